@@ -1,0 +1,8 @@
+// The adapter contract, published as `countersign/channel`.
+export { z } from "zod";
+export type * from "./adapter.ts";
+export { configId, configUrl } from "./config.ts";
+export { ChannelError, type Fault } from "./error.ts";
+export type * from "./events.ts";
+export type * from "./message.ts";
+export { plainText, REACTIONS } from "./message.ts";

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stateFolder } from "../config/file.ts";
+import { UnreachableError } from "./errors.ts";
+import type { Endpoint } from "./transport.ts";
+
+/** Which of the local tokens a command uses. One that acts for an agent never takes the admin's. */
+export type Role = "request" | "admin";
+
+/** A running server notes its address here, so that the CLI need not load a config. */
+export const URL_FILE = "server.url";
+export const tokenFile = (role: Role): string => `${role}.token`;
+
+function readLocal(name: string): string | undefined {
+  const path = join(stateFolder(), name);
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+/** The server that the CLI talks to: from the environment, else from the state folder. */
+export function locateServer(role: Role): Endpoint {
+  const url = (process.env.COUNTERSIGN_URL || readLocal(URL_FILE) || "http://127.0.0.1:8737").trim();
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new Error("COUNTERSIGN_URL must be a URL that starts with http:// or https://");
+  }
+  const token = (process.env.COUNTERSIGN_TOKEN || readLocal(tokenFile(role)))?.trim();
+  if (!token) {
+    throw new UnreachableError(
+      `There is no token in ${stateFolder()}. Start "countersign serve" on this machine, or set COUNTERSIGN_TOKEN`,
+    );
+  }
+  return { url, token };
+}
