@@ -1,0 +1,103 @@
+import { Api } from "grammy";
+import type {
+  Address,
+  Connection,
+  Conversation,
+  Host,
+  Message,
+  MessageRef,
+  PostOptions,
+  Session,
+} from "../../src/channel/index.ts";
+import { conversationAt } from "./address.ts";
+import { rethrow, tolerate, upgradedTo, webhookSet } from "./errors.ts";
+import type { TelegramConfig } from "./index.ts";
+import { LONG_POLL_SECONDS, Poller } from "./poller.ts";
+import { format, keyboard } from "./render.ts";
+
+const CALL_TIMEOUT_SECONDS = 15;
+/** Ids between this and zero are basic groups, which get a new id when they become supergroups. */
+const SUPERGROUP_IDS_BELOW = -1e12;
+
+export class TelegramConnection implements Connection {
+  readonly #api: Api;
+  readonly #pollingApi: Api;
+  readonly #host: Host;
+
+  constructor({ botToken, apiRoot }: TelegramConfig, host: Host) {
+    this.#api = new Api(botToken, { apiRoot, timeoutSeconds: CALL_TIMEOUT_SECONDS });
+    this.#pollingApi = new Api(botToken, { apiRoot, timeoutSeconds: LONG_POLL_SECONDS + CALL_TIMEOUT_SECONDS });
+    this.#host = host;
+  }
+
+  listen(session: Session): Promise<void> {
+    return new Poller(this.#pollingApi, this.#host, session).run();
+  }
+
+  async resolve({ id, threadId }: Address): Promise<Conversation> {
+    const chatId = id.startsWith("@") ? (await this.#api.getChat(id).catch(rethrow)).id : Number(id);
+    const isBasicGroup = chatId < 0 && chatId > SUPERGROUP_IDS_BELOW;
+    const upgraded = isBasicGroup ? await this.#host.state.get(`upgraded:${chatId}`) : undefined;
+    return conversationAt(upgraded ?? chatId, threadId);
+  }
+
+  post(conversation: Conversation, message: Message, { replyTo }: PostOptions): Promise<MessageRef> {
+    const { text, options } = content(message);
+    return this.#followingUpgrade(conversation, async (target) => {
+      // A supergroup numbers its messages afresh.
+      const answered = target === conversation && replyTo;
+      const sent = await this.#api.sendMessage(target.id, text, {
+        ...options,
+        ...topic(target),
+        reply_parameters: answered ? { message_id: Number(answered), allow_sending_without_reply: true } : undefined,
+      });
+      return { conversation: target, id: String(sent.message_id) };
+    });
+  }
+
+  async update({ conversation, id }: MessageRef, message: Message): Promise<void> {
+    const { text, options } = content(message);
+    await this.#api
+      .editMessageText(conversation.id, Number(id), text, options)
+      .catch(tolerate(/message is not modified|message to edit not found|MESSAGE_ID_INVALID/));
+  }
+
+  async remove({ conversation, id }: MessageRef): Promise<void> {
+    await this.#api.deleteMessage(conversation.id, Number(id)).catch(tolerate(/message to delete not found/));
+  }
+
+  async identify(): Promise<string> {
+    const [bot, webhook] = await Promise.all([this.#api.getMe(), this.#api.getWebhookInfo()]).catch(rethrow);
+    if (webhook.url) throw webhookSet();
+    return `@${bot.username}`;
+  }
+
+  /** "Typing…" needs the right to write and leaves nothing behind. `getChat` succeeds even for a blocked bot. */
+  async reach(address: Address): Promise<void> {
+    const conversation = await this.resolve(address);
+    await this.#followingUpgrade(conversation, (target) =>
+      this.#api.sendChatAction(target.id, "typing", topic(target)),
+    );
+  }
+
+  async #followingUpgrade<T>(conversation: Conversation, call: (target: Conversation) => Promise<T>): Promise<T> {
+    try {
+      return await call(conversation);
+    } catch (error) {
+      const supergroup = upgradedTo(error) ?? rethrow(error);
+      await this.#host.state.set(`upgraded:${conversation.id}`, String(supergroup));
+      this.#host.log.warn(`group ${conversation.id} became supergroup ${supergroup}: put the new id in the config`);
+      return call(conversationAt(supergroup, conversation.threadId)).catch(rethrow);
+    }
+  }
+}
+
+/** What a post and an edit share. An edit with no keyboard takes the old one away. */
+function content(message: Message): { text: string; options: NonNullable<Parameters<Api["editMessageText"]>[3]> } {
+  const { text, entities } = format(message);
+  return { text, options: { entities, reply_markup: keyboard(message), link_preview_options: { is_disabled: true } } };
+}
+
+function topic({ threadId }: Conversation): { message_thread_id?: number } {
+  return threadId === undefined ? {} : { message_thread_id: Number(threadId) };
+}

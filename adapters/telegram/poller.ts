@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import type { Api } from "grammy";
+import type { CallbackQuery, Update } from "grammy/types";
+import type { Host, Session } from "../../src/channel/index.ts";
+import { rethrow } from "./errors.ts";
+import { buttonEvent, textEvent } from "./events.ts";
+import { toast } from "./render.ts";
+
+export const LONG_POLL_SECONDS = 25;
+/** Telegram refuses a late acknowledgement, and the tap then looks to its sender as if it had failed. */
+const ACKNOWLEDGE_WITHIN_MS = 2500;
+
+const MENU = [
+  { command: "pending", description: "List the requests that you may answer" },
+  { command: "approve", description: "Answer a request by its id" },
+  { command: "whoami", description: "Show your Telegram id" },
+];
+
+/** grammy declares a polyfill's signal, and takes Node's. */
+type SdkSignal = Parameters<Api["getMe"]>[0];
+
+/** One run of long polling. Asking past an update makes Telegram forget it, so that waits for the host. */
+export class Poller {
+  readonly #api: Api;
+  readonly #host: Host;
+  readonly #session: Session;
+  readonly #signal: SdkSignal;
+
+  constructor(api: Api, host: Host, session: Session) {
+    this.#api = api;
+    this.#host = host;
+    this.#session = session;
+    this.#signal = session.signal as SdkSignal;
+  }
+
+  async run(): Promise<void> {
+    const { signal } = this.#session;
+    const ended = new AbortController();
+    try {
+      // The race lets a stop through while the host is stalled.
+      await Promise.race([this.#poll(), once(signal, "abort", { signal: ended.signal })]);
+    } catch (error) {
+      if (!signal.aborted) rethrow(error);
+    } finally {
+      ended.abort();
+    }
+  }
+
+  async #poll(): Promise<void> {
+    const bot = await this.#api.getMe(this.#signal);
+    // Each bot numbers its own updates, and an account's token can change.
+    const offsetKey = `offset:${bot.id}`;
+    let offset = Number((await this.#host.state.get(offsetKey)) ?? 0);
+    const next = (timeout: number): Promise<Update[]> =>
+      this.#api.getUpdates({ offset, timeout, allowed_updates: ["message", "callback_query"] }, this.#signal);
+
+    // A poll that returns at once shows that answers can arrive, before any card goes out.
+    let updates = await next(0);
+    this.#session.ready();
+    this.#inBackground("set the command menu", this.#offerMenu());
+
+    for (;;) {
+      // One at a time, so that the answer given first is the one that wins.
+      for (const { message, callback_query: tap } of updates) {
+        this.#session.signal.throwIfAborted();
+        const event = message && textEvent(message, bot);
+        if (event) await this.#host.receive(event);
+        if (tap) await this.#receiveTap(tap);
+      }
+      const last = updates.at(-1);
+      if (last) {
+        // This may be lower than before: Telegram starts at a random number after a quiet week.
+        offset = last.update_id + 1;
+        await this.#host.state.set(offsetKey, String(offset));
+      }
+      updates = await next(LONG_POLL_SECONDS);
+    }
+  }
+
+  /** A tap takes one toast, and its button spins until then. */
+  async #receiveTap(tap: CallbackQuery): Promise<void> {
+    let acknowledged = false;
+    const acknowledge = (text?: string, alert = false): void => {
+      if (acknowledged) return;
+      acknowledged = true;
+      const call = this.#api.answerCallbackQuery(tap.id, { text, show_alert: alert }, this.#signal);
+      this.#inBackground("acknowledge a tap", call);
+    };
+
+    const event = buttonEvent(tap);
+    const slow = setTimeout(acknowledge, ACKNOWLEDGE_WITHIN_MS, "Still working. The card will show the outcome.");
+    slow.unref();
+    try {
+      if (event) {
+        await this.#host.receive({ ...event, reply: async (reply) => acknowledge(toast(reply), !reply.accepted) });
+      }
+      acknowledge();
+    } finally {
+      clearTimeout(slow);
+    }
+  }
+
+  /** A menu that the bot's owner has set is left alone. */
+  async #offerMenu(): Promise<void> {
+    const menu = await this.#api.getMyCommands({}, this.#signal);
+    if (menu.length === 0) await this.#api.setMyCommands(MENU, {}, this.#signal);
+  }
+
+  /** For courtesies, which must neither delay nor fail an answer. */
+  #inBackground(task: string, work: Promise<unknown>): void {
+    work.catch((error: Error) => this.#host.log.debug(`could not ${task}: ${error.message}`));
+  }
+}
