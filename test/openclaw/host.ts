@@ -1,0 +1,28 @@
+import { recordingHost } from "../adapters/host.ts";
+
+/** Stands in for the core, to test a source by itself. While `away` is set, its store rejects. */
+export function sourceHost() {
+  const { state, stored, log, logged } = recordingHost();
+  const requests = new Map();
+  const outcomes = new Map();
+  const host = { state, stored, log, logged, requests, outcomes, away: false };
+  const reachStore = () => {
+    if (host.away) throw new Error("the store is away");
+  };
+  return Object.assign(host, {
+    async raised(request) {
+      reachStore();
+      if (!requests.has(request.id)) requests.set(request.id, request);
+    },
+    async ended({ id }, outcome) {
+      reachStore();
+      if (requests.has(id) && !outcomes.has(id)) outcomes.set(id, outcome);
+    },
+    async unconfirmed() {
+      reachStore();
+      return [...requests.values()]
+        .filter(({ id }) => !outcomes.has(id))
+        .map(({ id, request }) => ({ id, kind: request.kind }));
+    },
+  });
+}
