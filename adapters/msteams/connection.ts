@@ -1,0 +1,105 @@
+import { once } from "node:events";
+import {
+  type Address,
+  ChannelError,
+  type Connection,
+  type Conversation,
+  type Host,
+  type MessageRef,
+} from "../../src/channel/index.ts";
+import { conversationOf, encodeConversation, isChannel } from "./address.ts";
+import { render } from "./card.ts";
+import type { Config } from "./config.ts";
+import { type Api, createConnector, type Operation } from "./connector.ts";
+import { Login } from "./login.ts";
+import { References } from "./references.ts";
+import { Verifier } from "./verifier.ts";
+import { createWebhook } from "./webhook.ts";
+
+// The SDK's types demand fields that Teams does not.
+type NewConversation = Parameters<Api["createConversation"]>[0];
+type MembersPage = Parameters<Api["getConversationPagedMembers"]>[1];
+
+export function connect(config: Config, host: Host): Connection {
+  const { appId, tenantId } = config;
+  const login = new Login(config);
+  const connector = createConnector(login);
+  const verifier = new Verifier(config);
+  const references = new References(config, host.state);
+
+  async function call<T>(conversation: Conversation, operation: Operation<T>): Promise<T> {
+    return connector(await references.serviceUrl(conversation.id), operation);
+  }
+
+  async function openPersonalChat(userId: string): Promise<string> {
+    const chat = {
+      isGroup: false,
+      bot: { id: `28:${appId}` },
+      members: [{ id: userId }],
+      tenantId,
+      channelData: { tenant: { id: tenantId } },
+    } as NewConversation;
+    const { id } = await connector(config.serviceUrl, (api, options) => api.createConversation(chat, options));
+    if (!id) throw ChannelError.transient("Teams gave the chat no id");
+    await references.keepPersonalChat(userId, id);
+    return id;
+  }
+
+  async function resolve({ type, id, threadId }: Address): Promise<Conversation> {
+    if (type === "conversation") return conversationOf(id, threadId);
+    return conversationOf((await references.personalChat(id)) ?? (await openPersonalChat(id)));
+  }
+
+  async function change(
+    { conversation }: MessageRef,
+    operation: (wireId: string) => Operation<unknown>,
+  ): Promise<void> {
+    await call(conversation, operation(encodeConversation(conversation.id, conversation.threadId))).catch((error) => {
+      if (error.code !== "message-gone" && error.code !== "not-found") throw error;
+    });
+  }
+
+  return {
+    /** Activities come by webhook, so being connected is having a token. */
+    async listen({ signal, ready }) {
+      if (signal.aborted) return;
+      const stopped = once(signal, "abort");
+      await Promise.race([login.renew(), stopped]);
+      if (!signal.aborted) ready();
+      await stopped;
+    },
+
+    resolve,
+
+    async post(conversation, message, { replyTo }) {
+      const threadId = conversation.threadId ?? (isChannel(conversation.id) ? replyTo : undefined);
+      const wireId = encodeConversation(conversation.id, threadId);
+      const { id } = await call(conversation, (api, options) =>
+        api.sendToConversation(wireId, render(message), options),
+      );
+      if (!id) throw ChannelError.transient("Teams gave the message no id");
+      return { conversation, id };
+    },
+
+    update: (ref, message) =>
+      change(ref, (wireId) => (api, options) => api.updateActivity(wireId, ref.id, render(message), options)),
+
+    remove: (ref) => change(ref, (wireId) => (api, options) => api.deleteActivity(wireId, ref.id, options)),
+
+    webhook: createWebhook({ tenantId, host, verifier, references }),
+
+    /** Teams tells a bot its name only in activities. */
+    async identify() {
+      await Promise.all([login.renew(), verifier.signingKey("any")]);
+      return `app ${appId}`;
+    },
+
+    /** Only a bot that is installed in a conversation may list its members. */
+    async reach(address) {
+      const conversation = await resolve(address);
+      await call(conversation, (api, options) =>
+        api.getConversationPagedMembers(conversation.id, { ...options, pageSize: 50 } as MembersPage),
+      );
+    },
+  };
+}

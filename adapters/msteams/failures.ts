@@ -1,0 +1,79 @@
+import { ChannelError } from "../../src/channel/index.ts";
+
+export const CALL_TIMEOUT_MS = 15_000;
+
+const INSTALL = "Add the Countersign app in Teams: for this person, or to this chat or team";
+
+/** Teams' error codes, each with a code of ours, a cause and a mend. */
+const REFUSALS = new Map<string | undefined, [code: string, cause: string, mend: string]>([
+  ["ForbiddenOperationException", ["not-installed", "the app is not installed for this person", INSTALL]],
+  ["BotNotInConversationRoster", ["not-installed", "the app is not installed in this conversation", INSTALL]],
+  [
+    "ConversationBlockedByUser",
+    ["blocked", "the bot is blocked in this conversation", "Unblock the bot, or let bots post in the channel"],
+  ],
+  [
+    "BotDisabledByAdmin",
+    ["app-blocked", "the tenant's admin has blocked the app", "Allow it under Manage apps in the Teams admin center"],
+  ],
+  [
+    "InvalidBotApiHost",
+    ["wrong-cloud", "this tenant is served from another cloud", "Set serviceUrl to that cloud's address"],
+  ],
+  [
+    "ConversationNotFound",
+    ["not-found", "Teams knows no such conversation", "Check the id in `to`, and that the chat still exists"],
+  ],
+  [
+    "ActivityNotFoundInConversation",
+    ["message-gone", "the message or thread is gone", "Check `threadId`, and that its first post still exists"],
+  ],
+]);
+
+/** The failures that pass, at the login service and at Teams alike. */
+export function passingFailure(service: string, status: number, retryAfter?: string | null): ChannelError | undefined {
+  if (status === 429) return ChannelError.rateLimited((Number(retryAfter) || 2) * 1000);
+  if (status === 408 || status === 412 || status >= 500) return ChannelError.transient(`${service} answered ${status}`);
+  return undefined;
+}
+
+/** Names the network's own error, and none of the request, which holds a secret. */
+export function unreachable(service: string, error: unknown): ChannelError {
+  const { name, code, cause } = error as { name?: string; code?: unknown; cause?: { code?: string } };
+  const timedOut = name === "AbortError" || name === "TimeoutError";
+  return ChannelError.transient(
+    `no answer from ${service} (${timedOut ? "timed out" : (cause?.code ?? code ?? name)})`,
+  );
+}
+
+/** The parts of the SDK's `RestError` that are safe to read. */
+export interface RestError {
+  statusCode?: number;
+  code?: string;
+  message: string;
+  response?: { headers: { get(name: string): string | undefined } };
+}
+
+export function connectorFailure(error: unknown): ChannelError {
+  if (error instanceof ChannelError) return error;
+  const { statusCode, code, message, response } = error as RestError;
+  if (statusCode === undefined || statusCode < 300) return unreachable("Teams", error);
+  const passing = passingFailure("Teams", statusCode, response?.headers.get("retry-after"));
+  if (passing) return passing;
+
+  if (statusCode === 401) {
+    return ChannelError.permanent(
+      "bad-token",
+      "Teams does not accept the bot's token",
+      "Check that an Azure Bot has this appId and tenantId, and that its Microsoft Teams channel is on",
+    );
+  }
+  // One form of this refusal has no code, only JSON nested in its message.
+  const known = REFUSALS.get(message.includes("MessageWritesBlocked") ? "ConversationBlockedByUser" : code);
+  if (known) return ChannelError.permanent(...known);
+  return ChannelError.permanent(
+    "refused",
+    `Teams answered ${statusCode} ${code ?? "with no code"}: ${message.slice(0, 200)}`,
+    "Check the id in `to` and serviceUrl, and that the app is installed there",
+  );
+}

@@ -1,0 +1,32 @@
+import type { Adapter, Rate } from "../../src/channel/index.ts";
+import { parseAddress, parseUserId } from "./address.ts";
+import { fits } from "./card.ts";
+import { type Config, config } from "./config.ts";
+
+const APPROVERS = ["allowFrom", "defaultTo"];
+
+const PER_CONVERSATION: Rate[] = [
+  { count: 7, perMs: 1_000 },
+  { count: 8, perMs: 2_000 },
+  { count: 60, perMs: 30_000 },
+  { count: 1_800, perMs: 3_600_000 },
+];
+
+export const msteams: Adapter<Config> = {
+  name: "msteams",
+  title: "Microsoft Teams",
+  config,
+  credentials: ["appPassword"],
+  approvers: { exec: APPROVERS, plugin: APPROVERS },
+  pacing: { account: [{ count: 50, perMs: 1_000 }], direct: PER_CONVERSATION, group: PER_CONVERSATION },
+  commandPrefixes: ["/"],
+  forms: { userId: "an Entra (AAD) object id, which is a GUID", address: "user:<object id> or conversation:<id>" },
+  webhookPath: "messages",
+  parseUserId,
+  parseAddress,
+  fits,
+  async open(account, host) {
+    const { connect } = await import("./connection.ts");
+    return connect(account, host);
+  },
+};
