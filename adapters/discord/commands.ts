@@ -1,0 +1,89 @@
+import {
+  type APIApplicationCommandInteractionDataOption,
+  type APIApplicationCommandOptionChoice,
+  ApplicationCommandOptionType,
+  ApplicationIntegrationType,
+  InteractionContextType,
+  type RESTPostAPIChatInputApplicationCommandsJSONBody,
+} from "discord-api-types/v10";
+import { MAX_REASON_CHARS } from "./components.ts";
+
+const MAX_CHOICES = 25;
+const MAX_CHOICE_CHARS = 100;
+
+const type = ApplicationCommandOptionType.String;
+const inServersAndDms = {
+  integration_types: [ApplicationIntegrationType.GuildInstall],
+  contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+};
+
+export const COMMANDS: readonly RESTPostAPIChatInputApplicationCommandsJSONBody[] = [
+  {
+    ...inServersAndDms,
+    name: "approve",
+    description: "Allow or deny a pending request",
+    options: [
+      { type, name: "id", description: "The id on the card", required: true, autocomplete: true },
+      {
+        type,
+        name: "decision",
+        description: "Your answer",
+        required: true,
+        choices: ["allow-once", "allow-always", "deny"].map((value) => ({ name: value, value })),
+      },
+      { type, name: "reason", description: "Why you deny it", max_length: MAX_REASON_CHARS },
+    ],
+  },
+  { ...inServersAndDms, name: "pending", description: "List the open requests that you may answer" },
+  {
+    ...inServersAndDms,
+    name: "whoami",
+    description: "Show the id that names you as an approver",
+    options: [{ type, name: "code", description: "The one-time code from countersign init" }],
+  },
+];
+
+interface Invocation {
+  name: string;
+  options?: readonly APIApplicationCommandInteractionDataOption[];
+}
+
+function option({ options }: Invocation, name: string): string {
+  const found = options?.find((candidate) => candidate.name === name);
+  return found?.type === type ? found.value.trim() : "";
+}
+
+/** The command as it would be typed elsewhere. Undefined if another program registered it. */
+export function commandText(invocation: Invocation): string | undefined {
+  switch (invocation.name) {
+    case "approve": {
+      // One word only: "ID allow-once" pasted as the id must not override the decision that was picked.
+      const [id] = option(invocation, "id").split(/\s/);
+      return `/approve ${id} ${option(invocation, "decision")} ${option(invocation, "reason")}`.trimEnd();
+    }
+    case "pending":
+      return "/pending";
+    case "whoami":
+      return `/whoami ${option(invocation, "code")}`.trimEnd();
+    default:
+      return undefined;
+  }
+}
+
+/** The requests whose id or summary holds what has been typed so far. */
+export function idChoices(
+  invocation: Invocation,
+  pending: readonly { shortId: string; summary: string }[],
+): APIApplicationCommandOptionChoice<string>[] {
+  const typed = option(invocation, "id").toLowerCase();
+  return pending
+    .map(({ shortId, summary }) => ({ name: `${shortId} · ${summary}`, value: shortId }))
+    .filter(({ name }) => name.toLowerCase().includes(typed))
+    .slice(0, MAX_CHOICES)
+    .map(({ name, value }) => ({ name: shortened(name), value }));
+}
+
+function shortened(name: string): string {
+  const characters = [...name];
+  return characters.length > MAX_CHOICE_CHARS ? `${characters.slice(0, MAX_CHOICE_CHARS - 1).join("")}…` : name;
+}

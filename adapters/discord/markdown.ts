@@ -1,0 +1,61 @@
+import type { Block, Message } from "../../src/channel/index.ts";
+
+const MAX_CONTENT_CHARS = 2000;
+const FENCE = "```";
+
+/**
+ * A card is a message's own text and not an embed, which a reader's settings or a moderator can hide
+ * while the buttons stay.
+ */
+export function markdown({ blocks }: Pick<Message, "blocks">): string {
+  return blocks.map(renderBlock).join("\n");
+}
+
+export function fits(message: Pick<Message, "blocks">): boolean {
+  return markdown(message).length <= MAX_CONTENT_CHARS;
+}
+
+function renderBlock(block: Block): string {
+  switch (block.type) {
+    case "heading":
+      return `### ${escaped(block.text)}`;
+    case "text":
+      return escaped(block.text);
+    case "field":
+      return `**${escaped(block.label)}:**${fieldValue(block.text, block.at)}`;
+    case "code":
+      return verbatim(block.text);
+  }
+}
+
+function fieldValue(text: string, at: number | undefined): string {
+  if (at !== undefined) {
+    const seconds = Math.floor(at / 1000);
+    return ` <t:${seconds}:t> (<t:${seconds}:R>)`;
+  }
+  if (text.includes("`")) return `\n${verbatim(text)}`;
+  return text && ` \`${text}\``;
+}
+
+/**
+ * Nothing can be escaped inside a fence, a longer fence does not nest, and the usual zero-width space would
+ * alter the command. So text that holds a fence goes outside one, where a backslash does escape.
+ */
+function verbatim(text: string): string {
+  return text.includes(FENCE) ? quoted(text) : fenced(text);
+}
+
+/** Discord drops empty lines at either end of a fence, unless they hold a space. */
+function fenced(text: string): string {
+  return `${FENCE}\n${text.replace(/^(?=\n|$)|(?<=\n)$/g, " ")}\n${FENCE}`;
+}
+
+/** The bar keeps these lines from passing for the card's own. The note keeps Discord from trimming their end. */
+function quoted(text: string): string {
+  return `> ${escaped(text).replaceAll("\n", "\n> ")}\n-# Quoted, because it holds a code fence`;
+}
+
+/** All ASCII punctuation, so that markup which Discord adds later is covered too. */
+function escaped(text: string): string {
+  return text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}
