@@ -1,0 +1,142 @@
+import { type Logger, LogLevel, type ModalView, WebClient, type WebClientOptions } from "@slack/web-api";
+import { ChannelError, type Conversation, type Message, type MessageRef } from "../../src/channel/index.ts";
+import { preview, quietContent, toBlocks } from "./blocks.ts";
+import type { SlackConfig } from "./config.ts";
+import { badToken, isMessageGone, toChannelError } from "./errors.ts";
+
+export const TIMEOUT_MS = 15_000;
+
+const ignore = (): void => {};
+
+/** The SDK's lines quote payloads and URLs that hold secrets. Its failures reach the log as `ChannelError`s. */
+export const silentLogger: Logger = {
+  debug: ignore,
+  info: ignore,
+  warn: ignore,
+  error: ignore,
+  setLevel: ignore,
+  setName: ignore,
+  getLevel: () => LogLevel.ERROR,
+};
+
+/** A new object each time, since the SDK changes the one that it is given. */
+export function clientOptions(config: SlackConfig, signal?: AbortSignal): WebClientOptions {
+  return {
+    slackApiUrl: config.apiRoot,
+    logger: silentLogger,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    fetch: (url, init) => {
+      const timeout = AbortSignal.timeout(TIMEOUT_MS);
+      return fetch(url, { ...init, signal: signal ? AbortSignal.any([timeout, signal]) : timeout });
+    },
+  };
+}
+
+export interface Identity {
+  userId: string;
+  botId: string;
+  name: string;
+  scopes: readonly string[] | undefined;
+}
+
+function fail(error: unknown): never {
+  throw toChannelError(error);
+}
+
+function failUnlessGone(error: unknown): void {
+  if (!isMessageGone(error)) fail(error);
+}
+
+/** Every call that the adapter makes to Slack. Each fails with a `ChannelError`. */
+export class SlackApi {
+  readonly #config: SlackConfig;
+  readonly #web: WebClient;
+  #identity: Identity | undefined;
+
+  constructor(config: SlackConfig) {
+    this.#config = config;
+    this.#web = new WebClient(config.botToken, clientOptions(config));
+  }
+
+  async authenticate(signal?: AbortSignal): Promise<Identity> {
+    const web = new WebClient(this.#config.botToken, clientOptions(this.#config, signal));
+    const { user_id, bot_id, user, team, response_metadata } = await web.auth.test().catch(fail);
+    if (!user_id || !bot_id) throw badToken("botToken", "botToken is not a bot's token");
+    this.#identity = { userId: user_id, botId: bot_id, name: `@${user} in ${team}`, scopes: response_metadata?.scopes };
+    return this.#identity;
+  }
+
+  async identity(): Promise<Identity> {
+    return this.#identity ?? this.authenticate();
+  }
+
+  /** Slack sends nothing to a socket address that nobody connects to, so this takes no events. */
+  async checkAppToken(appToken: string): Promise<void> {
+    await new WebClient(appToken, clientOptions(this.#config)).apps.connections.open().catch((error) => {
+      throw toChannelError(error, "appToken");
+    });
+  }
+
+  async openDirect(userId: string): Promise<string> {
+    const { channel } = await this.#web.conversations.open({ users: userId }).catch(fail);
+    if (!channel?.id) throw ChannelError.transient("Slack named no conversation for this user");
+    return channel.id;
+  }
+
+  /** History is open only to members, and asking for it needs no scope beyond those for hearing commands. */
+  async checkMembership(channel: string): Promise<void> {
+    await this.#web.conversations.history({ channel, limit: 1 }).catch(fail);
+  }
+
+  async post(conversation: Conversation, message: Message, key: string): Promise<MessageRef> {
+    const { ts } = await this.#web.chat
+      .postMessage({
+        channel: conversation.id,
+        thread_ts: conversation.threadId,
+        text: preview(message),
+        blocks: toBlocks(message, key),
+        parse: "none",
+        mrkdwn: false,
+        unfurl_links: false,
+        unfurl_media: false,
+      })
+      .catch((error) => {
+        throw toChannelError(error, "botToken", "conversation");
+      });
+    if (!ts) throw ChannelError.transient("Slack gave the message no id");
+    return { conversation, id: ts };
+  }
+
+  async update({ conversation, id }: MessageRef, message: Message): Promise<void> {
+    await this.#web.chat
+      .update({ channel: conversation.id, ts: id, parse: "none", ...quietContent(message) })
+      .catch(failUnlessGone);
+  }
+
+  async remove({ conversation, id }: MessageRef): Promise<void> {
+    await this.#web.chat.delete({ channel: conversation.id, ts: id }).catch(failUnlessGone);
+  }
+
+  async whisper(conversation: Conversation, user: string, message: Message): Promise<void> {
+    await this.#web.chat
+      .postEphemeral({ channel: conversation.id, thread_ts: conversation.threadId, user, ...quietContent(message) })
+      .catch(fail);
+  }
+
+  /** A slash command's own URL works even where the bot is not a member. */
+  async respond(responseUrl: string, message: Message): Promise<void> {
+    const response = await fetch(responseUrl, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ response_type: "ephemeral", ...quietContent(message) }),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch(fail);
+    await response.body?.cancel();
+    if (!response.ok) throw ChannelError.transient(`Slack answered HTTP ${response.status}`);
+  }
+
+  async openModal(triggerId: string, view: ModalView): Promise<void> {
+    await this.#web.views.open({ trigger_id: triggerId, view }).catch(fail);
+  }
+}

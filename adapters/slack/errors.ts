@@ -1,0 +1,111 @@
+import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from "@slack/web-api";
+import { ChannelError } from "../../src/channel/index.ts";
+
+export type TokenKey = "botToken" | "appToken";
+
+const TOKEN_MENDS: Readonly<Record<TokenKey, string>> = {
+  botToken: "set botToken to the Bot User OAuth Token (xoxb-…) on the app's OAuth & Permissions page",
+  appToken: "set appToken to an app-level token (xapp-…) with connections:write, from the app's Basic Information page",
+};
+const BAD_TOKEN = /^(invalid_auth|not_authed|token_expired|token_revoked|not_allowed_token_type)$/;
+
+/** Slack's error, then our code, the cause and the mend. */
+const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
+  [
+    /^account_inactive$/,
+    "not-installed",
+    "the app is no longer installed in the workspace",
+    "install it again, and set botToken to the new token",
+  ],
+  [
+    /^(not_in_channel|channel_not_found)$/,
+    "not-in-channel",
+    "the bot is not in this channel, or there is no such channel",
+    "check the channel's id, and invite the bot there with /invite",
+  ],
+  [/^(is_archived|is_inactive)$/, "archived", "the channel is archived", "unarchive it, or name another channel"],
+  [
+    /^messages_tab_disabled$/,
+    "dm-closed",
+    "the app's direct messages are turned off",
+    "turn on the Messages Tab on the app's App Home page",
+  ],
+  [
+    /^(user_not_found|user_not_visible|user_disabled|cannot_dm_bot)$/,
+    "unknown-user",
+    "the bot cannot message this user",
+    "use the id of an active member, from Copy member ID in their profile",
+  ],
+  [
+    /^(cannot_reply_to_message|thread_not_found|restricted_action_thread_locked)$/,
+    "bad-thread",
+    "this thread takes no replies",
+    "set threadId to the ts of the first message of an open thread",
+  ],
+  [
+    /^(restricted_action\w*|no_permission|access_denied|ekm_access_denied|posting_to_channel_denied)$/,
+    "restricted",
+    "a workspace setting keeps the bot from posting here",
+    "ask a workspace admin to let the app post in this channel",
+  ],
+  [
+    /^(cant_update_message|cant_delete_message|edit_window_closed)$/,
+    "cannot-edit",
+    "the bot may not change this message",
+    "use the token of the app that posted it, and check the workspace's rules on editing",
+  ],
+  [
+    /^(invalid_blocks\w*|msg_too_long|msg_blocks_too_long|no_text|invalid_arguments)$/,
+    "rejected",
+    "Slack rejected the message",
+    "answer with `countersign approvals resolve`, and report this as a bug",
+  ],
+  [
+    /^(accesslimited|app_access_restricted|enterprise_is_restricted|team_access_not_granted)$/,
+    "restricted",
+    "the workspace does not let the app make this call",
+    "check the app's allowed IP ranges, and that an admin has approved it for this workspace",
+  ],
+];
+
+export function badToken(key: TokenKey, cause: string): ChannelError {
+  return ChannelError.permanent("bad-token", cause, TOKEN_MENDS[key]);
+}
+
+export function missingScope(scopes: string): ChannelError {
+  const mend = `add ${scopes} on the app's OAuth & Permissions page, and reinstall the app`;
+  return ChannelError.permanent("missing-scope", `the bot lacks the scope ${scopes}`, mend);
+}
+
+export function isMessageGone(error: unknown): boolean {
+  return error instanceof WebAPIPlatformError && error.data.error === "message_not_found";
+}
+
+/** `limited` is what must wait after a 429: Slack counts posts by channel, and other calls by workspace. */
+export function toChannelError(
+  error: unknown,
+  token: TokenKey = "botToken",
+  limited: "conversation" | "account" = "account",
+): ChannelError {
+  if (error instanceof ChannelError) return error;
+  if (error instanceof WebAPIRateLimitedError) return ChannelError.rateLimited(error.retryAfter * 1000, limited);
+  if (error instanceof WebAPIHTTPError) return ChannelError.transient(`Slack answered HTTP ${error.statusCode}`);
+  if (error instanceof WebAPIPlatformError) return fromRefusal(error.data, token);
+  // Only a name or a code is kept: the message of a failed fetch can quote a header or a URL.
+  const failure = (error instanceof WebAPIRequestError ? error.original : error) as Error | undefined;
+  const reason = (failure?.cause as NodeJS.ErrnoException | undefined)?.code ?? failure?.name ?? "closed";
+  return ChannelError.transient(`could not reach Slack (${reason})`);
+}
+
+function fromRefusal({ error, needed }: { error: string; needed?: string }, token: TokenKey): ChannelError {
+  // The SDK puts a body that is not JSON, such as a proxy's page, where the code belongs.
+  if (!/^\w{1,80}$/.test(error)) return ChannelError.transient("the reply did not come from Slack's Web API");
+  if (BAD_TOKEN.test(error) || (error === "missing_scope" && token === "appToken")) {
+    return badToken(token, `Slack refused ${token} (${error})`);
+  }
+  if (error === "missing_scope") return missingScope(needed ?? "that this call needs");
+  const refusal = REFUSALS.find(([pattern]) => pattern.test(error));
+  if (!refusal) return ChannelError.transient(`Slack answered ${error}`);
+  const [, code, cause, mend] = refusal;
+  return ChannelError.permanent(code, `${cause} (${error})`, mend);
+}

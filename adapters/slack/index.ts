@@ -1,0 +1,33 @@
+import type { Adapter, Connection } from "../../src/channel/index.ts";
+import { parseAddress, parseUserId } from "./address.ts";
+import { fits } from "./blocks.ts";
+import { type SlackConfig, slackConfig } from "./config.ts";
+
+const ONE_A_SECOND = [{ count: 1, perMs: 1000 }];
+
+export const slack: Adapter<SlackConfig> = {
+  name: "slack",
+  title: "Slack",
+  config: slackConfig,
+  credentials: ["botToken", "appToken", "signingSecret"],
+  approvers: {
+    exec: ["execApprovals.approvers", "commands.ownerAllowFrom"],
+    plugin: ["allowFrom", "defaultTo"],
+    origin: ["allowFrom"],
+  },
+  nativeDelivery: "off",
+  pacing: { account: [{ count: 300, perMs: 60_000 }], direct: ONE_A_SECOND, group: ONE_A_SECOND },
+  commandPrefixes: ["/", "!"],
+  forms: {
+    userId: "a member id such as U012AB3CD",
+    address: 'channel:<id> or user:<id>, and for a thread a ts in quotes such as "1712345678.000100"',
+  },
+  webhookPath: "events",
+  parseUserId,
+  parseAddress,
+  fits,
+  async open(config, host): Promise<Connection> {
+    const { connect } = await import("./connection.ts");
+    return connect(config, host);
+  },
+};

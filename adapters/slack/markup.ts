@@ -1,0 +1,26 @@
+const ENTITIES: Readonly<Record<string, string>> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
+
+/** Text in which Slack finds no `<…>` mention or link. */
+export function escapeMarkup(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+/** What a person typed, from the markup that Slack made of it. */
+export function typedText(markup: string): string {
+  return markup
+    .replace(/<([^<>|]*)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => {
+      if (/^[@#]/.test(target)) return label ? target.charAt(0) + label : target;
+      return label || target.replace(/^!/, "@");
+    })
+    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
+}
+
+/** The text of a message, if it could be a command for this bot. */
+export function commandIn(markup: string, botUserId: string): { text: string; mentioned: boolean } | undefined {
+  const mention = /^\s*<@(\w+)(?:\|[^>]*)?>[:,]?/.exec(markup);
+  const mentioned = mention?.[1] === botUserId;
+  const typed = typedText(mentioned ? markup.slice(mention[0].length) : markup).trim();
+  // A command pasted from a card keeps its code formatting.
+  const text = /^(`|```)([^`]+)\1$/.exec(typed)?.[2]?.trim() ?? typed;
+  return mentioned || /^[/!]/.test(text) ? { text, mentioned } : undefined;
+}
