@@ -96,7 +96,10 @@ export class Mirror {
 
   async #end(kind: Kind, payload: unknown): Promise<void> {
     const { data, error } = resolvedEvent.safeParse(payload);
-    if (error) throw new Error(`malformed ${kind} outcome: ${badFields(error)}`);
+    if (error) {
+      this.#host.log.warn(`Skipped a malformed ${kind} outcome: ${badFields(error)}`);
+      return this.#catchUpIn(0);
+    }
     const ref = { id: data.id, kind };
     this.#offers.delete(ref.id);
     if (data.decision === "deny") return this.#confirm(ref, data.resolvedBy);

@@ -3,7 +3,6 @@ import { inspect } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openGateway } from "../../src/openclaw/source.ts";
 import { listening } from "../adapters/host.ts";
-import { sourceHost } from "./host.ts";
 import { linked, unlinked } from "./linked.ts";
 
 const failure = (source) =>
@@ -118,9 +117,10 @@ test("a gateway that is not running is a transient failure", async () => {
   });
 });
 
-test("the token is not sent in the clear to a public address", async () => {
-  // The client refuses before it opens a socket, and `.invalid` names nothing.
-  const source = openGateway({ url: "ws://gateway.invalid:18789", token: "secret" }, sourceHost());
+test("the token is not sent in the clear to a name that is not known to be private", async () => {
+  const { gateway, host } = await unlinked();
+  // The client takes this name for a public one, though it could only ever lead to the fake.
+  const source = openGateway({ ...gateway.config, url: gateway.url.replace("127.0.0.1", "gateway.localhost") }, host);
   expect(await failure(source)).toMatchObject({
     code: "insecure-url",
     fault: { mend: expect.stringContaining("wss://") },

@@ -132,11 +132,19 @@ test("a malformed event is logged without its contents, and the link carries on"
   gateway.emit("openclaw.approval.requested", { id: "of-another-kind" });
   const { id } = await pending();
   expect([...host.requests.keys()]).toEqual([id]);
-  expect(host.logged.slice(0, 3)).toEqual([
+  expect(host.logged).toEqual([
     "Skipped a malformed exec request: payload",
     "Skipped a malformed exec request: request.command",
-    "Fell behind the gateway, and will catch up: malformed plugin outcome: decision",
+    "Skipped a malformed plugin outcome: decision",
   ]);
+});
+
+test("an outcome whose event was malformed is asked for", async () => {
+  const { gateway, host, pending } = await linked();
+  const { id } = await pending();
+  gateway.forget(id);
+  gateway.emit("exec.approval.resolved", { id, decision: "lapsed" });
+  await expect.poll(() => host.outcomes.get(id)?.status).toBe("withdrawn");
 });
 
 test("whatever happens in whatever order, the host comes to agree with the gateway", async () => {

@@ -126,7 +126,7 @@ test("a wrong token is a permanent failure", async () => {
   await expect(source.identify()).rejects.toMatchObject({ code: "bad-token", fault: { kind: "permanent" } });
 });
 
-test("a remote device pairs by the command in the mend, and then needs no shared token", async () => {
+test("a remote device pairs by the command in the mend, and needs no shared token until it is removed", async () => {
   const host = sourceHost();
   const source = openGateway({ url: gateway.remoteUrl, token: gateway.token }, host);
   const { code, fault } = await listening(source).catch((error) => error);
@@ -136,7 +136,7 @@ test("a remote device pairs by the command in the mend, and then needs no shared
   expect(await source.identify()).toContain("OpenClaw 2026.9.6");
 
   const tokenless = openGateway({ url: gateway.remoteUrl }, host);
-  await listening(tokenless);
+  const link = await listening(tokenless);
   // Neither kind of second connection may end the first, or replace its token.
   await source.identify();
   await tokenless.identify();
@@ -144,6 +144,11 @@ test("a remote device pairs by the command in the mend, and then needs no shared
   await expect.poll(() => host.requests.has(id)).toBe(true);
   await tokenless.submit({ id, kind: "exec" }, "allow-once");
   expect(await decision()).toBe("allow-once");
+
+  const { paired } = JSON.parse(await gateway.cli("devices", "list", "--json"));
+  await gateway.cli("devices", "remove", paired.find(({ displayName }) => /^Countersign/.test(displayName)).deviceId);
+  await expect(link.ended).rejects.toThrow("device removed");
+  await expect(tokenless.identify()).rejects.toMatchObject({ code: "bad-token" });
 });
 
 test("a gateway that is shutting down takes answers, and what its crash cancels is withdrawn", async () => {
