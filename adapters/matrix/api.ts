@@ -1,0 +1,111 @@
+import { randomUUID } from "node:crypto";
+// The SDK's HTTP layer alone. Its full client takes four times the memory, retries by itself, and moves the
+// sync token without waiting for anyone.
+import { FetchHttpApi } from "matrix-js-sdk/lib/http-api/fetch.js";
+import type { Method } from "matrix-js-sdk/lib/http-api/method.js";
+import { TypedEventEmitter } from "matrix-js-sdk/lib/models/typed-event-emitter.js";
+import { ChannelError } from "../../src/channel/index.ts";
+import type { MatrixConfig } from "./config.ts";
+import type { Content } from "./content.ts";
+import { channelError } from "./errors.ts";
+
+const TIMEOUT_MS = 20_000;
+const ignore = (): void => {};
+const silent = { trace: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore, getChild: () => silent };
+
+export interface Identity {
+  userId: string;
+  deviceId?: string;
+}
+
+export interface CallOptions {
+  query?: Record<string, string | number | undefined>;
+  body?: object;
+  signal?: AbortSignal;
+  /** How long the homeserver was asked to hold the call. */
+  holdMs?: number;
+}
+
+/** A path whose interpolated parts are escaped. */
+export function path(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+/** A transaction id that no post key can equal, so that its echo is not taken for a post's. */
+export function throwawayKey(): string {
+  return `_${randomUUID()}`;
+}
+
+export function isPostKey(transactionId: string): boolean {
+  return !transactionId.startsWith("_");
+}
+
+/** The client-server API, as one account. */
+export class Api {
+  readonly #config: MatrixConfig;
+  #identity?: Identity;
+  #limitedUntil = 0;
+
+  constructor(config: MatrixConfig) {
+    this.#config = config;
+  }
+
+  async call<T>(method: "GET" | "POST" | "PUT", route: string, options: CallOptions = {}): Promise<T> {
+    const timeout = AbortSignal.timeout(TIMEOUT_MS + (options.holdMs ?? 0));
+    const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
+    let unreachable: string | undefined;
+    const http = new FetchHttpApi(new TypedEventEmitter(), {
+      baseUrl: this.#config.homeserver,
+      accessToken: this.#config.accessToken,
+      prefix: "/_matrix/client",
+      onlyData: true,
+      logger: silent,
+      // The SDK's own time-out leaves a timer running and does not cover the body, and its error drops the cause.
+      fetchFn: (url, init) =>
+        fetch(url, { ...init, signal }).catch((error) => {
+          unreachable = error.cause?.code ?? error.name;
+          throw error;
+        }),
+    });
+    try {
+      return await http.authedRequest<T>(method as Method, route, options.query, options.body);
+    } catch (error) {
+      if (timeout.aborted) throw ChannelError.transient("the homeserver did not answer in time");
+      if (unreachable) throw ChannelError.transient(`the homeserver could not be reached (${unreachable})`);
+      throw channelError(error);
+    }
+  }
+
+  async whoami(signal?: AbortSignal): Promise<Identity> {
+    const who = await this.call<{ user_id: string; device_id?: string }>("GET", "/v3/account/whoami", { signal });
+    this.#identity = { userId: who.user_id, deviceId: who.device_id };
+    return this.#identity;
+  }
+
+  async userId(): Promise<string> {
+    return (this.#identity ?? (await this.whoami())).userId;
+  }
+
+  /** Gives the event's id. Sending again with the same key gives the same event. */
+  send(roomId: string, type: string, content: Content, key: string, signal?: AbortSignal): Promise<string> {
+    return this.#write(path`/v3/rooms/${roomId}/send/${type}/${key}`, content, signal);
+  }
+
+  async redact(roomId: string, eventId: string, signal?: AbortSignal): Promise<void> {
+    await this.#write(path`/v3/rooms/${roomId}/redact/${eventId}/${throwawayKey()}`, {}, signal);
+  }
+
+  /** Cards, reactions and redactions share one limit, so a 429 for any of them holds back all. */
+  async #write(route: string, body: Content, signal?: AbortSignal): Promise<string> {
+    const wait = this.#limitedUntil - Date.now();
+    if (wait > 0) throw ChannelError.rateLimited(wait, "account");
+    try {
+      return (await this.call<{ event_id: string }>("PUT", route, { body, signal })).event_id;
+    } catch (error) {
+      if (error instanceof ChannelError && error.fault.kind === "rate-limited") {
+        this.#limitedUntil = Date.now() + error.fault.retryAfterMs;
+      }
+      throw error;
+    }
+  }
+}

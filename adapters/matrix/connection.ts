@@ -1,0 +1,171 @@
+import {
+  type Address,
+  ChannelError,
+  type Connection,
+  type Conversation,
+  type Host,
+  type Message,
+  type MessageRef,
+  type PostOptions,
+  type Session,
+} from "../../src/channel/index.ts";
+import { Api, type Identity, throwawayKey } from "./api.ts";
+import type { MatrixConfig } from "./config.ts";
+import { type Content, editContent, postContent } from "./content.ts";
+import { DirectRooms } from "./direct-rooms.ts";
+import type { Device } from "./encryption/device.ts";
+import { encryptionOff, tolerate } from "./errors.ts";
+import { Invitations } from "./invitations.ts";
+import { Reporter } from "./reporter.ts";
+import { Rooms } from "./rooms.ts";
+import { Seeds } from "./seeds.ts";
+import { newEvents, nextBatch } from "./sync.ts";
+
+export class MatrixConnection implements Connection {
+  readonly #host: Host;
+  readonly #encrypting: boolean;
+  readonly #api: Api;
+  readonly #rooms: Rooms;
+  readonly #directs: DirectRooms;
+  readonly #seeds: Seeds;
+  /** Open only while listening, since only the replica that holds the account may use its keys. */
+  #device?: Device;
+
+  constructor(config: MatrixConfig, host: Host) {
+    this.#host = host;
+    this.#encrypting = config.encryption ?? false;
+    this.#api = new Api(config);
+    this.#rooms = new Rooms(this.#api);
+    this.#directs = new DirectRooms(this.#api, this.#rooms, this.#encrypting);
+    this.#seeds = new Seeds(this.#api, this.#rooms, host.log);
+  }
+
+  async listen(session: Session): Promise<void> {
+    const ended = new AbortController();
+    const signal = AbortSignal.any([session.signal, ended.signal]);
+    try {
+      const identity = await this.#api.whoami(signal);
+      if (this.#encrypting) this.#device = await this.#openDevice(identity, signal);
+      this.#seeds.runUntil(signal);
+      await this.#follow(identity.userId, session, signal);
+    } catch (error) {
+      if (!session.signal.aborted) throw error;
+    } finally {
+      ended.abort();
+      const device = this.#device;
+      this.#device = undefined;
+      await device?.close();
+    }
+  }
+
+  async #openDevice(identity: Identity, signal: AbortSignal): Promise<Device> {
+    const { Device } = await import("./encryption/device.ts");
+    return Device.open(this.#api, identity, this.#host, signal);
+  }
+
+  async #follow(botId: string, session: Session, signal: AbortSignal): Promise<void> {
+    const host = this.#host;
+    const parts = { botId, host, rooms: this.#rooms, directs: this.#directs, device: this.#device, signal };
+    const reporter = new Reporter(parts);
+    const invitations = new Invitations(parts);
+    await invitations.load();
+
+    const key = `sync:${botId}`;
+    let since = (await host.state.get(key)) ?? (await this.#skipHistory(invitations, signal));
+    await host.state.set(key, since);
+    for (let ready = false; ; ready = true) {
+      const batch = await nextBatch(this.#api, since, ready, signal);
+      await this.#device?.absorb(batch);
+      await invitations.note(batch);
+      // Joining a room on another server can be slow, and answers must not wait for it.
+      void invitations.accept();
+      if (!ready) session.ready();
+
+      if (batch.to_device?.events?.length) await reporter.keysArrived();
+      for await (const [roomId, event] of newEvents(this.#api, batch, since, signal)) {
+        signal.throwIfAborted();
+        await reporter.report(roomId, event);
+      }
+      signal.throwIfAborted();
+      if (batch.next_batch !== since) await host.state.set(key, batch.next_batch);
+      since = batch.next_batch;
+    }
+  }
+
+  /** On the very first start: gives the token of the present, in the rooms joined just now too. */
+  async #skipHistory(invitations: Invitations, signal: AbortSignal): Promise<string> {
+    let since: string | undefined;
+    do {
+      const batch = await nextBatch(this.#api, since, false, signal);
+      await this.#device?.absorb(batch);
+      await invitations.note(batch);
+      since = batch.next_batch;
+    } while (await invitations.accept());
+    return since;
+  }
+
+  async resolve({ type, id, threadId }: Address): Promise<Conversation> {
+    const roomId = type === "user" ? await this.#directs.open(id) : await this.#rooms.enter(id);
+    const direct = type === "user" || (await this.#directs.isDirect(roomId));
+    return { id: roomId, direct, ...(threadId && { threadId }) };
+  }
+
+  async post(conversation: Conversation, message: Message, { key, replyTo }: PostOptions): Promise<MessageRef> {
+    const id = await this.#send(conversation.id, postContent(message, conversation.threadId, replyTo), key);
+    const ref = { conversation, id };
+    await this.#seeds.show(ref, message, true);
+    return ref;
+  }
+
+  async update(ref: MessageRef, message: Message): Promise<void> {
+    // A homeserver takes an edit of a deleted message, which would put its text back in the room.
+    if (!(await this.#rooms.event(ref.conversation.id, ref.id))) return;
+    await this.#send(ref.conversation.id, editContent(message, ref.id), throwawayKey());
+    await this.#seeds.show(ref, message, false);
+  }
+
+  async remove({ conversation: { id: roomId }, id }: MessageRef): Promise<void> {
+    if (!(await this.#rooms.event(roomId, id))) return;
+    // Each edit holds the whole text, and outlives the message.
+    for (const edit of await this.#rooms.ownRelations(roomId, id, "m.replace")) {
+      await this.#api.redact(roomId, edit.event_id);
+    }
+    await this.#api.redact(roomId, id).catch(tolerate("not-found"));
+  }
+
+  async #send(roomId: string, content: Content, key: string): Promise<string> {
+    const encryption = await this.#rooms.encryption(roomId);
+    if (!encryption) return this.#api.send(roomId, "m.room.message", content, key);
+    if (!this.#encrypting) throw encryptionOff(roomId);
+    const readers = await this.#rooms.readers(roomId);
+    if (!this.#device) throw ChannelError.transient("the encryption keys are not loaded while reconnecting");
+    const encrypted = await this.#device.encrypt(roomId, encryption, readers, content);
+    return this.#api.send(roomId, "m.room.encrypted", encrypted, key);
+  }
+
+  async identify(): Promise<string> {
+    const identity = await this.#api.whoami();
+    if (this.#encrypting) {
+      const { checkDevice } = await import("./encryption/ownership.ts");
+      await checkDevice(this.#api, identity, this.#host.state);
+    }
+    return identity.userId;
+  }
+
+  async reach({ type, id, threadId }: Address): Promise<void> {
+    const roomId = type === "user" ? await this.#directs.find(id) : await this.#rooms.enter(id);
+    if (!roomId) return this.#directs.checkExists(id);
+    const encryption = await this.#rooms.encryption(roomId);
+    if (encryption && !this.#encrypting) throw encryptionOff(roomId);
+    if (!(await this.#rooms.maySend(roomId, encryption ? "m.room.encrypted" : "m.room.message"))) {
+      throw ChannelError.permanent("forbidden", `the bot may not post in ${id}`, "Raise its power level in the room.");
+    }
+    if (threadId && !(await this.#rooms.event(roomId, threadId))) {
+      throw ChannelError.permanent(
+        "not-found",
+        `${id} has no message ${threadId}`,
+        "Set threadId to the event id of the thread's first message.",
+      );
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import { ChannelError, z } from "../../src/channel/index.ts";
+import { type Api, path } from "./api.ts";
+import { absent, tolerate } from "./errors.ts";
+import type { Rooms } from "./rooms.ts";
+import { Turns } from "./turns.ts";
+
+const directory = z.record(z.string(), z.array(z.string()).catch([])).catch({});
+
+/**
+ * The bot's DMs. They are listed in the account's `m.direct`, as every Matrix client lists them, so that they
+ * outlive Countersign's own store. A listed room counts only while just the two of them are in it.
+ */
+export class DirectRooms {
+  readonly #api: Api;
+  readonly #rooms: Rooms;
+  readonly #encrypting: boolean;
+  readonly #turns = new Turns();
+
+  constructor(api: Api, rooms: Rooms, encrypting: boolean) {
+    this.#api = api;
+    this.#rooms = rooms;
+    this.#encrypting = encrypting;
+  }
+
+  /** The DM with this person, made if there is none. */
+  open(userId: string): Promise<string> {
+    return this.#turns.take(userId, async () => (await this.find(userId)) ?? this.#create(userId));
+  }
+
+  /** The best of this person's DMs: one that the bot can write in, then one that they have joined, then the oldest. */
+  async find(userId: string): Promise<string | undefined> {
+    const listed = (await this.#read())[userId] ?? [];
+    const live: { roomId: string; rank: number }[] = [];
+    for (const roomId of listed) {
+      const membership = await this.#aloneWith(roomId, userId);
+      if (!membership) continue;
+      const unusable = listed.length > 1 && !this.#encrypting && (await this.#rooms.encryption(roomId));
+      live.push({ roomId, rank: (unusable ? 2 : 0) + (membership === "invite" ? 1 : 0) });
+    }
+    return live.sort((a, b) => a.rank - b.rank)[0]?.roomId;
+  }
+
+  async isDirect(roomId: string, signal?: AbortSignal): Promise<boolean> {
+    const [userId] = Object.entries(await this.#read(signal)).find(([, listed]) => listed.includes(roomId)) ?? [];
+    return userId !== undefined && (await this.#aloneWith(roomId, userId, signal)) !== undefined;
+  }
+
+  remember(userId: string, roomId: string, signal?: AbortSignal): Promise<void> {
+    return this.#turns.take("m.direct", async () => {
+      const all = await this.#read(signal);
+      if (all[userId]?.includes(roomId)) return;
+      const body = { ...all, [userId]: [...(all[userId] ?? []), roomId] };
+      await this.#api.call("PUT", await this.#route(), { body, signal });
+    });
+  }
+
+  /** A homeserver invites a user who does not exist without complaint, and the card would reach nobody. */
+  async checkExists(userId: string): Promise<void> {
+    // A homeserver may keep profiles private, which says nothing either way.
+    await this.#api
+      .call("GET", path`/v3/profile/${userId}`)
+      .catch(tolerate("forbidden"))
+      .catch((error) => {
+        absent(error);
+        throw ChannelError.permanent("no-such-user", `${userId} does not exist`, "Correct the id; its case matters.");
+      });
+  }
+
+  async #create(userId: string): Promise<string> {
+    await this.checkExists(userId);
+    const encryption = { type: "m.room.encryption", state_key: "", content: { algorithm: "m.megolm.v1.aes-sha2" } };
+    const body = {
+      preset: "trusted_private_chat",
+      is_direct: true,
+      invite: [userId],
+      initial_state: this.#encrypting ? [encryption] : [],
+    };
+    const room = await this.#api.call<{ room_id: string }>("POST", "/v3/createRoom", { body }).catch((error) => {
+      absent(error);
+      throw ChannelError.permanent(
+        "dm-closed",
+        `the bot could not invite ${userId}: ${error.message}`,
+        "Ask them to start a DM with the bot.",
+      );
+    });
+    await this.remember(userId, room.room_id);
+    return room.room_id;
+  }
+
+  /** The person's membership, if the bot has joined and nobody else is there. */
+  async #aloneWith(roomId: string, userId: string, signal?: AbortSignal): Promise<"join" | "invite" | undefined> {
+    const members = await this.#rooms.members(roomId, signal).catch(absent);
+    return members?.size === 2 && members.get(await this.#api.userId()) === "join" ? members.get(userId) : undefined;
+  }
+
+  async #read(signal?: AbortSignal): Promise<Record<string, string[]>> {
+    return directory.parse(await this.#api.call("GET", await this.#route(), { signal }).catch(tolerate("not-found")));
+  }
+
+  async #route(): Promise<string> {
+    return path`/v3/user/${await this.#api.userId()}/account_data/m.direct`;
+  }
+}

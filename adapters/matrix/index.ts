@@ -1,0 +1,32 @@
+import type { Adapter } from "../../src/channel/index.ts";
+import { parseAddress, parseUserId } from "./address.ts";
+import { type MatrixConfig, matrixConfig } from "./config.ts";
+import { fits } from "./content.ts";
+
+export const matrix: Adapter<MatrixConfig> = {
+  name: "matrix",
+  title: "Matrix",
+  config: matrixConfig,
+  credentials: ["accessToken"],
+  approvers: {
+    exec: ["execApprovals.approvers", "dm.allowFrom"],
+    plugin: ["dm.allowFrom"],
+    origin: ["groupAllowFrom"],
+  },
+  nativeDelivery: "auto",
+  // Each homeserver sets its own limit and names it in a 429. This only smooths a backlog.
+  pacing: { account: [{ count: 20, perMs: 1000 }], direct: [], group: [] },
+  // Element keeps a command that starts with a slash for itself.
+  commandPrefixes: ["!", "/"],
+  forms: {
+    userId: "@name:example.org",
+    address: "!room:example.org, #alias:example.org or @name:example.org, with an event id ($…) as the thread",
+  },
+  parseUserId,
+  parseAddress,
+  fits,
+  async open(config, host) {
+    const { MatrixConnection } = await import("./connection.ts");
+    return new MatrixConnection(config, host);
+  },
+};
