@@ -36,21 +36,27 @@ export class Inbox {
    * neither stored nor could the person be told: left unacknowledged, Slack sends it again or shows its own error.
    */
   async take(body: unknown): Promise<boolean> {
-    const acknowledge = Promise.withResolvers<boolean>();
-    const deadline = setTimeout(acknowledge.resolve, ACK_WITHIN_MS, true);
-    this.#handle(body).then(
-      () => acknowledge.resolve(true),
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    let deadline: NodeJS.Timeout | undefined;
+    const work = async (): Promise<void> => {
+      const { data } = payload.safeParse(body);
+      if (!data) return;
+      // A message cannot be read until the bot knows its own id, and must not be acknowledged unread.
+      if (data.type === "event_callback") await this.#api.identity();
+      deadline = setTimeout(resolve, ACK_WITHIN_MS, true);
+      await this.#handle(data);
+    };
+    work().then(
+      () => resolve(true),
       (error: Error) => {
         this.#host.log.warn(`an event from Slack was not taken: ${error.message}`);
-        acknowledge.resolve(false);
+        resolve(false);
       },
     );
-    return acknowledge.promise.finally(() => clearTimeout(deadline));
+    return promise.finally(() => clearTimeout(deadline));
   }
 
-  async #handle(body: unknown): Promise<void> {
-    const { data } = payload.safeParse(body);
-    if (!data) return;
+  async #handle(data: Payload): Promise<void> {
     switch (data.type) {
       case "event_callback":
         return this.#message(data.event, await this.#api.identity());
@@ -67,8 +73,10 @@ export class Inbox {
     const conversation = conversationOf(message.channel, threadOf(message));
     if (message.user === self.userId || message.bot_id === self.botId) {
       const key = message.blocks?.find((block) => block.type === "actions")?.block_id;
-      if (key) await this.#host.receive({ type: "posted", key, message: { conversation, id: message.ts } });
-      return;
+      if (!key) return;
+      return this.#host
+        .receive({ type: "posted", key, message: { conversation, id: message.ts } })
+        .catch(() => this.#host.log.debug("could not store the echo of a card"));
     }
     const command = commandIn(message.text, self.userId);
     const senderId = message.user ?? message.bot_id;

@@ -160,7 +160,6 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     dropConnections: () => dispatcher.drop(),
     warnSockets: (bot, reason) => dispatcher.warn(workspace.bots.get(bot.id), reason),
     openSockets: (bot) => workspace.bots.get(bot.id).sockets.size,
-    scopesUsed: () => [...api.scopesUsed],
     violations: () => [...workspace.violations],
     async close() {
       dispatcher.close();

@@ -20,6 +20,8 @@ function sized(text, max, what) {
   return text;
 }
 
+const readEntities = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+
 const BARE_LINK = /\bhttps?:\/\/[^\s<>]+|\b[a-z0-9-]+\.(?:com|org|net|io)\b/g;
 
 /** Text in Slack's markup: `<…>` always takes effect, and bare links and names do unless parsing is off. */
@@ -30,13 +32,12 @@ function readMarkup(markup, effects, { links, names }) {
   });
   if (links) effects.push(...(bare.match(BARE_LINK) ?? []).map((url) => `link:${url}`));
   if (names) effects.push(...(bare.match(/(?<!\w)[@#]\w+/g) ?? []).map((name) => `mention:${name}`));
-  return bare.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+  return readEntities(bare);
 }
 
 function readText(object, max, what, effects) {
   const text = sized(object?.text, max, what);
-  if (object.type === "plain_text")
-    return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+  if (object.type === "plain_text") return readEntities(text);
   valid(object.type === "mrkdwn" && effects, `${what} must be plain_text`);
   const parsed = !object.verbatim;
   return readMarkup(text, effects, { links: parsed, names: parsed }).replace(/(```|[`*_~])(.+?)\1/gs, "$2");

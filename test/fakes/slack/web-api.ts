@@ -5,8 +5,6 @@ const WRITES = ["chat.postMessage", "chat.update", "chat.delete"];
 
 /** Slack's Web API methods, with their token kinds, scopes and faults. */
 export class WebApi {
-  /** The scopes that calls have needed so far. */
-  scopesUsed = new Set();
   fault = { kind: undefined, times: 0 };
   #workspace;
   #dispatcher;
@@ -53,7 +51,6 @@ export class WebApi {
   }
 
   #need(bot, scope) {
-    this.scopesUsed.add(scope);
     if (!bot.scopes.includes(scope)) throw new Refusal("missing_scope", { needed: scope, provided: bot.scopes.join() });
   }
 
