@@ -98,7 +98,7 @@ export function connect(config: Config, host: Host): Connection {
     async reach(address) {
       const conversation = await resolve(address);
       await call(conversation, (api, options) =>
-        api.getConversationPagedMembers(conversation.id, { ...options, pageSize: 50 } as MembersPage),
+        api.getConversationPagedMembers(conversation.id, options as MembersPage & typeof options),
       );
     },
   };
