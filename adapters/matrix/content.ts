@@ -44,8 +44,8 @@ export function editContent(message: Message, eventId: string): Content {
 function messageContent(message: Message): Content {
   const blocks = withLegend(message);
   return {
-    // A notice rings no phone and other bots ignore it, which suits a reply.
-    msgtype: message.card || headingOf(message) ? "m.text" : "m.notice",
+    // A notice rings no phone, so it is only for a body that starts with code, which another bot might obey.
+    msgtype: blocks[0]?.type === "code" ? "m.notice" : "m.text",
     body: plainText({ blocks }),
     format: "org.matrix.custom.html",
     formatted_body: blocks.map((block, index) => html(block, blocks[index - 1], blocks[index + 1])).join(""),

@@ -14,7 +14,6 @@ const REFUSALS: Readonly<Record<string, readonly [string, string]>> = {
   M_CONSENT_NOT_GIVEN: ["terms-not-accepted", "Log in as the bot in a client, and accept the homeserver's terms."],
   M_FORBIDDEN: ["forbidden", "Invite the bot to the room, and give it the power to send messages and reactions."],
   M_NOT_FOUND: ["not-found", "Check the room, alias or user in the config."],
-  M_TOO_LARGE: ["too-large", "Let any proxy before the homeserver take requests of 64 KiB."],
   M_DUPLICATE_ANNOTATION: ["duplicate", "Nothing: the reaction is there already."],
 };
 
@@ -27,6 +26,9 @@ export function channelError(error: unknown): ChannelError {
   const status = error.httpStatus ?? 500;
   if (status === 429) return ChannelError.rateLimited(safeGetRetryAfterMs(error, 5000), "account");
   if (status >= 500 || status === 408) return ChannelError.transient(`the homeserver answered ${status}`);
+  if (status === 413) {
+    return ChannelError.permanent("too-large", "the message was too large", "Let any proxy take requests of 64 KiB.");
+  }
   if (!(error instanceof MatrixError) || !error.errcode || error.errcode === "M_UNRECOGNIZED") return notAHomeserver();
 
   const [code, mend] = REFUSALS[error.errcode] ?? ["refused", "Check the room, thread or user in the config."];
