@@ -1,0 +1,46 @@
+import { readFileSync, writeSync } from "node:fs";
+import { parseDuration } from "../config/duration.ts";
+import { assess, denial } from "../host/assess.ts";
+import { stampUsage } from "../policy/usage.ts";
+import { type AgentName, deny, HOOK_EVENT, type HookDecision, type HookOptions, isAgentName } from "./agents.ts";
+import { readPrompt } from "./prompt.ts";
+
+// This runs at every prompt. Whatever only a question to a person needs is behind the import of ask.ts.
+
+async function decide(name: AgentName, options: HookOptions): Promise<HookDecision> {
+  const prompt = readPrompt(readFileSync(0, "utf8"));
+  const { command, cwd, sessionId } = prompt;
+  const agentId = options.agent ?? name;
+  const sessionKey = sessionId && `agent:${agentId}:${sessionId}`;
+  if (command === undefined) {
+    const { askAboutTool } = await import("./ask.ts");
+    return askAboutTool(prompt, { pluginId: name, agentId, sessionKey }, options);
+  }
+
+  const assessment = assess({ command, text: command, cwd, agentId, sessionKey, config: options.config });
+  if (assessment.verdict === "deny") return deny(denial(assessment));
+  if (assessment.verdict === "ask") return (await import("./ask.ts")).askAboutCommand(prompt, assessment, options);
+  stampUsage(assessment, command);
+  return { behavior: "allow" };
+}
+
+/** Answers the prompt on standard input. A failure is a denial that says why, since a hook that fails decides nothing. */
+export async function answerHook(name: AgentName, options: HookOptions): Promise<void> {
+  const decision = await decide(name, options).catch((error: Error) => deny(error.message));
+  writeSync(1, `${JSON.stringify({ hookSpecificOutput: { hookEventName: HOOK_EVENT, decision } })}\n`);
+}
+
+/** The words after `hook`, as `hook install` writes them. Anything else is left to the full command line. */
+export function readHookCall([name, ...words]: string[]): { name: AgentName; options: HookOptions } | undefined {
+  if (!isAgentName(name)) return undefined;
+  const options: HookOptions = {};
+  for (let at = 0; at < words.length; at += 2) {
+    const [flag, value] = words.slice(at);
+    if (!value) return undefined;
+    if (flag === "--agent") options.agent = value;
+    else if (flag === "--config") options.config = value;
+    else if (flag === "--timeout" && parseDuration(value)) options.timeout = parseDuration(value);
+    else return undefined;
+  }
+  return { name, options };
+}

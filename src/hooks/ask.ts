@@ -1,0 +1,70 @@
+import type { PluginRequest } from "../client/api.ts";
+import { askPerson, interruption } from "../host/ask.ts";
+import type { Assessment } from "../host/assess.ts";
+import { obtainClearance } from "../host/clearance.ts";
+import { isObject } from "../policy/shape.ts";
+import { DEFAULT_WAIT_MS, deny, type HookDecision, type HookOptions, MARGIN_MS } from "./agents.ts";
+import type { Prompt } from "./prompt.ts";
+
+const ORPHAN_CHECK_MS = 1000;
+
+/** Waits until the hook is told to end, the agent is gone, or the agent's own limit is near. */
+async function whileAgentWaits<T>(timeoutMs: number, wait: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const { controller, release } = interruption();
+  const parent = process.ppid;
+  const watch = setInterval(() => {
+    if (process.ppid !== parent) controller.abort("The agent has gone");
+    if (performance.now() > timeoutMs + MARGIN_MS / 2) controller.abort("The hook's time ran out");
+  }, ORPHAN_CHECK_MS);
+  try {
+    return await wait(controller.signal);
+  } finally {
+    clearInterval(watch);
+    release();
+  }
+}
+
+export async function askAboutCommand(
+  { input }: Prompt,
+  assessment: Assessment,
+  { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
+): Promise<HookDecision> {
+  const warnings =
+    isObject(input) && input.dangerouslyDisableSandbox ? ["It would run outside the agent's sandbox"] : [];
+  const clearance = await whileAgentWaits(timeoutMs, (signal) =>
+    obtainClearance(assessment, { signal, timeoutMs, warnings, onNotice: console.error }),
+  );
+  return clearance.cleared ? { behavior: "allow" } : deny(clearance.reason);
+}
+
+/** One field a line. Text keeps its line breaks, indented so that it cannot pass for another field. */
+function showInput(input: unknown): string {
+  const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2));
+  if (!isObject(input)) return show(input);
+  const field = ([key, value]: [string, unknown]): string => {
+    const lines = show(value).split("\n");
+    const name = /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);
+    return lines.length === 1 ? `${name}: ${lines[0]}` : [`${name}:`, ...lines].join("\n  ");
+  };
+  return Object.entries(input).map(field).join("\n");
+}
+
+export async function askAboutTool(
+  { tool, input, cwd }: Prompt,
+  requester: Pick<PluginRequest, "pluginId" | "agentId" | "sessionKey">,
+  { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
+): Promise<HookDecision> {
+  const request: PluginRequest = {
+    kind: "plugin",
+    ...requester,
+    toolName: tool,
+    title: tool === "Bash" ? "Let a command use the network" : `Use ${tool}`,
+    description: cwd && `In ${cwd}`,
+    detail: showInput(input) || undefined,
+    // Nothing remembers a tool's use.
+    allowedDecisions: ["allow-once", "deny"],
+    timeoutMs,
+  };
+  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal }));
+  return reply.outcome === "allowed" ? { behavior: "allow" } : deny(reply.reason);
+}

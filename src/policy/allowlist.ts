@@ -1,0 +1,98 @@
+import { createRequire } from "node:module";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { testPattern } from "../routing/pattern.ts";
+import type { Entry } from "./approvals-file.ts";
+import { type Executable, expandHome, realPathOf } from "./executable.ts";
+import type { Segment } from "./segments.ts";
+
+const GLOB = /[\\*?[{]/;
+const EXACT_CALL = "sha256:cwd-argv:v1:";
+const COMMAND_LIMIT_MS = 1000;
+
+/** A pattern that matches this path alone. */
+export function patternFor(path: string): string {
+  return GLOB.test(path) ? path.replace(/[^\w/.\s\u0080-\uffff-]/g, "\\$&") : path;
+}
+
+/** The `argPattern` that stands for these very arguments in this very folder, as OpenClaw writes it. */
+export function exactCall(args: string[], cwd: string): string {
+  const sized = (text: string): string => `${Buffer.byteLength(text)}\0${text}\0`;
+  const subject = `${sized(cwd)}${args.length}\0${args.map(sized).join("")}`;
+  return EXACT_CALL + process.getBuiltinModule("node:crypto").hash("sha256", subject);
+}
+
+export const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWith(EXACT_CALL) ?? false;
+
+const globs = new Map<string, (path: string) => boolean>();
+
+function matchesGlob(pattern: string, path: string): boolean {
+  if (!GLOB.test(pattern)) return expandHome(pattern) === path;
+  const glob = pattern.startsWith("~/") ? patternFor(homedir()) + pattern.slice(1) : pattern;
+  if (!path.startsWith(glob.slice(0, glob.search(/[\\*?[{(|]/)))) return false;
+  let matches = globs.get(glob);
+  if (!matches) {
+    // Most allowlists need no glob, and the hook is timed.
+    const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
+    matches = picomatch(glob, { dot: true, nonegate: true, noextglob: true });
+    globs.set(glob, matches);
+  }
+  return matches(path);
+}
+
+function namesExecutable(pattern: string, { path, realPath, spelt, viaPath }: Executable): boolean {
+  if (!pattern.includes("/")) return viaPath && matchesGlob(pattern, basename(path));
+  const paths = /\/\.\.(\/|$)/.test(spelt) ? [path, realPath] : [path, realPath, join(spelt)];
+  if (paths.some((each) => matchesGlob(pattern, each))) return true;
+  // /bin is often a link to /usr/bin.
+  const sameName = /^~?\//.test(pattern) && basename(pattern) === basename(path);
+  return sameName && realPathOf(dirname(expandHome(pattern))) === dirname(path);
+}
+
+export type Match = { entry: Entry } | { miss: string };
+
+/** A matcher for the segments of one command, which share one budget of time for `argPattern`. */
+export function matcherFor(allowlist: Entry[]): (segment: Segment) => Match {
+  let spentMs = 0;
+
+  /** Undefined if time ran out. */
+  function testInTime(pattern: string, text: string): boolean | undefined {
+    if (spentMs > COMMAND_LIMIT_MS) return undefined;
+    const start = Date.now();
+    const matches = testPattern(new RegExp(pattern), text);
+    spentMs += Date.now() - start;
+    return matches;
+  }
+
+  const byExecutable = new Map<Executable, Entry[]>();
+  function entriesFor(executable: Executable): Entry[] {
+    const entries =
+      byExecutable.get(executable) ?? allowlist.filter(({ pattern }) => namesExecutable(pattern.trim(), executable));
+    byExecutable.set(executable, entries);
+    return entries;
+  }
+
+  return ({ words, name, executable, cwd }) => {
+    // A builtin has no file, so only its bare name can match.
+    const named = executable ? entriesFor(executable) : allowlist.filter(({ pattern }) => pattern === name);
+    const unconditional = named.find(({ argPattern }) => argPattern === undefined || argPattern === null);
+    if (unconditional) return { entry: unconditional };
+    const shown = executable?.path ?? name;
+    if (named.length === 0) return { miss: `${shown} is not on the allowlist` };
+    if (words.slice(1).some((word) => !word.literal)) {
+      return { miss: `the entries for ${shown} limit its arguments, and these are not literal` };
+    }
+
+    const args = words.slice(1).map(({ value }) => value);
+    const exact = cwd !== undefined && named.some(isExactCall) && exactCall(args, cwd);
+    let miss = `no entry for ${shown} covers these arguments${named.some(isExactCall) ? " in this folder" : ""}`;
+    for (const entry of named) {
+      const matches = isExactCall(entry)
+        ? entry.argPattern === exact
+        : testInTime(entry.argPattern ?? "", args.join(" "));
+      if (matches) return { entry };
+      if (matches === undefined) miss = `the argPattern of the entry ${entry.pattern} took too long`;
+    }
+    return { miss };
+  };
+}

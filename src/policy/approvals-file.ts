@@ -1,0 +1,133 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import JSON5 from "json5";
+import { stateFolder } from "../config/file.ts";
+import { lineOf } from "./json-text.ts";
+import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "./knobs.ts";
+import { filled, KNOB_SHAPES, keyOf, listOf, must, objectOf, recordOf, type Shape } from "./shape.ts";
+
+export interface Entry {
+  pattern: string;
+  argPattern?: string | null;
+  id?: string;
+  source?: string;
+  commandText?: string;
+  lastUsedAt?: number;
+  lastUsedCommand?: string;
+  lastResolvedPath?: string;
+}
+
+export interface AgentApprovals extends Knobs {
+  allowlist?: Entry[];
+}
+
+/** The host's layer of the policy. Fields that are not named here ride along. */
+export interface Approvals {
+  version: 1;
+  defaults?: Knobs;
+  agents?: Record<string, AgentApprovals>;
+}
+
+export class ApprovalsFileError extends Error {
+  override readonly name = "ApprovalsFileError";
+
+  constructor(file: string, faults: string[]) {
+    super([`${file} is not a usable approvals file:`, ...faults].join("\n  "));
+  }
+}
+
+const argPattern: Shape = (value, path) => {
+  if (value === null) return [];
+  if (typeof value !== "string") return [{ path, message: "must be a regular expression, as text" }];
+  try {
+    new RegExp(value);
+    return [];
+  } catch (error) {
+    return [{ path, message: `is not a regular expression (${(error as Error).message.split(": ").at(-1)})` }];
+  }
+};
+
+const fullEntry = objectOf({ pattern: filled, argPattern }, { open: true, required: ["pattern"] });
+const entry: Shape = (value, path) => (typeof value === "string" ? filled : fullEntry)(value, path);
+
+const approvalsShape = objectOf(
+  {
+    version: must("the number 1", (value) => value === 1),
+    defaults: objectOf(KNOB_SHAPES, { open: true }),
+    agents: recordOf(objectOf({ ...KNOB_SHAPES, allowlist: listOf(entry) }, { open: true })),
+  },
+  { open: true, required: ["version"] },
+);
+
+/** Older files call the main agent `default`, and give an entry as its pattern alone. */
+function modernize(stored: Approvals): Approvals {
+  if (!stored.agents) return stored;
+  const { default: legacy, ...agents } = stored.agents;
+  if (legacy) {
+    const main = agents[DEFAULT_AGENT];
+    const allowlist = [...(main?.allowlist ?? []), ...(legacy.allowlist ?? [])];
+    agents[DEFAULT_AGENT] = { ...legacy, ...main, allowlist };
+  }
+  for (const agent of Object.values(agents)) {
+    agent.allowlist &&= agent.allowlist.map((each) => (typeof each === "string" ? { pattern: each } : each));
+  }
+  return { ...stored, agents };
+}
+
+/** JSON5 takes comments and names the line of a fault, but on a long allowlist it is too slow to go first. */
+function parseJson(text: string, file: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    try {
+      return JSON5.parse(text);
+    } catch (error) {
+      const { message, lineNumber } = error as SyntaxError & { lineNumber: number };
+      const fault = message.replace(/^JSON5: | at \d+:\d+$/g, "");
+      throw new ApprovalsFileError(file, [`line ${lineNumber}: ${fault}; it must be JSON, saved as UTF-8`]);
+    }
+  }
+}
+
+/** `file` names the text in errors. */
+export function parseApprovals(text: string, file: string): Approvals {
+  const content = parseJson(text, file);
+  const faults = approvalsShape(content, []);
+  if (faults.length === 0) return modernize(content as Approvals);
+  throw new ApprovalsFileError(
+    file,
+    faults.slice(0, 20).map(({ path, message }) => `line ${lineOf(text, path)}: ${keyOf(path) || "it"} ${message}`),
+  );
+}
+
+export function approvalsPath(stateDir: string = stateFolder()): string {
+  return join(stateDir, "exec-approvals.json");
+}
+
+/** A file that does not exist sets nothing. One that cannot be read is an error, since it may hold a limit. */
+export function readApprovalsText(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") return '{\n  "version": 1\n}\n';
+    throw new ApprovalsFileError(path, [`it cannot be read (${code})`]);
+  }
+}
+
+export function readApprovals(stateDir?: string): Approvals {
+  const path = approvalsPath(stateDir);
+  return parseApprovals(readApprovalsText(path), path);
+}
+
+/** The name under which the file holds an agent. */
+export function agentKey(agentId: string): string {
+  return agentId === "default" ? DEFAULT_AGENT : agentId;
+}
+
+/** The parts of the file that apply to an agent, its own first. */
+export function scopesOf({ agents = {} }: Approvals, agentId: string): [key: string, scope: AgentApprovals][] {
+  return [...new Set([agentKey(agentId), EVERY_AGENT])].flatMap((key) =>
+    Object.entries(agents).filter(([each]) => each === key),
+  );
+}

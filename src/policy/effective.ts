@@ -1,0 +1,139 @@
+import { readConfigFile } from "../config/file.ts";
+import { type Approvals, type Entry, readApprovals, scopesOf } from "./approvals-file.ts";
+import { ASK, type Ask, type Knobs, MODES, SECURITY, type Security } from "./knobs.ts";
+import { type ExecConfig, type Requested, type Reviewer, requestedIn, type SafeBinProfile } from "./requested.ts";
+
+export interface Layers {
+  configPath: string;
+  requested: Requested;
+  host: Approvals;
+}
+
+export function readLayers(configFlag?: string, stateDir?: string): Layers {
+  const config = readConfigFile(configFlag, stateDir);
+  return { configPath: config.path, requested: requestedIn(config), host: readApprovals(stateDir) };
+}
+
+export interface Setting<T> {
+  value: T;
+  /** Such as `config: tools.exec.ask`, `approvals file: defaults.ask` or `default`. */
+  from: string;
+}
+
+interface Values {
+  security: Security;
+  ask: Ask;
+  askFallback: Security;
+  strictInlineEval: boolean;
+  autoAllowSkills: boolean;
+  /** Whether a miss goes to the reviewer first. */
+  autoReview: boolean;
+}
+
+export type Settings = { [K in keyof Values]: Setting<Values[K]> };
+
+export interface Policy {
+  agentId: string;
+  settings: Settings;
+  /** The agent's own entries, then those for every agent. */
+  allowlist: Entry[];
+  skillBins: string[];
+  safeBins: string[];
+  safeBinProfiles: Record<string, SafeBinProfile>;
+  trustedDirs: string[];
+  reviewer: Reviewer | undefined;
+  commandHighlighting: boolean;
+}
+
+const SCALES: { [K in keyof Values]: { looseToStrict: readonly Values[K][]; unset: Values[K] } } = {
+  security: { looseToStrict: SECURITY, unset: "allowlist" },
+  ask: { looseToStrict: ASK, unset: "on-miss" },
+  askFallback: { looseToStrict: SECURITY, unset: "deny" },
+  strictInlineEval: { looseToStrict: [false, true], unset: false },
+  autoAllowSkills: { looseToStrict: [true, false], unset: false },
+  autoReview: { looseToStrict: [true, false], unset: false },
+};
+
+export const DEFAULT_SAFE_BINS = ["cut", "uniq", "head", "tail", "tr", "wc"];
+
+export type Scope<T = Knobs> = [where: string, knobs: T];
+
+/** What one scope says of a setting, by its own key and through `mode`. */
+function claims<K extends keyof Values>(key: K, [where, knobs]: Scope): Setting<Values[K]>[] {
+  const stated: Partial<Values> = { ...knobs, autoReview: undefined };
+  const implied: Partial<Values> = knobs.mode ? { ...MODES[knobs.mode], autoReview: knobs.mode === "auto" } : {};
+  return [
+    { value: stated[key], from: `${where}.${key}` },
+    { value: implied[key], from: `${where}.mode` },
+  ].filter((claim): claim is Setting<Values[K]> => claim.value !== undefined);
+}
+
+function strictest<K extends keyof Values>(key: K, settings: Setting<Values[K]>[]): Setting<Values[K]> {
+  const { looseToStrict, unset } = SCALES[key];
+  const strictFirst = settings.toSorted((a, b) => looseToStrict.indexOf(b.value) - looseToStrict.indexOf(a.value));
+  return strictFirst[0] ?? { value: unset, from: "default" };
+}
+
+/** The agent's own part of the config, then the part for all. */
+function requestedScopes({ tools, agents }: Requested, agentId: string): Scope<ExecConfig>[] {
+  const own = (agents?.list ?? []).flatMap((agent, index): Scope<ExecConfig>[] =>
+    agent.id === agentId ? [[`config: agents.list[${index}].tools.exec`, agent.tools?.exec ?? {}]] : [],
+  );
+  return [...own, ["config: tools.exec", tools?.exec ?? {}]];
+}
+
+/** Within a layer the nearest scope counts; between the layers, the stricter. */
+export function effectivePolicy({ requested, host }: Pick<Layers, "requested" | "host">, agentId: string): Policy {
+  const config = requestedScopes(requested, agentId);
+  const agents = scopesOf(host, agentId);
+  const file: Scope[] = [
+    ...agents.map(([key, scope]): Scope => [`approvals file: agents.${key}`, scope]),
+    ["approvals file: defaults", host.defaults ?? {}],
+  ];
+  const settle = <K extends keyof Values>(key: K): Setting<Values[K]> =>
+    strictest(
+      key,
+      [file, config].flatMap((layer) => layer.map((scope) => claims(key, scope)).find((said) => said.length) ?? []),
+    );
+  const exec: ExecConfig = Object.assign({}, ...config.map(([, scope]) => scope).reverse());
+
+  return {
+    agentId,
+    settings: {
+      security: settle("security"),
+      ask: settle("ask"),
+      askFallback: settle("askFallback"),
+      strictInlineEval: settle("strictInlineEval"),
+      autoAllowSkills: settle("autoAllowSkills"),
+      autoReview: settle("autoReview"),
+    },
+    allowlist: agents.flatMap(([, scope]) => scope.allowlist ?? []),
+    skillBins: requested.skills?.bins ?? [],
+    safeBins: exec.safeBins ?? DEFAULT_SAFE_BINS,
+    safeBinProfiles: { ...requested.tools?.exec?.safeBinProfiles, ...exec.safeBinProfiles },
+    trustedDirs: ["/bin", "/usr/bin", ...(exec.safeBinTrustedDirs ?? [])],
+    reviewer: exec.reviewer,
+    commandHighlighting: exec.commandHighlighting ?? false,
+  };
+}
+
+/** Every agent that either layer names. */
+export function namedAgents({ requested, host }: Pick<Layers, "requested" | "host">): string[] {
+  return [...new Set([...(requested.agents?.list ?? []).map(({ id }) => id), ...Object.keys(host.agents ?? {})])];
+}
+
+export interface Tightening {
+  security?: Security;
+  ask?: Ask;
+}
+
+/** Applies one call's `--security` and `--ask`, where they are the stricter. */
+export function tighten(policy: Policy, call: Tightening): Policy {
+  const { security, ask } = policy.settings;
+  const settings = {
+    ...policy.settings,
+    security: strictest("security", [security, { value: call.security ?? "full", from: "--security" }]),
+    ask: strictest("ask", [ask, { value: call.ask ?? "off", from: "--ask" }]),
+  };
+  return { ...policy, settings };
+}

@@ -1,0 +1,156 @@
+import { isDeepStrictEqual } from "node:util";
+import JSON5 from "json5";
+import { isObject, type Path } from "./shape.ts";
+
+// Finds and changes values in JSON or JSON5 text that parses, leaving the comments and layout around them alone.
+
+interface Value {
+  start: number;
+  end: number;
+  members: Member[];
+}
+
+interface Member {
+  key: string | number;
+  /** Just past the bracket or comma before it. */
+  from: number;
+  /** Where its key starts, or its value in a list. */
+  start: number;
+  value: Value;
+  comma?: number;
+}
+
+const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
+const TOKEN = /"(?:[^"\\]+|\\[\s\S])*"|'(?:[^'\\]+|\\[\s\S])*'|[^\s{}[\]:,/]+|./y;
+
+function endOf(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at;
+  return at + (pattern.exec(text)?.[0].length ?? 0);
+}
+
+function outline(text: string, from: number): Value {
+  const start = endOf(GAP, text, from);
+  const members: Member[] = [];
+  if (text[start] !== "{" && text[start] !== "[") return { start, end: endOf(TOKEN, text, start), members };
+
+  for (let at = start + 1; ; ) {
+    const first = endOf(GAP, text, at);
+    if (text[first] === "}" || text[first] === "]") return { start, end: first + 1, members };
+    let key: string | number = members.length;
+    let valueFrom = first;
+    if (text[start] === "{") {
+      valueFrom = endOf(GAP, text, endOf(TOKEN, text, first)) + 1;
+      key = Object.keys(JSON5.parse(`{${text.slice(first, valueFrom)}0}`)).join();
+    }
+    const value = outline(text, valueFrom);
+    const next = endOf(GAP, text, value.end);
+    const comma = text[next] === "," ? next : undefined;
+    members.push({ key, from: at, start: first, value, comma });
+    at = comma === undefined ? value.end : comma + 1;
+  }
+}
+
+/** The line of the value at a path. */
+export function lineOf(text: string, path: Path): number {
+  let value = outline(text, 0);
+  for (const step of path) value = value.members.findLast(({ key }) => key === step)?.value ?? value;
+  return text.slice(0, value.start).split("\n").length;
+}
+
+interface Layout {
+  text: string;
+  newline: string;
+  step: string;
+  /** Whether the file leaves its keys unquoted. */
+  bare: boolean;
+}
+
+function print(value: unknown, indent: string, { newline, step, bare }: Layout): string {
+  const printed = JSON.stringify(value, null, step).replaceAll("\n", newline + indent);
+  return bare ? printed.replace(/^(\s*)"([A-Za-z]\w*)":/gm, "$1$2:") : printed;
+}
+
+function indentAt(text: string, at: number): string {
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", at) + 1, at))?.[0] ?? "";
+}
+
+/** For each old key, the key that it has now. Where a list shrank, its survivors are found by content. */
+function successors(before: object, after: object): Map<string, string> {
+  if (!Array.isArray(before) || !Array.isArray(after) || after.length >= before.length) {
+    return new Map(Object.keys(before).flatMap((key) => (Object.hasOwn(after, key) ? [[key, key] as const] : [])));
+  }
+  const kept = new Map<string, string>();
+  for (const [index, item] of before.entries()) {
+    if (kept.size < after.length && isDeepStrictEqual(item, after[kept.size])) kept.set(`${index}`, `${kept.size}`);
+  }
+  return kept;
+}
+
+function render(node: Value, before: unknown, after: unknown, layout: Layout): string {
+  const { text, newline } = layout;
+  if (isDeepStrictEqual(before, after)) return text.slice(node.start, node.end);
+  const indent = indentAt(text, node.start);
+  const alike = (isObject(before) && isObject(after)) || (Array.isArray(before) && Array.isArray(after));
+  if (!alike) return print(after, indent, layout);
+
+  const [old, now] = [before, after] as [Record<string, unknown>, Record<string, unknown>];
+  const kept = successors(old, now);
+  const survivors = new Set(kept.values());
+  const added = Object.keys(now).filter((key) => !survivors.has(key));
+  const last = node.members.at(-1);
+  const staying = node.members.filter(({ key }) => kept.has(`${key}`));
+  const trailingComma = last?.comma !== undefined;
+
+  let body = "";
+  let inComment = false;
+  const append = (more: string): void => {
+    body += inComment && !/^\r?\n/.test(more) ? newline + more : more;
+    inComment = false;
+  };
+  for (const member of node.members) {
+    const { key, from, start, value, comma } = member;
+    const successor = kept.get(`${key}`);
+    if (successor === undefined) {
+      // What stands before a member may be the comment that ends the line above.
+      const gap = text.slice(from, start).trimEnd();
+      if (gap) append(gap);
+      inComment ||= /\/\/.*$/.test(gap);
+      continue;
+    }
+    // Of a key that is given twice, only the last counts.
+    const counts = typeof key === "number" || node.members.findLast((other) => other.key === key) === member;
+    append(text.slice(from, value.start));
+    body += counts ? render(value, old[key], now[successor], layout) : text.slice(value.start, value.end);
+    body += text.slice(value.end, comma ?? value.end);
+    if (member !== staying.at(-1) || added.length > 0 || trailingComma) body += ",";
+  }
+
+  let tail = text.slice(
+    last ? (last.comma === undefined ? last.value.end : last.comma + 1) : node.start + 1,
+    node.end - 1,
+  );
+  if (added.length > 0) {
+    const ownLine = last && text.slice(last.from, last.start).includes("\n");
+    const inner = ownLine ? indentAt(text, last.start) : indent + layout.step;
+    const lines = added.map((key) => {
+      const name = layout.bare && /^[A-Za-z]\w*$/.test(key) ? key : JSON.stringify(key);
+      return `${newline}${inner}${Array.isArray(after) ? "" : `${name}: `}${print(now[key], inner, layout)}`;
+    });
+    tail = `${tail.trimEnd()}${lines.join(",")}${trailingComma ? "," : ""}${newline}${indent}`;
+  }
+  append(tail);
+  return `${text[node.start]}${body}${text[node.end - 1]}`;
+}
+
+/** The text, changed as little as it takes for it to hold `after`. */
+export function patchJson(text: string, after: unknown): string {
+  const root = outline(text, 0);
+  const first = root.members[0];
+  const layout: Layout = {
+    text,
+    newline: text.includes("\r\n") ? "\r\n" : "\n",
+    step: (first && indentAt(text, first.start)) || "  ",
+    bare: typeof first?.key === "string" && text[first.start] !== '"',
+  };
+  return text.slice(0, root.start) + render(root, JSON5.parse(text), after, layout) + text.slice(root.end);
+}

@@ -1,0 +1,47 @@
+import { exactCall, patternFor } from "./allowlist.ts";
+import type { Entry } from "./approvals-file.ts";
+import { isShell } from "./shells.ts";
+import type { JudgedSegment, Judgement } from "./verdict.ts";
+import { quote } from "./words.ts";
+import { isLauncher, isMultiplexer, isWrapper } from "./wrappers.ts";
+
+/** Past this, the line on the card that says what is remembered would no longer be read. */
+const MAX_DESCRIPTION = 1000;
+
+export interface Memory {
+  entries: Entry[];
+  /** For the card. */
+  description: string;
+}
+
+function memoryOf({ words, name, role, executable, cwd, obstacle, code }: JudgedSegment): Memory | undefined {
+  const startsOthers =
+    [isShell, isWrapper, isLauncher, isMultiplexer].some((is) => is(name)) || code?.from === "hidden";
+  const args = words.slice(1);
+  if (role !== "program" || obstacle || startsOthers || !executable || !cwd || args.some((word) => !word.literal)) {
+    return undefined;
+  }
+  const values = args.map(({ value }) => value);
+  const call = [executable.path, ...values].map(quote).join(" ");
+  const entry = {
+    pattern: patternFor(executable.path),
+    argPattern: exactCall(values, cwd),
+    source: "allow-always",
+    commandText: `cd ${quote(cwd)} && ${call}`,
+  };
+  return { entries: [entry], description: `${call} in ${quote(cwd)}` };
+}
+
+/** What `allow-always` would add. Undefined unless that would let this very command run unasked from then on. */
+export function rememberable({ segments, obstacles, policy }: Judgement): Memory | undefined {
+  const keepsAsking = policy.settings.ask.value === "always" || segments.some((segment) => segment.needsPerson);
+  if (keepsAsking || obstacles.length > 0) return undefined;
+  const missed = segments.filter(({ passes, role, obstacle }) => !passes && (role !== "carried" || obstacle));
+  const memories = missed.map(memoryOf).filter((memory) => memory !== undefined);
+  const description = [...new Set(memories.map((memory) => memory.description))].join("; ");
+  if (missed.length === 0 || memories.length < missed.length || description.length > MAX_DESCRIPTION) return undefined;
+  return {
+    entries: memories.flatMap((memory) => memory.entries),
+    description: `${description}, with no other arguments or folder`,
+  };
+}

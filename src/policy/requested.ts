@@ -1,0 +1,94 @@
+import { ConfigError } from "../config/error.ts";
+import type { ConfigFile } from "../config/file.ts";
+import type { Knobs } from "./knobs.ts";
+import {
+  type Fault,
+  filled,
+  flag,
+  isObject,
+  KNOB_SHAPES,
+  keyOf,
+  listOf,
+  must,
+  objectOf,
+  recordOf,
+  type Shape,
+} from "./shape.ts";
+
+export interface SafeBinProfile {
+  minPositional?: number;
+  maxPositional?: number;
+  allowedValueFlags?: string[];
+  deniedFlags?: string[];
+}
+
+export interface Reviewer {
+  command: string | string[];
+  timeoutMs?: number;
+}
+
+export interface ExecConfig extends Knobs {
+  commandHighlighting?: boolean;
+  safeBins?: string[];
+  safeBinTrustedDirs?: string[];
+  safeBinProfiles?: Record<string, SafeBinProfile>;
+  reviewer?: Reviewer;
+}
+
+/** The config's layer of the policy. */
+export interface Requested {
+  tools?: { exec?: ExecConfig };
+  agents?: { list?: { id: string; tools?: { exec?: ExecConfig } }[] };
+  skills?: { bins?: string[] };
+}
+
+const names = listOf(filled);
+const atLeast = (least: number): Shape =>
+  must(`a whole number, ${least} or more`, (value) => Number.isSafeInteger(value) && Number(value) >= least);
+const folder = must("a folder that starts with / or ~/", (value) => typeof value === "string" && /^~?\//.test(value));
+const command: Shape = (value, path) => (Array.isArray(value) && value.length > 0 ? names : filled)(value, path);
+
+const tools = objectOf({
+  exec: objectOf({
+    ...KNOB_SHAPES,
+    commandHighlighting: flag,
+    safeBins: names,
+    safeBinTrustedDirs: listOf(folder),
+    safeBinProfiles: recordOf(
+      objectOf({ minPositional: atLeast(0), maxPositional: atLeast(0), allowedValueFlags: names, deniedFlags: names }),
+    ),
+    reviewer: objectOf({ command, timeoutMs: atLeast(1) }, { required: ["command"] }),
+  }),
+});
+
+const config = objectOf(
+  {
+    tools,
+    agents: objectOf({ list: listOf(objectOf({ id: filled, tools }, { required: ["id"] })) }),
+    skills: objectOf({ bins: names }),
+  },
+  { open: true },
+);
+
+/** The rest of the config is the server's to check, but policy that has strayed there must not be passed over. */
+function strays(content: unknown): Fault[] {
+  return Object.entries(isObject(content) ? content : {})
+    .filter(([key]) => !["tools", "agents", "approvals"].includes(key))
+    .filter(
+      ([key, value]) =>
+        /^(exec$|tools\.|agents\.)/.test(key) ||
+        Object.hasOwn(KNOB_SHAPES, key) ||
+        (isObject(value) && (isObject(value.exec) || Array.isArray(value.list))),
+    )
+    .map(([key]) => ({ path: [key], message: "is not a known key; policy goes in tools: { exec: { … } }" }));
+}
+
+/** Checks the policy's keys alone, so the config's secrets need not resolve. */
+export function requestedIn({ path, content }: ConfigFile): Requested {
+  const faults = [...config(content, []), ...strays(content)];
+  if (faults.length === 0) return content as Requested;
+  throw new ConfigError(
+    path,
+    faults.map((fault) => ({ key: keyOf(fault.path), message: fault.message })),
+  );
+}

@@ -1,0 +1,211 @@
+import { basename, dirname, resolve } from "node:path";
+import { type Executable, findExecutable, realPathOf } from "./executable.ts";
+import { type Code, codeOf, isInterpreter, isPackageRunner, packageRun } from "./interpreters.ts";
+import { readShellText, type SimpleCommand } from "./shell-text.ts";
+import { actsAsProgram, isBuiltin, isPosixShell, isShell, readShellCall } from "./shells.ts";
+import { literal, pathIn, type Word } from "./words.ts";
+import { isLauncher, isMultiplexer, isWrapper, unwrap } from "./wrappers.ts";
+
+/** One program that a command starts. */
+export interface Segment {
+  words: Word[];
+  /** The name that says how it behaves: its own, or that of the shell or interpreter that it links to. */
+  name: string;
+  /** A `wrapper` or `shell` only starts the segments after it. `carried` is what a package runner starts. */
+  role: "program" | "builtin" | "wrapper" | "shell" | "carried";
+  executable?: Executable;
+  /** The real folder that it runs in, unless a `cd` has made that uncertain. */
+  cwd: string | undefined;
+  /** Why no entry can make it pass. */
+  obstacle?: string;
+  login?: boolean;
+  interactive?: boolean;
+  code?: Code;
+}
+
+export interface Analysis {
+  segments: Segment[];
+  /** Syntax beyond a plain chain. */
+  obstacles: string[];
+  /** Why the segments may not be all that runs. */
+  doubts: string[];
+}
+
+export interface Surroundings {
+  /** A real path. */
+  cwd: string;
+  env: Record<string, string | undefined>;
+}
+
+/** What a shell searches when PATH is not set. */
+export const DEFAULT_PATH = "/usr/bin:/bin";
+const MAX_DEPTH = 16;
+const STEERS_LOOKUP =
+  /^(PATH|HOME|CDPATH|BASH_ENV|ENV|LD_\w+|DYLD_\w+|NODE_OPTIONS|PYTHON(PATH|HOME|STARTUP)|RUBYOPT|PERL5OPT)$/;
+
+interface Reader extends Surroundings {
+  segments: Segment[];
+  obstacles: Set<string>;
+  doubts: Set<string>;
+  found: Map<string, Executable | undefined>;
+}
+
+interface Context {
+  /** The folder as the shell names it, links and all. */
+  folder: string | undefined;
+  fed: boolean;
+  depth: number;
+}
+
+function find(reader: Reader, name: string, cwd: string | undefined, first: string[] = []): Executable | undefined {
+  const key = `${first.length}\0${cwd}\0${name}`;
+  const searchPath = [...first, reader.env.PATH ?? DEFAULT_PATH].join(":");
+  if (!reader.found.has(key)) reader.found.set(key, findExecutable(name, cwd, searchPath));
+  return reader.found.get(key);
+}
+
+function localBins(folder: string): string[] {
+  return [`${folder}/node_modules/.bin`, ...(folder === "/" ? [] : localBins(dirname(folder)))];
+}
+
+function behaviourOf(called: string, executable: Executable | undefined): string {
+  // A disk that ignores case finds bash under the name BASH, and the real path spells it rightly.
+  const names = [basename(called), basename(executable?.realPath ?? called)];
+  const special = [isShell, isInterpreter, isPackageRunner, isWrapper, isLauncher];
+  return names.find((name) => special.some((is) => is(name))) ?? basename(called);
+}
+
+function noteAssignments(reader: Reader, names: string[]): void {
+  for (const name of names) if (STEERS_LOOKUP.test(name)) reader.doubts.add(`it sets ${name}, which changes what runs`);
+}
+
+/** Stands in for whatever lies too deep to read, which could be anything. */
+function giveUp(reader: Reader): void {
+  const words = [{ value: "…", literal: false }];
+  const code: Code = { from: "hidden", what: "commands that are nested too deeply to read" };
+  reader.segments.push({
+    words,
+    name: "",
+    role: "program",
+    cwd: undefined,
+    obstacle: "it is nested too deeply to read",
+    code,
+  });
+}
+
+function readShell(reader: Reader, segment: Segment, args: Word[], context: Context): void {
+  const call = readShellCall(args, context.fed);
+  Object.assign(segment, { login: call.login, interactive: call.interactive });
+  if (call.runs === "script") segment.code = { from: "file", word: call.word };
+  if (call.runs === "script" ? call.word.literal || call.word.underHome : call.runs === "nothing") return;
+
+  if (call.runs === "text" && call.word.literal && isPosixShell(segment.name)) {
+    segment.role = "shell";
+    readText(reader, call.word.value, context);
+  } else {
+    segment.obstacle = "the commands that this shell runs cannot be read";
+    segment.code = { from: "hidden", what: "commands that cannot be read beforehand" };
+  }
+}
+
+function readProgram(reader: Reader, words: Word[], outer: Context, carried = false): void {
+  const [first, ...args] = words;
+  if (!first) return;
+  if (outer.depth >= MAX_DEPTH) {
+    giveUp(reader);
+    return;
+  }
+  const context = { ...outer, depth: outer.depth + 1 };
+  const cwd = outer.folder === reader.cwd ? reader.cwd : outer.folder && realPathOf(outer.folder);
+  const called = pathIn(first, reader.env.HOME);
+  const executable = called ? find(reader, called, cwd, carried && cwd ? localBins(cwd) : []) : undefined;
+  const name = behaviourOf(called ?? first.value, executable);
+  const segment: Segment = { words, name, role: carried ? "carried" : "program", executable, cwd };
+  reader.segments.push(segment);
+
+  if (called === undefined) {
+    segment.obstacle = "its name is not literal";
+    reader.doubts.add("what it starts cannot be told beforehand");
+  } else if (isMultiplexer(name)) {
+    const applet = args[0]?.literal ? args[0].value : "";
+    if (isPosixShell(applet)) readShell(reader, Object.assign(segment, { name: applet }), args.slice(1), context);
+    else segment.obstacle = `only the shells of ${name} are looked through`;
+  } else if (isShell(name)) {
+    readShell(reader, segment, args, context);
+  } else if (isWrapper(name)) {
+    const { inner, obstacle, assigns = [] } = unwrap(name, args);
+    Object.assign(segment, { obstacle }, inner.length > 0 && { role: "wrapper" });
+    noteAssignments(reader, assigns);
+    if (obstacle && inner.length === 0) reader.doubts.add(obstacle);
+    readProgram(reader, inner, context);
+  } else if (isPackageRunner(name)) {
+    const run = packageRun(name, args);
+    if (Array.isArray(run)) readProgram(reader, run, context, true);
+    else segment.code = run;
+  } else if (isLauncher(name)) {
+    reader.doubts.add(`what ${name} starts is not followed`);
+  } else {
+    segment.code = codeOf(name, args);
+  }
+}
+
+/** Where a `cd` leads if it succeeds. */
+function folderAfter(reader: Reader, args: Word[], folder: string | undefined): string | undefined {
+  const target = args.length === 1 && args[0] ? pathIn(args[0], reader.env.HOME) : undefined;
+  if (!target || /^[-+]/.test(target) || (reader.env.CDPATH && !/^\.{0,2}(\/|$)/.test(target))) return undefined;
+  return target.startsWith("/") ? resolve(target) : folder && resolve(folder, target);
+}
+
+function readBuiltin(reader: Reader, words: Word[], name: string, context: Context): void {
+  const [, ...args] = words;
+  const obstacle = name === "cd" ? undefined : `${name} is a shell builtin that no entry covers`;
+  const segment: Segment = {
+    words,
+    name,
+    role: "builtin",
+    cwd: context.folder && realPathOf(context.folder),
+    obstacle,
+  };
+  reader.segments.push(segment);
+
+  const sourced = name === "source" || name === ".";
+  if (sourced && args[0]) segment.code = { from: "file", word: args[0] };
+  noteAssignments(reader, name === "cd" ? [] : args.map(({ value }) => value.replace(/\+?=.*/s, "")));
+  if ((name === "exec" || name === "command") && !args[0]?.value.startsWith("-")) readProgram(reader, args, context);
+  else if (sourced || /^(eval|exec|command|builtin|trap|hash|alias|enable)$/.test(name)) {
+    reader.doubts.add(`${name} can run or redefine other commands`);
+  }
+}
+
+function readText(reader: Reader, text: string, outer: Context): void {
+  const { commands, obstacles, whole } = readShellText(text, outer.fed);
+  if (!whole) giveUp(reader);
+  for (const obstacle of obstacles) reader.obstacles.add(obstacle);
+  if (obstacles.some((obstacle) => obstacle.startsWith("a syntax error"))) reader.doubts.add("it does not parse");
+
+  // A cd may fail or be skipped, so its folder is sure only further along its own chain of &&.
+  let moved: Pick<SimpleCommand, "chain"> & { to: string | undefined } = { to: outer.folder };
+  let stayed = true;
+  for (const { words, assigns, fed, chain, piped } of commands) {
+    const folder = stayed || (chain !== undefined && chain === moved.chain) ? moved.to : undefined;
+    const context = { folder, fed, depth: outer.depth };
+    const name = words[0]?.literal ? words[0].value : "";
+    noteAssignments(reader, assigns);
+    if (!isBuiltin(name) || actsAsProgram(name, words.slice(1))) readProgram(reader, words, context);
+    else readBuiltin(reader, words, name, context);
+
+    if (/^(cd|chdir|pushd|popd)$/.test(name)) {
+      moved = { chain, to: name === "cd" && !piped ? folderAfter(reader, words.slice(1), folder) : undefined };
+      stayed = false;
+    }
+  }
+}
+
+/** Finds every program that shell text, or an exact argv, will start. */
+export function analyse(command: string | string[], { cwd, env }: Surroundings): Analysis {
+  const reader: Reader = { cwd, env, segments: [], obstacles: new Set(), doubts: new Set(), found: new Map() };
+  const context = { folder: cwd, fed: false, depth: 0 };
+  if (typeof command === "string") readText(reader, command, context);
+  else readProgram(reader, command.map(literal), context);
+  return { segments: reader.segments, obstacles: [...reader.obstacles], doubts: [...reader.doubts] };
+}

@@ -1,0 +1,135 @@
+import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
+import { readWord, type Word } from "./words.ts";
+
+export interface SimpleCommand {
+  words: Word[];
+  /** The names that leading assignments set. */
+  assigns: string[];
+  /** Whether a pipe or a redirection may feed it. */
+  fed: boolean;
+  /** Commands with the same number stand in one top-level `a && b && c`, so each runs only if the last succeeded. */
+  chain?: number;
+  piped?: boolean;
+  name: Command["name"];
+}
+
+export interface ShellText {
+  /** Every simple command in order, those inside other syntax too. */
+  commands: SimpleCommand[];
+  /** The syntax that keeps the text from being a plain chain, in words. */
+  obstacles: string[];
+  /** False if it is nested too deeply to read to the end. */
+  whole: boolean;
+}
+
+export const REDIRECTION = "a redirection";
+const UNUSUAL = "unusual syntax";
+/** In nodes. The parser reads the text again for each level of substitution. */
+const MAX_DEPTH = 100;
+
+const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
+  Redirect: REDIRECTION,
+  HereString: REDIRECTION,
+  HereDoc: REDIRECTION,
+  CommandExpansion: "a command substitution",
+  ProcessSubstitution: "a process substitution",
+  ArithmeticExpansion: "arithmetic",
+  ArithmeticCommand: "arithmetic",
+  Assignment: "an assignment",
+  Subshell: "a subshell",
+  BraceGroup: "a group in braces",
+  Function: "a function",
+  For: "a loop",
+  ArithmeticFor: "a loop",
+  While: "a loop",
+  Select: "a loop",
+  If: "a condition",
+  Case: "a condition",
+  TestCommand: "a condition",
+  Negation: "a negation",
+  Time: "the time keyword",
+  Coproc: "a background job",
+  ExtendedGlob: "an extended glob",
+  LocaleString: "a translated string",
+};
+
+/** Undefined only for what is known to start nothing and to change nothing. */
+function obstacleIn(node: SyntaxNode): string | undefined {
+  switch (node.type) {
+    case "Script":
+      return node.errors?.length ? `a syntax error (${node.errors[0]?.message.slice(0, 80)})` : undefined;
+    case "Statement":
+      return node.background ? "a background job" : undefined;
+    case "Pipeline":
+      return node.operators.includes("|&") ? REDIRECTION : undefined;
+    case "Word":
+      // zsh reads $name[…] as a subscript, which is arithmetic.
+      return node.parts && /\$(\w+|[@*#?$!-])\[/.test(node.text) && !readWord(node).literal ? "a subscript" : undefined;
+    case "ParameterExpansion":
+      // Operators can assign, and can run commands through a subscript or a prompt string.
+      return /^\$\{\w+\}$/.test(node.text) ? undefined : "an expansion with an operator";
+    case "AnsiCQuoted":
+      // A shell that lacks $'…' ends the string at this quote, and reads on as code.
+      return node.text.includes("\\'") ? "an escaped quote in $'…'" : undefined;
+    case "BraceExpansion":
+      // Braces expand first, so {$,}{x@P} becomes an expansion that the parser never saw.
+      return /[$`]|\.\./.test(node.text) && !/^\{-?\d+\.\.-?\d+\}$/.test(node.text)
+        ? "an unusual brace expansion"
+        : undefined;
+    case "Command":
+    case "AndOr":
+    case "Redirected":
+    case "Literal":
+    case "SingleQuoted":
+    case "DoubleQuoted":
+    case "SimpleExpansion":
+    case "Glob":
+      return undefined;
+    default:
+      return NAMES[node.type] ?? UNUSUAL;
+  }
+}
+
+type Place = Pick<SimpleCommand, "chain" | "piped" | "fed">;
+
+function simpleCommand({ name, args, prefix, redirects }: Command, place: Place): SimpleCommand {
+  const words = name ? [name, ...args] : [];
+  return {
+    ...place,
+    words: words.map((word) => (word.type === "Word" ? readWord(word) : { value: word.text, literal: false })),
+    assigns: prefix.flatMap((each) => (each.type === "Assignment" ? [each.name] : [])),
+    fed: place.fed || redirects.some(({ operator }) => operator.startsWith("<")),
+    name,
+  };
+}
+
+function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
+  if (parent.type === "Pipeline") return { ...place, piped: true, fed: place.fed || child !== parent.commands[0] };
+  const chained = parent.type === "Statement" || (parent.type === "AndOr" && !parent.operators.includes("||"));
+  return chained ? place : { fed: place.fed || parent.type === "Redirected" };
+}
+
+export function readShellText(text: string, fed = false): ShellText {
+  const commands: SimpleCommand[] = [];
+  const obstacles = new Set<string>();
+  let chains = 0;
+
+  // `explained` keeps the insides of a loop or a redirection from being listed as obstacles of their own.
+  const visit = (node: SyntaxNode, place: Place, depth: number, explained: boolean): void => {
+    if (depth > MAX_DEPTH) throw new RangeError();
+    const obstacle = obstacleIn(node);
+    if (obstacle && !(explained && obstacle === UNUSUAL)) obstacles.add(obstacle);
+    if (node.type === "Command") commands.push(simpleCommand(node, place));
+    forEachChild(node, (child) => {
+      const next = depth === 0 ? { fed, chain: chains++ } : placeOf(child, node, place);
+      visit(child, next, depth + 1, explained || obstacle !== undefined);
+    });
+  };
+  try {
+    visit(parse(text), { fed }, 0, false);
+    return { commands, obstacles: [...obstacles], whole: true };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { commands, obstacles: [...obstacles], whole: false };
+  }
+}

@@ -1,0 +1,67 @@
+import type { Word } from "./words.ts";
+
+/** Shells whose `-c` text can be read as bash. */
+export const isPosixShell = (name: string): boolean =>
+  /^(r?bash|dash|ash|hush|sh|m?ksh(93)?|zsh)(-?[\d.]+)?$/.test(name);
+
+export const isShell = (name: string): boolean =>
+  isPosixShell(name) || /^(fish|t?csh|nu|elvish|xonsh|pwsh)$/.test(name);
+
+export type ShellCall = { login: boolean; interactive: boolean } & (
+  | { runs: "text" | "script"; word: Word }
+  | { runs: "input" | "nothing" | "unknown" }
+);
+
+/** What a shell is asked to do. Only options that leave the reading of its text alone are known. */
+export function readShellCall(args: Word[], fed: boolean): ShellCall {
+  const letters = new Set<string>();
+  let known = true;
+  let at = 0;
+  for (let word = args[at]; word?.literal && /^[-+]/.test(word.value); word = args[at]) {
+    const option = word.value;
+    at++;
+    if (option === "--" || option === "-") break;
+    if (/^--(help|version)$/.test(option) && args.length === 1)
+      return { runs: "nothing", login: false, interactive: false };
+    if (option === "--login") letters.add("l");
+    else if (option === "--interactive") letters.add("i");
+    else if (/^[-+][A-Za-z]+$/.test(option)) {
+      for (const letter of option.slice(1)) letters.add(letter);
+      known &&= /^-[cilseuxvf]*o?$/.test(option);
+      if (/[oO]/.test(option)) known = /^(pipefail|errexit|nounset)$/.test(args[at++]?.value ?? "") && known;
+    } else if (!/^--(noprofile|norc)$/.test(option)) {
+      known = false;
+      if (/^--(rcfile|init-file)$/.test(option)) at++;
+    }
+  }
+  const word = args[at];
+  const readsInput = !letters.has("c") && (letters.has("s") || !word);
+  const traits = { login: letters.has("l"), interactive: letters.has("i") || (known && readsInput && !fed) };
+  if (readsInput) return { ...traits, runs: "input" };
+  if (!known || !word || letters.has("s")) return { ...traits, runs: "unknown" };
+  return { ...traits, runs: letters.has("c") ? "text" : "script", word };
+}
+
+/** The builtins and reserved words of bash, dash, ksh and zsh, which a shell runs whatever PATH holds. */
+const BUILTINS = new Set(
+  `. : [ alias autoload bg bind break builtin caller cd chdir command compgen complete compopt continue declare dirs
+   disown echo emulate enable eval exec exit export false fc fg float functions getopts hash help history integer jobs
+   kill let local logout mapfile nocorrect noglob popd print printf pushd pwd r read readarray readonly rehash repeat
+   return sched set setopt shift shopt source suspend test times trap true type typeset ulimit umask unalias unhash
+   unset unsetopt vared wait zmodload`.split(/\s+/),
+);
+
+export const isBuiltin = (name: string): boolean => BUILTINS.has(name);
+
+/** Whether the builtin does no more than the program of the same name, so that an entry for the program covers it. */
+export function actsAsProgram(name: string, args: Word[]): boolean {
+  if (["echo", "pwd", "true", "false", "kill"].includes(name)) return true;
+  // These can name a variable, to set it or to evaluate its subscript.
+  const namesVariable = (text: string): boolean =>
+    /^-v|^-R$|%[^a-zA-Z%]*[hlLjzt]*n/.test(text) || (/\w\[/.test(text) && /[$`]/.test(text));
+  return ["printf", "test", "["].includes(name) && args.every((word) => word.literal && !namesVariable(word.value));
+}
+
+/** The environment overrides that a shell may be given. */
+export const isDisplayVariable = (name: string): boolean =>
+  /^(TERM|LANG|LC_\w+|COLORTERM|NO_COLOR|FORCE_COLOR)$/.test(name);

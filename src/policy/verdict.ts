@@ -1,0 +1,152 @@
+import { basename, dirname } from "node:path";
+import { matcherFor } from "./allowlist.ts";
+import type { Entry } from "./approvals-file.ts";
+import { type Policy, type Tightening, tighten } from "./effective.ts";
+import { expandHome, realPathOf } from "./executable.ts";
+import { safeBinFault } from "./safe-bins.ts";
+import { type Analysis, analyse, type Segment } from "./segments.ts";
+import { isDisplayVariable } from "./shells.ts";
+import { showWords } from "./words.ts";
+
+export const MAX_COMMAND_BYTES = 64 * 1024;
+
+export type Verdict = "allow" | "ask" | "deny";
+
+/** One command, as someone wants to run it. */
+export interface Call extends Tightening {
+  /** Shell text, or an exact argv. */
+  command: string | string[];
+  /** A real path. */
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** What the caller asks to have set on top of `env`. */
+  overrides?: Record<string, string>;
+}
+
+export interface JudgedSegment extends Segment {
+  passes: boolean;
+  /** Why it passes or misses. */
+  reason: string;
+  entry?: Entry;
+  /** Why only a person can allow it, whatever the allowlist says. */
+  needsPerson?: string;
+}
+
+export interface Judgement extends Analysis {
+  verdict: Verdict;
+  reasons: string[];
+  segments: JudgedSegment[];
+  /** With the call's own tightening. */
+  policy: Policy;
+  /** Whether every segment passes, and nothing else stands in the way. */
+  trusted: boolean;
+  /** The overrides that will be applied. */
+  overrides: Record<string, string>;
+}
+
+function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
+  const { strictInlineEval, autoAllowSkills, security } = policy.settings;
+  const match = matcherFor(policy.allowlist);
+  const trustedDirs = policy.trustedDirs.map((folder) => realPathOf(expandHome(folder)));
+
+  const standing = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
+    const { executable, role, words, obstacle } = segment;
+    if (obstacle) return { passes: false, reason: obstacle };
+    if (!executable && role !== "builtin") return { passes: false, reason: "no such executable can be found" };
+    const called = basename(executable?.path ?? "");
+    const inTrustedDir = executable !== undefined && trustedDirs.includes(dirname(executable.path));
+    if ((role === "wrapper" || role === "shell") && inTrustedDir) return { passes: true, reason: "looked through" };
+
+    const matched = match(segment);
+    if ("entry" in matched) return { passes: true, reason: `matches the entry ${matched.entry.pattern}`, ...matched };
+    if (autoAllowSkills.value && executable?.viaPath && policy.skillBins.includes(called)) {
+      return { passes: true, reason: "a skill's program" };
+    }
+    if (!policy.safeBins.includes(called)) return { passes: false, reason: matched.miss };
+    const profile = Object.hasOwn(policy.safeBinProfiles, called) ? policy.safeBinProfiles[called] : undefined;
+    const fault = inTrustedDir ? safeBinFault(segment.name, words.slice(1), profile) : "it is not in a trusted folder";
+    return { passes: !fault, reason: fault ? `${matched.miss}, and is no safe bin here: ${fault}` : "a safe bin" };
+  };
+
+  const judged: JudgedSegment[] = [];
+  for (const segment of segments) {
+    const { code, login, role } = segment;
+    const inline = strictInlineEval.value && (code?.from === "inline" || code?.from === "hidden");
+    const loginShell = login && security.value !== "full" ? "a login shell runs startup files" : undefined;
+    const needsPerson = inline ? `strictInlineEval is on, and it runs ${code.what}` : loginShell;
+    // An entry for a package runner is what trusts the program that it starts.
+    const runner = role === "carried" && !segment.obstacle ? judged.at(-1) : undefined;
+    const own = runner ? { passes: runner.passes, reason: `started by ${runner.name}` } : standing(segment);
+    judged.push({ ...segment, ...own, needsPerson });
+  }
+  return judged;
+}
+
+function explain({ words, reason, needsPerson }: JudgedSegment): string {
+  const text = showWords(words.slice(0, 40));
+  const shown = text.length > 120 || words.length > 40 ? `${text.slice(0, 120)}…` : text;
+  return `${shown}: ${reason}${needsPerson ? `; it needs a person, since ${needsPerson}` : ""}`;
+}
+
+function unreadable(command: string | string[]): string | undefined {
+  const text = typeof command === "string" ? command : command.join(" ");
+  if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) return "the command is longer than the limit of 64 KiB";
+  if (text.includes("\0")) return "the command holds a NUL character";
+  return text.trim() === "" ? "the command is empty" : undefined;
+}
+
+/** The verdict, and the setting behind it where the segments do not explain it. */
+function decide(policy: Policy, segments: JudgedSegment[], trusted: boolean): [Verdict, string?] {
+  const { security, ask } = policy.settings;
+  const because = (key: "security" | "ask"): string =>
+    `${key} is ${policy.settings[key].value} (${policy.settings[key].from})`;
+  if (security.value === "deny") return ["deny", because("security")];
+  if (security.value === "allowlist") {
+    if (segments.some((segment) => segment.interactive)) return ["deny", "an interactive shell is never allowed"];
+    if (!trusted && ask.value === "off") return ["deny", `a miss is denied, since ${because("ask")}`];
+  }
+  if (ask.value === "always") return ["ask", because("ask")];
+  if (segments.some((segment) => segment.needsPerson)) return ["ask"];
+  if (security.value === "full") return ["allow", because("security")];
+  return [trusted ? "allow" : "ask"];
+}
+
+/** Command and policy to allow, ask or deny. It reads the disk only to find executables. */
+export function judge(call: Call, layered: Policy): Judgement {
+  const policy = tighten(layered, call);
+  const refusal = unreadable(call.command);
+  if (refusal) {
+    const nothing = { segments: [], obstacles: [], doubts: [], overrides: {} };
+    return { ...nothing, verdict: "deny", reasons: [refusal], policy, trusted: false };
+  }
+
+  const read = (overrides: Record<string, string>): Analysis =>
+    analyse(call.command, { cwd: call.cwd, env: { ...call.env, ...overrides } });
+  let overrides = call.overrides ?? {};
+  let analysis = read(overrides);
+  let steering = Object.keys(overrides).filter((name) => !isDisplayVariable(name));
+  if (
+    steering.length > 0 &&
+    (typeof call.command === "string" || analysis.segments.some(({ role }) => role === "shell"))
+  ) {
+    overrides = Object.fromEntries(Object.entries(overrides).filter(([name]) => isDisplayVariable(name)));
+    analysis = read(overrides);
+    steering = [];
+  }
+
+  const obstacles = [...analysis.obstacles, ...steering.map((name) => `an override of ${name}`)];
+  if (analysis.segments.length + obstacles.length === 0) obstacles.push("no command");
+  const segments = judgeSegments(analysis.segments, policy);
+  const trusted = obstacles.length === 0 && segments.every(({ passes }) => passes);
+
+  // Asking is looser than denying, so a call's own --ask cannot reopen what the layers deny.
+  const untightened = decide(layered, segments, trusted);
+  const [verdict, rule] = untightened[0] === "deny" ? untightened : decide(policy, segments, trusted);
+  const weighed = policy.settings.security.value === "allowlist";
+  const reasons = [
+    ...(rule ? [rule] : []),
+    ...(weighed ? obstacles.map((obstacle) => `the command has ${obstacle}, which no entry covers`) : []),
+    ...new Set(segments.filter((segment) => weighed || segment.needsPerson).map(explain)),
+  ];
+  return { verdict, reasons, segments, obstacles, doubts: analysis.doubts, policy, trusted, overrides };
+}
