@@ -19,7 +19,7 @@ import { Invitations } from "./invitations.ts";
 import { Reporter } from "./reporter.ts";
 import { Rooms } from "./rooms.ts";
 import { Seeds } from "./seeds.ts";
-import { newEvents, nextBatch } from "./sync.ts";
+import { type Batch, newEvents, nextBatch } from "./sync.ts";
 
 export class MatrixConnection implements Connection {
   readonly #host: Host;
@@ -65,16 +65,24 @@ export class MatrixConnection implements Connection {
 
   async #follow(botId: string, session: Session, signal: AbortSignal): Promise<void> {
     const host = this.#host;
-    const parts = { botId, host, rooms: this.#rooms, directs: this.#directs, device: this.#device, signal };
-    const reporter = new Reporter(parts);
+    const parts = { botId, host, rooms: this.#rooms, directs: this.#directs, signal };
+    const reporter = new Reporter({ ...parts, device: this.#device, seeds: this.#seeds });
     const invitations = new Invitations(parts);
     await invitations.load();
 
     const key = `sync:${botId}`;
-    let since = (await host.state.get(key)) ?? (await this.#skipHistory(invitations, signal));
-    await host.state.set(key, since);
+    let since = await host.state.get(key);
+    if (since === undefined) {
+      since = await this.#skipHistory(invitations, signal);
+      await host.state.set(key, since);
+    }
     for (let ready = false; ; ready = true) {
-      const batch = await nextBatch(this.#api, since, ready, signal);
+      const batch: Batch | undefined = await nextBatch(this.#api, since, ready, signal).catch(tolerate("refused"));
+      if (!batch) {
+        // As after a homeserver is rebuilt. Nothing else would ever get the account past this.
+        await host.state.delete(key);
+        throw ChannelError.transient("the homeserver refused the stored sync token, so it starts from the present");
+      }
       await this.#device?.absorb(batch);
       await invitations.note(batch);
       // Joining a room on another server can be slow, and answers must not wait for it.
@@ -111,9 +119,10 @@ export class MatrixConnection implements Connection {
   }
 
   async post(conversation: Conversation, message: Message, { key, replyTo }: PostOptions): Promise<MessageRef> {
+    this.#seeds.expect(key, message);
     const id = await this.#send(conversation.id, postContent(message, conversation.threadId, replyTo), key);
     const ref = { conversation, id };
-    await this.#seeds.show(ref, message, true);
+    await this.#seeds.landed(key, ref);
     return ref;
   }
 
@@ -121,7 +130,7 @@ export class MatrixConnection implements Connection {
     // A homeserver takes an edit of a deleted message, which would put its text back in the room.
     if (!(await this.#rooms.event(ref.conversation.id, ref.id))) return;
     await this.#send(ref.conversation.id, editContent(message, ref.id), throwawayKey());
-    await this.#seeds.show(ref, message, false);
+    await this.#seeds.edited(ref, message);
   }
 
   async remove({ conversation: { id: roomId }, id }: MessageRef): Promise<void> {

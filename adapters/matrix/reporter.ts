@@ -6,6 +6,7 @@ import type { Device } from "./encryption/device.ts";
 import { encryptionOff } from "./errors.ts";
 import { type RoomEvent, threadOf } from "./room-event.ts";
 import type { Rooms } from "./rooms.ts";
+import type { Seeds } from "./seeds.ts";
 
 /** A key may trail its message, across federation or after a long outage. */
 const KEY_WAIT_MS = 60_000;
@@ -19,6 +20,7 @@ interface Parts {
   host: Host;
   rooms: Rooms;
   directs: DirectRooms;
+  seeds: Seeds;
   device: Device | undefined;
   signal: AbortSignal;
 }
@@ -53,7 +55,9 @@ export class Reporter {
   async #echo(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
     const key = event.unsigned?.transaction_id;
     if (!key || !isPostKey(key)) return undefined;
-    return { type: "posted", key, message: { conversation: await this.#where(roomId, event), id: event.event_id } };
+    const message = { conversation: await this.#where(roomId, event), id: event.event_id };
+    void this.#parts.seeds.landed(key, message);
+    return { type: "posted", key, message };
   }
 
   async #deed(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {

@@ -8,7 +8,7 @@ import { Turns } from "./turns.ts";
 const RETRY_MS = 5000;
 /** Added to a 429's wait, so that a waiting card goes first. */
 const YIELD_MS = 500;
-const MAX_BACKLOG = 200;
+const MAX_WAITING = 200;
 
 interface Wish {
   ref: MessageRef;
@@ -24,6 +24,8 @@ export class Seeds {
   readonly #rooms: Rooms;
   readonly #log: Log;
   readonly #turns = new Turns();
+  /** By post key. */
+  readonly #expected = new Map<string, string[]>();
   /** By event id, oldest first. */
   readonly #backlog = new Map<string, Wish>();
   #waitMs = RETRY_MS;
@@ -42,15 +44,27 @@ export class Seeds {
     void this.#catchUp();
   }
 
-  /** Makes the reactions match the card's actions. A `fresh` card is taken to have none yet. */
-  show(ref: MessageRef, card: Message, fresh: boolean): Promise<void> {
-    const wish = { ref, emojis: card.actions.map((action) => REACTIONS[action.decision]) };
-    return this.#turns.take(ref.id, async () => {
-      if (await this.#attempt(wish, fresh)) return;
-      const [oldest] = this.#backlog.keys();
-      if (oldest && this.#backlog.size > MAX_BACKLOG) this.#backlog.delete(oldest);
-      void this.#catchUp();
-    });
+  /** Call before a post. Its reply may be lost, and then only its echo tells where the card is. */
+  expect(key: string, card: Message): void {
+    if (card.actions.length > 0) this.#expected.set(key, emojisOf(card));
+    dropExcess(this.#expected);
+  }
+
+  /** Seeds a new card, at the reply to its post or at its echo, whichever comes first. */
+  landed(key: string, ref: MessageRef): Promise<void> {
+    const emojis = this.#expected.get(key);
+    this.#expected.delete(key);
+    return this.#turns.take(ref.id, async () => emojis && this.#grant({ ref, emojis }, true));
+  }
+
+  /** Makes an edited card's reactions match its actions. */
+  edited(ref: MessageRef, card: Message): Promise<void> {
+    return this.#turns.take(ref.id, () => this.#grant({ ref, emojis: emojisOf(card) }, false));
+  }
+
+  /** A `fresh` card is taken to have no reactions yet. */
+  async #grant(wish: Wish, fresh: boolean): Promise<void> {
+    if (!(await this.#attempt(wish, fresh))) void this.#catchUp();
   }
 
   async #catchUp(): Promise<void> {
@@ -61,7 +75,7 @@ export class Seeds {
       for (const id of [...this.#backlog.keys()]) {
         const done = await this.#turns.take(id, async () => {
           const wish = this.#backlog.get(id);
-          return !wish || this.#attempt(wish, false);
+          return !wish || this.#attempt(wish, false, this.#signal);
         });
         if (!done) break;
       }
@@ -70,10 +84,10 @@ export class Seeds {
   }
 
   /** False if it is worth another try, in which case the wish is last in the backlog. */
-  async #attempt(wish: Wish, fresh: boolean): Promise<boolean> {
+  async #attempt(wish: Wish, fresh: boolean, signal?: AbortSignal): Promise<boolean> {
     this.#backlog.delete(wish.ref.id);
     try {
-      await this.#apply(wish, fresh);
+      await this.#apply(wish, fresh, signal);
       return true;
     } catch (error) {
       if (isPermanent(error)) {
@@ -83,13 +97,13 @@ export class Seeds {
       const fault = error instanceof ChannelError ? error.fault : undefined;
       this.#waitMs = fault?.kind === "rate-limited" ? fault.retryAfterMs + YIELD_MS : RETRY_MS;
       this.#backlog.set(wish.ref.id, wish);
+      dropExcess(this.#backlog);
       return false;
     }
   }
 
-  async #apply({ ref, emojis }: Wish, fresh: boolean): Promise<void> {
+  async #apply({ ref, emojis }: Wish, fresh: boolean, signal?: AbortSignal): Promise<void> {
     const roomId = ref.conversation.id;
-    const signal = this.#signal;
     const missing = new Set(emojis);
     for (const seed of fresh ? [] : await this.#rooms.ownRelations(roomId, ref.id, "m.annotation", signal)) {
       const wanted = missing.delete(seed.content["m.relates_to"]?.key ?? "");
@@ -100,4 +114,13 @@ export class Seeds {
       await this.#api.send(roomId, "m.reaction", content, throwawayKey(), signal).catch(tolerate("duplicate"));
     }
   }
+}
+
+function emojisOf(card: Message): string[] {
+  return card.actions.map((action) => REACTIONS[action.decision]);
+}
+
+function dropExcess(oldestFirst: Map<string, unknown>): void {
+  const [oldest] = oldestFirst.keys();
+  if (oldest && oldestFirst.size > MAX_WAITING) oldestFirst.delete(oldest);
 }

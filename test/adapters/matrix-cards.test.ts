@@ -106,7 +106,7 @@ test.each([{ encryption: false }, { encryption: true }])(
   },
 );
 
-test("a post whose reply was lost is identified by its echo, and a repeat leaves one card", async () => {
+test("a post whose reply was lost is identified and seeded by its echo, and a repeat leaves one card", async () => {
   const { fake, bot, group } = await scene();
   const { host, post } = await connect(bot.config);
   const thread = fake.addThread(group);
@@ -118,6 +118,7 @@ test("a post whose reply was lost is identified by its echo, and a repeat leaves
     conversation: { id: group.to, threadId: thread.threadId, direct: false },
   };
   await expect.poll(() => host.events).toEqual([{ type: "posted", key: "key-1", message }]);
+  await expect.poll(() => fake.messages(thread)).toMatchObject([{ offers: ALL }]);
 
   expect(await post(thread, openCard(), "key-1")).toEqual(message);
   expect(fake.messages(thread)).toMatchObject([{ offers: ALL }]);

@@ -78,6 +78,17 @@ test("the first start replays no history, and later starts miss nothing", async 
   await expect.poll(() => texts(deeds)).toEqual(missed);
 });
 
+test("a sync token that the homeserver no longer knows is given up", async () => {
+  const { fake, bot, person, group } = await scene();
+  const host = recordingHost();
+  host.stored.set(`sync:${bot.id}`, "from-another-life");
+  await expect(connect(bot.config, host)).rejects.toMatchObject({ fault: { kind: "transient" } });
+
+  const { deeds } = await connect(bot.config, host);
+  await fake.type(person, bot, group, "!pending");
+  await expect.poll(() => texts(deeds)).toEqual(["!pending"]);
+});
+
 test("an answer that could not be stored is reported again", async () => {
   const { fake, bot, person, group } = await scene();
   const failing = await connect(bot.config, recordingHost({ receive: () => Promise.reject(new Error("store away")) }));

@@ -96,7 +96,10 @@ export class Device {
         batch.device_unused_fallback_key_types && new Set(batch.device_unused_fallback_key_types),
       );
       // Answers must not wait on upkeep. The library asks again with the next batch.
-      await this.#flush().catch((error) => this.#log.debug(`key upkeep is put off: ${error.message}`));
+      await this.#flush().catch((error) => {
+        this.#checkHeld();
+        this.#log.debug(`key upkeep is put off: ${error.message}`);
+      });
       await this.#save();
     });
   }
