@@ -83,5 +83,5 @@ function localTime(epochMs: number): Style {
 }
 
 function visibleEscape(character: string): string {
-  return `\\u{${character.charCodeAt(0).toString(16).toUpperCase()}}`;
+  return `\\u{${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}}`;
 }

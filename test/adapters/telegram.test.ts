@@ -97,7 +97,7 @@ describe("cards", () => {
   test("what Telegram would drop, replace or trim stays visible", async () => {
     const { fake, dm, post } = await setUp();
     await post(code("a\u030a\tb\ud800 rm -r /tmp/x "));
-    expect(fake.messages(dm)[0].text).toBe("a\\u{30A}\\u{9}b\\u{D800} rm -r /tmp/x \n(end)");
+    expect(fake.messages(dm)[0].text).toBe("a\\u{030A}\\u{0009}b\\u{D800} rm -r /tmp/x \n(end)");
   });
 
   test("any text arrives exactly and inert, on a post and on an edit", async () => {
