@@ -9,7 +9,7 @@ import {
   MessageFlags,
   Routes,
 } from "discord-api-types/v10";
-import type { ButtonEvent, Host, Message, TextEvent } from "../../src/channel/index.ts";
+import type { ButtonEvent, Host, Message, Reply, TextEvent } from "../../src/channel/index.ts";
 import type { Api } from "./api.ts";
 import { commandText, idChoices } from "./commands.ts";
 import { messageBody, readCustomId, reasonIn, reasonModal } from "./components.ts";
@@ -17,6 +17,7 @@ import { restError } from "./errors.ts";
 
 /** Autocompletion cannot be deferred, and Discord waits 3 s. */
 const AUTOCOMPLETE_WAIT_MS = 1500;
+const HEAD_START_MS = 2000;
 
 const NOT_STORED: Message = {
   blocks: [{ type: "text", text: "Countersign could not store that, so it may not have counted. Please try again." }],
@@ -25,10 +26,11 @@ const NOT_STORED: Message = {
 
 type Deed = Pick<TextEvent, "id" | "sender" | "conversation">;
 
-/** Turns interactions into events. The acknowledgement and the event set out together: neither waits for the other. */
+/** Turns interactions into events, and acknowledges each without waiting for the store. */
 export class Interactions {
   readonly #api: Api;
   readonly #host: Host;
+  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(api: Api, host: Host) {
     this.#api = api;
@@ -96,7 +98,7 @@ export class Interactions {
       await acknowledged;
       await this.#respond("patch", placeholder, messageBody(message));
     };
-    await this.#host.receive({ ...event, reply }).catch(() => (replied ? undefined : reply(NOT_STORED)));
+    await this.#report({ ...event, reply }, acknowledged).catch(() => (replied ? undefined : reply(NOT_STORED)));
     // A replayed command cannot be acknowledged again, and its first reply must stay.
     if (!replied && (await acknowledged)) await this.#respond("delete", placeholder);
   }
@@ -109,9 +111,16 @@ export class Interactions {
       const followUps = Routes.webhook(interaction.application_id, interaction.token);
       await this.#respond("post", followUps, messageBody(message, MessageFlags.Ephemeral));
     };
-    await this.#host
-      .receive({ ...event, reply: async (reply) => (reply.accepted ? undefined : tell(reply)) })
-      .catch(() => tell(NOT_STORED));
+    const reply = async (message: Reply): Promise<void> => (message.accepted ? undefined : tell(message));
+    await this.#report({ ...event, reply }, acknowledged).catch(() => tell(NOT_STORED));
+  }
+
+  /** The acknowledgement gets a head start, since a slow SQLite blocks the whole process. Events keep their order. */
+  async #report(event: TextEvent | ButtonEvent, acknowledged: Promise<boolean>): Promise<void> {
+    const headStart = Promise.race([acknowledged, sleep(HEAD_START_MS, false, { ref: false })]);
+    this.#lastTurn = this.#lastTurn.then(() => headStart);
+    await this.#lastTurn;
+    await this.#host.receive(event);
   }
 
   #acknowledge({ id, token }: APIInteraction, response: APIInteractionResponse): Promise<boolean> {

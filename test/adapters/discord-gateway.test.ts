@@ -32,9 +32,10 @@ test("a restart resumes, and replays the answer that was not yet stored and the 
   await fake.press(person, seen, "allow-always");
   await expect.poll(() => JSON.parse([...host.stored.values()][0]).sequence).toBe(2);
   const { receive } = host;
-  host.receive = () => new Promise(() => {});
+  const stalled = Promise.withResolvers();
+  host.receive = () => new Promise(() => stalled.resolve());
   await fake.press(person, seen, "allow-once");
-  await fake.lastResponse();
+  await stalled.promise;
   await link.stop();
   await fake.press(person, seen, "deny");
 

@@ -65,6 +65,16 @@ test("a press is acknowledged while the store stalls, and the reply follows", as
   await expect.poll(() => fake.privateReplies(person)).toEqual(["Too late"]);
 });
 
+test("a press is acknowledged before the store is touched, which may block the process", async () => {
+  const { fake, host, person, seen } = await connected();
+  const order = [];
+  host.receive = async () => void order.push("store");
+  await fake.press(person, seen, "deny");
+  await fake.lastResponse();
+  order.push("acknowledgement");
+  await expect.poll(() => order).toEqual(["acknowledgement", "store"]);
+});
+
 test("the person is told when their answer could not be stored", async () => {
   const { fake, bot, group, person, seen } = await connected({ receive: () => Promise.reject(new Error("away")) });
   await fake.press(person, seen, "deny");

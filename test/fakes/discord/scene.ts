@@ -21,13 +21,19 @@ export const card = {
   ],
 };
 
-export async function scene(overrides = {}) {
+/** Closed when the test ends, which fails if the bot broke any of Discord's rules. */
+export async function fakeDiscord() {
   const fake = await startFakeDiscord();
   onTestFinished(async () => {
     const violations = fake.violations();
     await fake.close();
     expect(violations).toEqual([]);
   });
+  return fake;
+}
+
+export async function scene(overrides = {}) {
+  const fake = await fakeDiscord();
   const bot = fake.addBot();
   const host = recordingHost(overrides);
   const open = (config = {}) => discord.open(discord.config.parse({ ...bot.config, ...config }), host);
