@@ -58,7 +58,8 @@ function refusal(error: GatewayClientRequestError, message: string): ChannelErro
       const command = requestId ? `openclaw devices approve ${requestId}` : "openclaw devices approve --latest";
       return ChannelError.permanent(
         "pairing-required",
-        "the gateway has not approved this device yet",
+        // A repeated cause is logged once, and a request that lapses comes back with a new id.
+        `the gateway has not approved this device yet${requestId ? ` (request ${requestId})` : ""}`,
         `On the gateway's host, run: ${command}`,
       );
     }

@@ -9,6 +9,8 @@ import { Mirror } from "./mirror.ts";
 /** An OpenClaw gateway as a source of approvals. Nothing is read or sent until a method is called. */
 export function openGateway(config: GatewayConfig, host: SourceHost): Source {
   let live: Mirror | undefined;
+  /** Why there is no link. An answer that waits reports this, so that it does not bury the mend. */
+  let down = ChannelError.transient("no link to the gateway");
   let loading: Promise<Device> | undefined;
 
   /** Calls that overlap share one read, or a first start could make two keys. */
@@ -25,6 +27,9 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
       live = mirror;
       if (!session.signal.aborted) session.ready();
       throw await mirror.link.lost;
+    } catch (error) {
+      if (error instanceof ChannelError) down = error;
+      throw error;
     } finally {
       if (live === mirror) live = undefined;
       const applied = mirror.finish();
@@ -51,7 +56,7 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
     },
 
     async submit(ref, decision) {
-      if (!live) throw ChannelError.transient("no link to the gateway");
+      if (!live) throw down;
       return live.submit(ref, decision);
     },
 

@@ -19,7 +19,7 @@ test("an unpaired device is told the exact command, and connects once that has b
   const [requestId, ...others] = gateway.pairingRequests();
   expect(others).toEqual([]);
   for (const error of errors) {
-    expect(error.code).toBe("pairing-required");
+    expect(error).toMatchObject({ code: "pairing-required", message: expect.stringContaining(requestId) });
     expect(error.fault).toEqual({
       kind: "permanent",
       mend: `On the gateway's host, run: openclaw devices approve ${requestId}`,

@@ -83,6 +83,13 @@ test("with no link, submitting is a transient failure", async () => {
   await expect(source.submit({ id, kind: "exec" }, "deny")).rejects.toMatchObject({ fault: { kind: "transient" } });
 });
 
+test("while the link is refused, submitting fails with that same mend", async () => {
+  const { gateway, source } = await unlinked({ token: "wrong" });
+  const { fault } = await listening(source).catch((error) => error);
+  const id = gateway.raiseExec({ command: "ls" });
+  await expect(source.submit({ id, kind: "exec" }, "deny")).rejects.toMatchObject({ code: "bad-token", fault });
+});
+
 test("a gateway that is shutting down still gets every answer", async () => {
   const { gateway, host, source, pending } = await linked();
   const [first, second] = [await pending(), await pending()];
