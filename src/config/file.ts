@@ -21,7 +21,11 @@ export function configPath(flag?: string, stateDir: string = stateFolder()): str
 /** Reads the config that `--config`, the environment or the state folder names. It imports no schema, to stay quick. */
 export function readConfigFile(flag?: string, stateDir: string = stateFolder()): ConfigFile {
   const path = configPath(flag, stateDir);
-  if (path === join(stateDir, "config.json5") && !existsSync(path)) return { path, content: {} };
+  return path === join(stateDir, "config.json5") && !existsSync(path) ? { path, content: {} } : parseConfigFile(path);
+}
+
+/** For a file that must exist. */
+export function parseConfigFile(path: string): ConfigFile {
   try {
     return { path, content: JSON5.parse(readFileSync(path, "utf8")) };
   } catch (error) {

@@ -1,0 +1,139 @@
+import type { Adapter } from "../channel/index.ts";
+import { type Account, type ApproverList, parseUserId } from "./config.ts";
+import { keyOf, type Review, suggest, valueAt } from "./review.ts";
+import { accountKeys, channelKeys, secretRef } from "./schema.ts";
+import type { SecretRef } from "./secrets.ts";
+
+type Keys = Record<string, unknown>;
+
+export interface AccountContext {
+  review: Review;
+  /** The ids that `commands.ownerAllowFrom` lists on this platform. */
+  owners: string[];
+  secret(ref: SecretRef, key: string): string;
+}
+
+const OWNERS = "commands.ownerAllowFrom";
+
+const isKeys = (value: unknown): value is Keys => typeof value === "object" && value !== null && !Array.isArray(value);
+const omit = (keys: Keys, names: readonly string[]): Keys =>
+  Object.fromEntries(Object.entries(keys).filter(([name]) => !names.includes(name)));
+
+function inherit(channel: Keys, own: Keys): Keys {
+  const merged = Object.entries(own).map(([key, value]) => {
+    const base = channel[key];
+    return [key, isKeys(base) && isKeys(value) ? inherit(base, value) : value];
+  });
+  return { ...channel, ...Object.fromEntries(merged) };
+}
+
+/** A channel's accounts, the default one first. */
+export function readAccounts(adapter: Adapter, written: Keys, context: AccountContext): Account[] {
+  const { review } = context;
+  const path = `channels.${adapter.name}`;
+  const channel = review.parse(channelKeys, written, (at) => `${path}.${keyOf(at)}`);
+  if (!channel || written.enabled === false) return [];
+
+  const outer = omit(written, Object.keys(channelKeys.shape));
+  const inherited = omit(outer, adapter.credentials);
+  const entries = Object.entries(channel.accounts ?? {}).map(([id, own]) => ({
+    id,
+    own,
+    path: `${path}.accounts.${id}`,
+  }));
+  const credential = adapter.credentials.find((key) => key in outer);
+  if (credential && entries.some(({ id }) => id === "default")) {
+    review.error(`${path}.${credential}`, "accounts do not inherit credentials; move it into accounts.default");
+  } else if (credential || entries.length === 0) {
+    entries.unshift({ id: "default", own: outer, path });
+  }
+
+  const first = channel.defaultAccount ?? "default";
+  const ids = entries.map(({ id }) => id);
+  if (channel.defaultAccount && !ids.includes(first)) {
+    review.error(`${path}.defaultAccount`, `unknown account; ${suggest(first, ids)}`);
+  }
+  return entries
+    .toSorted((a, b) => Number(b.id === first) - Number(a.id === first))
+    .flatMap(({ id, own, path: ownPath }) => {
+      const keys = inherit(inherited, own);
+      // An error names the place where the key is written, which for an inherited one is the channel.
+      const locate = (at: readonly PropertyKey[]): string => {
+        const isInherited = valueAt(own, at) === undefined && valueAt(inherited, at) !== undefined;
+        return keyOf([isInherited ? path : ownPath, ...at]);
+      };
+      return keys.enabled === false ? [] : (readAccount(adapter, { id, path: ownPath, keys, locate }, context) ?? []);
+    });
+}
+
+interface WrittenAccount {
+  id: string;
+  path: string;
+  keys: Keys;
+  locate(at: readonly PropertyKey[]): string;
+}
+
+function readAccount(adapter: Adapter, written: WrittenAccount, context: AccountContext): Account | undefined {
+  const { id, path, keys, locate } = written;
+  const { review } = context;
+  const sharedNames = Object.keys(accountKeys.shape).filter((key) => key !== "execApprovals" || adapter.nativeDelivery);
+
+  const own = omit(keys, sharedNames);
+  for (const key of adapter.credentials.filter((name) => name in own)) {
+    const ref = review.parse(secretRef, own[key], () => locate([key]));
+    own[key] = ref === undefined ? "unusable" : context.secret(ref, locate([key]));
+  }
+  const settings = review.parse(adapter.config, own, locate, [...sharedNames, ...Object.keys(channelKeys.shape)]);
+  const shared = review.parse(accountKeys, keys, locate);
+  if (settings === undefined || !shared) return undefined;
+
+  const { enabled, approvers: named, cleanupAfterResolve, ...native } = shared.execApprovals;
+  const list = (names: readonly string[]): ApproverList =>
+    firstList(names, { ...(settings as Keys), execApprovals: { approvers: named } }, { adapter, locate, ...context });
+  const { exec, plugin, origin = [] } = adapter.approvers;
+  const listKeys = [...exec, ...plugin, ...origin].map((key) => key.split(".")[0] ?? key);
+
+  return {
+    key: `${adapter.name}/${id}`,
+    path,
+    channel: adapter.name,
+    id,
+    adapter,
+    settings,
+    fingerprint: JSON.stringify([omit(own, listKeys), shared.pacing]),
+    approvers: { exec: list(exec), plugin: list(plugin), origin: list(named.length > 0 ? [] : origin) },
+    native: adapter.nativeDelivery && { ...native, enabled: Boolean(enabled ?? adapter.nativeDelivery === "auto") },
+    cleanupAfterResolve,
+    pacing: { ...adapter.pacing, ...shared.pacing },
+  };
+}
+
+/** The first of these keys that lists anything. A list of only `"*"` names nobody, and still ends the search. */
+function firstList(
+  names: readonly string[],
+  keys: Keys,
+  { adapter, locate, review, owners }: AccountContext & Pick<WrittenAccount, "locate"> & { adapter: Adapter },
+): ApproverList {
+  for (const name of names) {
+    const at = name.split(".");
+    const value = name === OWNERS ? owners : valueAt(keys, at);
+    const entries = [value ?? []].flat().map(String);
+    if (entries.length === 0) continue;
+
+    const key = name === OWNERS ? OWNERS : locate(at);
+    const ids = entries.flatMap((entry, index) => {
+      const id = parseUserId(adapter, entry);
+      if (entry === "*") review.warn(key, '"*" makes nobody an approver; list each person\'s id');
+      // A single value, such as a default destination, counts only if it happens to be a person.
+      else if (id === undefined && Array.isArray(value)) review.error(`${key}[${index}]`, notAnId(adapter));
+      return id ?? [];
+    });
+    return { key, ids: [...new Set(ids)] };
+  }
+  const [preferred] = names;
+  return { key: preferred ? locate(preferred.split(".")) : "", ids: [] };
+}
+
+export function notAnId(adapter: Adapter): string {
+  return `this is not a stable ${adapter.title} id (${adapter.forms.userId}); send the bot ${adapter.commandPrefixes[0]}whoami to learn one`;
+}

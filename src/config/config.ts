@@ -1,0 +1,130 @@
+import type { Adapter, Address, Decision, Kind, Pacing } from "../channel/index.ts";
+import type { Severity } from "../client/api.ts";
+import type { Finding } from "./error.ts";
+
+export type Scope = "request" | "read" | "approvals" | "admin";
+
+export interface Token {
+  name: string;
+  token: string;
+  scopes: Scope[];
+}
+
+export interface Limits {
+  bodyBytes: number;
+  pending: number;
+  waiting: number;
+  requestsPerSecond: number;
+}
+
+export interface Filters {
+  agentFilter: string[];
+  sessionFilter: string[];
+}
+
+/** Stable ids, and the config key that they came from. */
+export interface ApproverList {
+  key: string;
+  ids: string[];
+}
+
+export interface NativeDelivery extends Filters {
+  enabled: boolean;
+  target: "dm" | "channel" | "both";
+}
+
+/** One bot on one platform. */
+export interface Account {
+  /** `<channel>/<id>`. */
+  key: string;
+  /** Where it stands in the config, such as `channels.<channel>.accounts.<id>`. */
+  path: string;
+  channel: string;
+  id: string;
+  adapter: Adapter;
+  /** What `adapter.open` takes. */
+  settings: unknown;
+  /** Differs between two configs when the account must connect anew. It holds secrets. */
+  fingerprint: string;
+  approvers: Record<Kind | "origin", ApproverList>;
+  native: NativeDelivery | undefined;
+  cleanupAfterResolve: boolean;
+  pacing: Pacing;
+}
+
+/** A chat that one account can be sent to. Plain data, since deliveries and escalations store it. */
+export interface Target {
+  channel: string;
+  accountId: string;
+  to: string;
+  address: Address;
+}
+
+export interface Forwarding extends Filters {
+  enabled: boolean;
+  mode: "session" | "targets" | "both";
+  targets: Target[];
+}
+
+/** A span after the request was raised: fixed, or a share of the time that it has. */
+export type Delay = { ms: number } | { share: number };
+
+export interface Match {
+  kind?: Kind[];
+  command?: RegExp;
+  agent?: string[];
+  session?: string[];
+  host?: string[];
+  tool?: string[];
+  severity?: Severity[];
+}
+
+export interface Rule {
+  name: string;
+  match: Match;
+  approvers: string[] | null;
+  quorum: number;
+  decisions: Decision[] | null;
+  remindAfter: Delay | null;
+  escalate: { after: Delay; targets: Target[] }[];
+}
+
+/** A config after every check, with secrets, accounts and addresses resolved. */
+export interface Config {
+  file: string;
+  server: { host: string; port: number; publicUrl?: string; tokens: Token[]; limits: Limits };
+  store: { url?: string; retentionDays: number };
+  gateways: Record<string, { url: string; token?: string }>;
+  approvals: Record<Kind, Forwarding>;
+  /** Each channel's default account comes before its others. */
+  accounts: Account[];
+  /** From `<channel>:<id>` or `token:<name>` to a name under `people`. */
+  people: Map<string, string>;
+  rules: Rule[];
+  commandHighlighting: boolean;
+  secrets: string[];
+  warnings: Finding[];
+}
+
+export function accountKey({ channel, accountId }: { channel: string; accountId: string }): string {
+  return `${channel}/${accountId}`;
+}
+
+/** The named account, or with no name the channel's default. */
+export function findAccount(accounts: readonly Account[], channel: string, id?: string): Account | undefined {
+  return accounts.find((account) => account.channel === channel && (id === undefined || account.id === id));
+}
+
+function withoutChannel(adapter: Adapter, text: string): string {
+  const prefix = `${adapter.name}:`;
+  return text.toLowerCase().startsWith(prefix) ? text.slice(prefix.length) : text;
+}
+
+export function parseUserId(adapter: Adapter, entry: string): string | undefined {
+  return entry === "*" ? undefined : adapter.parseUserId(withoutChannel(adapter, entry));
+}
+
+export function parseTarget(account: Account, to: string, threadId?: string): Target | undefined {
+  const address = account.adapter.parseAddress(withoutChannel(account.adapter, to), threadId);
+  return address && { channel: account.channel, accountId: account.id, to, address };
+}

@@ -1,0 +1,156 @@
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import type { Adapter } from "../channel/index.ts";
+import { readAccounts } from "./accounts.ts";
+import type { Account, Config, Token } from "./config.ts";
+import { ConfigError } from "./error.ts";
+import type { ConfigFile } from "./file.ts";
+import { readOwners, readPeople } from "./people.ts";
+import { keyOf, Review, suggest, valueAt } from "./review.ts";
+import { readRules } from "./rules.ts";
+import { type Sections, sections } from "./schema.ts";
+import { readSecret, type SecretRef } from "./secrets.ts";
+import { readForwarding } from "./targets.ts";
+
+export interface LoadOptions {
+  adapters: readonly Adapter[];
+  /** The channel that is on when no other is configured. */
+  fallback: Adapter;
+  env?: NodeJS.ProcessEnv;
+  /** Says which keys' secrets are needed. The others need not resolve. Default: all. */
+  needs?(key: string): boolean;
+}
+
+/** The tokens that the first start writes when the config has none. */
+export const LOCAL_TOKENS = [
+  { name: "request", scopes: ["request"] },
+  { name: "admin", scopes: ["admin"] },
+] as const satisfies Omit<Token, "token">[];
+
+/** Anything shorter would be found inside ordinary words when errors are scrubbed. */
+const MIN_SCRUBBED_LENGTH = 6;
+const MIN_TOKEN_LENGTH = 16;
+
+/** Checks a parsed config and resolves it. A `ConfigError` lists everything that is wrong. */
+export async function loadConfig(file: ConfigFile, options: LoadOptions): Promise<Config> {
+  const review = new Review();
+  const written = readSections(file.content, review);
+
+  const secrets: string[] = [];
+  const secret = (ref: SecretRef, key: string): string => {
+    try {
+      const value = readSecret(ref, dirname(file.path), options.env ?? process.env);
+      if (value.length >= MIN_SCRUBBED_LENGTH) secrets.push(value);
+      return value;
+    } catch (error) {
+      if (options.needs?.(key) ?? true) review.error(key, (error as Error).message);
+      return `the unresolved secret at ${key}`;
+    }
+  };
+
+  const adapters = [...(await importAdapters(written.channels, file.path, review)), ...options.adapters];
+  const owners = readOwners(written.commands.ownerAllowFrom, { review, adapters });
+  const isOn = Object.values(written.channels).some((channel) => channel.enabled !== false);
+  const channels = isOn ? written.channels : { [options.fallback.name]: {}, ...written.channels };
+  const accounts = Object.entries(channels).flatMap(([name, keys]) => {
+    const adapter = adapters.find((known) => known.name === name);
+    if (adapter) return readAccounts(adapter, keys, { review, secret, owners: owners.get(name) ?? [] });
+    const known = adapters.map((other) => other.name);
+    if (keys.package === undefined) review.error(`channels.${name}`, `unknown channel; ${suggest(name, known)}`);
+    return [];
+  });
+  checkSharedBots(accounts, review);
+
+  const tokens = written.server.tokens.map((entry, index) => ({
+    ...entry,
+    token: secret(entry.token, `server.tokens[${index}].token`),
+  }));
+  checkTokens(tokens, review);
+  const grants = tokens.length > 0 ? tokens : [...LOCAL_TOKENS];
+  const tokenNames = grants.map(({ name }) => name);
+  const people = readPeople(written.people, tokenNames, { review, adapters });
+
+  const storeUrl = written.store.url && secret(written.store.url, "store.url");
+  if (storeUrl && secrets.includes(storeUrl) && !/^postgres(ql)?:\/\//.test(storeUrl)) {
+    review.error("store.url", "expected a URL that starts with postgres://; leave it out for SQLite");
+  }
+
+  const context = { review, accounts, channels };
+  const config: Config = {
+    file: file.path,
+    server: { ...written.server, tokens },
+    store: { ...written.store, url: storeUrl },
+    gateways: Object.fromEntries(
+      Object.entries(written.sources.openclaw).map(([name, { url, token }]) => [
+        name,
+        { url, token: token && secret(token, `sources.openclaw.${name}.token`) },
+      ]),
+    ),
+    approvals: {
+      exec: readForwarding("exec", written.approvals.exec, context),
+      plugin: readForwarding("plugin", written.approvals.plugin, context),
+    },
+    accounts,
+    people,
+    rules: readRules(written.rules, { ...context, names: Object.keys(written.people), people, tokens: grants }),
+    commandHighlighting: valueAt(written, ["tools", "exec", "commandHighlighting"]) === true,
+    secrets,
+    warnings: review.warnings,
+  };
+  if (review.errors.length > 0) throw new ConfigError(file.path, review.errors);
+  return config;
+}
+
+/** Each section by itself, so that a mistake in one does not hide those in the next. */
+function readSections(content: unknown, review: Review): Sections {
+  const names = Object.keys(sections);
+  review.parse(z.strictObject(Object.fromEntries(names.map((name) => [name, z.unknown().optional()]))), content, keyOf);
+  const entries = Object.entries<z.ZodType>(sections).map(([name, schema]) => [
+    name,
+    review.parse(schema, valueAt(content, [name]), (at) => keyOf([name, ...at])) ?? schema.parse(undefined),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+async function importAdapters(channels: Sections["channels"], file: string, review: Review): Promise<Adapter[]> {
+  const adapters: Adapter[] = [];
+  for (const [name, channel] of Object.entries(channels)) {
+    if (typeof channel.package !== "string") continue;
+    const key = `channels.${name}.package`;
+    const isPath = /^[./]/.test(channel.package);
+    try {
+      const module = await import(
+        isPath ? pathToFileURL(resolve(dirname(file), channel.package)).href : channel.package
+      );
+      if (module.default?.name === name && typeof module.default.open === "function") adapters.push(module.default);
+      else review.error(key, `its default export is not an adapter named "${name}"; check the package's docs`);
+    } catch (error) {
+      review.error(key, `it cannot be loaded (${(error as Error).message}); install it beside countersign`);
+    }
+  }
+  return adapters;
+}
+
+function checkSharedBots(accounts: Account[], review: Review): void {
+  const seen = new Map<string, Account>();
+  for (const account of accounts.filter(({ adapter }) => adapter.credentials.length > 0)) {
+    const credentials = account.adapter.credentials.map((key) => valueAt(account.settings, [key]));
+    const bot = JSON.stringify([account.channel, credentials]);
+    const other = seen.get(bot);
+    if (other)
+      review.error(account.path, `it has the credentials of ${other.path}; give each account a bot of its own`);
+    else seen.set(bot, account);
+  }
+}
+
+function checkTokens(tokens: Token[], review: Review): void {
+  for (const [index, { name, token }] of tokens.entries()) {
+    const key = `server.tokens[${index}]`;
+    const earlier = tokens.slice(0, index);
+    if (earlier.some((other) => other.name === name)) review.error(`${key}.name`, "it is used twice; choose another");
+    if (earlier.some((other) => other.token === token)) review.error(`${key}.token`, "it is used twice; make another");
+    if (token.length < MIN_TOKEN_LENGTH)
+      review.warn(`${key}.token`, "it is short enough to guess; use openssl rand -hex 24");
+  }
+}

@@ -1,0 +1,161 @@
+import { z } from "zod";
+import { configId, configUrl } from "../channel/index.ts";
+import { policyConfigShape } from "../policy/schema.ts";
+import type { Delay } from "./config.ts";
+import { parseDuration } from "./duration.ts";
+
+export const secretRef = z
+  .union(
+    [
+      z.string().trim().min(1),
+      z.strictObject({ source: z.literal("env"), id: z.string(), provider: z.string().optional() }),
+    ],
+    'expected a secret: a literal, "${NAME}", "env:NAME", "file:PATH" or { source: "env", id: "NAME" }',
+  )
+  .describe('A literal, "${NAME}", "env:NAME", "file:PATH" or { source: "env", id: "NAME" }');
+
+const count = z.int().positive();
+const names = z.array(z.string().min(1));
+const name = z.string().regex(/^[\w.-]{1,64}$/, "use up to 64 letters, digits, dots, dashes and underscores");
+const oneOrMore = <T extends string>(item: z.ZodType<T>): z.ZodType<T[]> =>
+  z.union([item.transform((one) => [one]), z.array(item).min(1)], "expected one allowed value, or a list of them");
+
+const filters = {
+  agentFilter: names.default([]).describe("Exact agent ids. Empty passes all."),
+  sessionFilter: names.default([]).describe("Substrings of the session key, or regular expressions. Empty passes all."),
+};
+
+const target = z.strictObject({
+  channel: z.string(),
+  to: configId,
+  accountId: configId.optional(),
+  threadId: configId.optional(),
+});
+export type WrittenTarget = z.infer<typeof target>;
+
+const forwarding = z.strictObject({
+  enabled: z.boolean().default(false),
+  mode: z.enum(["session", "targets", "both"]).default("session").describe("The origin chat, the targets, or both"),
+  ...filters,
+  targets: z.array(target).default([]),
+});
+
+const DELAY_FORMS = 'expected a duration such as "90s" or "5m", or a share of the deadline under 100%, such as "50%"';
+const delay = z.string(DELAY_FORMS).transform((text, context): Delay => {
+  const share = Number(/^ *(\d+(?:\.\d+)?) *% *$/.exec(text)?.[1]) / 100;
+  if (share > 0 && share < 1) return { share };
+  const ms = parseDuration(text);
+  if (ms !== undefined) return { ms };
+  context.addIssue(DELAY_FORMS);
+  return z.NEVER;
+});
+
+const pattern = z.string().transform((source, context) => {
+  try {
+    // With `s`, a line break in the command does not end a `.*`.
+    return new RegExp(source, "s");
+  } catch (error) {
+    context.addIssue(`${(error as Error).message}; put a backslash before a character that is meant as it stands`);
+    return z.NEVER;
+  }
+});
+
+const rule = z.strictObject({
+  name,
+  match: z
+    .strictObject({
+      kind: oneOrMore(z.enum(["exec", "plugin"])),
+      command: pattern.describe("A regular expression, found anywhere in the command"),
+      agent: oneOrMore(z.string()),
+      session: oneOrMore(z.string()),
+      host: oneOrMore(z.string()),
+      tool: oneOrMore(z.string()),
+      severity: oneOrMore(z.enum(["info", "warning", "critical"])),
+    })
+    .partial()
+    .default({}),
+  approvers: names.min(1).optional().describe("Names under people"),
+  quorum: count.default(1),
+  decisions: z
+    .array(z.enum(["allow-once", "allow-always", "deny"]))
+    .min(1)
+    .optional(),
+  remindAfter: delay.optional(),
+  escalate: z.array(z.strictObject({ after: delay, targets: z.array(target).min(1) })).default([]),
+});
+
+const server = z.strictObject({
+  host: z.string().min(1).default("127.0.0.1"),
+  port: z.int().min(0).max(65_535).default(8737),
+  publicUrl: configUrl.optional().describe("Where browsers reach this server, if through a proxy"),
+  tokens: z
+    .array(
+      z.strictObject({
+        name,
+        token: secretRef,
+        scopes: z.array(z.enum(["request", "read", "approvals", "admin"])).min(1),
+      }),
+    )
+    .default([]),
+  limits: z
+    .strictObject({
+      bodyBytes: count.default(1_048_576),
+      pending: count.default(200_000),
+      waiting: count.default(10_000).describe("Held calls and event streams, on each replica"),
+      requestsPerSecond: count.default(10_000).describe("For each token, on each replica"),
+    })
+    .prefault({}),
+});
+
+const gateway = z.strictObject({
+  url: z.url({ protocol: /^wss?$/, error: "expected a URL that starts with ws:// or wss://" }),
+  token: secretRef.optional(),
+});
+
+/** The top-level keys. What is under `channels` is checked against each adapter's own schema. */
+export const sections = {
+  $schema: z.string().optional(),
+  server: server.prefault({}),
+  store: z
+    .strictObject({
+      url: secretRef.optional().describe("A postgres:// URL. Leave it out for SQLite in the state folder."),
+      retentionDays: count.default(90),
+    })
+    .prefault({}),
+  sources: z.strictObject({ openclaw: z.record(name, gateway).default({}) }).prefault({}),
+  approvals: z.strictObject({ exec: forwarding.prefault({}), plugin: forwarding.prefault({}) }).prefault({}),
+  commands: z.strictObject({ ownerAllowFrom: z.array(configId).default([]) }).prefault({}),
+  channels: z.record(name, z.looseObject({})).default({}),
+  people: z.record(name, z.strictObject({ ids: names.min(1) })).default({}),
+  rules: z.array(rule).default([]),
+  ...policyConfigShape,
+};
+export type Sections = { [Key in keyof typeof sections]: z.infer<(typeof sections)[Key]> };
+
+/** The keys that a channel has beside its accounts' own. */
+export const channelKeys = z.object({
+  package: z.string().optional().describe("The package or file whose default export is this channel's adapter"),
+  defaultAccount: configId.optional(),
+  accounts: z.record(name, z.looseObject({})).optional(),
+});
+
+const rates = z.array(z.strictObject({ count, perMs: count }));
+
+/** The keys that every account has beside its adapter's own. */
+export const accountKeys = z.object({
+  enabled: z.boolean().default(true),
+  pacing: z
+    .strictObject({ account: rates, direct: rates, group: rates })
+    .partial()
+    .default({})
+    .describe("Replaces the platform's usual rate limits"),
+  execApprovals: z
+    .strictObject({
+      enabled: z.literal([true, false, "auto"]).optional(),
+      approvers: z.array(configId).default([]),
+      target: z.enum(["dm", "channel", "both"]).default("dm"),
+      ...filters,
+      cleanupAfterResolve: z.boolean().default(false),
+    })
+    .prefault({}),
+});

@@ -1,0 +1,29 @@
+import { discord } from "../adapters/discord/index.ts";
+import { matrix } from "../adapters/matrix/index.ts";
+import { msteams } from "../adapters/msteams/index.ts";
+import { slack } from "../adapters/slack/index.ts";
+import { telegram } from "../adapters/telegram/index.ts";
+import { terminal } from "../adapters/terminal/index.ts";
+import type { Adapter } from "./channel/index.ts";
+import type { Config } from "./config/config.ts";
+import type { ConfigFile } from "./config/file.ts";
+import { type LoadOptions, loadConfig } from "./config/load.ts";
+import type { SourcePlan } from "./links/source.ts";
+
+// The one place in src that names a platform. None of these imports loads an SDK.
+
+export const BUILT_IN: readonly Adapter[] = [telegram, matrix, slack, discord, msteams, terminal];
+
+/** Loads a config that may use any built-in channel. An adapter given here replaces a built-in one of its name. */
+export function configure(file: ConfigFile, options: Partial<Omit<LoadOptions, "fallback">> = {}): Promise<Config> {
+  return loadConfig(file, { ...options, adapters: [...(options.adapters ?? []), ...BUILT_IN], fallback: terminal });
+}
+
+export function sourcesOf({ gateways }: Config): (SourcePlan & { fingerprint: string })[] {
+  return Object.entries(gateways).map(([name, gateway]) => ({
+    name,
+    linkName: `openclaw/${name}`,
+    fingerprint: JSON.stringify(gateway),
+    open: async (host) => (await import("./openclaw/source.ts")).openGateway(gateway, host),
+  }));
+}
