@@ -1,0 +1,158 @@
+import { sql } from "kysely";
+import { type Approval, statusOf } from "../approvals/approval.ts";
+import { storable } from "../audit/chain.ts";
+import type { ApprovalQuery } from "../client/api.ts";
+import { agentOf } from "../routing/filters.ts";
+import type { Db, Tables } from "./tables.ts";
+
+type Row = Tables["approvals"];
+
+const UUID = /^(?:plugin:)?([\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+const select = (db: Db) => db.selectFrom("approvals").select(["data", "request"]);
+
+function read({ data, request }: Pick<Row, "data" | "request">): Approval {
+  return { ...JSON.parse(data), request: JSON.parse(request) };
+}
+
+export function wakeTime({ outcome, expiresAt, remindAt, escalations }: Approval): number | null {
+  return outcome ? null : Math.min(expiresAt, remindAt ?? expiresAt, escalations[0]?.at ?? expiresAt);
+}
+
+function changing(approval: Approval): Pick<Row, "status" | "awaits" | "wake_at" | "settled_at" | "data"> {
+  const { request: _, ...data } = approval;
+  const { source, outcome, submitting } = approval;
+  return {
+    status: statusOf(approval),
+    awaits: !source || source.confirmed ? null : submitting && !outcome ? "answer" : "outcome",
+    wake_at: wakeTime(approval),
+    settled_at: outcome?.at ?? null,
+    data: JSON.stringify(data),
+  };
+}
+
+export async function insertApproval(db: Db, approval: Approval, seq: number, idempotencyKey?: string): Promise<void> {
+  const { id, shortId, kind, request, requester, source } = approval;
+  await db
+    .insertInto("approvals")
+    .values({
+      seq,
+      id,
+      short_id: shortId,
+      kind,
+      agent_id: storable(agentOf(request)),
+      requester,
+      idempotency_key: storable(idempotencyKey),
+      source: source?.name ?? null,
+      source_id: storable(source?.id),
+      source_prefix: UUID.exec(source?.id ?? "")?.[1]?.toLowerCase() ?? null,
+      request: JSON.stringify(request),
+      ...changing(approval),
+    })
+    .execute();
+}
+
+export async function updateApproval(db: Db, approval: Approval): Promise<void> {
+  await db.updateTable("approvals").set(changing(approval)).where("id", "=", approval.id).execute();
+}
+
+export async function getApproval(db: Db, id: string): Promise<Approval | undefined> {
+  const row = await select(db).where("id", "=", id).executeTakeFirst();
+  return row && read(row);
+}
+
+export async function getApprovals(db: Db, ids: string[]): Promise<Approval[]> {
+  return ids.length === 0 ? [] : (await select(db).where("id", "in", ids).execute()).map(read);
+}
+
+export async function isShortIdTaken(db: Db, shortId: string): Promise<boolean> {
+  return (
+    (await db.selectFrom("approvals").select("seq").where("short_id", "=", shortId).executeTakeFirst()) !== undefined
+  );
+}
+
+/** Every record that goes by this id in any of its forms, newest first. */
+export async function findApprovals(db: Db, typed: string): Promise<Approval[]> {
+  const exact = storable(typed) ?? "";
+  const lower = exact.toLowerCase();
+  const rows = await select(db)
+    .select("seq")
+    .where((is) =>
+      is.or([
+        is("id", "=", lower),
+        is("short_id", "=", lower),
+        is("source_id", "=", exact),
+        is("source_id", "=", UUID.test(lower) ? lower : exact),
+        is("source_prefix", "=", lower.replace(/^plugin:/, "")),
+      ]),
+    )
+    .execute();
+  return rows.sort((a, b) => b.seq - a.seq).map(read);
+}
+
+export async function findByIdempotencyKey(db: Db, requester: string, key: string): Promise<Approval | undefined> {
+  const row = await select(db)
+    .where("requester", "=", requester)
+    .where("idempotency_key", "=", storable(key))
+    .executeTakeFirst();
+  return row && read(row);
+}
+
+/** A source may use an id again once its earlier holder has ended, so there can be several. Newest first. */
+export async function findBySource(db: Db, source: string, id: string): Promise<Approval[]> {
+  return (await findApprovals(db, id)).filter(
+    (approval) => approval.source?.name === source && approval.source.id === id,
+  );
+}
+
+export async function awaitingSource(db: Db, source: string, what: ("answer" | "outcome")[]): Promise<Approval[]> {
+  return (await select(db).where("source", "=", source).where("awaits", "in", what).execute()).map(read);
+}
+
+/** Pending approvals, in the order of their next timer, up to the time given. */
+export async function nextToWake(db: Db, limit: number, until = Number.MAX_SAFE_INTEGER): Promise<Approval[]> {
+  return (await select(db).where("wake_at", "<=", until).orderBy("wake_at").limit(limit).execute()).map(read);
+}
+
+export async function countPending(db: Db): Promise<number> {
+  return (await db.selectFrom("head").select("pending").executeTakeFirstOrThrow()).pending;
+}
+
+export interface Listing extends Omit<ApprovalQuery, "cursor" | "limit"> {
+  requester?: string;
+  before?: number;
+  limit: number;
+}
+
+/** Newest first. `next` is the `before` of the following page. */
+export async function listApprovals(db: Db, listing: Listing): Promise<{ approvals: Approval[]; next: number | null }> {
+  const { status, kind, agent, requester, search, before, limit } = listing;
+  let query = select(db)
+    .select("seq")
+    .orderBy("seq", "desc")
+    .limit(limit + 1);
+  if (status) query = query.where("status", "=", status);
+  if (kind) query = query.where("kind", "=", kind);
+  if (agent) query = query.where("agent_id", "=", storable(agent));
+  if (requester) query = query.where("requester", "=", requester);
+  if (before !== undefined) query = query.where("seq", "<", before);
+  if (search) {
+    // The request is stored as JSON, so the text is sought in the form that it has there.
+    const pattern = `%${JSON.stringify(search).slice(1, -1).replace(/[!%_]/g, "!$&")}%`;
+    query = query.where(
+      sql<boolean>`lower(request || ' ' || id || ' ' || short_id || ' ' || coalesce(source_id, '')) like lower(${pattern}) escape '!'`,
+    );
+  }
+  const rows = await query.execute();
+  return { approvals: rows.slice(0, limit).map(read), next: (rows.length > limit && rows[limit - 1]?.seq) || null };
+}
+
+/** Deletes some of those that ended before this time, with their deliveries. Gives how many. */
+export async function deleteSettled(db: Db, before: number, limit: number): Promise<number> {
+  const rows = await db.selectFrom("approvals").select("id").where("settled_at", "<", before).limit(limit).execute();
+  const ids = rows.map(({ id }) => id);
+  if (ids.length === 0) return 0;
+  await db.deleteFrom("deliveries").where("approval_id", "in", ids).execute();
+  await db.deleteFrom("approvals").where("id", "in", ids).execute();
+  return ids.length;
+}

@@ -1,0 +1,111 @@
+import { hash } from "node:crypto";
+import type { Delivery } from "../approvals/approval.ts";
+import { accountKey } from "../config/config.ts";
+import { addressKey } from "../routing/route.ts";
+import type { Db, Tables } from "./tables.ts";
+import type { Transaction } from "./transaction.ts";
+
+type Row = Tables["deliveries"];
+
+/** The topic whose items are the lanes of this account that have new work. */
+export const workTopic = (account: string): string => `work ${account}`;
+
+const select = (db: Db) => db.selectFrom("deliveries").select(["data", "due_at"]);
+const read = ({ data, due_at }: Pick<Row, "data" | "due_at">): Delivery => ({ ...JSON.parse(data), dueAt: due_at });
+const inOrder = (a: Delivery, b: Delivery): number => a.id.length - b.id.length || (a.id < b.id ? -1 : 1);
+
+/** Some platforms number messages within each conversation, so the id alone does not name one. */
+const messageKey = (conversationId: string, id: string): string => JSON.stringify([conversationId, id]);
+
+function rowOf(delivery: Delivery): Row {
+  const { dueAt, ...data } = delivery;
+  const { conversation, messageId } = delivery;
+  return {
+    id: delivery.id,
+    approval_id: delivery.approvalId,
+    account: accountKey(delivery.target),
+    lane: hash("sha256", addressKey(delivery.target), "base64url").slice(0, 16),
+    message: conversation && messageId !== null ? messageKey(conversation.id, messageId) : null,
+    due_at: dueAt,
+    deadline: delivery.deadline,
+    data: JSON.stringify(data),
+  };
+}
+
+function announce(tx: Transaction, row: Row): void {
+  if (row.due_at !== null) tx.notify(workTopic(row.account), row.lane);
+}
+
+export async function insertDeliveries(tx: Transaction, deliveries: Delivery[]): Promise<void> {
+  if (deliveries.length === 0) return;
+  const rows = deliveries.map(rowOf);
+  await tx.db.insertInto("deliveries").values(rows).execute();
+  for (const row of rows) announce(tx, row);
+}
+
+export async function updateDelivery(tx: Transaction, delivery: Delivery): Promise<void> {
+  const row = rowOf(delivery);
+  const { message, due_at, deadline, data } = row;
+  await tx.db.updateTable("deliveries").set({ message, due_at, deadline, data }).where("id", "=", row.id).execute();
+  announce(tx, row);
+}
+
+export async function getDelivery(db: Db, id: string): Promise<Delivery | undefined> {
+  const row = await select(db).where("id", "=", id).executeTakeFirst();
+  return row && read(row);
+}
+
+export async function deliveriesOf(db: Db, ...approvalIds: string[]): Promise<Delivery[]> {
+  if (approvalIds.length === 0) return [];
+  return (await select(db).where("approval_id", "in", approvalIds).execute()).map(read).sort(inOrder);
+}
+
+export async function findByMessage(
+  db: Db,
+  account: string,
+  conversationId: string,
+  id: string,
+): Promise<Delivery | undefined> {
+  const row = await select(db)
+    .where("message", "=", messageKey(conversationId, id))
+    .where("account", "=", account)
+    .executeTakeFirst();
+  return row && read(row);
+}
+
+const withWork = (db: Db, account: string) =>
+  db.selectFrom("deliveries").where("account", "=", account).where("due_at", "is not", null);
+
+export async function lanesWithWork(db: Db, account: string): Promise<string[]> {
+  return (await withWork(db, account).select("lane").distinct().execute()).map(({ lane }) => lane);
+}
+
+/** The due delivery with the nearest deadline, else the time when one falls due, else undefined. */
+export async function nextInLane(
+  db: Db,
+  account: string,
+  lane: string,
+  now: number,
+): Promise<Delivery | number | undefined> {
+  const work = withWork(db, account).where("lane", "=", lane);
+  const row = await work
+    .select(["data", "due_at"])
+    .where("due_at", "<=", now)
+    .orderBy("deadline")
+    .limit(1)
+    .executeTakeFirst();
+  if (row) return read(row);
+  const soonest = await work.select(({ fn }) => fn.min("due_at").as("at")).executeTakeFirst();
+  return soonest?.at ?? undefined;
+}
+
+/** Ends every back-off, for an account that has just connected. */
+export async function makeAllDue(tx: Transaction, account: string): Promise<void> {
+  await tx.db
+    .updateTable("deliveries")
+    .set({ due_at: tx.now })
+    .where("account", "=", account)
+    .where("due_at", ">", tx.now)
+    .execute();
+  tx.notify(workTopic(account));
+}

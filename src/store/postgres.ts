@@ -1,0 +1,75 @@
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import pg from "pg";
+import { type Database, type OpenOptions, StoreError } from "./database.ts";
+import { migrate } from "./migrations.ts";
+import { PostgresPeers } from "./postgres-peers.ts";
+import type { Db, Tables } from "./tables.ts";
+
+const TIMEOUT_MS = 5000;
+
+function fail(error: unknown): never {
+  throw new StoreError(error);
+}
+
+/** Turns every failure into a `StoreError`, and never returns a connection that has failed to the pool. */
+function forKysely(pool: pg.Pool): PostgresPool {
+  return {
+    options: pool.options,
+    end: () => pool.end(),
+    async connect() {
+      const client = await pool.connect().catch(fail);
+      let failure: unknown;
+      const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
+        if (failure) fail(failure);
+        return client.query(text, values).catch((error: unknown) => {
+          failure = error;
+          fail(error);
+        });
+      };
+      return { query, release: () => client.release(failure !== undefined) } as unknown as PostgresPoolClient;
+    },
+  };
+}
+
+async function formatOf(db: Db): Promise<number> {
+  const { rows } = await sql<{ name: string | null }>`select to_regclass('format') as name`.execute(db);
+  return rows[0]?.name ? (await db.selectFrom("format").select("version").executeTakeFirstOrThrow()).version : 0;
+}
+
+export async function openPostgres(url: string, { serve }: OpenOptions): Promise<Database> {
+  const settings: pg.PoolConfig = {
+    connectionString: url,
+    application_name: "countersign",
+    connectionTimeoutMillis: TIMEOUT_MS,
+    keepAlive: true,
+  };
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  // A replica that freezes while it holds the head row would stop all the others, so the database ends its session.
+  const timeouts = serve && { query_timeout: 2 * TIMEOUT_MS, idle_in_transaction_session_timeout: TIMEOUT_MS };
+  const pool = new pg.Pool({ ...settings, ...timeouts, types });
+  // A broken connection also fails the query that uses it, and is handled there.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: forKysely(pool) }) });
+  try {
+    await db.transaction().execute(async (tx) => {
+      await sql`select pg_advisory_xact_lock(hashtextextended(current_schema() || ' migration', 0))`.execute(tx);
+      await migrate(tx, await formatOf(tx));
+    });
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+
+  const peers = serve ? new PostgresPeers(settings) : undefined;
+  return {
+    db,
+    peers,
+    snapshot: (read) => db.transaction().setIsolationLevel("repeatable read").execute(read),
+    async close() {
+      await peers?.close();
+      await db.destroy();
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { AuditEntry } from "../audit/chain.ts";
+import { type Change, type Database, StoreError } from "./database.ts";
+import type { Db } from "./tables.ts";
+import { Transaction } from "./transaction.ts";
+
+const BATCH_SIZE = 128;
+
+interface Job {
+  run(tx: Transaction): Promise<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** With no item, anything in the topic may have changed. */
+type Watcher = (item?: string) => void;
+
+/**
+ * The truth. Writes run one after another, on all replicas together, so a job may read, judge and write with no race.
+ * Those that wait together share a transaction, and so one flush to disk.
+ */
+export class Store {
+  /** For reads outside a write. Inside one, use the transaction's `db`. */
+  readonly db: Db;
+  readonly now: () => number;
+  readonly #database: Database;
+  readonly #watchers = new Map<string, Set<Watcher>>();
+  readonly #auditors: ((entry: AuditEntry) => void)[] = [];
+  readonly #queue: Job[] = [];
+  #draining: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(database: Database, now: () => number = Date.now) {
+    this.db = database.db;
+    this.now = now;
+    this.#database = database;
+    database.peers?.onChanges((changes) =>
+      this.#publish(changes ?? [...this.#watchers.keys()].map((topic) => [topic])),
+    );
+  }
+
+  /** Whether other replicas may be using it too. */
+  get isShared(): boolean {
+    return this.#database.peers !== undefined;
+  }
+
+  /** Resolves once the job's work is on disk. A job may be run twice, so it must touch nothing but the transaction. */
+  write<T>(run: (tx: Transaction) => Promise<T>): Promise<T> {
+    if (this.#closed) return Promise.reject(new StoreError(new Error("the server is stopping")));
+    return new Promise<T>((resolve, reject) => {
+      this.#queue.push({ run, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  /** Returns the function that stops watching. */
+  watch(topic: string, watcher: Watcher): () => void {
+    const watchers = this.#watchers.get(topic) ?? new Set();
+    this.#watchers.set(topic, watchers.add(watcher));
+    return () => {
+      if (watchers.delete(watcher) && watchers.size === 0) this.#watchers.delete(topic);
+    };
+  }
+
+  /** Hears each audit entry that this replica commits. */
+  onAudit(listener: (entry: AuditEntry) => void): void {
+    this.#auditors.push(listener);
+  }
+
+  /** As `Peers.hold`. A lone server holds everything. */
+  async hold(name: string, signal: AbortSignal): Promise<AbortSignal> {
+    return this.#database.peers?.hold(name, signal) ?? signal;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#draining;
+    await this.#database.close();
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#queue.length > 0) {
+      await nextTurn();
+      await this.#commit(this.#queue.splice(0, BATCH_SIZE));
+    }
+    this.#draining = undefined;
+  }
+
+  async #commit(jobs: Job[]): Promise<void> {
+    const { peers } = this.#database;
+    const results: unknown[] = [];
+    let tx: Transaction;
+    try {
+      tx = await this.db.transaction().execute(async (db) => {
+        const head = db.selectFrom("head").selectAll();
+        const opened = new Transaction(
+          db,
+          await (peers ? head.forUpdate() : head).executeTakeFirstOrThrow(),
+          this.now(),
+        );
+        for (const job of jobs) results.push(await job.run(opened));
+        await opened.flush();
+        if (opened.changes.length > 0) await peers?.announce(db, opened.changes);
+        return opened;
+      });
+    } catch (error) {
+      // Those in the queue would each wait as long for the same answer.
+      if (error instanceof StoreError) for (const job of [...jobs, ...this.#queue.splice(0)]) job.reject(error);
+      else if (jobs.length === 1) jobs[0]?.reject(error);
+      // One job's own fault must not fail those that happened to share its transaction.
+      else for (const job of jobs) await this.#commit([job]);
+      return;
+    }
+    for (const [index, job] of jobs.entries()) job.resolve(results[index]);
+    this.#publish(tx.changes);
+    for (const entry of tx.entries) for (const listener of this.#auditors) listener(entry);
+  }
+
+  #publish(changes: Change[]): void {
+    for (const [topic, item] of changes) for (const watcher of this.#watchers.get(topic) ?? []) watcher(item);
+  }
+}
