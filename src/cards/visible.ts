@@ -1,0 +1,32 @@
+// Controls, format and default-ignorable characters, lone surrogates, and blanks that pass for a space.
+const HIDDEN = /[[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]--[ \t\n]]/v;
+// An emoji is matched first, so that the joiners and selectors inside a real one stay.
+const EMOJI_OR_HIDDEN = new RegExp(`(\\p{RGI_Emoji})|${HIDDEN.source}`, "gv");
+
+function escapeOf(character: string): string {
+  return `\\u{${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}}`;
+}
+
+/** Shows as `\u{200B}` each character that a reader could not see, or that would reorder what they do see. */
+export function visible(text: string): string {
+  if (!HIDDEN.test(text)) return text;
+  return text.replace(EMOJI_OR_HIDDEN, (match, emoji?: string) => emoji ?? escapeOf(match));
+}
+
+/** For text beside a label, where a line break could pose as another field. */
+export function visibleLine(text: string): string {
+  return visible(text).replace(/[\n\t]/g, escapeOf);
+}
+
+/** The nearest place at or before `index` that is inside neither a character nor an escape. */
+export function safeCut(text: string, index: number): number {
+  const start = text.lastIndexOf("\\u{", index - 1);
+  const length = /^\\u\{[\dA-F]{4,6}\}/.exec(text.slice(start, start + 10))?.[0].length ?? 0;
+  if (start >= 0 && index < start + length) return start;
+  return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
+}
+
+/** Only for text that nobody is asked to allow, such as a name, a reason or a log line. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, safeCut(text, length - 1))}…`;
+}

@@ -1,0 +1,59 @@
+import type { Outcome } from "../approvals/approval.ts";
+import type { Decision } from "../channel/index.ts";
+import type { Actor, Run } from "../client/api.ts";
+import { mask } from "./mask.ts";
+import { clip, visibleLine } from "./visible.ts";
+
+export const LABELS: Readonly<Record<Decision, string>> = {
+  "allow-once": "Allow once",
+  "allow-always": "Always allow",
+  deny: "Deny",
+};
+
+export const DECIDED: Readonly<Record<Decision, string>> = {
+  "allow-once": "Allowed once",
+  "allow-always": "Allowed always",
+  deny: "Denied",
+};
+
+export function headingOf(outcome: Outcome): string {
+  switch (outcome.status) {
+    case "allowed":
+      return `✅ ${DECIDED[outcome.decision]}`;
+    case "denied":
+      return "❌ Denied";
+    case "expired":
+      return "⌛ Expired unanswered";
+    case "withdrawn":
+      return "↩️ Withdrawn by the requester";
+    case "undeliverable":
+      return "⚠️ Undeliverable";
+  }
+}
+
+/** Someone else's remark, such as a reason, on one line. */
+export function remark(text: string, length: number): string {
+  return clip(visibleLine(mask(text).replace(/\s*\n\s*/g, " ")), length);
+}
+
+/** Who, and where. The id always stands beside the name, since people choose their own names. */
+export function describeActor({ channel, id, name, via }: Actor): string {
+  if (via === "source") return `${name ? remark(name, 40) : "an operator"} on the gateway ${id}`;
+  if (via === "api" || via === "console") return `${id} in the ${via === "api" ? "API" : "console"}`;
+  return `${name && name !== id ? `${remark(name, 40)} (${remark(id, 80)})` : remark(id, 80)} on ${channel}`;
+}
+
+export function describeRun(run: Run, length: number): string {
+  switch (run.state) {
+    case "running":
+      return "running";
+    case "finished":
+      return `finished with exit code ${run.exitCode}${run.signal ? ` (${run.signal})` : ""}`;
+    case "refused":
+      return `did not run: ${remark(run.reason, length)}`;
+  }
+}
+
+export function utcTime(at: number): string {
+  return `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}

@@ -1,0 +1,25 @@
+import { type Context, createContext, Script } from "node:vm";
+
+const LIMIT_MS = 250;
+const test = new Script("pattern.test(text)");
+let context: Context | undefined;
+
+/** Undefined if the pattern takes too long: the text is a requester's, and must not be able to stall the server. */
+export function testPattern(pattern: RegExp, text: string): boolean | undefined {
+  context ??= createContext();
+  try {
+    return test.runInContext(Object.assign(context, { pattern, text }), { timeout: LIMIT_MS });
+  } catch {
+    return undefined;
+  }
+}
+
+/** As a substring, or as a regular expression where the entry is a valid one. */
+export function matchesSession(entry: string, sessionKey: string): boolean | undefined {
+  if (sessionKey.includes(entry)) return true;
+  try {
+    return testPattern(new RegExp(entry), sessionKey);
+  } catch {
+    return false;
+  }
+}
