@@ -1,0 +1,114 @@
+import { type Approval, type Delivery, isOpen } from "../approvals/approval.ts";
+import { settle } from "../approvals/changes.ts";
+import type { Core } from "../approvals/core.ts";
+import { accountKey, type Target } from "../config/config.ts";
+import { type Destination, originTarget } from "../routing/route.ts";
+import { updateApproval } from "../store/approvals.ts";
+import { deliveriesOf, insertDeliveries } from "../store/deliveries.ts";
+import type { Transaction } from "../store/transaction.ts";
+
+export function describeTarget(target: Target): string {
+  const { threadId } = target.address;
+  return `${accountKey(target)} ${target.to}${threadId === undefined ? "" : ` thread ${threadId}`}`;
+}
+
+/** A delivery's id is short, since it also serves as the platform's idempotency key. */
+export function newDelivery(
+  approval: Approval,
+  index: number,
+  role: Delivery["role"],
+  to: Destination,
+  now: number,
+): Delivery {
+  const { because, ...target } = to;
+  return {
+    id: `${approval.shortId}-${index}`,
+    approvalId: approval.id,
+    role,
+    target,
+    because,
+    state: "queued",
+    dueAt: now,
+    deadline: approval.expiresAt,
+    failures: 0,
+    error: null,
+    conversation: null,
+    partIds: [],
+    messageId: null,
+    replyTo: null,
+  };
+}
+
+export async function addDeliveries(
+  tx: Transaction,
+  approval: Approval,
+  existing: readonly Delivery[],
+  role: Delivery["role"],
+  destinations: Destination[],
+): Promise<Delivery[]> {
+  const added = destinations.map((to, index) => newDelivery(approval, existing.length + index, role, to, tx.now));
+  await insertDeliveries(tx, added);
+  return added;
+}
+
+/** Replies to each open card. */
+export async function remind(tx: Transaction, approval: Approval): Promise<Approval> {
+  const deliveries = await deliveriesOf(tx.db, approval.id);
+  const because = `the reminder of the rule ${approval.rule?.name}`;
+  const reminders = deliveries
+    .filter(({ state }) => state === "posted")
+    .map(({ target, conversation, messageId }, index) => ({
+      ...newDelivery(approval, deliveries.length + index, "reminder", { ...target, because }, tx.now),
+      conversation,
+      replyTo: messageId,
+    }));
+  await insertDeliveries(tx, reminders);
+  tx.audit({
+    type: "reminded",
+    approvalId: approval.id,
+    detail: { shortId: approval.shortId, cards: reminders.length },
+  });
+
+  const reminded = { ...approval, remindAt: null };
+  await updateApproval(tx.db, reminded);
+  return reminded;
+}
+
+/** Takes the rule's next step. */
+export async function escalate(tx: Transaction, approval: Approval): Promise<Approval> {
+  const [step, ...escalations] = approval.escalations;
+  const because = `an escalation of the rule ${approval.rule?.name}`;
+  const destinations = (step?.targets ?? []).map((target) => ({ ...target, because }));
+  await addDeliveries(tx, approval, await deliveriesOf(tx.db, approval.id), "card", destinations);
+  tx.audit({
+    type: "escalated",
+    approvalId: approval.id,
+    detail: { shortId: approval.shortId, to: destinations.map(describeTarget) },
+  });
+
+  const escalated = { ...approval, escalations };
+  await updateApproval(tx.db, escalated);
+  return escalated;
+}
+
+/** When no card is on its way or in place: escalates at once, else tells the origin chat, else gives up. */
+export async function keepReachable(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
+  const deliveries = await deliveriesOf(tx.db, approval.id);
+  const isAlive = ({ role, state, messageId }: Delivery): boolean =>
+    role !== "reminder" && (state === "queued" || messageId !== null);
+  if (!isOpen(approval, tx.now) || deliveries.some(isAlive)) return approval;
+  if (approval.escalations.length > 0) return keepReachable(core, tx, await escalate(tx, approval));
+
+  const origin = originTarget(core.config, approval.request);
+  if (origin && !deliveries.some(({ role }) => role === "notice")) {
+    await addDeliveries(tx, approval, deliveries, "notice", [{ ...origin, because: "no card arrived anywhere" }]);
+    return approval;
+  }
+  if (approval.source || core.hasOperator()) return approval;
+
+  const causes = new Set(
+    deliveries.flatMap(({ target, error }) => (error ? `${accountKey(target)}: ${error.cause}` : [])),
+  );
+  const reason = [...causes].join("; ") || 'no destination takes this request; "countersign route" shows why';
+  return settle(tx, approval, { status: "undeliverable", reason });
+}

@@ -1,0 +1,34 @@
+import type { Running } from "./account.ts";
+
+export interface Wanted {
+  name: string;
+  /** When this changes, the link is started anew. */
+  fingerprint: string;
+  start(): Promise<Running>;
+}
+
+/** The accounts and sources that are running, kept in line with the config. */
+export class Roster {
+  readonly #running = new Map<string, Running & { fingerprint: string }>();
+
+  get all(): Running[] {
+    return [...this.#running.values()];
+  }
+
+  get(name: string): Running | undefined {
+    return this.#running.get(name);
+  }
+
+  /** Leaves alone those that have not changed. */
+  async become(wanted: readonly Wanted[]): Promise<void> {
+    const stale = [...this.#running].filter(
+      ([name, { fingerprint }]) => wanted.find((each) => each.name === name)?.fingerprint !== fingerprint,
+    );
+    await Promise.all(stale.map(([, running]) => running.stop()));
+    for (const [name] of stale) this.#running.delete(name);
+
+    for (const { name, fingerprint, start } of wanted) {
+      if (!this.#running.has(name)) this.#running.set(name, { ...(await start()), fingerprint });
+    }
+  }
+}

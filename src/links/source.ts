@@ -1,0 +1,27 @@
+import type { Core } from "../approvals/core.ts";
+import type { Source, SourceHost } from "../approvals/source.ts";
+import { sourceHost, submitAnswers } from "../approvals/sourced.ts";
+import { Bell } from "../timing.ts";
+import type { Running } from "./account.ts";
+import { Link, type LinkContext } from "./link.ts";
+
+export interface SourcePlan {
+  /** As records name it. */
+  name: string;
+  /** As admins see it. */
+  linkName: string;
+  open(host: SourceHost): Promise<Source>;
+}
+
+export async function startSource(core: Core, plan: SourcePlan, context: LinkContext): Promise<Running> {
+  const link = new Link(plan.linkName, "source", context);
+  const source = await plan.open(sourceHost(core, plan.name, context.log));
+  const bell = new Bell();
+  void link.run({
+    listen: (session) => source.listen(session),
+    work: (signal) =>
+      submitAnswers(core, { name: plan.name, source, bell, onFailure: (error) => link.failed(error) }, signal),
+    onReady: bell.ring,
+  });
+  return { link, stop: () => link.stop() };
+}
