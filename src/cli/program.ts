@@ -1,20 +1,40 @@
+import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { visible } from "../cards/visible.ts";
+import * as approvals from "./commands/approvals.ts";
+import * as ask from "./commands/ask.ts";
+import * as audit from "./commands/audit.ts";
+import * as check from "./commands/check.ts";
+import * as exec from "./commands/exec.ts";
+import * as execPolicy from "./commands/exec-policy.ts";
+import * as hook from "./commands/hook.ts";
+import * as hostApprovals from "./commands/host-approvals.ts";
+import * as route from "./commands/route.ts";
+import * as serve from "./commands/serve.ts";
+import * as store from "./commands/store.ts";
+import { examples } from "./options.ts";
 
-/** Each adds its commands to the program, and imports what is heavy only when one of them runs. */
-const COMMANDS: ((program: Command) => void)[] = [];
+/** In the order of `--help`. Each imports what is heavy only when it runs. */
+const COMMANDS = [serve, route, ask, approvals, hostApprovals, check, exec, execPolicy, hook, audit, store];
 
 export async function run(argv: string[]): Promise<void> {
   const program = new Command("countersign")
     .description("Asks a person in chat before an AI agent runs a command or uses a risky tool.")
+    .version(createRequire(import.meta.url)("countersign/package.json").version)
+    .option("--config <file>", "default: COUNTERSIGN_CONFIG, else config.json5 in the state folder")
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText("after", examples("countersign serve --demo"))
     .showHelpAfterError("Add --help to see an example.")
     .exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const { register } of COMMANDS) register(program);
 
   try {
     await program.parseAsync(argv);
   } catch (error) {
     // Exit code 1 means "denied", so no error may use it.
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
-    if (!(error instanceof CommanderError)) console.error(`countersign: ${(error as Error).message}`);
+    // A reader such as `head` may leave early, and that needs no message.
+    const isQuiet = error instanceof CommanderError || (error as NodeJS.ErrnoException).code === "EPIPE";
+    if (!isQuiet) console.error(`countersign: ${visible((error as Error).message)}`);
   }
 }

@@ -154,3 +154,27 @@ export interface Problem {
   /** On a 409, the record as it stands. */
   approval?: ApprovalRecord;
 }
+
+/** One row of the audit log. Likely secrets in it are masked. */
+export interface AuditRecord {
+  seq: number;
+  at: string;
+  type: string;
+  approvalId: string | null;
+  /** Such as `telegram:42` or `token:ops`. */
+  actor: string | null;
+  place: string | null;
+  detail: Record<string, unknown>;
+  hash: string;
+}
+
+/** An account's or a source's connection. `standby`: no replica is known to hold it. */
+export interface LinkRecord {
+  /** Such as `telegram/default` or `openclaw/main`. */
+  name: string;
+  type: "account" | "source";
+  state: "standby" | "connecting" | "connected" | "failing";
+  since: string;
+  /** Kept after it has recovered. A failed delivery counts too. */
+  lastError: (Trouble & { at: string }) | null;
+}

@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import type { ApprovalRecord, ApprovalRequest, Status } from "../client/api.ts";
+import { type Client, createClient } from "../client/client.ts";
+import { ApiError } from "../client/errors.ts";
+import { locateServer } from "../client/locate.ts";
+import { pause } from "../timing.ts";
+import { describeDelivery, describeStatus } from "./describe.ts";
+import { printJson } from "./options.ts";
+
+const WITHDRAW_WITHIN_MS = 3000;
+const EXIT_CODES: Partial<Record<Status, number>> = { allowed: 0, denied: 1 };
+const UNANSWERED = 3;
+
+/** Says on standard error where each card went, and how the votes stand, as that changes. */
+function progressPrinter(): (record: ApprovalRecord) => void {
+  const said = new Set<string>();
+  return (record) => {
+    const settled = record.deliveries.filter(({ state, error }) => state === "posted" || state === "failed" || error);
+    const votes = record.status === "pending" && record.votes.length > 0 && (record.rule?.quorum ?? 1) > 1;
+    for (const line of [
+      ...settled.map(describeDelivery),
+      ...(votes ? [`${record.votes.length} of ${record.rule?.quorum} approvals`] : []),
+    ]) {
+      if (!said.has(line)) console.error(`  ${line}`);
+      said.add(line);
+    }
+  };
+}
+
+async function showProgress(
+  client: Client,
+  id: string,
+  print: (record: ApprovalRecord) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let waitMs = 50; !signal.aborted; waitMs = Math.min(waitMs * 2, 2000)) {
+    await pause(waitMs, signal);
+    // The wait for the outcome reports any failure that lasts.
+    await client.get(id, { signal }).then(print, () => {});
+  }
+}
+
+async function withdraw(client: Client, id: string): Promise<ApprovalRecord> {
+  try {
+    return await client.withdraw(id, { signal: AbortSignal.timeout(WITHDRAW_WITHIN_MS) });
+  } catch (error) {
+    // An answer came first.
+    if (error instanceof ApiError && error.problem.approval) return error.problem.approval;
+    throw error;
+  }
+}
+
+export async function ask(request: ApprovalRequest, json: boolean): Promise<void> {
+  const client = createClient(locateServer("request"));
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+
+  const raised = await client.raise(request, { idempotencyKey: randomUUID(), signal: AbortSignal.timeout(30_000) });
+  if (raised.status === "pending") console.error(`${raised.shortId}: ${describeStatus(raised)}. Ctrl-C withdraws it.`);
+  const print = progressPrinter();
+  void showProgress(client, raised.id, print, stop.signal);
+
+  const record = await client
+    .outcome(raised, { signal: stop.signal })
+    .catch((error: unknown) => (stop.signal.aborted ? withdraw(client, raised.id) : Promise.reject(error)))
+    .finally(() => stop.abort());
+  if (record.status === "undeliverable") print(record);
+  if (json) printJson(record);
+  else console.log(describeStatus(record));
+  process.exitCode = EXIT_CODES[record.status] ?? UNANSWERED;
+}

@@ -1,0 +1,74 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { parseDecision } from "../../chat/command.ts";
+import type { ApprovalRecord, Decision } from "../../client/api.ts";
+import type { Client } from "../../client/client.ts";
+import { examples, printJson } from "../options.ts";
+
+type Output = { json?: boolean };
+
+async function operator(): Promise<Client> {
+  const [{ createClient }, { locateServer }] = await Promise.all([
+    import("../../client/client.ts"),
+    import("../../client/locate.ts"),
+  ]);
+  return createClient(locateServer("admin"));
+}
+
+function decision(text: string): Decision {
+  const parsed = parseDecision(text);
+  if (!parsed) throw new InvalidArgumentError("Give allow-once, allow-always or deny.");
+  return parsed;
+}
+
+async function pending({ json }: Output): Promise<void> {
+  const client = await operator();
+  const records: ApprovalRecord[] = [];
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page = await client.list({ status: "pending", limit: 500, cursor });
+    records.push(...page.items);
+    cursor = page.nextCursor;
+  }
+  records.sort((a, b) => Date.parse(a.expiresAt) - Date.parse(b.expiresAt));
+  if (json) printJson(records);
+  else console.log(records.map((await import("../describe.ts")).listLine).join("\n") || "Nothing is pending.");
+}
+
+export function register(program: Command): void {
+  const approvals = program
+    .command("approvals")
+    .description("See and answer requests, and edit this host's approvals file.")
+    .addHelpText("after", examples("countersign approvals pending"));
+
+  approvals
+    .command("pending")
+    .description("List the open requests, nearest deadline first.")
+    .option("--json", "print the records")
+    .addHelpText("after", examples("countersign approvals pending --json"))
+    .action(pending);
+
+  approvals
+    .command("show")
+    .description("Show a request whole, with its answers and where its cards went.")
+    .argument("<id>", "any form of its id")
+    .option("--json", "print the record")
+    .addHelpText("after", examples("countersign approvals show k7m2xq9d"))
+    .action(async (id: string, { json }: Output) => {
+      const record = await (await operator()).get(id.trim());
+      if (json) printJson(record);
+      else console.log((await import("../describe.ts")).describeRecord(record));
+    });
+
+  approvals
+    .command("resolve")
+    .description("Answer a request.")
+    .argument("<id>", "any form of its id")
+    .argument("<decision>", "allow-once, allow-always or deny", decision)
+    .option("--reason <text>", "for the agent, the card and the audit log")
+    .option("--json", "print the record")
+    .addHelpText("after", examples('countersign approvals resolve k7m2xq9d deny --reason "not on a Friday"'))
+    .action(async (id: string, chosen: Decision, { reason, json }: Output & { reason?: string }) => {
+      const record = await (await operator()).decide(id.trim(), chosen, reason);
+      if (json) printJson(record);
+      else console.log((await import("../describe.ts")).describeStatus(record));
+    });
+}

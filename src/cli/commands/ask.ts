@@ -1,0 +1,61 @@
+import { hostname } from "node:os";
+import { type Command, Option } from "commander";
+import type { ApprovalRequest, Decision, Origin, Severity } from "../../client/api.ts";
+import { commandText } from "../command-text.ts";
+import { duration, examples, origin } from "../options.ts";
+
+interface AskOptions {
+  agent?: string;
+  session?: string;
+  origin?: Origin;
+  timeout?: number;
+  offerAlways?: boolean;
+  title?: string;
+  description?: string;
+  severity?: Severity;
+  json?: boolean;
+}
+
+function requestFrom(words: string[], options: AskOptions): ApprovalRequest {
+  const { agent: agentId, session: sessionKey, origin, timeout: timeoutMs, title, description, severity } = options;
+  // This command remembers nothing, so Always would be an empty promise unless the caller acts on it.
+  const allowedDecisions: Decision[] | undefined = options.offerAlways ? undefined : ["allow-once", "deny"];
+  const context = { agentId, sessionKey, origin, timeoutMs, allowedDecisions };
+
+  if (words.length > 0 && (title ?? description ?? severity) !== undefined) {
+    throw new Error("Give a command, or --title with its --description and --severity, but not both");
+  }
+  if (title !== undefined) return { kind: "plugin", title, description, severity, ...context };
+  if (words.length === 0)
+    throw new Error("Say what to ask about: countersign ask -- COMMAND, or countersign ask --title TEXT");
+  return { kind: "exec", command: commandText(words), cwd: process.cwd(), host: hostname(), ...context };
+}
+
+export function register(program: Command): void {
+  program
+    .command("ask")
+    .description(
+      "Raise a request and wait for the answer. Runs nothing. Exit 0 allowed, 1 denied, 2 error, 3 ended unanswered.",
+    )
+    .usage("[options] -- COMMAND... | [options] --title TEXT")
+    .argument("[command...]", "one word is shell text; several are an exact argv")
+    .option("--agent <id>", "who asks")
+    .option("--session <key>", "the agent's session")
+    .option("--origin <channel:to>", "the chat where the request began", origin)
+    .option("--timeout <duration>", "how long to wait (default: 30m)", duration)
+    .option("--offer-always", "offer Always too, for a caller that remembers it")
+    .option("--title <text>", "ask about a tool or an action, in place of a command")
+    .option("--description <text>", "more about it")
+    .addOption(new Option("--severity <level>", "how much is at stake").choices(["info", "warning", "critical"]))
+    .option("--json", "print the record")
+    .addHelpText(
+      "after",
+      examples(
+        "countersign ask --timeout 5m -- make deploy && make deploy",
+        'countersign ask --title "Publish version 2?"',
+      ),
+    )
+    .action(async (words: string[], options: AskOptions) =>
+      (await import("../ask.ts")).ask(requestFrom(words, options), options.json ?? false),
+    );
+}

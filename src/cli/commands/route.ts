@@ -1,0 +1,101 @@
+import { type Command, Option } from "commander";
+import { visibleLine } from "../../cards/visible.ts";
+import type { ApprovalRequest, Kind, Origin, Severity } from "../../client/api.ts";
+import { describeFinding } from "../../config/error.ts";
+import type { ExplainedDestination, Explanation } from "../../routing/explain.ts";
+import { commandText } from "../command-text.ts";
+import { configOf, examples, origin, printJson } from "../options.ts";
+
+interface RouteOptions {
+  kind?: Kind;
+  agent?: string;
+  session?: string;
+  origin?: Origin;
+  host?: string;
+  tool?: string;
+  severity?: Severity;
+  json?: boolean;
+}
+
+function requestFrom(words: string[], options: RouteOptions): ApprovalRequest {
+  const { agent: agentId, session: sessionKey, origin, host, tool: toolName, severity } = options;
+  const context = { agentId, sessionKey, origin };
+  const kind = options.kind ?? (toolName || severity ? "plugin" : "exec");
+  if (kind === "exec" ? toolName || severity : host || words.length > 0) {
+    throw new Error("A command and --host describe an exec request, --tool and --severity a plugin one. Give one kind");
+  }
+  return kind === "exec"
+    ? { kind, command: commandText(words), host, ...context }
+    : { kind, title: "", toolName, severity, ...context };
+}
+
+const place = ({ account, to, threadId }: ExplainedDestination): string =>
+  `${account} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
+
+function lines({ destinations, excluded, notice, rule, decisions, approvers }: Explanation): string[] {
+  const section = (title: string, items: string[]): string[] =>
+    items.length > 0 ? [title, ...items.map((item) => `  ${item}`)] : [];
+  const nowhere = notice
+    ? `none; the origin chat, ${place(notice)}, gets a plain notice`
+    : "none; the request is undeliverable unless a console or an event stream is connected";
+  return [
+    ...section(
+      "Destinations",
+      destinations.length > 0 ? destinations.map((each) => `${place(each)}  (${each.because})`) : [nowhere],
+    ),
+    ...section(
+      "Not taken",
+      excluded.map(({ key, why }) => `${key}: ${why}`),
+    ),
+    ...section(
+      `Rule ${rule?.name}`,
+      rule
+        ? [
+            `needs ${rule.quorum} of ${rule.approvers?.join(", ") ?? (rule.quorum > 1 ? "the listed people" : "the approvers")}`,
+            ...(rule.remindAfter ? [`reminds after ${rule.remindAfter}`] : []),
+            ...rule.escalate.map(
+              (step) => `escalates after ${step.after} to ${step.destinations.map(place).join(", ")}`,
+            ),
+          ]
+        : [],
+    ),
+    ...section("On offer", [decisions.join(", ")]),
+    ...section(
+      "Approvers",
+      approvers.length > 0
+        ? approvers.map(
+            ({ id, person, through, may, because }) =>
+              `${id}${person ? ` (${person})` : ""} may ${may} through ${through}  (${because})`,
+          )
+        : ["nobody"],
+    ),
+  ];
+}
+
+export function register(program: Command): void {
+  program
+    .command("route")
+    .description("Say where a request would go and who could answer it, and why. Needs no server, network or secrets.")
+    .argument("[command...]", "the command, for rules that match on it")
+    .addOption(new Option("--kind <kind>", "default: exec").choices(["exec", "plugin"]))
+    .option("--agent <id>", "who asks")
+    .option("--session <key>", "the agent's session")
+    .option("--origin <channel:to>", "the chat where it began; <channel>/<account>:<to> names the account too", origin)
+    .option("--host <name>", "where the command would run")
+    .option("--tool <name>", "the plugin's tool")
+    .addOption(
+      new Option("--severity <level>", "the plugin request's severity").choices(["info", "warning", "critical"]),
+    )
+    .option("--json", "print the explanation as JSON")
+    .addHelpText(
+      "after",
+      examples("countersign route --agent main --origin telegram:-1001234567890:topic:77 -- kubectl get pods"),
+    )
+    .action(async (words: string[], options: RouteOptions, command: Command) => {
+      const config = await configOf(command);
+      const explanation = (await import("../../routing/explain.ts")).explain(config, requestFrom(words, options));
+      for (const warning of config.warnings) console.error(`warning: ${describeFinding(warning)}`);
+      if (options.json) printJson(explanation);
+      else console.log(lines(explanation).map(visibleLine).join("\n"));
+    });
+}

@@ -1,0 +1,52 @@
+import { type Entry, entriesOf, summaryOf } from "../cards/content.ts";
+import { visible, visibleLine } from "../cards/visible.ts";
+import { DECIDED, describeActor, describeRun } from "../cards/wording.ts";
+import type { ApprovalRecord, DeliveryRecord } from "../client/api.ts";
+import { formatDuration } from "../config/duration.ts";
+
+// Records as a terminal shows them. Other people's text is escaped, so that it cannot drive the terminal.
+
+export function timeLeft({ expiresAt }: ApprovalRecord): string {
+  return `${formatDuration(Date.parse(expiresAt) - Date.now())} left`;
+}
+
+export function describeDelivery({ role, channel, accountId, to, threadId, state, error }: DeliveryRecord): string {
+  const where = `${channel}/${accountId} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
+  const trouble = error ? ` (${error.cause}${error.mend ? `. To mend: ${error.mend}` : ""})` : "";
+  return visibleLine(`${role} to ${where}: ${state}${trouble}`);
+}
+
+export function describeStatus(record: ApprovalRecord): string {
+  const { status, decision, decidedBy, reason, rule, votes } = record;
+  const why = reason ? `: ${visibleLine(reason)}` : "";
+  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeActor(decidedBy)}${why}`;
+  if (status === "expired") return "Expired: nobody answered in time";
+  if (status !== "pending") return `${status === "withdrawn" ? "Withdrawn" : "Undeliverable"}${why}`;
+  return `Pending, ${timeLeft(record)}${rule && rule.quorum > 1 ? `, ${votes.length} of ${rule.quorum} approvals` : ""}`;
+}
+
+export function listLine(record: ApprovalRecord): string {
+  return `${record.shortId}  ${record.kind.padEnd(6)}  ${timeLeft(record).padEnd(12)}  ${summaryOf(record.request)}`;
+}
+
+/** All of it, with nothing masked or cut: this is where a request too long for chat is read. */
+export function describeRecord(record: ApprovalRecord): string {
+  const { request, source, rule, run } = record;
+  const { texts, fields } = entriesOf(request);
+  const facts: Entry[] = [
+    ["Id", `${record.shortId} (${record.id})`],
+    ...fields,
+    ["Session", request.sessionKey],
+    ["Source", source ? `${source.name} (${source.id})` : undefined],
+    ["Rule", rule ? `${rule.name}${rule.approvers ? ` (${rule.approvers.join(", ")})` : ""}` : undefined],
+    ["On offer", record.allowedDecisions.join(", ")],
+    ...record.votes.map(({ decision, actor }): Entry => ["Answer", `${decision} by ${describeActor(actor)}`]),
+    ["Run", run ? describeRun(run, 4096) : undefined],
+  ];
+  return [
+    describeStatus(record),
+    ...texts.flatMap(([label, text]) => (text ? `${label}:\n  │ ${visible(text).replaceAll("\n", "\n  │ ")}` : [])),
+    ...facts.flatMap(([label, text]) => (text ? `${label}: ${visibleLine(text)}` : [])),
+    ...record.deliveries.map(describeDelivery),
+  ].join("\n");
+}

@@ -1,0 +1,42 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { Origin } from "../client/api.ts";
+import type { Config } from "../config/config.ts";
+import { parseDuration } from "../config/duration.ts";
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("Give a number and a unit, such as 90s, 5m or 1h30m.");
+  return ms;
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+/** The config that this command was given. Only the secrets at the keys in `needs` have to resolve. */
+export async function configOf(command: Command, ...needs: string[]): Promise<Config> {
+  const [{ readConfigFile }, { configure }] = await Promise.all([
+    import("../config/file.ts"),
+    import("../platforms.ts"),
+  ]);
+  return configure(readConfigFile(command.optsWithGlobals().config), { needs: (key) => needs.includes(key) });
+}
+
+/** The store that this command's config names. */
+export async function storeOf(command: Command): Promise<string> {
+  const [{ stateFolder }, { storeLocation }] = await Promise.all([
+    import("../config/file.ts"),
+    import("../store/open.ts"),
+  ]);
+  return storeLocation((await configOf(command, "store.url")).store.url, stateFolder());
+}
+
+export function origin(text: string): Origin {
+  const [, channel, accountId, to] = /^([\w.-]+)(?:\/([\w.-]+))?:(.+)$/.exec(text.trim()) ?? [];
+  if (!channel || !to) throw new InvalidArgumentError("Give it as <channel>:<to> or <channel>/<account>:<to>.");
+  return { channel: channel.toLowerCase(), to, accountId };
+}

@@ -1,0 +1,63 @@
+import { join, resolve } from "node:path";
+import type { Adapter } from "./channel/index.ts";
+import { type ConfigFile, readConfigFile, stateFolder } from "./config/file.ts";
+import type { Logger } from "./log.ts";
+
+export type {
+  ApprovalEvent,
+  ApprovalPage,
+  ApprovalQuery,
+  ApprovalRecord,
+  ApprovalRequest,
+  Decision,
+  Plan,
+  Problem,
+  Run,
+  Status,
+} from "./client/api.ts";
+export { type Client, createClient } from "./client/client.ts";
+export { ApiError, UnreachableError } from "./client/errors.ts";
+export { ConfigError } from "./config/error.ts";
+export type { Logger };
+
+export interface ForwarderOptions {
+  /** The config itself, or the path of its file. Default: the file that the CLI would read. */
+  config?: object | string;
+  /** Default: `COUNTERSIGN_STATE_DIR`, else `~/.countersign`. */
+  stateDir?: string;
+  /** Channels beside the built-in ones. */
+  adapters?: readonly Adapter[];
+  /** Default: warnings and errors go to the console. */
+  log?: Logger;
+}
+
+export interface Forwarder {
+  /** Where the HTTP API is served. */
+  readonly url: string;
+  /** Applies this config, or reads the first one again. If it is wrong, this rejects and the old one stays. */
+  reload(config?: object | string): Promise<void>;
+  /** Finishes what is in flight. Pending approvals stay pending. */
+  close(): Promise<void>;
+}
+
+const WARNINGS_ONLY: Logger = {
+  debug() {},
+  info() {},
+  warn: (message) => console.warn(message),
+  error: (message) => console.error(message),
+};
+
+/** Starts a server in this process. It resolves once the API is served; accounts and sources go on connecting. */
+export async function createForwarder(options: ForwarderOptions = {}): Promise<Forwarder> {
+  const { adapters, log = WARNINGS_ONLY } = options;
+  const stateDir = resolve(options.stateDir ?? stateFolder());
+  const read = (config = options.config): ConfigFile =>
+    typeof config === "object"
+      ? { path: join(stateDir, "(the config object)"), content: config }
+      : readConfigFile(config, stateDir);
+
+  // A program that only wants the client does not pay for the server.
+  const { startService } = await import("./service.ts");
+  const { url, reload, close } = await startService({ file: read(), stateDir, adapters, log });
+  return { url, close, reload: async (config) => reload(read(config)) };
+}

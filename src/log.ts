@@ -1,0 +1,45 @@
+import type { AuditEntry } from "./audit/chain.ts";
+import { mask } from "./cards/mask.ts";
+import { scrub } from "./config/secrets.ts";
+
+type Fields = Record<string, string | undefined>;
+export type Level = "debug" | "info" | "warn" | "error";
+
+/** `console` will do, and so will most loggers. */
+export type Logger = Record<Level, (message: string, fields?: Fields) => void>;
+
+function mapLogger(logger: Logger, change: (message: string, fields?: Fields) => [string, Fields?]): Logger {
+  const at =
+    (level: Level): Logger[Level] =>
+    (message, fields) =>
+      logger[level](...change(message, fields));
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+/** Everything that is logged passes through here. */
+export function withoutSecrets(logger: Logger, secrets: () => readonly string[]): Logger {
+  return mapLogger(logger, (message, fields) => [mask(scrub(message, secrets())), fields ?? {}]);
+}
+
+export function forLink(logger: Logger, link: string): Logger {
+  return mapLogger(logger, (message, fields) => [`${link}: ${message}`, { ...fields, link }]);
+}
+
+/** The log tells the same story as the audit trail, in brief. It leaves out what was asked. */
+export function logAudit(log: Logger, { type, approvalId, actor, place, detail }: AuditEntry): void {
+  const { shortId, status, decision, why, state, cause, mend, change } = detail;
+  const words = [
+    shortId,
+    type,
+    status,
+    decision,
+    why,
+    state,
+    actor && `by ${actor}`,
+    place && `(${place})`,
+    cause,
+    change,
+  ];
+  const level = type === "delivery-failed" || type === "delivery-delayed" ? "warn" : "info";
+  log[level](words.filter(Boolean).join(" ") + (mend ? `. To mend: ${mend}` : ""), { event: type, approvalId });
+}

@@ -1,0 +1,146 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { hasScope } from "../access/approvers.ts";
+import { type Approval, statusOf, verdictOf } from "../approvals/approval.ts";
+import type { Core } from "../approvals/core.ts";
+import { decide, isAccepted, type Refused } from "../approvals/decide.ts";
+import { meantBy } from "../approvals/lookup.ts";
+import { raise } from "../approvals/raise.ts";
+import { loadRecord, recordOf, recordsOf } from "../approvals/record.ts";
+import { answerSchema, requestSchema, runSchema } from "../approvals/request.ts";
+import { type Attempt, redeem, reportRun, withdraw } from "../approvals/requester.ts";
+import { waitForOutcome } from "../approvals/wait.ts";
+import { DECIDED, describeActor } from "../cards/wording.ts";
+import type { ApprovalPage, ApprovalRecord } from "../client/api.ts";
+import { findApprovals, listApprovals } from "../store/approvals.ts";
+import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
+import { idempotencyKey, listQuery, redemption, waitQuery } from "./inputs.ts";
+import { parseInput, Refusal } from "./problems.ts";
+import type { WaitingRoom } from "./waiting.ts";
+
+export type ById = { Params: { id: string } };
+
+/** Long enough for a gateway that is up to confirm, so that most callers see the true outcome at once. */
+const SOURCE_WAIT_MS = 3000;
+
+const unknown = (): Refusal => new Refusal(404, "unknown", "No approval has that id");
+
+function ambiguous(candidates: Approval[]): Refusal {
+  return new Refusal(409, "ambiguous", `That id could mean any of: ${candidates.map(({ id }) => id).join(", ")}`);
+}
+
+/** Another requester's approval looks like none at all. */
+export async function findOne({ store }: Core, id: string, requester: string | undefined): Promise<Approval> {
+  const found = (await findApprovals(store.db, id)).filter(
+    (each) => requester === undefined || each.requester === requester,
+  );
+  const [approval, ...others] = meantBy(id, found);
+  if (!approval) throw unknown();
+  if (others.length > 0) throw ambiguous([approval, ...others]);
+  return approval;
+}
+
+async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
+  switch (result.type) {
+    case "unknown":
+      return unknown();
+    case "ambiguous":
+      return ambiguous(result.candidates);
+    case "outside-rule":
+      return new Refusal(
+        403,
+        "outside-rule",
+        `The rule ${result.approval.rule?.name} does not list this token's person`,
+      );
+    case "not-offered":
+      return new Refusal(
+        422,
+        "not-offered",
+        `That decision is not on offer. Choose ${result.approval.offered.join(" or ")}`,
+      );
+    case "ended": {
+      const verdict = verdictOf(result.approval);
+      const detail = verdict
+        ? `It was already ${DECIDED[verdict.decision].toLowerCase()} by ${describeActor(verdict.actor)}`
+        : `It has already ended: ${statusOf(result.approval)}`;
+      return new Refusal(409, "already-ended", detail, await loadRecord(store.db, result.approval));
+    }
+    default:
+      return forbidden("approvals");
+  }
+}
+
+export function approvalRoutes(app: FastifyInstance, core: Core, waiting: WaitingRoom): void {
+  const { store } = core;
+
+  app.post("/v1/approvals", async (request, reply): Promise<ApprovalRecord> => {
+    requireScope(request.caller, "request");
+    const header = parseInput(idempotencyKey, { "Idempotency-Key": request.headers["idempotency-key"] });
+    const options = { requester: request.caller.name, idempotencyKey: header["Idempotency-Key"] };
+    const result = await raise(core, parseInput(requestSchema, request.body), options);
+    if (result.type === "key-reused")
+      throw new Refusal(422, result.type, "That Idempotency-Key was used for a different request");
+    if (result.type === "too-many-pending") {
+      throw new Refusal(
+        429,
+        result.type,
+        `${core.config.server.limits.pending} approvals are already pending (server.limits.pending)`,
+      );
+    }
+    reply.status(201).header("location", `/v1/approvals/${result.approval.id}`);
+    return recordOf(result.approval, result.deliveries);
+  });
+
+  app.get("/v1/approvals", async ({ caller, query }): Promise<ApprovalPage> => {
+    const requester = readableBy(caller);
+    const { cursor, ...filters } = parseInput(listQuery, query);
+    const { approvals, next } = await listApprovals(store.db, {
+      ...filters,
+      requester,
+      before: cursor ? Number(cursor) : undefined,
+    });
+    return { items: await recordsOf(store.db, approvals), nextCursor: next === null ? null : String(next) };
+  });
+
+  app.get<ById>("/v1/approvals/:id", async ({ caller, params, query }, reply): Promise<ApprovalRecord> => {
+    const requester = readableBy(caller);
+    const { wait } = parseInput(waitQuery, query);
+    const approval = await findOne(core, params.id, requester);
+    const isHeld = wait > 0 && !approval.outcome;
+    return loadRecord(
+      store.db,
+      isHeld ? await waitForOutcome(store, approval, wait * 1000, waiting.admit(reply)) : approval,
+    );
+  });
+
+  app.post<ById>("/v1/approvals/:id/decision", async ({ caller, params, body }): Promise<ApprovalRecord> => {
+    const answer = parseInput(answerSchema, body);
+    const result = await decide(core, { id: params.id, ...answer, by: caller });
+    if (!isAccepted(result)) throw await refusalOf(core, result);
+
+    const sent = result.approval.outcome ? null : result.approval.submitting;
+    if (!sent) return loadRecord(store.db, result.approval);
+    const approval = await waitForOutcome(store, result.approval, SOURCE_WAIT_MS, new AbortController().signal);
+    if (verdictOf(approval)?.decision !== sent.decision) throw await refusalOf(core, { type: "ended", approval });
+    return loadRecord(store.db, approval);
+  });
+
+  const own = ({ caller, params }: FastifyRequest<ById>): Promise<Approval> => {
+    requireScope(caller, "request");
+    return findOne(core, params.id, hasScope(caller.scopes, "admin") ? undefined : caller.name);
+  };
+  const report = async ({ approval, conflict }: Attempt): Promise<ApprovalRecord> => {
+    const record = await loadRecord(store.db, approval);
+    if (conflict) throw new Refusal(409, conflict.code, conflict.detail, record);
+    return record;
+  };
+
+  app.post<ById>("/v1/approvals/:id/withdraw", async (request) =>
+    report(await withdraw(core, await own(request), actorOf(request.caller))),
+  );
+  app.post<ById>("/v1/approvals/:id/redeem", async (request) =>
+    report(await redeem(core, await own(request), actorOf(request.caller), parseInput(redemption, request.body).plan)),
+  );
+  app.post<ById>("/v1/approvals/:id/run", async (request) =>
+    report(await reportRun(core, await own(request), actorOf(request.caller), parseInput(runSchema, request.body))),
+  );
+}

@@ -1,0 +1,25 @@
+import type { FastifyInstance } from "fastify";
+import { countPending } from "../store/approvals.ts";
+import type { ServerContext } from "./context.ts";
+import { Refusal } from "./problems.ts";
+
+/** These need no token, so they name accounts and count things, and say nothing more. */
+export function healthRoutes(app: FastifyInstance, { core, board, metrics }: ServerContext): void {
+  app.get("/healthz", async () => ({ status: "alive" }));
+
+  app.get("/readyz", async () => {
+    await countPending(core.store.db);
+    const down = board.links
+      .filter(({ state }) => state !== "connected")
+      .map(({ name, state }) => `${name} is ${state}`);
+    if (down.length > 0) throw new Refusal(503, "not-ready", down.join("; "));
+    return { status: "ready" };
+  });
+
+  app.get("/metrics", async (_, reply) => {
+    const pending = await countPending(core.store.db).catch(() => Number.NaN);
+    return reply.type(metrics.contentType).send(await metrics.render({ pending, links: board.links }));
+  });
+
+  app.get("/openapi.json", async () => (await import("./openapi.ts")).openApi());
+}

@@ -1,0 +1,209 @@
+import { z } from "zod";
+import { answerSchema, decisionSchema, requestSchema, runSchema } from "../approvals/request.ts";
+import type { Actor, ApprovalPage, ApprovalRecord, AuditRecord, Problem } from "../client/api.ts";
+import {
+  eventsQuery,
+  idempotencyKey,
+  lastEventId,
+  listQuery,
+  policyChange,
+  redemption,
+  STATUSES,
+  waitQuery,
+} from "./inputs.ts";
+
+const time = z.iso.datetime();
+const text = z.string();
+
+const actor: z.ZodType<Actor> = z.strictObject({
+  channel: text,
+  id: text,
+  name: text.optional(),
+  accountId: text.optional(),
+  via: z.enum(["button", "reaction", "command", "api", "console", "source"]),
+});
+
+export const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
+  id: z.uuid(),
+  shortId: text,
+  kind: z.enum(["exec", "plugin"]),
+  status: z.enum(STATUSES),
+  decision: decisionSchema.nullable(),
+  decidedBy: actor.nullable(),
+  reason: text.nullable(),
+  createdAt: time,
+  expiresAt: time,
+  settledAt: time.nullable(),
+  request: requestSchema,
+  allowedDecisions: z.array(decisionSchema),
+  source: z.strictObject({ name: text, id: text }).nullable(),
+  rule: z.strictObject({ name: text, quorum: z.int(), approvers: z.array(text).nullable() }).nullable(),
+  votes: z.array(z.strictObject({ person: text.nullable(), actor, decision: decisionSchema, at: time })),
+  redeemedAt: time.nullable(),
+  run: runSchema.nullable(),
+  deliveries: z.array(
+    z.strictObject({
+      role: z.enum(["card", "notice", "reminder"]),
+      channel: text,
+      accountId: text,
+      to: text,
+      threadId: text.nullable(),
+      because: text,
+      state: z.enum(["queued", "posted", "closed", "failed", "skipped", "duplicate"]),
+      error: z.strictObject({ cause: text, mend: text.optional() }).nullable(),
+    }),
+  ),
+});
+
+const auditRow: z.ZodType<AuditRecord> = z.strictObject({
+  seq: z.int(),
+  at: time,
+  type: text,
+  approvalId: text.nullable(),
+  actor: text.nullable(),
+  place: text.nullable(),
+  detail: z.record(text, z.unknown()),
+  hash: text,
+});
+
+const SCHEMAS = {
+  Request: requestSchema,
+  Approval: recordSchema,
+  Page: z.strictObject({ items: z.array(recordSchema), nextCursor: text.nullable() }) satisfies z.ZodType<ApprovalPage>,
+  Timeline: z.strictObject({ items: z.array(auditRow) }),
+  Answer: answerSchema,
+  Redemption: redemption,
+  Run: runSchema,
+  PolicyChange: policyChange,
+  Problem: z.object({
+    type: text,
+    status: z.int(),
+    title: text,
+    detail: text,
+    code: text,
+    approval: recordSchema.optional(),
+  }) satisfies z.ZodType<Problem>,
+};
+type Name = keyof typeof SCHEMAS;
+
+interface Operation {
+  summary: string;
+  /** Left out for a route that needs no token. */
+  scope?: string;
+  query?: z.ZodObject;
+  header?: z.ZodObject;
+  body?: Name;
+  status?: number;
+  gives?: Name;
+}
+
+const OPERATIONS: Record<`${"get" | "post"} /${string}`, Operation> = {
+  "post /v1/approvals": {
+    summary: "Raise an approval",
+    scope: "request",
+    header: idempotencyKey,
+    body: "Request",
+    status: 201,
+    gives: "Approval",
+  },
+  "get /v1/approvals": {
+    summary: "List approvals, newest first",
+    scope: "read, or request for one's own",
+    query: listQuery,
+    gives: "Page",
+  },
+  "get /v1/approvals/{id}": {
+    summary: "Read an approval",
+    scope: "read, or request for one's own",
+    query: waitQuery,
+    gives: "Approval",
+  },
+  "post /v1/approvals/{id}/decision": { summary: "Answer it", scope: "approvals", body: "Answer", gives: "Approval" },
+  "post /v1/approvals/{id}/withdraw": { summary: "Stop waiting for it", scope: "request", gives: "Approval" },
+  "post /v1/approvals/{id}/redeem": {
+    summary: "Spend an allow, once",
+    scope: "request",
+    body: "Redemption",
+    gives: "Approval",
+  },
+  "post /v1/approvals/{id}/run": {
+    summary: "Report what became of the command",
+    scope: "request",
+    body: "Run",
+    gives: "Approval",
+  },
+  "get /v1/approvals/{id}/audit": { summary: "Read its audit rows", scope: "read", gives: "Timeline" },
+  "post /v1/audit/policy": {
+    summary: "Record a change to a host's policy",
+    scope: "request",
+    body: "PolicyChange",
+    status: 204,
+  },
+  "get /v1/events": {
+    summary: "Follow approvals as server-sent events, each with the record as its data",
+    scope: "read or approvals, or request for one's own",
+    query: eventsQuery,
+    header: lastEventId,
+  },
+  "get /healthz": { summary: "The process is alive" },
+  "get /readyz": { summary: "The store answers, and every account and source is connected" },
+  "get /metrics": { summary: "Prometheus metrics" },
+  "get /openapi.json": { summary: "This description" },
+};
+
+/** Objects are left open, so that a client made from this takes the fields that later releases add. */
+function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.BaseSchema {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, {
+    io,
+    override: ({ jsonSchema: node }) => {
+      if (node.additionalProperties === false) delete node.additionalProperties;
+    },
+  });
+  return rest;
+}
+
+function parameters(place: "query" | "header", schema: z.ZodObject | undefined): object[] {
+  const properties = schema ? (jsonSchema(schema, "output").properties ?? {}) : {};
+  return Object.entries(properties).map(([name, each]) => ({ name, in: place, schema: each }));
+}
+
+const content = (name: Name, type = "application/json"): object => ({
+  content: { [type]: { schema: { $ref: `#/components/schemas/${name}` } } },
+});
+
+function describe(path: string, { summary, scope, query, header, body, status = 200, gives }: Operation): object {
+  const id = { name: "id", in: "path", required: true, description: "Any form of its id", schema: { type: "string" } };
+  return {
+    summary,
+    description: scope && `Scope: ${scope}`,
+    security: scope ? [{ bearer: [] }] : [],
+    parameters: [
+      ...(path.includes("{id}") ? [id] : []),
+      ...parameters("query", query),
+      ...parameters("header", header),
+    ],
+    requestBody: body && { required: true, ...content(body) },
+    responses: {
+      [status]: { description: "Done", ...(gives && content(gives)) },
+      default: { description: "Refused", ...content("Problem", "application/problem+json") },
+    },
+  };
+}
+
+export function openApi(): object {
+  const paths: Record<string, object> = {};
+  for (const [route, operation] of Object.entries(OPERATIONS)) {
+    const [method = "", path = ""] = route.split(" ");
+    paths[path] = { ...paths[path], [method]: describe(path, operation) };
+  }
+  const schemas = Object.entries(SCHEMAS).map(([name, schema]) => [name, jsonSchema(schema, "input")]);
+  return {
+    openapi: "3.1.0",
+    info: { title: "Countersign", version: "1" },
+    paths,
+    components: {
+      schemas: Object.fromEntries(schemas),
+      securitySchemes: { bearer: { type: "http", scheme: "bearer" } },
+    },
+  };
+}

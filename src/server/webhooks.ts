@@ -1,0 +1,33 @@
+import type { FastifyInstance } from "fastify";
+import { accountKey } from "../config/config.ts";
+import type { ServerContext } from "./context.ts";
+import { Refusal } from "./problems.ts";
+
+type Params = { channel: string; accountId: string; path: string };
+
+/** These take no token of ours: each adapter checks its platform's own signature, over the very bytes sent. */
+export function webhookRoutes(app: FastifyInstance, { core, roster }: ServerContext): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
+
+  app.post<{ Params: Params; Body?: Buffer }>(
+    "/:channel/:accountId/:path",
+    async ({ params, headers, body }, reply) => {
+      const key = accountKey(params);
+      const account = core.config.accounts.find((each) => each.key === key);
+      const running = account?.adapter.webhookPath === params.path ? roster.get(key) : undefined;
+      if (!running?.connection?.webhook) throw new Refusal(404, "no-route", "No account takes webhooks here");
+
+      const response = await running.connection
+        .webhook({ headers, body: body ?? Buffer.alloc(0) })
+        .catch((error: unknown) => {
+          running.link.failed(error);
+          throw new Refusal(503, "unavailable", "It could not be handled. Try again");
+        });
+      reply.status(response.status);
+      return response.body === undefined
+        ? reply.send()
+        : reply.type("application/json").send(JSON.stringify(response.body));
+    },
+  );
+}

@@ -1,0 +1,156 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Core } from "./approvals/core.ts";
+import { runTimers } from "./approvals/timers.ts";
+import { auditConfig } from "./audit/config.ts";
+import { prune } from "./audit/prune.ts";
+import { RefusalLog } from "./audit/refusals.ts";
+import type { Adapter } from "./channel/index.ts";
+import { URL_FILE } from "./client/locate.ts";
+import type { Config, Token } from "./config/config.ts";
+import { describeFinding } from "./config/error.ts";
+import type { ConfigFile } from "./config/file.ts";
+import { startAccount } from "./links/account.ts";
+import { Board } from "./links/board.ts";
+import type { LinkContext } from "./links/link.ts";
+import { Roster, type Wanted } from "./links/roster.ts";
+import { startSource } from "./links/source.ts";
+import { forLink, type Logger, logAudit, withoutSecrets } from "./log.ts";
+import { Metrics } from "./metrics.ts";
+import { configure, sourcesOf } from "./platforms.ts";
+import { startServer } from "./server/app.ts";
+import type { ServerContext } from "./server/context.ts";
+import { localTokens } from "./server/local-tokens.ts";
+import { openDatabase, storeLocation } from "./store/open.ts";
+import { Store } from "./store/store.ts";
+import { atMost, pause } from "./timing.ts";
+
+const PRUNE_EVERY_MS = 3_600_000;
+const RETRY_MS = 1000;
+
+export interface ServiceOptions {
+  file: ConfigFile;
+  stateDir: string;
+  log: Logger;
+  adapters?: readonly Adapter[];
+}
+
+export interface Service {
+  url: string;
+  context: ServerContext;
+  /** Rejects with a `ConfigError`, and keeps the old config, if the new one is wrong. */
+  reload(file: ConfigFile): Promise<void>;
+  close(): Promise<void>;
+}
+
+function wantedLinks({ core, board, metrics, log }: ServerContext): Wanted[] {
+  const contextOf = (name: string): LinkContext => ({
+    store: core.store,
+    log: forLink(log, name),
+    secrets: () => core.config.secrets,
+    onChange: board.changed,
+    onFailure: (link, code) => metrics.countFailure(link, code),
+  });
+  return [
+    ...core.config.accounts.map((account) => ({
+      name: account.key,
+      fingerprint: account.fingerprint,
+      start: () => startAccount(core, account, contextOf(account.key)),
+    })),
+    ...sourcesOf(core.config).map((source) => ({
+      name: source.linkName,
+      fingerprint: source.fingerprint,
+      start: () => startSource(core, source, contextOf(source.linkName)),
+    })),
+  ];
+}
+
+function runChores({ core, board, log }: ServerContext, signal: AbortSignal): Promise<unknown> {
+  const repeat = async (chore: () => Promise<void>, everyMs: number): Promise<void> => {
+    while (!signal.aborted) {
+      await chore().catch((error: Error) => signal.aborted || log.error(error.message));
+      await pause(everyMs, signal);
+    }
+  };
+  return Promise.all([
+    repeat(() => runTimers(core, signal), RETRY_MS),
+    repeat(() => prune(core.store, core.config.store.retentionDays), PRUNE_EVERY_MS),
+    core.store.isShared && board.share(signal),
+  ]);
+}
+
+/** What a reload cannot change. */
+function fixedAtStart({ server, store }: Config): Record<string, unknown> {
+  const { bodyBytes, requestsPerSecond } = server.limits;
+  return {
+    "server.host": server.host,
+    "server.port": server.port,
+    "server.limits.bodyBytes": bodyBytes,
+    "server.limits.requestsPerSecond": requestsPerSecond,
+    "store.url": store.url,
+  };
+}
+
+/** The composition root. It resolves once the API is served; accounts and sources go on connecting. */
+export async function startService({ file, stateDir, adapters, log: rawLog }: ServiceOptions): Promise<Service> {
+  const first = await configure(file, { adapters });
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const store = new Store(await openDatabase(storeLocation(first.store.url, stateDir), { serve: true }));
+
+  const roster = new Roster();
+  const board = new Board(store, () => roster.all.map(({ link }) => link.record));
+  const core: Core = { store, config: first, refusals: new RefusalLog(), hasOperator: () => board.hasOperator };
+  const log = withoutSecrets(rawLog, () => core.config.secrets);
+  let tokens: readonly Token[] = [];
+  const context: ServerContext = { core, board, roster, metrics: new Metrics(), log, stateDir, tokens: () => tokens };
+  store.onAudit((entry) => {
+    logAudit(log, entry);
+    context.metrics.observe(entry);
+  });
+
+  const adopt = async (config: Config, content: unknown, cause: "start" | "reload"): Promise<void> => {
+    tokens = config.server.tokens.length > 0 ? config.server.tokens : localTokens(stateDir);
+    core.config = config;
+    for (const warning of config.warnings) log.warn(describeFinding(warning));
+    // A config that removes an approver must take effect even while the store is away.
+    await auditConfig(store, content, cause).catch((error: Error) => log.error(error.message));
+  };
+  const server = await adopt(first, file.content, "start")
+    .then(() => startServer(context))
+    .catch(async (error: unknown) => {
+      await store.close();
+      throw error;
+    });
+  writeFileSync(join(stateDir, URL_FILE), `${server.url}\n`, { mode: 0o600 });
+
+  const stopping = new AbortController();
+  const chores = runChores(context, stopping.signal);
+  await roster.become(wantedLinks(context));
+
+  let reloads: Promise<unknown> = Promise.resolve();
+  const reload = async (next: ConfigFile): Promise<void> => {
+    const config = await configure(next, { adapters });
+    if (stopping.signal.aborted) return;
+    for (const [key, value] of Object.entries(fixedAtStart(config))) {
+      if (!isDeepStrictEqual(value, fixedAtStart(first)[key]))
+        log.warn(`${key}: the change takes effect at the next start`);
+    }
+    await adopt(config, next.content, "reload");
+    await roster.become(wantedLinks(context));
+  };
+  return {
+    url: server.url,
+    context,
+    reload(next) {
+      const done = reloads.then(() => reload(next));
+      reloads = done.catch(() => {});
+      return done;
+    },
+    async close() {
+      stopping.abort();
+      await Promise.all([server.close(), reloads.then(() => roster.become([])), atMost(RETRY_MS, chores)]);
+      await store.close();
+    },
+  };
+}
