@@ -65,6 +65,6 @@ export async function askAboutTool(
     allowedDecisions: ["allow-once", "deny"],
     timeoutMs,
   };
-  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal }));
+  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice: console.error }));
   return reply.outcome === "allowed" ? { behavior: "allow" } : deny(reply.reason);
 }

@@ -1,11 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { extname, join, resolve } from "node:path";
-import JSON5 from "json5";
 import { stateFolder } from "../config/file.ts";
-import { lineOf, patchJson } from "../policy/json-text.ts";
+import { patchJson, readJson } from "../policy/json-text.ts";
 import { replaceFile } from "../policy/replace-file.ts";
-import { keyOf, listOf, objectOf } from "../policy/shape.ts";
+import { listOf, objectOf } from "../policy/shape.ts";
 import { quote } from "../policy/words.ts";
 import { AGENTS, type AgentName, DEFAULT_WAIT_MS, HOOK_EVENT, type HookOptions, MARGIN_MS } from "./agents.ts";
 
@@ -36,27 +35,15 @@ function commandFor(name: AgentName, { agent, config = process.env.COUNTERSIGN_C
   return state + words.map(quote).join(" ");
 }
 
-function readSettings(text: string, path: string): Settings {
-  const unusable = (fault: string): Error => new Error(`${path} was left as it is, since it cannot be read: ${fault}`);
-  let settings: unknown;
-  try {
-    settings = JSON5.parse(text);
-  } catch (error) {
-    const fault = (error as Error).message.replace(/^JSON5: (.*) at (\d+):\d+$/, "line $2: $1");
-    throw unusable(`${fault}; it must be JSON, saved as UTF-8`);
-  }
-  const [fault] = settingsShape(settings, []);
-  if (fault) throw unusable(`line ${lineOf(text, fault.path)}: ${keyOf(fault.path) || "it"} ${fault.message}`);
-  return settings as Settings;
-}
-
 /** Adds the hook to an agent's settings, or brings the one there up to date. All else in the file stays as it is. */
 export function installHook(name: AgentName, options: HookOptions & { settings?: string }): Installation {
   const { homeVariable, home, file } = AGENTS[name];
   const path = resolve(options.settings ?? join(process.env[homeVariable] || join(homedir(), home), file));
   const stored = existsSync(path) ? readFileSync(path, "utf8") : "";
   const text = stored.trim() ? stored : "{}\n";
-  const settings = readSettings(text, path);
+  const unusable = (faults: string[]): Error =>
+    new Error([`${path} was left as it is, since it cannot be read:`, ...faults].join("\n  "));
+  const settings = readJson(text, settingsShape, unusable) as Settings;
 
   const command = commandFor(name, options);
   const handler = {

@@ -19,7 +19,8 @@ export type Reply =
 export interface Waiting {
   /** Its reason is text that says why the wait ended. */
   signal: AbortSignal;
-  onRaised?: (record: ApprovalRecord) => void;
+  /** Is told what the caller should know besides the outcome. */
+  onNotice: (notice: string) => void;
 }
 
 /** Aborts when this process is told to end, which it then no longer does by itself until `release`. */
@@ -78,7 +79,7 @@ function replyIn(record: ApprovalRecord, client: Client): Reply {
 }
 
 /** Raises a request and waits for its outcome. The card is withdrawn if the wait ends first, however it ends. */
-export async function askPerson(request: ApprovalRequest, { signal, onRaised }: Waiting): Promise<Reply> {
+export async function askPerson(request: ApprovalRequest, { signal, onNotice }: Waiting): Promise<Reply> {
   const ended = (): Reply => ({ outcome: "refused", reason: `${signal.reason}, before anyone answered` });
   if (signal.aborted) return ended();
   let client: Client;
@@ -95,7 +96,7 @@ export async function askPerson(request: ApprovalRequest, { signal, onRaised }: 
 
   const standDown = withdrawIfKilled(raised.id);
   try {
-    onRaised?.(raised);
+    onNotice(`Waiting for an answer to ${raised.shortId}`);
     return replyIn(await client.outcome(raised, { signal }), client);
   } catch (error) {
     await client.withdraw(raised.id, { signal: AbortSignal.timeout(WITHDRAW_LIMIT_MS) }).catch(() => {});

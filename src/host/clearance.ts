@@ -16,8 +16,6 @@ const MAX_WARNING = 400;
 export interface Asking extends Waiting {
   timeoutMs?: number;
   warnings?: string[];
-  /** Is told what the caller should know although the command may run. */
-  onNotice: (notice: string) => void;
 }
 
 /** `report` puts what became of the command on its card, if it has one, and never fails. */

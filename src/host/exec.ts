@@ -1,4 +1,5 @@
-import type { ApprovalRecord, Run } from "../client/api.ts";
+import { visible } from "../cards/visible.ts";
+import type { Run } from "../client/api.ts";
 import { stampUsage } from "../policy/usage.ts";
 import { interruption } from "./ask.ts";
 import { type Assessment, assess, denial, type Job } from "./assess.ts";
@@ -8,18 +9,15 @@ import { launchOf, runCommand } from "./run.ts";
 
 const DID_NOT_RUN = 126;
 
-const say = (line: string): void => console.error(`countersign: ${line}`);
+const say = (line: string): void => console.error(`countersign: ${visible(line)}`);
 
 async function clear(assessment: Assessment, timeoutMs: number | undefined): Promise<Clearance> {
   if (assessment.verdict === "allow") return { cleared: true, report: async () => {} };
   const { refusal } = gapsIn(assessment);
   if (refusal) return { cleared: false, reason: refusal };
 
-  const onRaised = ({ shortId }: ApprovalRecord): void => say(`Waiting for an answer to ${shortId}`);
   const { controller, release } = interruption();
-  return obtainClearance(assessment, { signal: controller.signal, timeoutMs, onRaised, onNotice: say }).finally(
-    release,
-  );
+  return obtainClearance(assessment, { signal: controller.signal, timeoutMs, onNotice: say }).finally(release);
 }
 
 /** Checks a command, asks if need be, and runs it. Returns the exit code for this process. */

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { testPattern } from "../routing/pattern.ts";
 import type { Entry } from "./approvals-file.ts";
 import { type Executable, expandHome, realPathOf } from "./executable.ts";
@@ -42,7 +42,8 @@ function matchesGlob(pattern: string, path: string): boolean {
 
 function namesExecutable(pattern: string, { path, realPath, spelt, viaPath }: Executable): boolean {
   if (!pattern.includes("/")) return viaPath && matchesGlob(pattern, basename(path));
-  const paths = /\/\.\.(\/|$)/.test(spelt) ? [path, realPath] : [path, realPath, join(spelt)];
+  // A glob would take `..` for one more folder below its own.
+  const paths = /\/\.\.?\//.test(spelt) ? [path, realPath] : [path, realPath, spelt];
   if (paths.some((each) => matchesGlob(pattern, each))) return true;
   // /bin is often a link to /usr/bin.
   const sameName = /^~?\//.test(pattern) && basename(pattern) === basename(path);

@@ -91,7 +91,7 @@ export function saveApprovals(content: unknown, baseHash: string, stateDir?: str
     if (hashOf(current) === baseHash) return file;
     throw new ApprovalsConflictError("The approvals file has changed since it was read. Read it again, then edit");
   }, stateDir);
-  return { path: approvalsPath(stateDir), hash: hashOf(file), file };
+  return snapshotApprovals(stateDir);
 }
 
 /** The file with one agent's own allowlist changed. */

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import JSON5 from "json5";
 import { stateFolder } from "../config/file.ts";
-import { lineOf } from "./json-text.ts";
+import { readJson } from "./json-text.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "./knobs.ts";
-import { filled, KNOB_SHAPES, keyOf, listOf, must, objectOf, recordOf, type Shape } from "./shape.ts";
+import { filled, KNOB_SHAPES, listOf, must, objectOf, recordOf, type Shape } from "./shape.ts";
 
 export interface Entry {
   pattern: string;
@@ -74,30 +73,9 @@ function modernize(stored: Approvals): Approvals {
   return { ...stored, agents };
 }
 
-/** JSON5 takes comments and names the line of a fault, but on a long allowlist it is too slow to go first. */
-function parseJson(text: string, file: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    try {
-      return JSON5.parse(text);
-    } catch (error) {
-      const { message, lineNumber } = error as SyntaxError & { lineNumber: number };
-      const fault = message.replace(/^JSON5: | at \d+:\d+$/g, "");
-      throw new ApprovalsFileError(file, [`line ${lineNumber}: ${fault}; it must be JSON, saved as UTF-8`]);
-    }
-  }
-}
-
 /** `file` names the text in errors. */
 export function parseApprovals(text: string, file: string): Approvals {
-  const content = parseJson(text, file);
-  const faults = approvalsShape(content, []);
-  if (faults.length === 0) return modernize(content as Approvals);
-  throw new ApprovalsFileError(
-    file,
-    faults.slice(0, 20).map(({ path, message }) => `line ${lineOf(text, path)}: ${keyOf(path) || "it"} ${message}`),
-  );
+  return modernize(readJson(text, approvalsShape, (faults) => new ApprovalsFileError(file, faults)) as Approvals);
 }
 
 export function approvalsPath(stateDir: string = stateFolder()): string {

@@ -20,13 +20,20 @@ export function editRequested(
   if (patched !== text) replaceFile(config.path, patched);
 }
 
-/** `mode` and the pair that it stands for would pull against each other in one scope, so each displaces the other. */
+/** In one scope the stricter of `mode` and the pair that it stands for counts, so the new one must displace the old. */
 function overlay<T extends Knobs>(scope: T | undefined, knobs: Knobs): T {
-  const { mode, security: _security, ask: _ask, ...rest } = scope ?? ({} as T);
-  if (knobs.mode) return { ...rest, ...knobs } as T;
-  if (!mode || !(knobs.security || knobs.ask)) return { ...scope, ...knobs } as T;
-  const { mode: _mode, ...stated } = scope as T;
-  return { ...MODES[mode], ...stated, ...knobs } as T;
+  const merged = { ...scope, ...knobs } as T;
+  if (knobs.mode) {
+    delete merged.security;
+    delete merged.ask;
+  } else if (merged.mode) {
+    const implied = MODES[merged.mode];
+    const { security = implied.security, ask = implied.ask } = knobs;
+    if (security === implied.security && ask === implied.ask) return merged;
+    delete merged.mode;
+    return { ...implied, ...merged };
+  }
+  return merged;
 }
 
 /** Sets knobs for every agent, in both layers, since the stricter would otherwise stand. */

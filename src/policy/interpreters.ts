@@ -24,6 +24,15 @@ interface Grammar {
   verb?: RegExp;
 }
 
+const NODE: Grammar = {
+  name: /^(node|nodejs|tsx|ts-node)$/,
+  inline: /^(-[ep]|--(eval|print)(=|$))/,
+  loads: /^(-r|--(require|import|preload|run|test|env-file[\w-]*|[\w-]*(loader|config-file|reporter|setup))(=|$))/,
+  plain:
+    /^--(no-[\w-]+|trace-[\w-]+|enable-source-maps|expose-gc|inspect(-brk)?|experimental-(strip|transform)-types|check)$/,
+  informs: /^-v$/,
+};
+
 const GRAMMARS: Grammar[] = [
   {
     name: /^(python|pypy)[\d.]*[a-z]?$/,
@@ -33,14 +42,8 @@ const GRAMMARS: Grammar[] = [
     valued: /^-[WX]/,
     informs: /^-VV?$/,
   },
-  {
-    name: /^(node|nodejs|tsx|ts-node|bun)$/,
-    inline: /^(-[ep]|--(eval|print)(=|$))/,
-    loads: /^(-r|--(require|import|preload|run|test|env-file[\w-]*|[\w-]*(loader|config-file|reporter|setup))(=|$))/,
-    plain:
-      /^--(no-[\w-]+|trace-[\w-]+|enable-source-maps|expose-gc|inspect(-brk)?|experimental-(strip|transform)-types|check)$/,
-    informs: /^-v$/,
-  },
+  NODE,
+  { ...NODE, name: /^bun$/, verb: /^run$/ },
   {
     name: /^deno$/,
     inline: /^(eval$|--eval)/,

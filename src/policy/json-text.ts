@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import JSON5 from "json5";
-import { isObject, type Path } from "./shape.ts";
+import { isObject, keyOf, type Path, type Shape } from "./shape.ts";
 
 // Finds and changes values in JSON or JSON5 text that parses, leaving the comments and layout around them alone.
 
@@ -23,6 +23,20 @@ interface Member {
 const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
 const TOKEN = /"(?:[^"\\]+|\\[\s\S])*"|'(?:[^'\\]+|\\[\s\S])*'|[^\s{}[\]:,/]+|./y;
 
+/** JSON5 takes comments and names the line of a fault, but on a long allowlist it is too slow to go first. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    try {
+      return JSON5.parse(text);
+    } catch (error) {
+      const fault = (error as Error).message.replace(/^JSON5: (.*) at (\d+):\d+$/, "line $2: $1");
+      throw new SyntaxError(`${fault}; it must be JSON, saved as UTF-8`);
+    }
+  }
+}
+
 function endOf(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
   return at + (pattern.exec(text)?.[0].length ?? 0);
@@ -40,7 +54,7 @@ function outline(text: string, from: number): Value {
     let valueFrom = first;
     if (text[start] === "{") {
       valueFrom = endOf(GAP, text, endOf(TOKEN, text, first)) + 1;
-      key = Object.keys(JSON5.parse(`{${text.slice(first, valueFrom)}0}`)).join();
+      key = Object.keys(parseJson(`{${text.slice(first, valueFrom)}0}`) as object).join();
     }
     const value = outline(text, valueFrom);
     const next = endOf(GAP, text, value.end);
@@ -55,6 +69,19 @@ export function lineOf(text: string, path: Path): number {
   let value = outline(text, 0);
   for (const step of path) value = value.members.findLast(({ key }) => key === step)?.value ?? value;
   return text.slice(0, value.start).split("\n").length;
+}
+
+/** The value in the text. The error for text that does not parse, or does not fit, names the lines. */
+export function readJson(text: string, shape: Shape, unusable: (faults: string[]) => Error): unknown {
+  let content: unknown;
+  try {
+    content = parseJson(text);
+  } catch (error) {
+    throw unusable([(error as Error).message]);
+  }
+  const faults = shape(content, []).slice(0, 20);
+  if (faults.length === 0) return content;
+  throw unusable(faults.map(({ path, message }) => `line ${lineOf(text, path)}: ${keyOf(path) || "it"} ${message}`));
 }
 
 interface Layout {
@@ -152,5 +179,5 @@ export function patchJson(text: string, after: unknown): string {
     step: (first && indentAt(text, first.start)) || "  ",
     bare: typeof first?.key === "string" && text[first.start] !== '"',
   };
-  return text.slice(0, root.start) + render(root, JSON5.parse(text), after, layout) + text.slice(root.end);
+  return text.slice(0, root.start) + render(root, parseJson(text), after, layout) + text.slice(root.end);
 }

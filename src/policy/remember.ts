@@ -21,6 +21,8 @@ function memoryOf({ words, name, role, executable, cwd, obstacle, code }: Judged
   if (role !== "program" || obstacle || startsOthers || !executable || !cwd || args.some((word) => !word.literal)) {
     return undefined;
   }
+  // A pattern is trimmed when it is read, and would then name another file.
+  if (/\s$/.test(executable.path)) return undefined;
   const values = args.map(({ value }) => value);
   const call = [executable.path, ...values].map(quote).join(" ");
   const entry = {

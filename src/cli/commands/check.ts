@@ -1,5 +1,53 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { visibleLine } from "../../cards/visible.ts";
+import type { Job } from "../../host/assess.ts";
+import type { Tightening } from "../../policy/effective.ts";
+import { ASK, DEFAULT_AGENT, SECURITY } from "../../policy/knobs.ts";
+import { commandText } from "../command-text.ts";
+import { examples, printJson } from "../options.ts";
+
+interface JobOptions extends Tightening {
+  agent: string;
+  cwd?: string;
+  env?: Record<string, string>;
+  session?: string;
+  config?: string;
+}
+
+function addOverride(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError("Give it as NAME=VALUE.");
+  return { ...earlier, [name]: value };
+}
+
+/** Adds what `check` and `exec` share, so that they cannot judge differently. */
+export function takesJob(command: Command): Command {
+  return command
+    .usage("[options] -- COMMAND...")
+    .argument("<command...>", "one word is shell text; several are an exact argv")
+    .option("--agent <id>", "whose policy applies", DEFAULT_AGENT)
+    .option("--cwd <folder>", "where the command runs (default: here)")
+    .option("--env <NAME=VALUE>", "set a variable for the command; may be repeated", addOverride)
+    .addOption(new Option("--security <level>", "tighten security for this call").choices(SECURITY))
+    .addOption(new Option("--ask <when>", "ask more often for this call").choices(ASK));
+}
+
+export function jobFrom(words: string[], command: Command): Job {
+  const { agent, cwd, env, session, security, ask, config } = command.optsWithGlobals<JobOptions>();
+  const text = commandText(words);
+  const requester = { agentId: agent, sessionKey: session };
+  return { command: words.length === 1 ? text : words, text, cwd, overrides: env, security, ask, config, ...requester };
+}
 
 export function register(program: Command): void {
-  program.command("check").description("Say what the policy makes of a command");
+  takesJob(program.command("check"))
+    .description("Say whether the policy would allow a command, ask about it or deny it, and why. Runs nothing.")
+    .option("--json", "print { verdict, reasons }")
+    .addHelpText("after", examples("countersign check -- 'git status && rm -rf build'"))
+    .action(async (words: string[], { json }: { json?: boolean }, command: Command) => {
+      const { explain } = await import("../../host/explain.ts");
+      const { verdict, reasons } = explain(jobFrom(words, command));
+      if (json) printJson({ verdict, reasons });
+      else console.log([verdict, ...reasons.map(visibleLine)].join("\n  "));
+    });
 }

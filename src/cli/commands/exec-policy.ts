@@ -1,5 +1,88 @@
-import type { Command } from "commander";
+import { Argument, type Command, Option } from "commander";
+import type { Policy, Settings } from "../../policy/effective.ts";
+import { ASK, DEFAULT_AGENT, type Knobs, MODE_NAMES, PRESETS, SECURITY } from "../../policy/knobs.ts";
+import { examples, printJson } from "../options.ts";
+
+interface Options extends Pick<Knobs, "mode" | "security" | "ask" | "askFallback"> {
+  strictInlineEval?: string;
+  autoAllowSkills?: string;
+  agent?: string;
+  json?: boolean;
+  config?: string;
+}
+
+function describe({ agentId, settings, allowlist, safeBins }: Policy): string {
+  const rows = (Object.keys(settings) as (keyof Settings)[]).map(
+    (key) => `${key.padEnd(18)}${String(settings[key].value).padEnd(11)}${settings[key].from}`,
+  );
+  const entries = `${allowlist.length} ${allowlist.length === 1 ? "entry" : "entries"}`;
+  const lists = [`${"allowlist".padEnd(18)}${entries}`, `${"safeBins".padEnd(18)}${safeBins.join(" ") || "none"}`];
+  return [`Agent ${agentId}`, ...rows, ...lists].join("\n  ");
+}
+
+async function show({ agent, config, json }: Options): Promise<void> {
+  const { effectivePolicy, namedAgents, readLayers } = await import("../../policy/effective.ts");
+  const layers = readLayers(config);
+  const ids = agent ? [agent] : [...new Set([DEFAULT_AGENT, ...namedAgents(layers)])];
+  const policies = ids.map((id) => effectivePolicy(layers, id));
+  const agents = policies.map(({ agentId, settings, safeBins }) => ({ agentId, ...settings, safeBins }));
+  if (json) printJson({ agents });
+  else console.log(policies.map(describe).join("\n\n"));
+}
+
+async function apply(knobs: Knobs, change: string, options: Options): Promise<void> {
+  const { setKnobs } = await import("../../policy/config-edit.ts");
+  const { reportPolicyChange } = await import("../../host/audit.ts");
+  setKnobs(knobs, options.config);
+  await reportPolicyChange(change);
+  // An agent's own settings still stand, and this is where the user sees that.
+  await show(options);
+}
+
+async function set(options: Options): Promise<void> {
+  const { mode, security, ask, askFallback, strictInlineEval, autoAllowSkills } = options;
+  const given = Object.entries({
+    mode,
+    security,
+    ask,
+    askFallback,
+    strictInlineEval: strictInlineEval && strictInlineEval === "true",
+    autoAllowSkills: autoAllowSkills && autoAllowSkills === "true",
+  }).filter(([, value]) => value !== undefined);
+  if (given.length === 0) throw new Error("Name a value to set, such as --ask always. Add --help to see them all");
+  await apply(Object.fromEntries(given), `Set ${given.map((pair) => pair.join(" to ")).join(", ")}`, options);
+}
 
 export function register(program: Command): void {
-  program.command("exec-policy").description("Show or change the exec policy");
+  const policy = program
+    .command("exec-policy")
+    .description("Show or change the policy for commands on this machine.")
+    .addHelpText("after", examples("countersign exec-policy preset cautious"));
+  const add = (name: string, description: string, example: string): Command =>
+    policy
+      .command(name)
+      .description(description)
+      .option("--json", "print the effective policy as JSON")
+      .addHelpText("after", examples(`countersign exec-policy ${name} ${example}`));
+  const choice = (flags: string, description: string, values: readonly string[]): Option =>
+    new Option(flags, description).choices(values);
+
+  add("show", "Print each agent's effective policy, and where each value comes from.", "--agent main")
+    .option("--agent <id>", "only this agent")
+    .action((_options: Options, command: Command) => show(command.optsWithGlobals()));
+
+  add("set", "Set values for every agent, in the config and in the approvals file.", "--ask always")
+    .addOption(choice("--mode <mode>", "shorthand for both of the next two", MODE_NAMES).conflicts(["security", "ask"]))
+    .addOption(choice("--security <level>", "what runs unasked", SECURITY))
+    .addOption(choice("--ask <when>", "when a person is asked", ASK))
+    .addOption(choice("--ask-fallback <level>", "what runs when nobody can be reached", SECURITY))
+    .addOption(choice("--strict-inline-eval <on>", "always ask about inline code", ["true", "false"]))
+    .addOption(choice("--auto-allow-skills <on>", "trust the names in skills.bins", ["true", "false"]))
+    .action((_options: Options, command: Command) => set(command.optsWithGlobals()));
+
+  add("preset", "Set security, ask and askFallback at once, in the config and in the approvals file.", "cautious")
+    .addArgument(new Argument("<name>").choices(Object.keys(PRESETS)))
+    .action((name: keyof typeof PRESETS, _options: Options, command: Command) =>
+      apply(PRESETS[name], `Applied the preset ${name}`, command.optsWithGlobals()),
+    );
 }

@@ -1,8 +1,105 @@
-import type { Command } from "commander";
+import { readFileSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { type Command, Option } from "commander";
+import type { Entry } from "../../policy/approvals-file.ts";
+import { EVERY_AGENT } from "../../policy/knobs.ts";
+import { examples, printJson } from "../options.ts";
+
+interface EntryOptions {
+  agent: string;
+  argPattern?: string;
+  json?: boolean;
+}
+
+const edits = (): Promise<typeof import("../../policy/approvals-edit.ts")> => import("../../policy/approvals-edit.ts");
+
+/** With `data`, that is printed in place of the sentence. */
+async function announce(change: string, data?: object | false): Promise<void> {
+  if (data) printJson(data);
+  else console.log(change);
+  await (await import("../../host/audit.ts")).reportPolicyChange(change);
+}
+
+const listOf = (agent: string): string =>
+  `the allowlist of ${agent === EVERY_AGENT ? "every agent" : `agent ${agent}`}`;
+const describe = ({ pattern, argPattern, commandText }: Entry): string =>
+  argPattern ? `${pattern} (${commandText ?? argPattern})` : pattern;
+
+/** Patterns are matched against absolute paths, so a relative one would never match. */
+function patternFrom(typed: string): string {
+  const pattern = typed.trim();
+  return pattern.includes("/") && !isAbsolute(pattern) && !/^(~|\*\*)\//.test(pattern) ? resolve(pattern) : pattern;
+}
+
+async function get({ json }: { json?: boolean }): Promise<void> {
+  const snapshot = (await edits()).snapshotApprovals();
+  printJson(json ? snapshot : snapshot.file);
+}
+
+async function set({ stdin, file }: { stdin?: boolean; file?: string }): Promise<void> {
+  if (!stdin && !file) throw new Error("Give the new content with --stdin or --file");
+  const content = file ? readFileSync(file, "utf8") : await text(process.stdin);
+  (await edits()).replaceApprovals(content, file ?? "Standard input");
+  await announce("Replaced the approvals file");
+}
+
+async function add(typed: string, { agent, argPattern, json }: EntryOptions): Promise<void> {
+  const entry = { pattern: patternFrom(typed), argPattern };
+  if (/^\S+\s/.test(entry.pattern) && !/^[~/*]/.test(typed.trim())) {
+    throw new Error("A pattern names a program alone. Limit its arguments with --arg-pattern, such as '^status$'");
+  }
+  const added = (await edits()).addEntries(agent, [entry]);
+  if (added.length > 0) await announce(`Added ${describe(entry)} to ${listOf(agent)}`, json && { agent, added });
+  else if (json) printJson({ agent, added });
+  else console.log(`${describe(entry)} is already on ${listOf(agent)}`);
+}
+
+async function remove(typed: string, { agent, json }: EntryOptions): Promise<void> {
+  const removed = (await edits()).removeEntries(agent, [typed, patternFrom(typed)]);
+  await announce(`Removed ${removed.map(describe).join(", ")} from ${listOf(agent)}`, json && { agent, removed });
+}
 
 export function register(program: Command): void {
-  program.commands
-    .find((command) => command.name() === "approvals")
-    ?.command("get")
-    .description("Print the approvals file");
+  const approvals = program.commands.find((command) => command.name() === "approvals");
+  if (!approvals) throw new Error("The approvals command must be registered first");
+  const example = (words: string): string => examples(`countersign approvals ${words}`);
+
+  approvals
+    .command("get")
+    .description("Print this machine's approvals file.")
+    .option("--json", "print { path, hash, file }")
+    .addHelpText("after", example("get > approvals.json"))
+    .action(get);
+
+  approvals
+    .command("set")
+    .description("Replace this machine's approvals file, if the new content is valid.")
+    .addOption(new Option("--stdin", "read it from standard input").conflicts("file"))
+    .option("--file <path>", "read it from a file")
+    .addHelpText("after", example("set --file approvals.json"))
+    .action(set);
+
+  const allowlist = approvals
+    .command("allowlist")
+    .description("Change which programs run unasked on this machine.")
+    .addHelpText("after", example("allowlist add ls"));
+  const entryCommand = (name: string): Command =>
+    allowlist
+      .command(name)
+      .option("--agent <id>", "whose allowlist; * is every agent's", EVERY_AGENT)
+      .option("--json", "print the entries that changed");
+
+  entryCommand("add")
+    .description("Trust a program.")
+    .argument("<pattern>", "a name found through PATH, or a glob on the program's path")
+    .option("--arg-pattern <regex>", "only with arguments that match, joined by single spaces")
+    .addHelpText("after", example("allowlist add git --arg-pattern '^(status|diff)$' --agent main"))
+    .action(add);
+
+  entryCommand("remove")
+    .description("Stop trusting a program.")
+    .argument("<pattern-or-id>", "every entry with this pattern, or the one with this id")
+    .addHelpText("after", example("allowlist remove git --agent main"))
+    .action(remove);
 }
