@@ -41,6 +41,13 @@ export const discord: Adapter<DiscordConfig> = {
   pacing: { account: [{ count: 40, perMs: 1000 }], direct: PER_CHANNEL, group: PER_CHANNEL },
   commandPrefixes: ["/"],
   forms: { userId: 'a user id in quotes, such as "123456789012345678"', address: "channel:<id> or user:<id>" },
+  setup: {
+    steps: [
+      "At https://discord.com/developers/applications, create an application.",
+      "On its Bot page, choose Reset Token and keep the token.",
+      "Add the bot to a server that you are in, with the address in the guide.",
+    ],
+  },
   parseUserId: (entry) => (BARE_ID.test(entry) ? entry : idIn(entry, USER)),
   parseAddress,
   fits,

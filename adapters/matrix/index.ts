@@ -22,6 +22,14 @@ export const matrix: Adapter<MatrixConfig> = {
     userId: "@name:example.org",
     address: "!room:example.org, #alias:example.org or @name:example.org, with an event id ($…) as the thread",
   },
+  setup: {
+    steps: [
+      "Register an account for the bot on your homeserver.",
+      "Log in as the bot with the curl command in the guide, and keep the access_token. A token copied out of Element cannot read encrypted chats.",
+    ],
+    // Element encrypts the DMs that it starts.
+    keys: { encryption: true },
+  },
   parseUserId,
   parseAddress,
   fits,

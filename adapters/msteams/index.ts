@@ -22,6 +22,13 @@ export const msteams: Adapter<Config> = {
   commandPrefixes: ["/"],
   forms: { userId: "an Entra (AAD) object id, which is a GUID", address: "user:<object id> or conversation:<id>" },
   webhookPath: "messages",
+  setup: {
+    steps: [
+      "In the Azure portal, create a single-tenant Azure Bot, add its Microsoft Teams channel, and make a client secret.",
+      "Set its messaging endpoint to https://<your host>/msteams/default/messages, and let a proxy pass that here.",
+      "Package and upload the app as the guide shows, and add it for yourself in Teams.",
+    ],
+  },
   parseUserId,
   parseAddress,
   fits,

@@ -23,6 +23,13 @@ export const slack: Adapter<SlackConfig> = {
     address: 'channel:<id> or user:<id>, and for a thread a ts in quotes such as "1712345678.000100"',
   },
   webhookPath: "events",
+  setup: {
+    steps: [
+      "At https://api.slack.com/apps, create an app from slack-manifest.json, which is beside the guide.",
+      "On Basic Information, generate an app-level token with the scope connections:write.",
+      "On OAuth & Permissions, install the app and copy the Bot User OAuth Token.",
+    ],
+  },
   parseUserId,
   parseAddress,
   fits,

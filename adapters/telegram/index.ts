@@ -29,6 +29,7 @@ export const telegram: Adapter<TelegramConfig> = {
     userId: "a numeric user id such as 123456789 (send the bot /whoami)",
     address: "<chat id>, <chat id>:topic:<n> or @name",
   },
+  setup: { steps: ["In Telegram, send /newbot to @BotFather.", "Keep the token that it gives you."] },
   parseUserId,
   parseAddress,
   fits,

@@ -54,6 +54,8 @@ export interface Adapter<Config = unknown> {
   readonly forms: { userId: string; address: string };
   /** Serves `Connection.webhook` at `POST /<name>/<account>/<webhookPath>`. */
   readonly webhookPath?: string;
+  /** For `init`: how to make a bot and get its credentials, and the keys that a new account starts with. */
+  readonly setup?: { steps: readonly string[]; keys?: Readonly<Record<string, unknown>> };
 
   /** The stable id in a list entry, which has lost any `<name>:` prefix. Undefined if it is not one. */
   parseUserId(entry: string): string | undefined;
