@@ -14,7 +14,7 @@ export interface SourceRequest {
   expiresAt: number;
 }
 
-/** How the source says that an approval ended. `by` is the source's own name for who decided. */
+/** How the source says that an approval ended. `by` is its name for who decided, and absent if we did. */
 export type SourceOutcome =
   | { status: "allowed" | "denied"; decision: Decision; by?: string }
   | { status: "expired" | "withdrawn"; reason?: string };

@@ -25,7 +25,7 @@ export function headingOf(outcome: Outcome): string {
     case "expired":
       return "⌛ Expired unanswered";
     case "withdrawn":
-      return "↩️ Withdrawn by the requester";
+      return "↩️ Withdrawn";
     case "undeliverable":
       return "⚠️ Undeliverable";
   }

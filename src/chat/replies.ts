@@ -39,8 +39,7 @@ function howItEnded(approval: Approval): Block[] {
       field("By", describeActor(verdict.actor)),
     ];
   }
-  if (outcome?.status === "withdrawn")
-    return [text(`${shortId} was withdrawn by the requester, so it needs no answer.`)];
+  if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];
   return [
     text(outcome?.status === "expired" ? `${shortId} has expired.` : `${shortId} was given up as undeliverable.`),
   ];

@@ -56,6 +56,7 @@ export function readRules(written: Sections["rules"], context: RuleContext): Rul
         `${quorum} can never be reached: of its people, ${able.length === 0 ? "none" : `only ${able.join(" and ")}`} may ` +
           `answer ${kind} requests anywhere; list more under people, and make them approvers on a channel or give them a token`,
       );
+      break;
     }
 
     const escalate = rule.escalate.map(({ after, targets }, step) => ({

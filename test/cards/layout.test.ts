@@ -1,0 +1,87 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { renderCard } from "../../src/cards/card.ts";
+import { contentOf } from "../../src/cards/content.ts";
+import { layOut } from "../../src/cards/layout.ts";
+import { plainText } from "../../src/channel/index.ts";
+import { BUILT_IN } from "../../src/platforms.ts";
+
+const actor = { channel: "chat", id: "9".repeat(40), name: "<&>".repeat(50), via: "button" };
+const approvalOf = (request) => ({
+  id: "00000000-0000-4000-8000-000000000000",
+  shortId: "abcd2345",
+  kind: request.kind,
+  request,
+  offered: ["allow-once", "allow-always", "deny"],
+  expiresAt: 0,
+  rule: { name: "two", quorum: 2, approvers: ["lead", "oncall"] },
+  votes: [],
+  submitting: null,
+  outcome: null,
+  run: null,
+});
+const ended = (approval) => ({
+  ...approval,
+  votes: ["lead", "oncall"].map((person) => ({ person, actor, decision: "allow-always" })),
+  outcome: { status: "allowed", decision: "allow-always", actor, reason: "<&>".repeat(1300) },
+  run: { state: "refused", reason: "*_`".repeat(1300) },
+});
+const code = (messages) =>
+  messages.flatMap(({ blocks }) => blocks.filter(({ type }) => type === "code").map(({ text }) => text));
+
+const run = fc.tuple(fc.constantFrom("a", "<&>", "```", "😀", "\u200B", "é\n", " ", "@all "), fc.nat(1500));
+const text = fc
+  .array(run, { minLength: 1, maxLength: 5 })
+  .map((runs) => `x${runs.map(([unit, count]) => unit.repeat(count)).join("")}`);
+
+test.each(BUILT_IN)(
+  "on $name, a command is shown whole or cannot be allowed, and every state of its card fits",
+  (adapter) => {
+    fc.assert(
+      fc.property(text, fc.nat(4000), (command, folderLength) => {
+        const approval = approvalOf({ kind: "exec", command, cwd: "/".repeat(folderLength) });
+        const layout = layOut(approval, adapter);
+        const card = renderCard(approval, layout, adapter);
+        for (const message of [...layout.parts, card, renderCard(ended(approval), layout, adapter)]) {
+          expect(adapter.fits(message)).toBe(true);
+        }
+        expect(card.actions.length).toBe(layout.readable ? 3 : 1);
+        if (!layout.readable) return;
+
+        const shown = code([...layout.parts, card]).join("") + plainText(card);
+        const { texts, fields } = contentOf(approval.request);
+        for (const section of [...texts, ...fields]) expect(shown).toContain(section.text);
+        for (const piece of code(layout.parts))
+          expect(piece.isWellFormed() && !/\\(u(\{\w*)?)?$/.test(piece)).toBe(true);
+      }),
+      { seed: 4, numRuns: 60 },
+    );
+  },
+);
+
+const small = { commandPrefixes: ["/"], fits: (message) => plainText(message).length <= 1000 };
+
+test("five parts are read, and six are too many", () => {
+  const room = 1000 - "Part 5 of 5 for abcd2345\n".length;
+  const layoutOf = (length) => layOut(approvalOf({ kind: "exec", command: "a".repeat(length) }), small);
+  expect(layoutOf(5 * room).parts.map(({ blocks }) => blocks[0].text)).toEqual(
+    [1, 2, 3, 4, 5].map((n) => `Part ${n} of 5 for abcd2345`),
+  );
+  expect(layoutOf(5 * room + 1)).toMatchObject({ parts: [], readable: false });
+});
+
+test("a card shows all that an allow would bring about", () => {
+  const plan = { command: "make", env: { LD_PRELOAD: "/tmp/x.so" } };
+  const approval = approvalOf({
+    kind: "exec",
+    command: "make",
+    sessionKey: "agent:ci:1",
+    plan,
+    warnings: ["as root"],
+    remembers: "/usr/bin/make",
+  });
+  const shown = plainText(renderCard(approval, layOut(approval, small), small));
+  for (const line of ["Agent: ci", "Sets: LD_PRELOAD=/tmp/x.so", "Warning: as root", "Always trusts: /usr/bin/make"]) {
+    expect(shown).toContain(line);
+  }
+});
