@@ -5,6 +5,7 @@ import * as approvals from "./commands/approvals.ts";
 import * as ask from "./commands/ask.ts";
 import * as audit from "./commands/audit.ts";
 import * as check from "./commands/check.ts";
+import * as adminConsole from "./commands/console.ts";
 import * as exec from "./commands/exec.ts";
 import * as execPolicy from "./commands/exec-policy.ts";
 import * as hook from "./commands/hook.ts";
@@ -15,7 +16,20 @@ import * as store from "./commands/store.ts";
 import { examples } from "./options.ts";
 
 /** In the order of `--help`. Each imports what is heavy only when it runs. */
-const COMMANDS = [serve, route, ask, approvals, hostApprovals, check, exec, execPolicy, hook, audit, store];
+const COMMANDS = [
+  serve,
+  adminConsole,
+  route,
+  ask,
+  approvals,
+  hostApprovals,
+  check,
+  exec,
+  execPolicy,
+  hook,
+  audit,
+  store,
+];
 
 export async function run(argv: string[]): Promise<void> {
   const program = new Command("countersign")

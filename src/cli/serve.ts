@@ -3,11 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { configPath, parseConfigFile, readConfigFile, stateFolder } from "../config/file.ts";
 import type { Level } from "../log.ts";
+import { firstLink } from "../server/console/passes.ts";
 import { type Service, startService } from "../service.ts";
 import { createLogger } from "./logger.ts";
 
 const WATCH_EVERY_MS = 500;
 const EXIT_WITHIN_MS = 4500;
+const DEMO_CONFIG = { server: { port: 0 }, tools: { exec: { commandHighlighting: true } } };
 
 export interface ServeOptions {
   config?: string;
@@ -15,15 +17,20 @@ export interface ServeOptions {
   logLevel: Level;
 }
 
-function greet({ url, context }: Service, isDemo: boolean): void {
+async function greet({ url, context }: Service, isDemo: boolean): Promise<void> {
   // Under `npm start` the command is not on the PATH.
   const cli = process.env.npm_lifecycle_event === "start" ? "npm run -s countersign --" : "countersign";
   const prefix = isDemo ? `COUNTERSIGN_STATE_DIR=${context.stateDir} ` : "";
   const onTerminal = context.core.config.accounts.some(({ channel }) => channel === "terminal");
+  // The link is a secret, so it is printed and never logged.
+  const link = await firstLink(context, url);
   console.log(
     [
       `Countersign is serving at ${url}`,
       "",
+      ...(link
+        ? [`To open the console, use this link once (for another: ${prefix}${cli} console):`, `  ${link}`, ""]
+        : []),
       "To raise a request, run this in another terminal:",
       `  ${prefix}${cli} ask -- rm -rf build`,
       ...(onTerminal
@@ -60,7 +67,7 @@ export async function serve({ config, demo = false, logLevel }: ServeOptions): P
   if (demo) process.on("exit", () => rmSync(stateDir, { recursive: true, force: true }));
 
   // The demo reads no config, so that it takes no updates from real bots and writes to no real store.
-  const file = demo ? { path: join(stateDir, "demo"), content: { server: { port: 0 } } } : readConfigFile(config);
+  const file = demo ? { path: join(stateDir, "demo"), content: DEMO_CONFIG } : readConfigFile(config);
   const service = await startService({ file, stateDir, log });
   for (const signal of ["SIGTERM", "SIGINT"]) {
     process.once(signal, () => {
@@ -74,6 +81,6 @@ export async function serve({ config, demo = false, logLevel }: ServeOptions): P
   );
   if (!demo) reloadOnChange(service, config);
 
-  greet(service, demo);
+  await greet(service, demo);
   if (demo) await (await import("./demo.ts")).raiseSamples(service.context.core);
 }

@@ -4,6 +4,7 @@ import { atMost } from "../timing.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
 import { requireCaller } from "./auth.ts";
+import { consoleRoutes } from "./console/routes.ts";
 import type { ServerContext } from "./context.ts";
 import { eventRoutes } from "./events.ts";
 import { healthRoutes } from "./health.ts";
@@ -34,6 +35,7 @@ function createApp(context: ServerContext, waiting: WaitingRoom): FastifyInstanc
   answerWithProblems(app, context);
   healthRoutes(app, context);
   app.register(async (open) => webhookRoutes(open, context));
+  app.register(async (pages) => consoleRoutes(pages, context));
   app.register(async (api) => {
     // Clients often declare JSON on a call that has no body, such as a withdrawal.
     const parseJson = api.getDefaultJsonParser("error", "error");

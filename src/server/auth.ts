@@ -5,6 +5,7 @@ import type { Operator } from "../approvals/decide.ts";
 import type { Actor } from "../client/api.ts";
 import type { Scope, Token } from "../config/config.ts";
 import { Throttle } from "../throttle.ts";
+import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 
@@ -29,12 +30,13 @@ export function bearerOf(request: FastifyRequest, tokens: readonly Token[]): Cal
 }
 
 /** Guards every route of this part of the app. It runs before a body is read, so a refusal is quick. */
-export function requireCaller(app: FastifyInstance, { core, tokens }: ServerContext): void {
+export function requireCaller(app: FastifyInstance, context: ServerContext): void {
+  const { core, tokens } = context;
   const { requestsPerSecond } = core.config.server.limits;
   const rate = new Throttle(requestsPerSecond, 1000 / requestsPerSecond);
   app.decorateRequest("caller");
   app.addHook("onRequest", async (request) => {
-    const caller = bearerOf(request, tokens());
+    const caller = bearerOf(request, tokens()) ?? (await sessionOf(request, context));
     if (!caller)
       throw new Refusal(
         401,

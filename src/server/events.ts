@@ -10,6 +10,7 @@ import { auditHead, auditPages } from "../store/audit.ts";
 import type { Store } from "../store/store.ts";
 import { Bell } from "../timing.ts";
 import { readableBy } from "./auth.ts";
+import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
 import { eventsQuery, lastEventId } from "./inputs.ts";
 import { parseInput } from "./problems.ts";
@@ -30,8 +31,8 @@ interface Subscription {
   after: number;
   types: AuditType[];
   requester: string | undefined;
-  /** False once a reload has taken the caller's rights away. */
-  isAllowed(): boolean;
+  /** False once a reload has taken the caller's rights away, or their session has ended. */
+  isAllowed(): Promise<boolean>;
 }
 
 function frame(row: AuditRow, record: ApprovalRecord): string {
@@ -53,7 +54,7 @@ async function stream(
   const unwatch = store.watch("audit", bell.ring);
   const keepAlive = setInterval(() => out.write(":\n\n"), KEEP_ALIVE_MS);
   try {
-    for (let { after } = subscription; !signal.aborted && subscription.isAllowed(); ) {
+    for (let { after } = subscription; !signal.aborted && (await subscription.isAllowed()); ) {
       for await (const page of auditPages(store.db, { after })) {
         const rows = page.filter((row) => types.some((type) => type === row.type));
         const approvals = await getApprovals(store.db, [...new Set(rows.flatMap((row) => row.approval_id ?? []))]);
@@ -75,7 +76,8 @@ async function stream(
 
 export function eventRoutes(app: FastifyInstance, context: ServerContext, waiting: WaitingRoom): void {
   const { core, board, log } = context;
-  app.get("/v1/events", { exposeHeadRoute: false }, async ({ caller, query, headers }, reply) => {
+  app.get("/v1/events", { exposeHeadRoute: false }, async (request, reply) => {
+    const { caller, query, headers } = request;
     const isOperator = hasScope(caller.scopes, "approvals");
     const requester = isOperator ? undefined : readableBy(caller);
     const { updates } = parseInput(eventsQuery, query);
@@ -89,7 +91,7 @@ export function eventRoutes(app: FastifyInstance, context: ServerContext, waitin
       after: Math.min(Number(resumeAt ?? head), head),
       types: updates ? [...EVENTS, ...UPDATES] : EVENTS,
       requester,
-      isAllowed: () => grant() === granted,
+      isAllowed: async () => (caller.via === "console" ? !!(await sessionOf(request, context)) : grant() === granted),
     };
     const leave = isOperator ? board.attend() : undefined;
     const out = reply.hijack().raw;

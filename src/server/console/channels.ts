@@ -1,0 +1,64 @@
+import { z } from "zod";
+import type { Core } from "../../approvals/core.ts";
+import { raise } from "../../approvals/raise.ts";
+import { recordOf } from "../../approvals/record.ts";
+import type { ApprovalRecord, ApprovalRequest } from "../../client/api.ts";
+import { type Account, accountKey, type Config, parseTarget, type Target } from "../../config/config.ts";
+import { describeFinding } from "../../config/error.ts";
+import { addressKey } from "../../routing/route.ts";
+import type { Caller } from "../auth.ts";
+import type { ServerContext } from "../context.ts";
+import { parseInput, Refusal } from "../problems.ts";
+import type { ChannelsView } from "./protocol.ts";
+
+const TEST_CARD: ApprovalRequest = {
+  kind: "exec",
+  command: "echo 'A test card from the console. Answering it runs nothing.'",
+  allowedDecisions: ["allow-once", "deny"],
+  timeoutMs: 300_000,
+};
+
+const testCardInput = z.strictObject({ account: z.string(), to: z.string().trim().max(4096).default("") });
+
+/** Each exec approver's private chat, and each forwarding target. */
+function usualTargets({ approvals }: Config, { key, channel, id: accountId, approvers }: Account): Target[] {
+  const targets = [
+    ...approvers.exec.ids.map((id): Target => ({ channel, accountId, to: id, address: { type: "user", id } })),
+    ...[...approvals.exec.targets, ...approvals.plugin.targets].filter((target) => accountKey(target) === key),
+  ];
+  return [...new Map(targets.map((target) => [addressKey(target), target])).values()];
+}
+
+export function channelsView({ core: { config }, board }: ServerContext): ChannelsView {
+  const links = board.links.map((link) => {
+    const account = config.accounts.find(({ key }) => key === link.name);
+    if (!account) return { ...link, title: "Gateway" };
+    const { adapter, approvers } = account;
+    return {
+      ...link,
+      title: adapter.title,
+      account: {
+        addressForm: adapter.forms.address,
+        approvers: { exec: approvers.exec, plugin: approvers.plugin },
+        usualPlaces: [...new Set(usualTargets(config, account).map(({ to }) => to))],
+      },
+    };
+  });
+  return { links, warnings: config.warnings.map(describeFinding) };
+}
+
+export async function sendTestCard(core: Core, caller: Caller, body: unknown): Promise<ApprovalRecord> {
+  const { account: name, to } = parseInput(testCardInput, body);
+  const account = core.config.accounts.find(({ key }) => key === name);
+  if (!account) throw new Refusal(404, "unknown", "No account has that name");
+
+  const targets = to ? [parseTarget(account, to) ?? []].flat() : usualTargets(core.config, account);
+  if (targets.length === 0) {
+    const cause = to ? `That is not a ${account.adapter.title} address` : "This account has no approver or target";
+    throw new Refusal(400, "invalid", `${cause}. Give ${account.adapter.forms.address}`);
+  }
+  const destinations = targets.map((target) => ({ ...target, because: "a test card" }));
+  const result = await raise(core, TEST_CARD, { requester: caller.name, destinations });
+  if (result.type !== "raised") throw new Refusal(429, result.type, "Too many approvals are pending");
+  return recordOf(result.approval, result.deliveries);
+}

@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { whoAndWhere } from "../../approvals/changes.ts";
+import { remark } from "../../cards/wording.ts";
+import type { Config } from "../../config/config.ts";
+import { ConfigError } from "../../config/error.ts";
+import { parseConfigFile } from "../../config/file.ts";
+import { ApprovalsConflictError, isSameRule, saveApprovals, snapshotApprovals } from "../../policy/approvals-edit.ts";
+import {
+  type AgentApprovals,
+  type Approvals,
+  ApprovalsFileError,
+  agentKey,
+  type Entry,
+} from "../../policy/approvals-file.ts";
+import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
+import { ASK, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../policy/knobs.ts";
+import { requestedIn } from "../../policy/requested.ts";
+import { actorOf, type Caller } from "../auth.ts";
+import type { ServerContext } from "../context.ts";
+import { parseInput, Refusal } from "../problems.ts";
+import type { EntryView, PolicyEdit, PolicyView, ScopeView } from "./protocol.ts";
+
+const knobs = z
+  .strictObject({
+    mode: z.enum(MODE_NAMES),
+    security: z.enum(SECURITY),
+    ask: z.enum(ASK),
+    askFallback: z.enum(SECURITY),
+    strictInlineEval: z.boolean(),
+    autoAllowSkills: z.boolean(),
+  })
+  .partial();
+const KNOB_NAMES = knobs.keyof().options;
+
+const editInput: z.ZodType<PolicyEdit> = z.strictObject({
+  hash: z.string(),
+  agent: z.string().trim().min(1).max(4096).transform(agentKey).nullable().default(null),
+  knobs,
+  allowlist: z.array(z.strictObject({ pattern: z.string(), argPattern: z.string().nullish() })).max(5000),
+});
+
+function asRefusal<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof ApprovalsConflictError) throw new Refusal(409, "stale", error.message);
+    if (error instanceof ApprovalsFileError || error instanceof ConfigError)
+      throw new Refusal(422, "unusable", error.message);
+    throw error;
+  }
+}
+
+function scopeIn({ defaults, agents = {} }: Approvals, agent: string | null): AgentApprovals {
+  return (agent === null ? defaults : Object.hasOwn(agents, agent) && agents[agent]) || {};
+}
+
+// Only named fields are sent: a file that OpenClaw wrote also holds its socket's token.
+const knobsOf = (scope: Knobs): Knobs => Object.fromEntries(KNOB_NAMES.map((name) => [name, scope[name]]));
+
+function entryView({ pattern, argPattern, commandText, lastUsedAt, lastUsedCommand }: Entry): EntryView {
+  return { pattern, argPattern, commandText, lastUsedAt, lastUsedCommand };
+}
+
+/** Both layers are read from disk, as `check` and `exec` would read them now. */
+export function policyView(config: Config, stateDir: string): PolicyView {
+  return asRefusal(() => {
+    const { hash, file: host } = snapshotApprovals(stateDir);
+    const requested = existsSync(config.file) ? requestedIn(parseConfigFile(config.file)) : {};
+    const view = (agent: string | null): ScopeView => {
+      const scope = scopeIn(host, agent);
+      const layers = { requested, host: agent === null ? { ...host, agents: {} } : host };
+      const effective = effectivePolicy(layers, agent ?? EVERY_AGENT).settings;
+      return { agent, knobs: knobsOf(scope), allowlist: (scope.allowlist ?? []).map(entryView), effective };
+    };
+    return { hash, scopes: [...new Set([null, EVERY_AGENT, ...namedAgents({ requested, host }).sort()])].map(view) };
+  });
+}
+
+/** Refuses the two slips that would give an entry which never matches. */
+function newEntry({ pattern: typed, argPattern }: PolicyEdit["allowlist"][number]): Entry {
+  const pattern = typed.trim();
+  if (/^(\/|~\/|\*\*\/)|^[^\s/]+$/.test(pattern)) return { id: randomUUID(), pattern, argPattern };
+  const mend = pattern.split(/\s/)[0]?.includes("/")
+    ? "A path must start with /, ~/ or **/"
+    : "Name the program alone, and put its arguments in the argument pattern";
+  throw new Refusal(400, "invalid", `"${remark(pattern, 200)}" would match nothing. ${mend}`);
+}
+
+/** Entries that stay keep their ids, their last use and any field that is not shown. */
+function edited(before: AgentApprovals, edit: PolicyEdit): AgentApprovals {
+  const scope = { ...before, ...knobsOf(edit.knobs) };
+  if (edit.agent === null) return scope;
+  const allowlist: Entry[] = [];
+  for (const wanted of edit.allowlist) {
+    const entry = before.allowlist?.find((old) => isSameRule(old, wanted)) ?? newEntry(wanted);
+    if (!allowlist.some((other) => isSameRule(other, entry))) allowlist.push(entry);
+  }
+  return { ...scope, allowlist: allowlist.length > 0 ? allowlist : undefined };
+}
+
+function changesBetween(before: AgentApprovals, after: AgentApprovals): string[] {
+  const missing = (from: AgentApprovals, to: AgentApprovals): string[] =>
+    (from.allowlist ?? [])
+      .filter((entry) => !to.allowlist?.some((other) => isSameRule(entry, other)))
+      .map(({ pattern, argPattern }) => (argPattern ? `${pattern} (${argPattern})` : pattern));
+  return [
+    ...KNOB_NAMES.filter((name) => before[name] !== after[name]).map((name) =>
+      after[name] === undefined ? `unset ${name}` : `set ${name} to ${after[name]}`,
+    ),
+    ...missing(after, before).map((entry) => `added ${entry}`),
+    ...missing(before, after).map((entry) => `removed ${entry}`),
+  ];
+}
+
+function withScope(file: Approvals, agent: string | null, scope: AgentApprovals): Approvals {
+  const kept = Object.values(scope).some((value) => value !== undefined) ? scope : undefined;
+  if (agent === null) return { ...file, defaults: kept };
+  const agents = Object.entries({ ...file.agents, [agent]: scope }).filter(([key]) => key !== agent || kept);
+  return { ...file, agents: Object.fromEntries(agents) };
+}
+
+export async function savePolicy(
+  { core, stateDir }: ServerContext,
+  caller: Caller,
+  body: unknown,
+): Promise<PolicyView> {
+  const edit = parseInput(editInput, body);
+  const changes = asRefusal(() => {
+    const { file } = snapshotApprovals(stateDir);
+    const before = scopeIn(file, edit.agent);
+    const after = edited(before, edit);
+    saveApprovals(withScope(file, edit.agent, after), edit.hash, stateDir);
+    return changesBetween(before, after);
+  });
+
+  const where = edit.agent === null ? "defaults" : `agents.${edit.agent}`;
+  // A row for each, so that a long change cannot push another out of the log.
+  await core.store.write(async (tx) => {
+    for (const change of changes) {
+      const detail = { change: remark(`${where}: ${change}`, 2000) };
+      tx.audit({ type: "policy", ...whoAndWhere(actorOf(caller)), detail });
+    }
+  });
+  return policyView(core.config, stateDir);
+}

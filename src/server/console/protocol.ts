@@ -1,0 +1,58 @@
+import type { LinkRecord } from "../../client/api.ts";
+import type { Rule } from "../../config/config.ts";
+import type { Entry } from "../../policy/approvals-file.ts";
+import type { Settings } from "../../policy/effective.ts";
+import type { Knobs } from "../../policy/knobs.ts";
+
+// What the console's page and its private routes say to each other. They ship together, so none of it is promised.
+
+export const KEY_HEADER = "x-console-key";
+
+export interface SessionView {
+  /** The token's name. */
+  name: string;
+  person: string | null;
+  mayDecide: boolean;
+  isAdmin: boolean;
+  commandHighlighting: boolean;
+  /** The server's clock, which deadlines go by. */
+  now: number;
+}
+
+export interface AccountView {
+  addressForm: string;
+  approvers: Record<"exec" | "plugin", { key: string; ids: string[] }>;
+  /** Where a test card goes unless another address is given. */
+  usualPlaces: string[];
+}
+
+export interface ChannelsView {
+  links: (LinkRecord & { title: string; account?: AccountView })[];
+  warnings: string[];
+}
+
+export interface RuleView extends Pick<Rule, "name" | "quorum" | "approvers" | "decisions"> {
+  match: [key: string, values: string[]][];
+}
+
+export type EntryView = Pick<Entry, "pattern" | "argPattern" | "commandText" | "lastUsedAt" | "lastUsedCommand">;
+
+/** One part of the approvals file: an agent's, or with a null agent the defaults. */
+export interface ScopeView {
+  agent: string | null;
+  knobs: Knobs;
+  allowlist: EntryView[];
+  /** What holds once the config has had its say. */
+  effective: Settings;
+}
+
+export interface PolicyView {
+  hash: string;
+  scopes: ScopeView[];
+}
+
+export interface PolicyEdit extends Pick<ScopeView, "agent" | "knobs"> {
+  /** Of the view that was edited. */
+  hash: string;
+  allowlist: Pick<Entry, "pattern" | "argPattern">[];
+}

@@ -1,0 +1,140 @@
+import type { FastifyInstance, FastifyReply } from "fastify";
+import { z } from "zod";
+import { hasScope, personOf } from "../../access/approvers.ts";
+import { route } from "../../routing/route.ts";
+import { type ById, findOne } from "../approvals.ts";
+import { actorOf, requireCaller, requireScope } from "../auth.ts";
+import type { ServerContext } from "../context.ts";
+import { parseInput, Refusal } from "../problems.ts";
+import { checkBrowser, checkHost, halvesOf, joined, setCookie } from "./browser.ts";
+import { closeSession, mintLink, newSecret, openSession, sweep } from "./passes.ts";
+import type { SessionView } from "./protocol.ts";
+
+const SWEEP_EVERY_MS = 3_600_000;
+
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; " +
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "cache-control": "no-store",
+};
+
+async function sendFile(reply: FastifyReply, subfolder: string, name: string): Promise<Buffer> {
+  const { type, content } = await (await import("./files.ts")).builtFile(subfolder, name);
+  reply.type(type);
+  return content;
+}
+
+/** What a browser needs before it has a session. */
+function openRoutes(app: FastifyInstance, context: ServerContext): void {
+  const { core, log } = context;
+  app.get("/", (_, reply) => sendFile(reply, "", "index.html"));
+
+  app.get<{ Params: { name: string } }>("/console/files/:name", async ({ params }, reply) => {
+    const content = await sendFile(reply, "console/files", params.name);
+    // Each name holds a hash of its content.
+    return reply.header("cache-control", "max-age=31536000, immutable").send(content);
+  });
+
+  app.post("/console/session", { bodyLimit: 1024 }, async (request, reply) => {
+    checkBrowser(request, core.config);
+    const { link } = parseInput(z.strictObject({ link: z.string() }), request.body);
+    const halves = { cookie: newSecret(), key: newSecret() };
+    const token = await openSession(context, link, joined(halves));
+    if (!token) throw new Refusal(410, "link-spent", "This link has expired, or has been used");
+    log.info(`token:${token.name} signed in to the console`);
+
+    // The page is about to forget its earlier key, and could then never sign that session out.
+    const earlier = halvesOf(request);
+    if (earlier) await closeSession(context, joined(earlier));
+    const cookies = [halves, ...(earlier ? [{ ...earlier, cookie: "" }] : [])];
+    const header = cookies.map((each) => setCookie(core.config, each));
+    return reply.status(201).header("set-cookie", header).send({ key: halves.key });
+  });
+}
+
+function sessionRoutes(app: FastifyInstance, context: ServerContext): void {
+  const { core } = context;
+  app.post("/console/links", async ({ caller, host }, reply) => {
+    // A session that could mint a link would never expire.
+    const token = caller.via === "api" && context.tokens().find(({ name }) => name === caller.name);
+    if (!token) throw new Refusal(403, "forbidden", "Only a token can make a sign-in link");
+    return reply.status(201).send(await mintLink(context, token, `http://${host}`));
+  });
+
+  app.get("/console/session", async ({ caller }): Promise<SessionView> => {
+    const { config, store } = core;
+    return {
+      name: caller.name,
+      person: personOf(config, actorOf(caller)),
+      mayDecide: hasScope(caller.scopes, "approvals"),
+      isAdmin: hasScope(caller.scopes, "admin"),
+      commandHighlighting: config.commandHighlighting,
+      now: store.now(),
+    };
+  });
+
+  app.delete("/console/session", async (request, reply) => {
+    const halves = halvesOf(request);
+    if (!halves) throw new Refusal(400, "invalid", "There is no session to end");
+    await closeSession(context, joined(halves));
+    reply.header("set-cookie", setCookie(core.config, { ...halves, cookie: "" }));
+    return reply.status(204).send();
+  });
+}
+
+/** What the pages need beyond `/v1`. Each loads its code on first use. */
+function pageRoutes(app: FastifyInstance, context: ServerContext): void {
+  const { core, stateDir } = context;
+  app.get<ById>("/console/approvals/:id/spans", async ({ params }) => {
+    const { request } = await findOne(core, params.id, undefined);
+    return request.kind === "exec" ? (await import("../../policy/spans.ts")).commandSpans(request.command) : [];
+  });
+  app.get<ById>(
+    "/console/approvals/:id/excluded",
+    async ({ params }) => route(core.config, (await findOne(core, params.id, undefined)).request).excluded,
+  );
+
+  app.get("/console/channels", async () => (await import("./channels.ts")).channelsView(context));
+  app.post("/console/test-card", async ({ caller, body }, reply) => {
+    requireScope(caller, "admin");
+    return reply.status(201).send(await (await import("./channels.ts")).sendTestCard(core, caller, body));
+  });
+
+  app.get("/console/rules", async () => (await import("./routing.ts")).ruleViews(core.config));
+  app.post("/console/route", async ({ body }) => (await import("./routing.ts")).explainSketch(core.config, body));
+
+  app.get("/console/policy", async () => (await import("./policy.ts")).policyView(core.config, stateDir));
+  app.put("/console/policy", async ({ caller, body }) => {
+    requireScope(caller, "admin");
+    return (await import("./policy.ts")).savePolicy(context, caller, body);
+  });
+}
+
+function keepSwept(app: FastifyInstance, context: ServerContext): void {
+  // A sweep that fails is made up for by the next, and no dead pass is honoured meanwhile.
+  const sweepNow = (): void => void sweep(context).catch(() => {});
+  sweepNow();
+  const timer = setInterval(sweepNow, SWEEP_EVERY_MS).unref();
+  context.core.store.onAudit(({ type }) => type === "config" && sweepNow());
+  app.addHook("onClose", async () => clearInterval(timer));
+}
+
+export function consoleRoutes(app: FastifyInstance, context: ServerContext): void {
+  app.addHook("onRequest", async (request, reply) => {
+    reply.headers(HEADERS);
+    checkHost(request, context.core.config);
+  });
+  keepSwept(app, context);
+  openRoutes(app, context);
+  app.register(async (guarded) => {
+    requireCaller(guarded, context);
+    guarded.addHook("onRequest", async ({ caller }) => requireScope(caller, "read"));
+    sessionRoutes(guarded, context);
+    pageRoutes(guarded, context);
+  });
+}

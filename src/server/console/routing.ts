@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { TEXT_BYTES } from "../../approvals/request.ts";
+import type { ApprovalRequest } from "../../client/api.ts";
+import type { Config } from "../../config/config.ts";
+import { type Explanation, explain } from "../../routing/explain.ts";
+import { parseInput } from "../problems.ts";
+import type { RuleView } from "./protocol.ts";
+
+const line = z.string().trim().max(4096).optional();
+
+/** The Routing page's form: as much of a request as routing looks at. */
+const sketch = z.strictObject({
+  kind: z.enum(["exec", "plugin"]),
+  command: z.string().max(TEXT_BYTES).default(""),
+  host: line,
+  toolName: line,
+  severity: z.enum(["info", "warning", "critical"]).optional(),
+  agentId: line,
+  sessionKey: line,
+  account: line,
+  to: line,
+  threadId: line,
+});
+
+export function explainSketch(config: Config, body: unknown): Explanation {
+  const { kind, command, host, toolName, severity, agentId, sessionKey, ...chat } = parseInput(sketch, body);
+  const account = config.accounts.find(({ key }) => key === chat.account);
+  const origin = account && {
+    channel: account.channel,
+    accountId: account.id,
+    to: chat.to ?? "",
+    threadId: chat.threadId,
+  };
+  const context = { agentId, sessionKey, origin };
+  const request: ApprovalRequest =
+    kind === "exec" ? { kind, command, host, ...context } : { kind, title: "", toolName, severity, ...context };
+  return explain(config, request);
+}
+
+export function ruleViews({ rules }: Config): RuleView[] {
+  return rules.map(({ name, quorum, approvers, decisions, match: { command, ...lists } }) => ({
+    name,
+    quorum,
+    approvers,
+    decisions,
+    match: Object.entries({ command: command && [command.source], ...lists }).flatMap(
+      ([key, values]): RuleView["match"] => (values ? [[key, values]] : []),
+    ),
+  }));
+}
