@@ -1,0 +1,34 @@
+// The contract suite, published as `countersign/testing`.
+import { answerCases } from "./cases/answers.ts";
+import { faultCases } from "./cases/faults.ts";
+import { placeCases } from "./cases/places.ts";
+import { textCases } from "./cases/text.ts";
+import type { FakePlatform } from "./platform.ts";
+import { type ContractOptions, Stage } from "./stage.ts";
+
+export type * from "./platform.ts";
+export type { ContractOptions };
+
+export interface ContractCase {
+  title: string;
+  /** Rejects if the adapter breaks the contract. It starts and stops a platform and a forwarder of its own. */
+  run(): Promise<void>;
+}
+
+/** What every adapter must do, as cases for any test runner. */
+export function contractCases(
+  startPlatform: () => Promise<FakePlatform>,
+  options: ContractOptions = {},
+): ContractCase[] {
+  return Object.entries({ ...placeCases, ...answerCases, ...textCases, ...faultCases }).map(([title, play]) => ({
+    title,
+    async run() {
+      const fake = await startPlatform();
+      try {
+        await new Stage(fake, options).run(play);
+      } finally {
+        await fake.close();
+      }
+    },
+  }));
+}

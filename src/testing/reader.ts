@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ApprovalRecord } from "../client/api.ts";
+import type { FakeChat, FakePerson, FakePlatform, SeenMessage } from "./platform.ts";
+
+const POLL_MS = 10;
+
+type Named = Pick<ApprovalRecord, "shortId">;
+
+export const PART_HEADING = /Part (\d+) of \d+ for \w+/;
+
+export function assertHolds(text: string, piece: string): void {
+  assert.ok(text.includes(piece), `expected ${JSON.stringify(piece)} in ${JSON.stringify(text)}`);
+}
+
+/** Someone who watches a fake platform's chats, and waits for what should appear there. */
+export class Reader {
+  readonly #fake: FakePlatform;
+  readonly #timeoutMs: number;
+
+  constructor(fake: FakePlatform, timeoutMs = 20_000) {
+    this.#fake = fake;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** Repeats the check until it passes, and at the time-out throws its last failure. */
+  async eventually<T>(check: () => T | Promise<T>): Promise<T> {
+    for (const deadline = Date.now() + this.#timeoutMs; ; await sleep(POLL_MS)) {
+      try {
+        return await check();
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  /** The first message that names the request and is not a part, since replies come after it. */
+  card(chat: FakeChat, { shortId }: Named): SeenMessage | undefined {
+    return this.#fake.messages(chat).find(({ text }) => text.includes(shortId) && !PART_HEADING.test(text));
+  }
+
+  /** The card, once it offers exactly these decisions. */
+  openCard(chat: FakeChat, approval: Named & Pick<ApprovalRecord, "allowedDecisions">): Promise<SeenMessage> {
+    return this.#cardWhere(chat, approval, ({ offers }) =>
+      assert.deepEqual(offers.toSorted(), approval.allowedDecisions.toSorted()),
+    );
+  }
+
+  /** The card, once it offers nothing and holds each of these texts. */
+  closedCard(chat: FakeChat, approval: Named, ...pieces: string[]): Promise<SeenMessage> {
+    return this.#cardWhere(chat, approval, ({ text, offers }) => {
+      for (const piece of pieces) assertHolds(text, piece);
+      assert.deepEqual(offers, [], "a closed card still has controls");
+    });
+  }
+
+  /** Gives what this person has been told from now on, in private or by new messages in these chats. */
+  listen(person: FakePerson, ...chats: FakeChat[]): () => string[] {
+    const posted = (): SeenMessage[] => chats.flatMap((chat) => this.#fake.messages(chat));
+    const known = new Set(posted().map(({ id }) => id));
+    const { length } = this.#fake.privateReplies(person);
+    return () => [
+      ...this.#fake.privateReplies(person).slice(length),
+      ...posted().flatMap(({ id, text }) => (known.has(id) ? [] : text)),
+    ];
+  }
+
+  /** What the person is told for doing this. */
+  async replyTo(person: FakePerson, chat: FakeChat, act: () => Promise<unknown>): Promise<string> {
+    const told = this.listen(person, chat);
+    await act();
+    return this.eventually(() => told()[0] ?? assert.fail("no reply came"));
+  }
+
+  #cardWhere(chat: FakeChat, approval: Named, check: (card: SeenMessage) => void): Promise<SeenMessage> {
+    return this.eventually(() => {
+      const card = this.card(chat, approval) ?? assert.fail(`no card came to ${JSON.stringify(chat)}`);
+      check(card);
+      return card;
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import type { Adapter } from "../channel/index.ts";
+import type { FakeBot, FakeChat } from "./platform.ts";
+
+type Keys = Record<string, unknown>;
+
+/** What a case may choose about the channel, in no platform's own keys. */
+export interface Settings {
+  accounts: Record<string, FakeBot>;
+  approvers: readonly { id: string }[];
+  /** Where requests go beside their origin chat. */
+  targets?: readonly (FakeChat & { accountId?: string })[];
+  /** Native delivery is off unless this turns it on. */
+  execApprovals?: Keys;
+}
+
+export function setAt(keys: Keys, dottedKey: string, value: unknown): void {
+  const [name = "", ...rest] = dottedKey.split(".");
+  if (rest.length === 0) keys[name] = value;
+  else {
+    keys[name] ??= {};
+    setAt(keys[name] as Keys, rest.join("."), value);
+  }
+}
+
+/** A config that forwards both kinds of request, with no pacing to wait for. */
+export function configFor(adapter: Adapter, settings: Settings, packageName: string | undefined): Keys {
+  const { accounts, approvers, execApprovals } = settings;
+  const channel: Keys = {
+    ...(packageName && { package: packageName }),
+    ...((adapter.nativeDelivery || execApprovals) && { execApprovals: { enabled: false, ...execApprovals } }),
+    pacing: { account: [], direct: [], group: [] },
+    accounts: Object.fromEntries(Object.entries(accounts).map(([name, { config }]) => [name, config])),
+  };
+  const targets = settings.targets?.map(({ to, threadId, accountId }) => ({
+    channel: adapter.name,
+    to,
+    threadId,
+    accountId,
+  }));
+  const forwarding = { enabled: true, mode: "both", targets };
+  const config: Keys = { channels: { [adapter.name]: channel }, approvals: { exec: forwarding, plugin: forwarding } };
+
+  const ids = approvers.map(({ id }) => id);
+  const owners = ids.map((id) => `${adapter.name}:${id}`);
+  for (const [key] of [adapter.approvers.exec, adapter.approvers.plugin]) {
+    if (key === "commands.ownerAllowFrom") setAt(config, key, owners);
+    else if (key) setAt(channel, key, ids);
+  }
+  return config;
+}

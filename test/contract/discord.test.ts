@@ -1,0 +1,4 @@
+import { startFakeDiscord } from "../fakes/discord.ts";
+import { testContract } from "./suite.ts";
+
+testContract(startFakeDiscord);
