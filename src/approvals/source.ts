@@ -33,8 +33,8 @@ export interface SourceHost {
 export interface Source {
   /** As `Connection.listen`. It catches up on what it missed before it is ready. */
   listen(session: Session): Promise<void>;
-  /** Gives the outcome that the source recorded, and whether this call brought it about. */
-  submit(ref: SourceRef, decision: Decision): Promise<{ applied: boolean; outcome: SourceOutcome }>;
+  /** Gives the outcome that the source recorded, which may not be this decision. */
+  submit(ref: SourceRef, decision: Decision): Promise<SourceOutcome>;
   /** For `doctor`: connects briefly, checks the scopes, and describes the other end. */
   identify(): Promise<string>;
 }

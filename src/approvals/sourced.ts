@@ -68,7 +68,7 @@ export async function submitAnswers({ store }: Core, submitter: Submitter, signa
   const submit = async (approval: Approval): Promise<void> => {
     if (!approval.submitting) return;
     const ref = refOf(approval);
-    const { outcome } = await source.submit(ref, approval.submitting.decision);
+    const outcome = await source.submit(ref, approval.submitting.decision);
     await store.write((tx) => confirm(tx, name, ref, outcome));
   };
 

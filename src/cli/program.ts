@@ -31,7 +31,7 @@ const COMMANDS = [
   store,
 ];
 
-export async function run(argv: string[]): Promise<void> {
+export function createProgram(): Command {
   const program = new Command("countersign")
     .description("Asks a person in chat before an AI agent runs a command or uses a risky tool.")
     .version(createRequire(import.meta.url)("countersign/package.json").version)
@@ -41,9 +41,12 @@ export async function run(argv: string[]): Promise<void> {
     .showHelpAfterError("Add --help to see an example.")
     .exitOverride();
   for (const { register } of COMMANDS) register(program);
+  return program;
+}
 
+export async function run(argv: string[]): Promise<void> {
   try {
-    await program.parseAsync(argv);
+    await createProgram().parseAsync(argv);
   } catch (error) {
     // Exit code 1 means "denied", so no error may use it.
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;

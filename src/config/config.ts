@@ -10,6 +10,12 @@ export interface Token {
   scopes: Scope[];
 }
 
+/** The tokens that the first start writes when the config has none. */
+export const LOCAL_TOKENS = [
+  { name: "request", scopes: ["request"] },
+  { name: "admin", scopes: ["admin"] },
+] as const satisfies Omit<Token, "token">[];
+
 export interface Limits {
   bodyBytes: number;
   pending: number;

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { Adapter } from "../channel/index.ts";
 import { readAccounts } from "./accounts.ts";
-import type { Account, Config, Token } from "./config.ts";
+import { type Account, type Config, LOCAL_TOKENS, type Token } from "./config.ts";
 import { ConfigError } from "./error.ts";
 import type { ConfigFile } from "./file.ts";
 import { readOwners, readPeople } from "./people.ts";
@@ -21,12 +21,6 @@ export interface LoadOptions {
   /** Says which keys' secrets are needed. The others need not resolve. Default: all. */
   needs?(key: string): boolean;
 }
-
-/** The tokens that the first start writes when the config has none. */
-export const LOCAL_TOKENS = [
-  { name: "request", scopes: ["request"] },
-  { name: "admin", scopes: ["admin"] },
-] as const satisfies Omit<Token, "token">[];
 
 /** Anything shorter would be found inside ordinary words when errors are scrubbed. */
 const MIN_SCRUBBED_LENGTH = 6;

@@ -25,7 +25,7 @@ const CALL_TIMEOUT_MS = 15_000;
 
 const listReply = z.array(z.unknown());
 const getReply = z.object({ approval: z.union([pendingApproval, endedApproval]) });
-const resolveReply = z.object({ applied: z.boolean(), approval: endedApproval });
+const resolveReply = z.object({ approval: endedApproval });
 
 /** One connection to a gateway. It never reconnects, and its methods fail with `ChannelError`s. */
 export class Link {
@@ -96,11 +96,9 @@ export class Link {
   }
 
   /** The gateway answers a wrong kind, a decision not on offer or any other field by denying the request. */
-  resolve({ id, kind }: SourceRef, decision: Decision): Promise<{ applied: boolean; approval: EndedApproval }> {
-    return this.#call("approval.resolve", { id, kind, decision }, resolveReply, {
-      applied: false,
-      approval: FORGOTTEN,
-    });
+  async resolve({ id, kind }: SourceRef, decision: Decision): Promise<EndedApproval> {
+    const reply = await this.#call("approval.resolve", { id, kind, decision }, resolveReply, { approval: FORGOTTEN });
+    return reply.approval;
   }
 
   async #call<Reply>(method: Method, params: object, schema: z.ZodType<Reply>, ifNotFound?: Reply): Promise<Reply> {

@@ -60,24 +60,23 @@ export class Mirror {
     return this.#queue;
   }
 
-  async submit(ref: SourceRef, decision: Decision): Promise<{ applied: boolean; outcome: SourceOutcome }> {
+  async submit(ref: SourceRef, decision: Decision): Promise<SourceOutcome> {
     let offer = this.#offers.get(ref.id);
     if (!offer) {
       const approval = await this.link.get(ref.id);
-      if (approval.status !== "pending") return this.#result(approval, decision);
+      if (approval.status !== "pending") return this.#outcomeOf(approval);
       offer = approval.presentation;
     }
     if (offer.kind !== ref.kind || !offer.allowedDecisions?.includes(decision)) {
       const cause = `the gateway does not offer ${decision} on this ${ref.kind} approval`;
       throw ChannelError.permanent("not-on-offer", cause, "Answer it in OpenClaw, or let it expire.");
     }
-    return this.#result((await this.link.resolve(ref, decision)).approval, decision);
+    return this.#outcomeOf(await this.link.resolve(ref, decision));
   }
 
-  /** Goes by who the gateway recorded, so an answer still counts as applied when its first reply was lost. */
-  #result(approval: EndedApproval, decision: Decision): { applied: boolean; outcome: SourceOutcome } {
-    const outcome = outcomeOf(approval, deciderOf(approval, this.link.deviceId));
-    return { applied: "decision" in outcome && outcome.decision === decision && !outcome.by, outcome };
+  /** Goes by who the gateway recorded, so an answer is still ours when its first reply was lost. */
+  #outcomeOf(approval: EndedApproval): SourceOutcome {
+    return outcomeOf(approval, deciderOf(approval, this.link.deviceId));
   }
 
   #take(name: string, payload: unknown): void {

@@ -1,9 +1,8 @@
 import { hasScope, personOf, ruleAdmits } from "../access/approvers.ts";
 import type { Decision } from "../channel/index.ts";
 import type { ApprovalRequest } from "../client/api.ts";
-import { accountKey, type Config, type Delay } from "../config/config.ts";
+import { accountKey, type Config, type Delay, LOCAL_TOKENS } from "../config/config.ts";
 import { formatDuration } from "../config/duration.ts";
-import { LOCAL_TOKENS } from "../config/load.ts";
 import { type Destination, type Exclusion, originAccount, originTarget, route } from "./route.ts";
 import { decisionsOnOffer, ruleFor } from "./rules.ts";
 

@@ -2,8 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tokenFile } from "../client/locate.ts";
-import type { Token } from "../config/config.ts";
-import { LOCAL_TOKENS } from "../config/load.ts";
+import { LOCAL_TOKENS, type Token } from "../config/config.ts";
 
 /** For a config with no tokens. They are made once, and kept where the local CLI looks. */
 export function localTokens(stateDir: string): Token[] {

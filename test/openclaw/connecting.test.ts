@@ -149,7 +149,7 @@ test("identify names the gateway and leaves a running link alone", async () => {
   const { gateway, source, pending } = await linked();
   expect(await source.identify()).toMatch(/^OpenClaw 2026\.9\.6, with operator\.admin as "Countersign [0-9a-f]{8}"$/);
   await expect.poll(gateway.connections).toBe(1);
-  expect((await source.submit(await pending(), "allow-once")).applied).toBe(true);
+  expect(await source.submit(await pending(), "allow-once")).toEqual({ status: "allowed", decision: "allow-once" });
 });
 
 test.each(["connect", "exec.approval.list"])("an abort while %s is unanswered resolves listen", async (method) => {

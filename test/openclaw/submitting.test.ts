@@ -11,10 +11,7 @@ test.each([
 ])("%s is submitted with nothing but the id and kind, and credited to nobody else", async (decision, status) => {
   const { gateway, host, source, pending } = await linked();
   const ref = await pending();
-  expect(await source.submit({ ...ref, shortId: "k7m2p9xq" }, decision)).toEqual({
-    applied: true,
-    outcome: { status, decision },
-  });
+  expect(await source.submit({ ...ref, shortId: "k7m2p9xq" }, decision)).toEqual({ status, decision });
   expect(gateway.resolves()).toEqual([{ ...ref, decision }]);
   await expect.poll(() => host.outcomes.get(ref.id)).toEqual({ status, decision });
 });
@@ -52,7 +49,7 @@ test.each([
   const { gateway, source, pending } = await linked();
   const ref = await pending();
   end(gateway, ref.id);
-  expect(await source.submit(ref, "allow-once")).toMatchObject({ applied: false, outcome });
+  expect(await source.submit(ref, "allow-once")).toMatchObject(outcome);
 });
 
 test("an answer whose reply was lost is known as ours on the next link", async () => {
@@ -65,7 +62,7 @@ test("an answer whose reply was lost is known as ours on the next link", async (
   await listening(source);
   const outcome = { status: "allowed", decision: "allow-once" };
   expect(host.outcomes.get(ref.id)).toEqual(outcome);
-  expect(await source.submit(ref, "allow-once")).toEqual({ applied: true, outcome });
+  expect(await source.submit(ref, "allow-once")).toEqual(outcome);
 });
 
 test("an answer through a second Countersign is credited to that one", async () => {
@@ -94,9 +91,9 @@ test("a gateway that is shutting down still gets every answer", async () => {
   const { gateway, host, source, pending } = await linked();
   const [first, second] = [await pending(), await pending()];
   gateway.drain();
-  expect((await source.submit(first, "deny")).applied).toBe(true);
+  expect(await source.submit(first, "deny")).toEqual({ status: "denied", decision: "deny" });
   await expect.poll(() => host.logged.join("\n")).toContain("exec.approval.list unavailable");
-  expect((await source.submit(second, "allow-once")).applied).toBe(true);
+  expect(await source.submit(second, "allow-once")).toEqual({ status: "allowed", decision: "allow-once" });
 });
 
 test("the admin scope is used for four methods and no other", async () => {

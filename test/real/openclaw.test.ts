@@ -59,7 +59,7 @@ test("an exec request arrives whole and redacted, and an allow reaches the agent
 
   await expect(source.submit(request, "allow-always")).rejects.toMatchObject({ code: "not-on-offer" });
   const outcome = { status: "allowed", decision: "allow-once" };
-  expect(await source.submit(request, "allow-once")).toEqual({ applied: true, outcome });
+  expect(await source.submit(request, "allow-once")).toEqual(outcome);
   expect(await request.decision()).toBe("allow-once");
   await expect.poll(() => host.outcomes.get(request.id)).toEqual(outcome);
 });
@@ -74,7 +74,7 @@ test("a plugin request arrives, and a deny reaches the agent", async () => {
     .toMatchObject({ ...fields, warnings: ["Pays 49.99 EUR to Stripe"] });
 
   const outcome = { status: "denied", decision: "deny" };
-  expect(await source.submit({ id, kind: "plugin" }, "deny")).toEqual({ applied: true, outcome });
+  expect(await source.submit({ id, kind: "plugin" }, "deny")).toEqual(outcome);
   expect(await decision()).toBe("deny");
   await expect.poll(() => host.outcomes.get(id)).toEqual(outcome);
 });
@@ -84,14 +84,14 @@ test("expiry is not mistaken for a deny, and a late allow changes nothing", asyn
   const request = await pending({ timeoutMs: 3000 });
   expect(await request.decision()).toBeNull();
   await expect.poll(() => host.outcomes.get(request.id)).toEqual({ status: "expired" });
-  expect(await source.submit(request, "allow-once")).toEqual({ applied: false, outcome: { status: "expired" } });
+  expect(await source.submit(request, "allow-once")).toEqual({ status: "expired" });
 });
 
 test("an answer on OpenClaw's own surface wins, under that surface's name", async () => {
   const { host, source, pending } = await linked();
   const request = await pending();
   await (await otherSurface()).request("approval.resolve", { id: request.id, kind: "exec", decision: "deny" });
-  expect(await source.submit(request, "allow-once")).toMatchObject({ applied: false, outcome: { status: "denied" } });
+  expect(await source.submit(request, "allow-once")).toMatchObject({ status: "denied" });
   await expect
     .poll(() => host.outcomes.get(request.id))
     .toEqual({ status: "denied", decision: "deny", by: "Control UI" });
@@ -113,12 +113,13 @@ test("what was raised and what ended while the link was down is caught up on", a
     { id: exec.id, kind: "exec" },
     { id: plugin.id, kind: "plugin" },
   ]);
-  for (const ref of open) expect((await source.submit(ref, "allow-always")).applied).toBe(true);
+  for (const ref of open)
+    expect(await source.submit(ref, "allow-always")).toEqual({ status: "allowed", decision: "allow-always" });
 });
 
 test("an approval that the gateway does not know is withdrawn", async () => {
   const { source } = await linked();
-  expect((await source.submit({ id: "never-raised", kind: "exec" }, "allow-once")).outcome.status).toBe("withdrawn");
+  expect((await source.submit({ id: "never-raised", kind: "exec" }, "allow-once")).status).toBe("withdrawn");
 });
 
 test("a wrong token is a permanent failure", async () => {
@@ -156,8 +157,8 @@ test("a gateway that is shutting down takes answers, and what its crash cancels 
   const [denied, allowed, cancelled] = [await pending(), await pending(), await pending()];
   gateway.terminate();
   await expect.poll(() => source.identify().catch((error) => error.message)).toContain("HTTP 503");
-  expect((await source.submit(denied, "deny")).applied).toBe(true);
-  expect((await source.submit(allowed, "allow-once")).applied).toBe(true);
+  expect(await source.submit(denied, "deny")).toEqual({ status: "denied", decision: "deny" });
+  expect(await source.submit(allowed, "allow-once")).toEqual({ status: "allowed", decision: "allow-once" });
 
   await gateway.restart();
   await expect(link.ended).rejects.toMatchObject({ fault: { kind: "transient" } });

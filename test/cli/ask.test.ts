@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { runCli, spawnCli } from "../process.ts";
+import { startRig, TOKENS } from "../rig.ts";
+import { telegramScene } from "../scene.ts";
+
+async function start() {
+  const scene = await telegramScene();
+  const rig = await startRig({ channels: scene.channels() });
+  const as = (token) => ({ stateDir: rig.stateDir, env: { COUNTERSIGN_TOKEN: token } });
+  return {
+    ...scene,
+    rig,
+    ask: (...args) => spawnCli(["ask", ...args], as(TOKENS.agent)),
+    approvals: (...args) => runCli(["approvals", ...args], as(TOKENS.ops)),
+    async idOf(run) {
+      await expect.poll(() => run.stderr).toContain("posted");
+      return run.stderr.slice(0, 8);
+    },
+  };
+}
+
+test("ask shows where the card went and the time left, and a deny exits 1 with its reason", async () => {
+  const { lead, ask, approvals, idOf } = await start();
+  const run = ask("--timeout", "5m", "--", "make deploy");
+  const id = await idOf(run);
+  expect(run.stderr).toMatch(new RegExp(`Pending, [45]m.* left.*card to telegram/default ${lead.id}: posted`, "s"));
+  expect((await approvals("pending")).stdout).toMatch(new RegExp(`^${id} +exec .* make deploy\n$`));
+  expect((await approvals("resolve", id, "deny", "--reason", "not on a Friday")).code).toBe(0);
+  expect(await run.ended).toMatchObject({ code: 1, stdout: "Denied by ops in the API: not on a Friday\n" });
+  expect(await approvals("resolve", id, "allow-once")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("already denied"),
+  });
+});
+
+test("an allowed title exits 0, and --json prints the record", async () => {
+  const { rig, ask, idOf } = await start();
+  const run = ask("--title", "Send the newsletter", "--json");
+  await rig.ops.decide(await idOf(run), "allow-once");
+  const { code, stdout } = await run.ended;
+  expect([code, JSON.parse(stdout)]).toMatchObject([0, { kind: "plugin", status: "allowed" }]);
+});
+
+test("Ctrl-C withdraws the request, and exits 3", async () => {
+  const { rig, ask, idOf } = await start();
+  const run = ask("--", "make deploy");
+  const id = await idOf(run);
+  run.child.kill("SIGINT");
+  expect(await run.ended).toMatchObject({ code: 3, stdout: "Withdrawn\n" });
+  expect(await rig.status({ id })).toBe("withdrawn");
+});
+
+test("expiry exits 3, and a mistake or a stopped server exits 2", async () => {
+  const { rig, ask } = await start();
+  expect(await ask("--timeout", "1s", "--", "ls").ended).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("Expired"),
+  });
+  expect(await ask("--timeout", "5", "--", "ls").ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("a unit"),
+  });
+  await rig.stop();
+  expect(await ask("--", "ls").ended).toMatchObject({ code: 2, stderr: expect.stringContaining(rig.url) });
+});
+
+test("approvals show prints a long command whole, and none of it drives the terminal", async () => {
+  const { rig, approvals } = await start();
+  const { shortId } = await rig.raise({ command: `echo \x1b[2J${"a".repeat(60_000)}; rm -rf data` });
+  const { stdout } = await approvals("show", shortId.toUpperCase());
+  expect(stdout).toContain(`echo \\u{001B}[2J${"a".repeat(60_000)}; rm -rf data`);
+});
