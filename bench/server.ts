@@ -1,0 +1,51 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const TOKEN = "bench-token-0123456789abcdef";
+export const BIN = join(import.meta.dirname, "../dist/src/cli/bin.js");
+const READY_WITHIN_MS = 60_000;
+
+export interface Served extends AsyncDisposable {
+  url: string;
+  pid: number | undefined;
+}
+
+/** Runs a Node program that prints its URL, in a folder of its own, with its log in a file there. */
+export async function launch(args: string[], config: object = {}): Promise<Served> {
+  const folder = mkdtempSync(join(tmpdir(), "countersign-bench-"));
+  writeFileSync(join(folder, "config.json5"), JSON.stringify(config));
+  const log = openSync(join(folder, "log"), "w");
+  const env = { COUNTERSIGN_STATE_DIR: folder };
+  const child = spawn(process.execPath, args, { cwd: folder, env, stdio: ["ignore", "pipe", log] });
+  closeSync(log);
+  const exited = once(child, "exit");
+  const kill = (): boolean => child.kill("SIGKILL");
+  process.once("exit", kill);
+
+  const [printed] = await Promise.race([once(child.stdout, "data"), exited]);
+  const url = /http:\/\/\S+/.exec(String(printed))?.[0];
+  if (!url) throw new Error(`It did not start:\n${readFileSync(join(folder, "log"), "utf8")}`);
+  return {
+    url,
+    pid: child.pid,
+    async [Symbol.asyncDispose]() {
+      process.off("exit", kill);
+      kill();
+      await exited;
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+/** The built `countersign serve` on SQLite, with its defaults, once all that it connects to is connected. */
+export async function serve(config: object): Promise<Served> {
+  const server = { port: 0, tokens: [{ name: "bench", token: TOKEN, scopes: ["admin"] }] };
+  const served = await launch([BIN, "serve"], { ...config, server });
+  const signal = AbortSignal.timeout(READY_WITHIN_MS);
+  while (!(await fetch(`${served.url}/readyz`, { signal })).ok) await sleep(10);
+  return served;
+}
