@@ -1,6 +1,4 @@
-import type { Log } from "../channel/index.ts";
 import { awaitingSource, findBySource, updateApproval } from "../store/approvals.ts";
-import { stateOf } from "../store/state.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { type Bell, backoff } from "../timing.ts";
 import type { Approval, Outcome } from "./approval.ts";
@@ -30,11 +28,10 @@ async function confirm(tx: Transaction, name: string, ref: SourceRef, told: Sour
 }
 
 /** How a source's requests and outcomes become records. */
-export function sourceHost(core: Core, name: string, log: Log): SourceHost {
+export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log" | "state">): SourceHost {
   const { store } = core;
   return {
-    log,
-    state: stateOf(store, `source ${name}`),
+    ...own,
     raised: ({ id, ...opening }) =>
       store.write(async (tx) => {
         const holders = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);

@@ -10,7 +10,6 @@ import { Courier } from "../delivery/courier.ts";
 import type { Outlet } from "../delivery/outlet.ts";
 import { Pacer } from "../delivery/pacer.ts";
 import { makeAllDue } from "../store/deliveries.ts";
-import { stateOf } from "../store/state.ts";
 import { atMost } from "../timing.ts";
 import { Link, type LinkContext } from "./link.ts";
 
@@ -34,7 +33,7 @@ export async function startAccount(core: Core, opened: Account, context: LinkCon
 
   const host: Host = {
     accountId: opened.id,
-    state: stateOf(store, accountScope(opened)),
+    state: link.state(accountScope(opened)),
     log: context.log,
     receive: (event) => inbox.receive(event),
     knows: (userId) => isListed(current(), userId),

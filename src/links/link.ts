@@ -1,17 +1,18 @@
 import { mask } from "../cards/mask.ts";
 import { clip } from "../cards/visible.ts";
-import { ChannelError, type Session } from "../channel/index.ts";
+import { ChannelError, type Session, type State } from "../channel/index.ts";
 import type { LinkRecord } from "../client/api.ts";
 import { scrub } from "../config/secrets.ts";
 import { troubleOf } from "../delivery/progress.ts";
 import type { Logger } from "../log.ts";
 import type { Store } from "../store/store.ts";
 import { atMost, backoff, pause } from "../timing.ts";
+import { Tenure } from "./tenure.ts";
 
 /** A link that stayed up this long starts its back-off afresh. */
 const STEADY_MS = 10_000;
-/** Slow enough to stay within a platform's daily allowance of logins. */
-const LONGEST_PERMANENT_RETRY_MS = 300_000;
+/** An account must stay within its platform's daily allowance of logins. A source may be waiting to be paired. */
+const LONGEST_PERMANENT_RETRY_MS = { account: 300_000, source: 30_000 };
 const FINISH_WORK_MS = 2500;
 const FINISH_LISTENING_MS = 1000;
 
@@ -44,6 +45,7 @@ export function safeError(error: unknown, secrets: readonly string[]): ChannelEr
 /** Keeps one account or source connected, for as long as this replica holds it. */
 export class Link {
   readonly record: LinkRecord;
+  readonly #tenure: Tenure;
   readonly #context: LinkContext;
   readonly #stopWork = new AbortController();
   readonly #stopListening = new AbortController();
@@ -55,6 +57,12 @@ export class Link {
   constructor(name: string, type: LinkRecord["type"], context: LinkContext) {
     this.record = { name, type, state: "standby", since: new Date().toISOString(), lastError: null };
     this.#context = context;
+    this.#tenure = new Tenure(context.store, name);
+  }
+
+  /** The keys under this scope, guarded against a replica that has been replaced. */
+  state(scope: string): State {
+    return this.#tenure.state(scope);
   }
 
   /** Set while it has never connected, or is refused. Posting may well work while only listening is down. */
@@ -69,7 +77,8 @@ export class Link {
     if (thrown !== this.#blocker) this.#context.onFailure(this.record.name, error.code);
     if (error.fault.kind === "rate-limited") return error;
 
-    const isNews = trouble.cause !== this.record.lastError?.cause;
+    const { lastError } = this.record;
+    const isNews = trouble.cause !== lastError?.cause || trouble.mend !== lastError.mend;
     this.record.lastError = { ...trouble, at: new Date().toISOString() };
     if (isNews) {
       this.#context.log.warn(trouble.mend ? `${trouble.cause}. To mend: ${trouble.mend}` : trouble.cause);
@@ -80,7 +89,7 @@ export class Link {
 
   async run(duty: Duty): Promise<void> {
     while (!this.#stopWork.signal.aborted) {
-      const held = await this.#context.store.hold(this.record.name, this.#release.signal);
+      const held = await this.#tenure.begin(this.#release.signal);
       if (held.aborted || this.#stopWork.signal.aborted) continue;
       this.#enter("connecting");
       const tried = Promise.withResolvers<void>();
@@ -142,10 +151,8 @@ export class Link {
       if (this.record.state === "connected" && performance.now() - (readyAt ?? 0) > STEADY_MS) failures = 1;
       const { fault } = down(thrown);
       if (fault.kind === "rate-limited") await pause(fault.retryAfterMs, signal);
-      await pause(
-        fault.kind === "permanent" ? backoff(failures, 2000, LONGEST_PERMANENT_RETRY_MS) : backoff(failures),
-        signal,
-      );
+      const longestMs = LONGEST_PERMANENT_RETRY_MS[this.record.type];
+      await pause(fault.kind === "permanent" ? backoff(failures, 2000, longestMs) : backoff(failures), signal);
     }
   }
 }

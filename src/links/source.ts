@@ -13,9 +13,13 @@ export interface SourcePlan {
   open(host: SourceHost): Promise<Source>;
 }
 
+export const sourceScope = ({ name }: SourcePlan): string => `source ${name}`;
+
 export async function startSource(core: Core, plan: SourcePlan, context: LinkContext): Promise<Running> {
   const link = new Link(plan.linkName, "source", context);
-  const source = await plan.open(sourceHost(core, plan.name, context.log));
+  const source = await plan.open(
+    sourceHost(core, plan.name, { log: context.log, state: link.state(sourceScope(plan)) }),
+  );
   const bell = new Bell();
   void link.run({
     listen: (session) => source.listen(session),
