@@ -65,7 +65,8 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
     case "posted":
       return recordCard(tx, approval, delivery, progress);
     case "edited":
-      if (progress.revision !== approval.revision) return save({});
+      // It may have landed after a newer edit, if it came from a replica that had been replaced.
+      if (progress.revision !== approval.revision) return save({ dueAt: tx.now });
       if (approval.outcome && delivery.state !== "closed") audit(tx, "card-closed", approval, delivery);
       return save({ state: approval.outcome ? "closed" : "posted", dueAt: null });
     case "removed":
