@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { sql } from "kysely";
 import { type Approval, statusOf } from "../approvals/approval.ts";
 import { storable } from "../audit/chain.ts";
@@ -8,6 +9,9 @@ import type { Db, Tables } from "./tables.ts";
 type Row = Tables["approvals"];
 
 const UUID = /^(?:plugin:)?([\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** A source chooses its own ids, and PostgreSQL indexes at most 2,704 bytes. */
+const sourceKey = (id: string): string => (id.length > 512 ? hash("sha256", id) : (storable(id) ?? ""));
 
 const select = (db: Db) => db.selectFrom("approvals").select(["data", "request"]);
 
@@ -44,7 +48,7 @@ export async function insertApproval(db: Db, approval: Approval, seq: number, id
       requester,
       idempotency_key: storable(idempotencyKey),
       source: source?.name ?? null,
-      source_id: storable(source?.id),
+      source_id: source && sourceKey(source.id),
       source_prefix: UUID.exec(source?.id ?? "")?.[1]?.toLowerCase() ?? null,
       request: JSON.stringify(request),
       ...changing(approval),
@@ -73,7 +77,7 @@ export async function isShortIdTaken(db: Db, shortId: string): Promise<boolean> 
 
 /** Every record that goes by this id in any of its forms, newest first. */
 export async function findApprovals(db: Db, typed: string): Promise<Approval[]> {
-  const exact = storable(typed) ?? "";
+  const exact = sourceKey(typed);
   const lower = exact.toLowerCase();
   const rows = await select(db)
     .select("seq")

@@ -31,6 +31,8 @@ export function copyStore(source: Database, destination: Database): Promise<Reco
       const head = await from.selectFrom("head").selectAll().executeTakeFirstOrThrow();
       const { numUpdatedRows } = await to.updateTable("head").set(head).where("audit_seq", "=", 0).executeTakeFirst();
       if (numUpdatedRows === 0n) throw new Error("The destination already holds records. Copy into an empty database");
+      // No server has run there, but `doctor` may have made a device key, and the source's own is the one that is paired.
+      await to.deleteFrom("state").execute();
 
       const counts = { approvals: 0, deliveries: 0, audit: 0, state: 0 };
       for (const table of Object.keys(KEYS) as Table[]) counts[table] = await copyTable(from, to, table);

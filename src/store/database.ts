@@ -15,11 +15,11 @@ export type Change = [topic: string, item?: string];
 
 /** How the replicas that share a database keep in step. */
 export interface Peers {
-  /** Tells the others, if and when this transaction commits. */
+  /** Tells every replica, this one too, if and when this transaction commits. */
   announce(tx: Db, changes: Change[]): Promise<void>;
   /** With no argument, changes may have been missed. */
   onChanges(listener: (changes?: Change[]) => void): void;
-  /** Waits until this replica alone holds the name. The result aborts when it no longer does, or with `signal`. */
+  /** Waits until no other replica holds the name. The result aborts when it no longer does, or with `signal`. */
   hold(name: string, signal: AbortSignal): Promise<AbortSignal>;
 }
 

@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import pg from "pg";
+import { z } from "zod";
 import { pause } from "../timing.ts";
 import type { Change, Peers } from "./database.ts";
 import type { Db } from "./tables.ts";
@@ -13,17 +13,50 @@ const SILENT_SESSION_MS = 6000;
 const PAYLOAD_BYTES = 7900;
 const LOCK_KEY = "hashtextextended(current_schema() || ' ' || $1, 0)";
 
-interface Line {
-  client: pg.Client;
-  lost: AbortSignal;
+const announcement = z.array(z.tuple([z.string(), z.string().optional()]));
+
+/** Anyone in the database may notify. What cannot be read is taken to say that anything may have changed. */
+function changesIn(payload = ""): Change[] | undefined {
+  try {
+    return announcement.parse(JSON.parse(payload));
+  } catch {
+    return undefined;
+  }
 }
 
-/** One connection of its own that listens for changes and holds this replica's advisory locks. */
+/** One session. After any failure nobody knows which locks it has, so it ends, and they all go with it. */
+class Line {
+  readonly #client: pg.Client;
+  readonly #lost = new AbortController();
+  readonly lost = this.#lost.signal;
+  #last: Promise<unknown>;
+
+  constructor(settings: pg.ClientConfig, onNotice: (payload?: string) => void) {
+    this.#client = new pg.Client({ ...settings, query_timeout: QUERY_TIMEOUT_MS });
+    this.#client.on("error", this.end).on("notification", ({ payload }) => onNotice(payload));
+    this.#last = this.#client.connect().catch(this.end);
+  }
+
+  /** Gives the first row, if there is one and the line is up. The driver takes one query at a time. */
+  ask(text: string, ...values: string[]): Promise<Record<string, unknown> | undefined> {
+    const asked = this.#last
+      .then(async () => (this.lost.aborted ? undefined : (await this.#client.query(text, values)).rows[0]))
+      // The reason reaches the log through the queries that fail along with this one.
+      .catch(this.end);
+    this.#last = asked;
+    return asked;
+  }
+
+  readonly end = (): void => {
+    this.#lost.abort();
+    this.#client.connection.stream.destroy();
+  };
+}
+
+/** Keeps a connection of its own, which listens for changes and holds this replica's advisory locks. */
 export class PostgresPeers implements Peers {
-  readonly #id = randomUUID();
   readonly #closing = new AbortController();
   readonly #running: Promise<void>;
-  readonly #held = new Set<string>();
   #line: Line | undefined;
   #listener: (changes?: Change[]) => void = () => {};
 
@@ -36,7 +69,7 @@ export class PostgresPeers implements Peers {
   }
 
   async announce(tx: Db, changes: Change[]): Promise<void> {
-    const payload = JSON.stringify({ from: this.#id, changes });
+    const payload = JSON.stringify(changes);
     if (Buffer.byteLength(payload) <= PAYLOAD_BYTES) {
       await sql`select pg_notify('countersign', ${payload})`.execute(tx);
       return;
@@ -51,14 +84,9 @@ export class PostgresPeers implements Peers {
   async hold(name: string, signal: AbortSignal): Promise<AbortSignal> {
     while (!signal.aborted) {
       const line = this.#line;
-      if (line && !this.#held.has(name) && (await this.#tryLock(line, name))) {
+      if (line && (await line.ask(`select pg_try_advisory_lock(${LOCK_KEY}) as won`, name))?.won) {
         const held = AbortSignal.any([signal, line.lost]);
-        const release = (): void => {
-          const unlocked = line.lost.aborted || line.client.query(`select pg_advisory_unlock(${LOCK_KEY})`, [name]);
-          // If the unlock fails, so does the connection, and the lock goes with it.
-          void Promise.allSettled([unlocked]).then(() => this.#held.delete(name));
-        };
-        this.#held.add(name);
+        const release = (): void => void line.ask(`select pg_advisory_unlock(${LOCK_KEY})`, name);
         if (held.aborted) release();
         else held.addEventListener("abort", release);
         return held;
@@ -73,39 +101,24 @@ export class PostgresPeers implements Peers {
     await this.#running;
   }
 
-  #tryLock({ client }: Line, name: string): Promise<boolean> {
-    return client.query(`select pg_try_advisory_lock(${LOCK_KEY}) as won`, [name]).then(
-      ({ rows }) => rows[0].won,
-      () => false,
-    );
-  }
-
   async #keepConnected(settings: pg.ClientConfig): Promise<void> {
-    while (!this.#closing.signal.aborted) {
-      const lost = new AbortController();
-      const over = AbortSignal.any([lost.signal, this.#closing.signal]);
-      const client = new pg.Client({ ...settings, query_timeout: QUERY_TIMEOUT_MS });
-      client.on("error", () => lost.abort());
-      client.on("notification", ({ payload = "{}" }) => {
-        const { from, changes } = JSON.parse(payload);
-        if (from !== this.#id) this.#listener(changes);
-      });
-      try {
-        await client.connect();
-        await client.query(`set idle_session_timeout = ${SILENT_SESSION_MS}; listen countersign`);
-        this.#line = { client, lost: lost.signal };
+    const closing = this.#closing.signal;
+    while (!closing.aborted) {
+      const line = new Line(settings, (payload) => this.#listener(changesIn(payload)));
+      closing.addEventListener("abort", line.end);
+      await line.ask(`set idle_session_timeout = ${SILENT_SESSION_MS}`);
+      await line.ask("listen countersign");
+      if (!line.lost.aborted) {
+        this.#line = line;
         this.#listener();
-        while (!over.aborted) {
-          await client.query("select 1");
-          await pause(BEAT_MS, over);
-        }
-      } catch {
-        // The reason reaches the log through the queries that fail along with this one.
+      }
+      while (!line.lost.aborted) {
+        await line.ask("select 1");
+        await pause(BEAT_MS, line.lost);
       }
       this.#line = undefined;
-      lost.abort();
-      client.connection.stream.destroy();
-      await pause(BEAT_MS / 4, this.#closing.signal);
+      closing.removeEventListener("abort", line.end);
+      await pause(BEAT_MS / 4, closing);
     }
   }
 }

@@ -6,12 +6,16 @@ import { PostgresPeers } from "./postgres-peers.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const TIMEOUT_MS = 5000;
+/** The first with `idle_session_timeout`, which takes the locks from a replica that has fallen silent. */
+const OLDEST_VERSION = 14;
+/** Bad data, a constraint, a size limit: the statement is at fault, and the store is well. */
+const REFUSED_VALUE = /^(22|23|54)/;
 
 function fail(error: unknown): never {
   throw new StoreError(error);
 }
 
-/** Turns every failure into a `StoreError`, and never returns a connection that has failed to the pool. */
+/** Turns the database's failures into `StoreError`s, and never returns a connection that has failed to the pool. */
 function forKysely(pool: pg.Pool): PostgresPool {
   return {
     options: pool.options,
@@ -22,6 +26,7 @@ function forKysely(pool: pg.Pool): PostgresPool {
       const query = async (text: string, values: unknown[]): Promise<pg.QueryResult> => {
         if (failure) fail(failure);
         return client.query(text, values).catch((error: unknown) => {
+          if (error instanceof pg.DatabaseError && REFUSED_VALUE.test(error.code ?? "")) throw error;
           failure = error;
           fail(error);
         });
@@ -36,7 +41,29 @@ async function formatOf(db: Db): Promise<number> {
   return rows[0]?.name ? (await db.selectFrom("format").select("version").executeTakeFirstOrThrow()).version : 0;
 }
 
+/** A URL that is cut in the wrong place would put part of the password in a host's or a database's name. */
+function refuseMisread(url: string): void {
+  // With no host, as for a socket, the URL is still one that PostgreSQL takes.
+  const parsed = URL.parse(url.replace("@/", "@localhost/"));
+  if (parsed && !parsed.hash && !parsed.pathname.includes("@")) return;
+  throw new Error("The PostgreSQL URL cannot be read. Check its port, and percent-encode any / # or ? in its password");
+}
+
+async function refuseUnfit(db: Db): Promise<void> {
+  const { rows } = await sql<{ version: number; encoding: string }>`
+    select current_setting('server_version_num')::int / 10000 as version, getdatabaseencoding() as encoding`.execute(
+    db,
+  );
+  for (const { version, encoding } of rows) {
+    if (version < OLDEST_VERSION) throw new Error(`This is PostgreSQL ${version}. Use ${OLDEST_VERSION} or later`);
+    if (encoding !== "UTF8") {
+      throw new Error(`The database's encoding is ${encoding}. Create one with: createdb -E UTF8 -T template0 NAME`);
+    }
+  }
+}
+
 export async function openPostgres(url: string, { serve }: OpenOptions): Promise<Database> {
+  refuseMisread(url);
   const settings: pg.PoolConfig = {
     connectionString: url,
     application_name: "countersign",
@@ -53,6 +80,7 @@ export async function openPostgres(url: string, { serve }: OpenOptions): Promise
 
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: forKysely(pool) }) });
   try {
+    await refuseUnfit(db);
     await db.transaction().execute(async (tx) => {
       await sql`select pg_advisory_xact_lock(hashtextextended(current_schema() || ' migration', 0))`.execute(tx);
       await migrate(tx, await formatOf(tx));

@@ -6,13 +6,17 @@ import { migrate, refuseNewer } from "./migrations.ts";
 import type { Tables } from "./tables.ts";
 
 const SQLITE_BUSY = 5;
+/** Too big, a constraint, a wrong type: the statement is at fault, and the store is well. */
+const REFUSED_VALUE = [18, 19, 20];
 const CACHED_STATEMENTS = 256;
+
+const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) & 0xff;
 
 function guarded<T>(call: () => T): T {
   try {
     return call();
   } catch (error) {
-    throw new StoreError(error);
+    throw REFUSED_VALUE.includes(codeOf(error)) ? error : new StoreError(error);
   }
 }
 
@@ -50,7 +54,7 @@ export function lockSqlite(path: string): DatabaseSync {
     return holder;
   } catch (error) {
     holder.close();
-    if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw new StoreError(error);
+    if (codeOf(error) !== SQLITE_BUSY) throw new StoreError(error);
     throw new Error(
       `A Countersign server is already using ${path}. Stop it first: only PostgreSQL (store.url) can be shared`,
     );

@@ -112,7 +112,8 @@ export class Store {
       return;
     }
     for (const [index, job] of jobs.entries()) job.resolve(results[index]);
-    this.#publish(tx.changes);
+    // A commit whose reply was lost must wake its watchers too, so a replica hears of its own from the database.
+    if (!peers) this.#publish(tx.changes);
     for (const entry of tx.entries) for (const listener of this.#auditors) listener(entry);
   }
 
