@@ -22,7 +22,7 @@ export interface HookOptions {
   timeout?: number;
 }
 
-export type HookDecision = { behavior: "allow" } | { behavior: "deny"; message: string };
+export type HookDecision = { behavior: "allow"; updatedInput?: unknown } | { behavior: "deny"; message: string };
 
 export function deny(reason: string): HookDecision {
   return { behavior: "deny", message: `Countersign did not allow this, so it did not run. ${reason}` };

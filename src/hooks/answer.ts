@@ -1,4 +1,4 @@
-import { readFileSync, writeSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { parseDuration } from "../config/duration.ts";
 import { assess, denial } from "../host/assess.ts";
 import { stampUsage } from "../policy/usage.ts";
@@ -7,9 +7,12 @@ import { readPrompt } from "./prompt.ts";
 
 // This runs at every prompt. Whatever only a question to a person needs is behind the import of ask.ts.
 
-async function decide(name: AgentName, options: HookOptions): Promise<HookDecision> {
+/** Undefined leaves the prompt to the agent's own dialog. */
+async function decide(name: AgentName, options: HookOptions): Promise<HookDecision | undefined> {
   const prompt = readPrompt(readFileSync(0, "utf8"));
-  const { command, cwd, sessionId } = prompt;
+  const { tool, command, cwd, sessionId, network } = prompt;
+  // This prompt wants an answer in words, which a card cannot give.
+  if (tool === "AskUserQuestion") return undefined;
   const agentId = options.agent ?? name;
   const sessionKey = sessionId && `agent:${agentId}:${sessionId}`;
   if (command === undefined) {
@@ -17,7 +20,18 @@ async function decide(name: AgentName, options: HookOptions): Promise<HookDecisi
     return askAboutTool(prompt, { pluginId: name, agentId, sessionKey }, options);
   }
 
-  const assessment = assess({ command, text: command, cwd, agentId, sessionKey, config: options.config });
+  const assessment = assess({
+    command,
+    text: command,
+    cwd,
+    // Codex reports its session's folder, and lets the model pick another for each command.
+    anywhere: name === "codex",
+    // An entry for a command says nothing of the hosts that it may reach.
+    ask: network ? "always" : undefined,
+    agentId,
+    sessionKey,
+    config: options.config,
+  });
   if (assessment.verdict === "deny") return deny(denial(assessment));
   if (assessment.verdict === "ask") return (await import("./ask.ts")).askAboutCommand(prompt, assessment, options);
   stampUsage(assessment, command);
@@ -27,7 +41,8 @@ async function decide(name: AgentName, options: HookOptions): Promise<HookDecisi
 /** Answers the prompt on standard input. A failure is a denial that says why, since a hook that fails decides nothing. */
 export async function answerHook(name: AgentName, options: HookOptions): Promise<void> {
   const decision = await decide(name, options).catch((error: Error) => deny(error.message));
-  writeSync(1, `${JSON.stringify({ hookSpecificOutput: { hookEventName: HOOK_EVENT, decision } })}\n`);
+  if (decision)
+    writeFileSync(1, `${JSON.stringify({ hookSpecificOutput: { hookEventName: HOOK_EVENT, decision } })}\n`);
 }
 
 /** The words after `hook`, as `hook install` writes them. Anything else is left to the full command line. */

@@ -25,12 +25,14 @@ async function whileAgentWaits<T>(timeoutMs: number, wait: (signal: AbortSignal)
 }
 
 export async function askAboutCommand(
-  { input }: Prompt,
+  { network, leavesSandbox }: Prompt,
   assessment: Assessment,
   { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
 ): Promise<HookDecision> {
-  const warnings =
-    isObject(input) && input.dangerouslyDisableSandbox ? ["It would run outside the agent's sandbox"] : [];
+  const warnings = [
+    ...(leavesSandbox ? ["It would run outside the agent's sandbox"] : []),
+    ...(network ? [`It would get network access to ${network}`] : []),
+  ];
   const clearance = await whileAgentWaits(timeoutMs, (signal) =>
     obtainClearance(assessment, { signal, timeoutMs, warnings, onNotice: console.error }),
   );
@@ -58,7 +60,7 @@ export async function askAboutTool(
     kind: "plugin",
     ...requester,
     toolName: tool,
-    title: tool === "Bash" ? "Let a command use the network" : `Use ${tool}`,
+    title: `Use ${tool}`,
     description: cwd && `In ${cwd}`,
     detail: showInput(input) || undefined,
     // Nothing remembers a tool's use.
@@ -66,5 +68,7 @@ export async function askAboutTool(
     timeoutMs,
   };
   const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice: console.error }));
-  return reply.outcome === "allowed" ? { behavior: "allow" } : deny(reply.reason);
+  if (reply.outcome !== "allowed") return deny(reply.reason);
+  // Claude Code passes over an allow for a plan unless it carries the plan. Codex has no such tool.
+  return tool === "ExitPlanMode" ? { behavior: "allow", updatedInput: input } : { behavior: "allow" };
 }

@@ -7,8 +7,11 @@ export interface Prompt {
   input: unknown;
   cwd?: string;
   sessionId?: string;
-  /** Set if the prompt is about running a shell command, and nothing more. */
+  /** Set if the tool is the shell. */
   command?: string;
+  /** The hosts that an allow would also open to the command. */
+  network?: string;
+  leavesSandbox?: boolean;
 }
 
 const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
@@ -31,8 +34,11 @@ export function readPrompt(json: string): Prompt {
   const prompt = { tool, input: event.tool_input, cwd: textOr(event.cwd), sessionId: textOr(event.session_id) };
   if (tool !== "Bash") return prompt;
 
-  const { command, description } = isObject(event.tool_input) ? event.tool_input : {};
+  const input = isObject(event.tool_input) ? event.tool_input : {};
+  const { command, description, allowed_domains: domains, dangerouslyDisableSandbox } = input;
   if (typeof command !== "string") throw new Error("The hook's input has no tool_input.command");
-  // Codex asks in this form to open a host to a running command. An entry for the command says nothing of that.
-  return textOr(description)?.startsWith("network-access ") ? prompt : { ...prompt, command };
+  // Claude Code lists the hosts in a field, and Codex names one in the description.
+  const listed = Array.isArray(domains) ? domains.join(", ") : undefined;
+  const network = listed || /^network-access (.+)/s.exec(textOr(description) ?? "")?.[1];
+  return { ...prompt, command, network, leavesSandbox: Boolean(dangerouslyDisableSandbox) };
 }

@@ -11,6 +11,8 @@ export interface Job extends Tightening {
   /** The command as a person reads it. */
   text: string;
   cwd?: string;
+  /** Set if the command may run in another folder than `cwd`. Nothing that rests on the folder is then trusted. */
+  anywhere?: boolean;
   overrides?: Record<string, string>;
   agentId: string;
   sessionKey?: string;
@@ -30,14 +32,19 @@ export function assess(job: Job): Assessment {
   const cwd = realPathOf(job.cwd ?? ".");
   if (!cwd || !statSync(cwd).isDirectory()) throw new Error(`There is no folder ${resolve(job.cwd ?? ".")}`);
   const layers = readLayers(job.config);
-  const judgement = judge({ ...job, cwd, env: process.env }, effectivePolicy(layers, job.agentId));
+  const call = { ...job, cwd: job.anywhere ? undefined : cwd, env: process.env };
+  const judgement = judge(call, effectivePolicy(layers, job.agentId));
   return { ...judgement, job, cwd, configPath: layers.configPath };
 }
 
-const MAX_REASONS = 8;
+/** The first few distinct lines, each cut to a length. Whatever is left out shows as left out. */
+export function briefly(lines: string[], count: number, length: number): string[] {
+  const distinct = [...new Set(lines)];
+  const shown = distinct.slice(0, count).map((line) => (line.length > length ? `${line.slice(0, length)}…` : line));
+  return distinct.length > count ? [...shown, `and ${distinct.length - count} more`] : shown;
+}
 
 /** Why the policy denies it, short enough for an agent to read. */
 export function denial({ reasons }: Judgement): string {
-  const more = reasons.length > MAX_REASONS ? [`and ${reasons.length - MAX_REASONS} more`] : [];
-  return `The exec policy denies it: ${[...reasons.slice(0, MAX_REASONS).map((reason) => reason.slice(0, 500)), ...more].join("; ")}`;
+  return `The exec policy denies it: ${briefly(reasons, 8, 500).join("; ")}`;
 }

@@ -4,7 +4,7 @@ import type { ExecRequest, Run } from "../client/api.ts";
 import { addEntries } from "../policy/approvals-edit.ts";
 import { type Memory, rememberable } from "../policy/remember.ts";
 import { askPerson, type Waiting } from "./ask.ts";
-import { type Assessment, assess, denial } from "./assess.ts";
+import { type Assessment, assess, briefly, denial } from "./assess.ts";
 import { reportPolicyChange } from "./audit.ts";
 import { driftFrom, gapsIn, makePlan, type RunPlan } from "./plan.ts";
 import { isReviewable, review } from "./reviewer.ts";
@@ -15,6 +15,7 @@ const MAX_WARNING = 400;
 
 export interface Asking extends Waiting {
   timeoutMs?: number;
+  /** What else an allow grants. These go on the card whole. */
   warnings?: string[];
 }
 
@@ -63,7 +64,7 @@ export async function obtainClearance(assessment: Assessment, asking: Asking): P
     return refuse(reason);
   };
 
-  const warnings = [...(asking.warnings ?? [])];
+  const warnings: string[] = [];
   if (policy.reviewer && unbound.length === 0 && isReviewable(assessment)) {
     // Not in the command's folder, where the agent could supply a relative reviewer of its own.
     const { verdict, reason } = await review(policy.reviewer, plan, dirname(configPath), signal);
@@ -88,7 +89,7 @@ export async function obtainClearance(assessment: Assessment, asking: Asking): P
     timeoutMs: asking.timeoutMs,
     allowedDecisions: memory ? ["allow-once", "allow-always", "deny"] : ["allow-once", "deny"],
     remembers: memory?.description,
-    warnings: [...new Set(warnings)].slice(0, MAX_WARNINGS).map((warning) => warning.slice(0, MAX_WARNING)),
+    warnings: [...(asking.warnings ?? []), ...briefly(warnings, MAX_WARNINGS, MAX_WARNING)],
     plan,
   };
   const reply = await askPerson(request, asking);

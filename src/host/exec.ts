@@ -29,7 +29,7 @@ export async function execute(job: Job, timeoutMs?: number): Promise<number> {
     const launch = launchOf(assessment);
     const dropped = Object.keys(job.overrides ?? {}).filter((name) => !Object.hasOwn(assessment.overrides, name));
     if (dropped.length > 0)
-      say(`A shell takes only display and locale overrides, so it will not get ${dropped.join(", ")}`);
+      say(`A shell takes only overrides for display and for a UTF-8 locale, so it will not get ${dropped.join(", ")}`);
 
     const clearance = await clear(assessment, timeoutMs);
     if (!clearance.cleared) throw new Error(clearance.reason);

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../client/api.ts";
 import { type Executable, findExecutable, from, realPathOf } from "../policy/executable.ts";
 import { DEFAULT_PATH } from "../policy/segments.ts";
-import type { JudgedSegment } from "../policy/verdict.ts";
+import { type JudgedSegment, notFound } from "../policy/verdict.ts";
 import { pathIn, showWords } from "../policy/words.ts";
 import type { Assessment } from "./assess.ts";
 
@@ -66,7 +66,7 @@ export function gapsIn({ segments, doubts, policy }: Assessment): Gaps {
     }
     if (why) unbound.push(why);
     else if (!executable && role !== "builtin" && words[0]?.literal)
-      unbound.push(`${words[0].value} cannot be found now`);
+      unbound.push(`${words[0].value} ${notFound(segment)}`);
   }
   return { refusal, unbound: [...new Set(unbound)] };
 }

@@ -5,6 +5,7 @@ import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { Run } from "../client/api.ts";
 import { DEFAULT_PATH } from "../policy/segments.ts";
+import { isShell } from "../policy/shells.ts";
 import type { Assessment } from "./assess.ts";
 
 const RUNNING_AFTER_MS = 10_000;
@@ -22,7 +23,7 @@ export interface Launch {
 /** How to start the command so that it does what was judged. */
 export function launchOf({ job, cwd, segments, overrides }: Assessment): Launch {
   const { command } = job;
-  const inShell = typeof command === "string" || segments.some(({ role }) => role === "shell");
+  const inShell = typeof command === "string" || segments.some(({ name }) => isShell(name));
   const inherited = Object.entries(process.env).filter(([name]) => !(inShell && STEERS_SHELL.test(name)));
   const env = { PATH: DEFAULT_PATH, ...Object.fromEntries(inherited), ...overrides, PWD: cwd };
 

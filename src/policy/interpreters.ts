@@ -27,7 +27,7 @@ interface Grammar {
 const NODE: Grammar = {
   name: /^(node|nodejs|tsx|ts-node)$/,
   inline: /^(-[ep]|--(eval|print)(=|$))/,
-  loads: /^(-r|--(require|import|preload|run|test|env-file[\w-]*|[\w-]*(loader|config-file|reporter|setup))(=|$))/,
+  loads: /^(-r|--(require|import|preload|run|test|cwd|env-file[\w-]*|[\w-]*(loader|config-file|reporter|setup))(=|$))/,
   plain:
     /^--(no-[\w-]+|trace-[\w-]+|enable-source-maps|expose-gc|inspect(-brk)?|experimental-(strip|transform)-types|check)$/,
   informs: /^-v$/,
@@ -103,8 +103,8 @@ function readOption(word: string, { inline, loads, plain, valued, attached }: Gr
   return reading;
 }
 
-/** Undefined if the program is no interpreter, or runs no code. */
-export function codeOf(name: string, args: Word[]): Code | undefined {
+/** Undefined if the program is no interpreter, or runs no code. `fed` says that a pipe or a file is its input. */
+export function codeOf(name: string, args: Word[], fed: boolean): Code | undefined {
   const grammar = GRAMMARS.find((each) => each.name.test(name));
   if (!grammar) return undefined;
   const only = args.length === 1 ? args[0]?.value : undefined;
@@ -134,7 +134,7 @@ export function codeOf(name: string, args: Word[]): Code | undefined {
     if (reading === "loads") doubt ??= `more code through ${value}`;
     if (reading === "unknown") doubt ??= `a script that the option ${value} makes uncertain`;
   }
-  const fromInput = doubt === undefined || args.some(({ value }) => value === "-");
+  const fromInput = doubt === undefined || fed || args.some(({ value }) => value === "-");
   return fromInput ? { from: "hidden", what: "code from its input" } : { from: "elsewhere", what: doubt ?? "" };
 }
 
@@ -166,7 +166,9 @@ export function packageRun(name: string, args: Word[]): Word[] | Code | undefine
     }
     rest = skipOptions(rest.slice(1));
     // npm takes options for itself until it meets `--`.
-    if (name === "npm" && rest[1]?.value === "--") rest = rest.toSpliced(1, 1);
+    const marked = args.slice(0, args.length - rest.length).some(({ value }) => value === "--");
+    const option = name === "npm" && !marked ? rest.findIndex(({ value }) => value.startsWith("-")) : -1;
+    if (option >= 0) rest = rest[option]?.value === "--" ? rest.toSpliced(option, 1) : [];
   }
   return rest[0]?.literal && !rest[0].value.startsWith("-")
     ? rest

@@ -1,5 +1,6 @@
 import { exactCall, patternFor } from "./allowlist.ts";
 import type { Entry } from "./approvals-file.ts";
+import { EVERY_AGENT } from "./knobs.ts";
 import { isShell } from "./shells.ts";
 import type { JudgedSegment, Judgement } from "./verdict.ts";
 import { quote } from "./words.ts";
@@ -37,7 +38,8 @@ function memoryOf({ words, name, role, executable, cwd, obstacle, code }: Judged
 /** What `allow-always` would add. Undefined unless that would let this very command run unasked from then on. */
 export function rememberable({ segments, obstacles, policy }: Judgement): Memory | undefined {
   const keepsAsking = policy.settings.ask.value === "always" || segments.some((segment) => segment.needsPerson);
-  if (keepsAsking || obstacles.length > 0) return undefined;
+  // A caller that goes by `*` would be adding to the allowlist of every agent.
+  if (keepsAsking || obstacles.length > 0 || policy.agentId === EVERY_AGENT) return undefined;
   const missed = segments.filter(({ passes, role, obstacle }) => !passes && (role !== "carried" || obstacle));
   const memories = missed.map(memoryOf).filter((memory) => memory !== undefined);
   const description = [...new Set(memories.map((memory) => memory.description))].join("; ");

@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { type Executable, findExecutable, realPathOf } from "./executable.ts";
+import { type Executable, findExecutable, from, realPathOf } from "./executable.ts";
 import { type Code, codeOf, isInterpreter, isPackageRunner, packageRun } from "./interpreters.ts";
 import { readShellText, type SimpleCommand } from "./shell-text.ts";
 import { actsAsProgram, isBuiltin, isPosixShell, isShell, readShellCall } from "./shells.ts";
@@ -32,8 +32,8 @@ export interface Analysis {
 }
 
 export interface Surroundings {
-  /** A real path. */
-  cwd: string;
+  /** A real path, if it is known. */
+  cwd: string | undefined;
   env: Record<string, string | undefined>;
 }
 
@@ -145,7 +145,7 @@ function readProgram(reader: Reader, words: Word[], outer: Context, carried = fa
   } else if (isLauncher(name)) {
     reader.doubts.add(`what ${name} starts is not followed`);
   } else {
-    segment.code = codeOf(name, args);
+    segment.code = codeOf(name, args, context.fed);
   }
 }
 
@@ -153,12 +153,15 @@ function readProgram(reader: Reader, words: Word[], outer: Context, carried = fa
 function folderAfter(reader: Reader, args: Word[], folder: string | undefined): string | undefined {
   const target = args.length === 1 && args[0] ? pathIn(args[0], reader.env.HOME) : undefined;
   if (!target || /^[-+]/.test(target) || (reader.env.CDPATH && !/^\.{0,2}(\/|$)/.test(target))) return undefined;
-  return target.startsWith("/") ? resolve(target) : folder && resolve(folder, target);
+  const spelt = from(folder, target);
+  // After a link, `..` goes back over it or to the real parent, as the shell's options and its PWD have it.
+  return spelt && realPathOf(spelt) === realPathOf(resolve(spelt)) ? resolve(spelt) : undefined;
 }
 
 function readBuiltin(reader: Reader, words: Word[], name: string, context: Context): void {
   const [, ...args] = words;
-  const obstacle = name === "cd" ? undefined : `${name} is a shell builtin that no entry covers`;
+  const form = actsAsProgram(name, []) ? " in this form" : "";
+  const obstacle = name === "cd" ? undefined : `${name} is a shell builtin that no entry covers${form}`;
   const segment: Segment = {
     words,
     name,
@@ -207,5 +210,8 @@ export function analyse(command: string | string[], { cwd, env }: Surroundings):
   const context = { folder: cwd, fed: false, depth: 0 };
   if (typeof command === "string") readText(reader, command, context);
   else readProgram(reader, command.map(literal), context);
+  if (!cwd && reader.segments.some((segment) => !segment.cwd && segment.role !== "builtin")) {
+    reader.doubts.add("the agent does not say where it runs, so the folder may not be the one shown");
+  }
   return { segments: reader.segments, obstacles: [...reader.obstacles], doubts: [...reader.doubts] };
 }

@@ -1,5 +1,5 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
-import { readWord, type Word } from "./words.ts";
+import { expandable, readWord, type Word } from "./words.ts";
 
 export interface SimpleCommand {
   words: Word[];
@@ -53,6 +53,9 @@ const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
   LocaleString: "a translated string",
 };
 
+/** zsh takes operators with no braces: `$a[…]` and `$a:F…` do arithmetic, which can assign, and `$~a` can run code. */
+const ZSH_OPERATOR = /\$#*([~=^+\u0080-\uffff]|(\w[\w\u0080-\uffff]*|[@*#?$!-])(\[|:[a-zA-Z&]))/;
+
 /** Undefined only for what is known to start nothing and to change nothing. */
 function obstacleIn(node: SyntaxNode): string | undefined {
   switch (node.type) {
@@ -63,8 +66,7 @@ function obstacleIn(node: SyntaxNode): string | undefined {
     case "Pipeline":
       return node.operators.includes("|&") ? REDIRECTION : undefined;
     case "Word":
-      // zsh reads $name[…] as a subscript, which is arithmetic.
-      return node.parts && /\$(\w+|[@*#?$!-])\[/.test(node.text) && !readWord(node).literal ? "a subscript" : undefined;
+      return ZSH_OPERATOR.test(expandable(node)) ? "an expansion with an operator" : undefined;
     case "ParameterExpansion":
       // Operators can assign, and can run commands through a subscript or a prompt string.
       return /^\$\{\w+\}$/.test(node.text) ? undefined : "an expansion with an operator";

@@ -53,15 +53,34 @@ const BUILTINS = new Set(
 
 export const isBuiltin = (name: string): boolean => BUILTINS.has(name);
 
+// Where printf and test want a number, zsh and ksh take arithmetic, which can assign PATH or run a substitution.
+const isNumber = (text = ""): boolean => /^[+-]?[\d.]*$/.test(text);
+
+function onlyPrints(words: string[]): boolean {
+  const [format = "", ...values] = words[0] === "--" ? words.slice(1) : words;
+  const takesOnlyText = !format.replace(/%[\d.-]*[sbqc%]/g, "").includes("%");
+  return !words[0]?.match(/^-(?!-$)/) && (takesOnlyText || values.every((value) => isNumber(value)));
+}
+
+function onlyTests(words: string[]): boolean {
+  return words.every((word, at) => {
+    if (/^-(eq|ne|[lg][te])$/.test(word)) return isNumber(words[at - 1]) && isNumber(words[at + 1]);
+    // -v and -R name a variable, whose subscript is arithmetic in bash too.
+    return word === "-t" ? isNumber(words[at + 1]) : !/^-[vR]$/.test(word);
+  });
+}
+
 /** Whether the builtin does no more than the program of the same name, so that an entry for the program covers it. */
 export function actsAsProgram(name: string, args: Word[]): boolean {
   if (["echo", "pwd", "true", "false", "kill"].includes(name)) return true;
-  // These can name a variable, to set it or to evaluate its subscript.
-  const namesVariable = (text: string): boolean =>
-    /^-v|^-R$|%[^a-zA-Z%]*[hlLjzt]*n/.test(text) || (/\w\[/.test(text) && /[$`]/.test(text));
-  return ["printf", "test", "["].includes(name) && args.every((word) => word.literal && !namesVariable(word.value));
+  if (args.some((word) => !word.literal)) return false;
+  const words = args.map(({ value }) => value);
+  return name === "printf" ? onlyPrints(words) : (name === "test" || name === "[") && onlyTests(words);
 }
 
-/** The environment overrides that a shell may be given. */
-export const isDisplayVariable = (name: string): boolean =>
-  /^(TERM|LANG|LC_\w+|COLORTERM|NO_COLOR|FORCE_COLOR)$/.test(name);
+/** Whether a shell may be given this environment override. */
+export function isForDisplay([name, value]: [string, string]): boolean {
+  // In GBK or Shift JIS a backslash can end a character, so the shell would see other quotes than the parser did.
+  if (/^(LANG|LC_ALL|LC_CTYPE)$/.test(name)) return /^(C|POSIX|(\w+\.)?utf-?8(@\w+)?)?$/i.test(value);
+  return /^(TERM|LC_\w+|COLORTERM|NO_COLOR|FORCE_COLOR)$/.test(name);
+}

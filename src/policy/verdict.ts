@@ -5,7 +5,7 @@ import { type Policy, type Tightening, tighten } from "./effective.ts";
 import { expandHome, realPathOf } from "./executable.ts";
 import { safeBinFault } from "./safe-bins.ts";
 import { type Analysis, analyse, type Segment } from "./segments.ts";
-import { isDisplayVariable } from "./shells.ts";
+import { isForDisplay, isShell } from "./shells.ts";
 import { showWords } from "./words.ts";
 
 export const MAX_COMMAND_BYTES = 64 * 1024;
@@ -16,8 +16,8 @@ export type Verdict = "allow" | "ask" | "deny";
 export interface Call extends Tightening {
   /** Shell text, or an exact argv. */
   command: string | string[];
-  /** A real path. */
-  cwd: string;
+  /** A real path. Undefined if the caller cannot know where the command will run. */
+  cwd: string | undefined;
   env: Record<string, string | undefined>;
   /** What the caller asks to have set on top of `env`. */
   overrides?: Record<string, string>;
@@ -44,6 +44,10 @@ export interface Judgement extends Analysis {
   overrides: Record<string, string>;
 }
 
+/** Why a segment has no executable. */
+export const notFound = ({ cwd }: Segment): string =>
+  cwd ? "cannot be found" : "cannot be found, since the folder that it runs in is not known";
+
 function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
   const { strictInlineEval, autoAllowSkills, security } = policy.settings;
   const match = matcherFor(policy.allowlist);
@@ -52,7 +56,7 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
   const standing = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
     const { executable, role, words, obstacle } = segment;
     if (obstacle) return { passes: false, reason: obstacle };
-    if (!executable && role !== "builtin") return { passes: false, reason: "no such executable can be found" };
+    if (!executable && role !== "builtin") return { passes: false, reason: `it ${notFound(segment)}` };
     const called = basename(executable?.path ?? "");
     const inTrustedDir = executable !== undefined && trustedDirs.includes(dirname(executable.path));
     if ((role === "wrapper" || role === "shell") && inTrustedDir) return { passes: true, reason: "looked through" };
@@ -95,6 +99,22 @@ function unreadable(command: string | string[]): string | undefined {
   return text.trim() === "" ? "the command is empty" : undefined;
 }
 
+/** What the call starts, under the overrides that it keeps: a shell gets only those for display. */
+function readCall({
+  command,
+  cwd,
+  env,
+  overrides: asked = {},
+}: Call): Pick<Judgement, "overrides"> & { analysis: Analysis } {
+  const read = (overrides: Record<string, string>): ReturnType<typeof readCall> => ({
+    overrides,
+    analysis: analyse(command, { cwd, env: { ...env, ...overrides } }),
+  });
+  const whole = typeof command === "string" ? undefined : read(asked);
+  if (whole && !whole.analysis.segments.some(({ name }) => isShell(name))) return whole;
+  return read(Object.fromEntries(Object.entries(asked).filter(isForDisplay)));
+}
+
 /** The verdict, and the setting behind it where the segments do not explain it. */
 function decide(policy: Policy, segments: JudgedSegment[], trusted: boolean): [Verdict, string?] {
   const { security, ask } = policy.settings;
@@ -120,21 +140,9 @@ export function judge(call: Call, layered: Policy): Judgement {
     return { ...nothing, verdict: "deny", reasons: [refusal], policy, trusted: false };
   }
 
-  const read = (overrides: Record<string, string>): Analysis =>
-    analyse(call.command, { cwd: call.cwd, env: { ...call.env, ...overrides } });
-  let overrides = call.overrides ?? {};
-  let analysis = read(overrides);
-  let steering = Object.keys(overrides).filter((name) => !isDisplayVariable(name));
-  if (
-    steering.length > 0 &&
-    (typeof call.command === "string" || analysis.segments.some(({ role }) => role === "shell"))
-  ) {
-    overrides = Object.fromEntries(Object.entries(overrides).filter(([name]) => isDisplayVariable(name)));
-    analysis = read(overrides);
-    steering = [];
-  }
-
-  const obstacles = [...analysis.obstacles, ...steering.map((name) => `an override of ${name}`)];
+  const { analysis, overrides } = readCall(call);
+  const steering = Object.entries(overrides).filter((override) => !isForDisplay(override));
+  const obstacles = [...analysis.obstacles, ...steering.map(([name]) => `an override of ${name}`)];
   if (analysis.segments.length + obstacles.length === 0) obstacles.push("no command");
   const segments = judgeSegments(analysis.segments, policy);
   const trusted = obstacles.length === 0 && segments.every(({ passes }) => passes);

@@ -10,7 +10,12 @@ export interface Word {
 
 export const literal = (value: string): Word => ({ value, literal: true });
 
-const unescaped = (text: string): string => text.replaceAll("\\\n", "").replace(/\\./gs, "_");
+const unescaped = (text: string): string => text.replace(/\\./gs, (pair) => (pair === "\\\n" ? "" : "_"));
+
+/** The word as written, with `_` for all that single quotes or a backslash protect. */
+export function expandable({ parts, text }: ShellWord): string {
+  return unescaped(parts?.map((part) => (part.type === "SingleQuoted" ? "'_'" : part.text)).join("") ?? text);
+}
 
 /** The word's unquoted characters, with `_` for each quoted stretch. Undefined if it holds an expansion. */
 function unquotedIn(word: ShellWord): string | undefined {

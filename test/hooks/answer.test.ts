@@ -39,19 +39,6 @@ describe.each(["claude-code", "codex"])("hook %s", (agent) => {
     await expectDecision(bash(host, "ls; rm x").ended, denied(/rm is not on the allowlist/));
   });
 
-  test("asks about a miss, and remembers Always for that agent and folder", async () => {
-    const { host, card, requests } = await startDesk();
-    host.program("work/deploy");
-    const run = bash(host, "./deploy prod");
-    const shown = await card();
-    expect(shown.record.request).toMatchObject({ command: "./deploy prod", cwd: host.at("work"), agentId: agent });
-    await shown.press("allow-always");
-    await expectDecision(run.ended, ALLOW);
-    await expectDecision(bash(host, "./deploy prod").ended, ALLOW);
-    expect(await requests()).toHaveLength(1);
-    expect(Object.keys(JSON.parse(host.read("state/exec-approvals.json")).agents)).toEqual([agent]);
-  });
-
   test("gives the agent the reason for a denial", async () => {
     const { host, card, type } = await startDesk();
     const run = bash(host, "ls");
@@ -62,6 +49,56 @@ describe.each(["claude-code", "codex"])("hook %s", (agent) => {
 
 describe("a hook", () => {
   const bash = (host, command, args) => prompt(host, "claude-code", "Bash", { command }, args);
+
+  test("asks about a miss, and remembers Always for that agent and folder", async () => {
+    const { host, card, requests } = await startDesk();
+    host.program("work/deploy");
+    const run = bash(host, "./deploy prod");
+    const shown = await card();
+    expect(shown.record.request).toMatchObject({
+      command: "./deploy prod",
+      cwd: host.at("work"),
+      agentId: "claude-code",
+    });
+    await shown.press("allow-always");
+    await expectDecision(run.ended, ALLOW);
+    await expectDecision(bash(host, "./deploy prod").ended, ALLOW);
+    expect(await requests()).toHaveLength(1);
+    expect(Object.keys(JSON.parse(host.read("state/exec-approvals.json")).agents)).toEqual(["claude-code"]);
+  });
+
+  test("trusts nothing that rests on the folder for Codex, unless the command goes there itself", async () => {
+    const { host, card } = await startDesk({ allowlist: ["cd", "**/work/tool"] });
+    host.program("work/tool");
+    const codex = (command) => prompt(host, "codex", "Bash", { command });
+    await expectDecision(bash(host, "./tool").ended, ALLOW);
+    for (const command of ["./tool", "rm -r build"]) {
+      codex(command);
+      const shown = await card();
+      expect(shown.text).toContain("the folder may not be the one shown");
+      expect(shown.offers).toEqual(["allow-once", "deny"]);
+      await shown.press("deny");
+    }
+
+    const anchored = `cd ${host.at("work")} && ./tool && rm -r build`;
+    const run = codex(anchored);
+    await (await card()).press("allow-always");
+    await expectDecision(run.ended, ALLOW);
+    await expectDecision(codex(anchored).ended, ALLOW);
+    host.configure({ mode: "allowlist" });
+    await expectDecision(codex("rm -r build").ended, denied(/in this folder/));
+  });
+
+  test("allows a plan by handing it back, and leaves a question to the agent's own dialog", async () => {
+    const { host, card, requests } = await startDesk();
+    const question = prompt(host, "claude-code", "AskUserQuestion", { questions: [] });
+    expect(await question.ended).toMatchObject({ code: 0, stdout: "" });
+    expect(await requests()).toEqual([]);
+
+    const run = prompt(host, "claude-code", "ExitPlanMode", { plan: "1. Test\n2. Ship" });
+    await (await card()).press("allow-once");
+    await expectDecision(run.ended, { ...ALLOW, updatedInput: { plan: "1. Test\n2. Ship" } });
+  });
 
   test("shows another tool's input readably, as a plugin approval", async () => {
     const { host, card } = await startDesk({ exec: { mode: "full" } });
@@ -78,10 +115,16 @@ describe("a hook", () => {
     await expectDecision(run.ended, ALLOW);
   });
 
-  test("asks about network access even for a command on the allowlist", async () => {
-    const { host, card } = await startDesk({ allowlist: ["ls"] });
-    prompt(host, "codex", "Bash", { command: "ls", description: "network-access https://example.org:443" });
-    expect((await card()).text).toContain("example.org:443");
+  test.each([
+    ["codex", { description: "network-access https://example.org:443" }],
+    ["claude-code", { allowed_domains: ["example.com", "example.org:443"] }],
+  ])("asks about network access for %s even on the allowlist, and never past a denial", async (agent, wish) => {
+    const { host, card } = await startDesk({ exec: { mode: "allowlist" }, allowlist: ["ls"] });
+    await expectDecision(prompt(host, agent, "Bash", { command: "rm x", ...wish }).ended, denied(/policy denies it/));
+    prompt(host, agent, "Bash", { command: "ls", ...wish });
+    const { text, offers } = await card();
+    expect(text).toMatch(/network access to .*example.org:443/);
+    expect(offers).toEqual(["allow-once", "deny"]);
   });
 
   test("asks, with warnings, where exec would refuse to bind", async () => {

@@ -218,6 +218,7 @@ describe("what was approved is what runs", () => {
     ["node --require ./hook.js app.js", /more code through --require/],
     ["node --unheard-of app.js other.js", /makes uncertain/],
     ["node missing.js", /not a file that can be found/],
+    ["npm exec node app.js --package=other", /its options hide/],
     ["npx not-installed", /would be downloaded/],
     ["cat app.js | sh", /cannot be read beforehand/],
   ])("%s has no one file to bind, so it is refused and the allowlist is named", async (command, reason) => {

@@ -119,6 +119,7 @@ describe("the approvals file", () => {
   test.each([
     [["git status"], /names a program alone/],
     [["git", "--arg-pattern", "("], /not a regular expression/],
+    [["git", "--arg-pattern", ""], /matches any arguments/],
     [[" "], /not empty/],
   ])("allowlist add %j is refused with the cause", async (args, error) => {
     const host = startHost({ allowlist: [] });

@@ -12,7 +12,7 @@ vi.stubEnv("HOME", machine.at("home"));
 const inTrusted =
   "env flock nice nohup stdbuf timeout sh bash zsh fish busybox cut uniq head tail tr wc grep sort jq rev nl";
 const inBin =
-  "ls git rg rm curl make echo printf test [ pwd true cat python3 node ruby perl php lua osascript npx npm sudo xargs fold";
+  "ls git rg rm curl make echo printf test [ pwd true cat python3 node ruby perl php lua osascript npx npm sudo xargs fold whoami";
 for (const name of inTrusted.split(" ")) machine.program(`trusted/${name}`);
 for (const name of inBin.split(" ")) machine.program(`bin/${name}`);
 for (const path of "work/rg work/ls work/env work/bash work/head work/sub/tool home/tools/fmt home/tools/deep/fmt".split(
@@ -138,6 +138,15 @@ describe("environment overrides", () => {
     expect(judged(["ls", "-l"], {}, { overrides: { NO_COLOR: "1" } }).verdict).toBe("allow");
   });
 
+  test("a shell gets no locale in which it would read its text as other characters", () => {
+    const kept = (LANG) => judged("ls", {}, { overrides: { LANG } }).overrides.LANG;
+    expect(["de_DE.UTF-8", "zh_CN.GBK", "zh_TW"].map(kept)).toEqual(["de_DE.UTF-8", undefined, undefined]);
+  });
+
+  test("a shell that runs a script gets no startup file", () => {
+    expect(judged(["bash", "x.sh"], {}, { overrides: { BASH_ENV: "y.sh" } }).overrides).toEqual({});
+  });
+
   test.each([["ls -l"], [["bash", "-c", "ls"]]])("a shell keeps only those for display: %j", (command) => {
     const judgement = judged(command, {}, { overrides });
     expect([judgement.verdict, judgement.overrides]).toEqual(["allow", { LC_ALL: "C" }]);
@@ -148,6 +157,7 @@ describe("allow-always", () => {
   const memory = (command, knobs) => rememberable(judged(command, knobs));
 
   test.each([
+    ["zsh -c whoami", "whoami", ["zsh -c curl", "zsh -c 'whoami x'", "zsh x.sh"]],
     ["zsh -c 'rm a'", "rm a", ["zsh -c 'rm b'", "zsh -c curl", "zsh x.sh"]],
     ["timeout 5 nice rm a", "rm a", ["timeout 5 curl"]],
     ["busybox sh -c 'rm a'", "rm a", ["busybox rm a"]],
@@ -198,6 +208,17 @@ describe("allow-always", () => {
   ])("is not offered for %.40s", (command) => {
     expect(judged(command).verdict).toBe("ask");
     expect(memory(command)).toBeUndefined();
+  });
+
+  test("on python3 safe.py, with an empty allowlist, trusts no other use of python3", () => {
+    const { entries } = rememberable(judged("python3 safe.py", {}, {}, []));
+    const verdict = (each) => judged(each, { strictInlineEval: false }, {}, entries).verdict;
+    const others = ["python3", "python3 -c 1", "python3 other.py", "python3 -i safe.py", "python3 safe.py x"];
+    expect(["python3 safe.py", ...others].map(verdict)).toEqual(["allow", ...others.map(() => "ask")]);
+  });
+
+  test("is not offered to a caller that goes by the name of every agent", () => {
+    expect(rememberable(judge({ command: "rm a", cwd: "/", env }, { ...policyOf(), agentId: "*" }))).toBeUndefined();
   });
 
   test("is not offered when every command asks anyway", () => {

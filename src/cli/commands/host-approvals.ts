@@ -49,6 +49,7 @@ async function add(typed: string, { agent, argPattern, json }: EntryOptions): Pr
   if (/^\S+\s/.test(entry.pattern) && !/^[~/*]/.test(typed.trim())) {
     throw new Error("A pattern names a program alone. Limit its arguments with --arg-pattern, such as '^status$'");
   }
+  if (argPattern === "") throw new Error("An empty --arg-pattern matches any arguments. For none at all, give '^$'");
   const added = (await edits()).addEntries(agent, [entry]);
   if (added.length > 0) await announce(`Added ${describe(entry)} to ${listOf(agent)}`, json && { agent, added });
   else if (json) printJson({ agent, added });
