@@ -23,7 +23,7 @@ export function setAt(keys: Keys, dottedKey: string, value: unknown): void {
 }
 
 /** A config that forwards both kinds of request, with no pacing to wait for. */
-export function configFor(adapter: Adapter, settings: Settings, packageName: string | undefined): Keys {
+export function configFor(adapter: Adapter, settings: Settings, packageName?: string): Keys {
   const { accounts, approvers, execApprovals } = settings;
   const channel: Keys = {
     ...(packageName && { package: packageName }),
