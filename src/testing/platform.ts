@@ -52,7 +52,7 @@ export interface FakePlatform {
   addBot(): FakeBot;
   /** Someone whom every bot may message. With `human: false`, another bot. */
   addPerson(options?: { human?: boolean }): FakePerson;
-  /** A group that every bot and person is in. */
+  /** A group that every bot and person is in, including those added later. */
   addGroup(): FakeChat;
   addThread(group: FakeChat): FakeChat;
   directChat(bot: FakeBot, person: FakePerson): FakeChat;

@@ -63,9 +63,8 @@ export class Stage extends Reader {
     try {
       await this.start();
       await this.connected();
-      await play(this);
-      await this.stop();
-      assert.deepEqual(this.fake.violations(), [], "the platform saw calls that break its rules");
+      // A broken rule explains a missing card better than the time-out does.
+      await play(this).finally(() => this.stop().then(() => this.#assertNoViolation()));
       this.#assertNoCredential();
     } catch (error) {
       if (error instanceof Error) error.cause ??= `The forwarder logged:\n${this.logged.join("\n")}`;
@@ -169,6 +168,11 @@ export class Stage extends Reader {
     for (const [account, bot] of Object.entries(this.#settings.accounts)) {
       this.fake.setWebhook?.(bot, `${this.#endpoint.url}/${name}/${account}/${webhookPath}`);
     }
+  }
+
+  #assertNoViolation(): void {
+    const violations = this.fake.violations();
+    assert.ok(violations.length === 0, `the platform saw calls that break its rules:\n${violations.join("\n")}`);
   }
 
   /** The state folder holds every record, error and audit row, and whatever the adapter has stored. */

@@ -104,6 +104,11 @@ export const textCases: Cases = {
     await stage.closedCard(stage.group, shown.approval, "Allowed once");
   },
 
+  async "the end of a 5,000-character command is shown before Allow is offered"(stage) {
+    const command = commandOf("a", 5000);
+    assertReadable(stage, await stage.show({ command }), command);
+  },
+
   async "a card near the platform's limit is accepted, and so is the edit that adds a long reason"(stage) {
     const most = capacity(stage.fake.adapter, "a");
     for (const length of [2900, most, most - 500, most - 1000, most - 1500, most - 2500]) {
