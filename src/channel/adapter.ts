@@ -67,7 +67,10 @@ export interface Adapter<Config = unknown> {
   open(config: Config, host: Host): Promise<Connection>;
 }
 
-/** One account's link to its platform. Each method fails with a `ChannelError`, and retries nothing. */
+/**
+ * One account's link to its platform. Each method fails with a `ChannelError`, and retries nothing.
+ * Give every call a time-out: one that hangs holds up its chat.
+ */
 export interface Connection {
   /**
    * Takes events until the signal aborts, then resolves. After a rejection it is called again, with back-off.
