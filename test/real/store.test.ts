@@ -18,7 +18,7 @@ afterAll(() => postgres?.close());
 
 const newPlace = async () => placeOf(await postgres.createDatabase());
 
-storeTests(newPlace);
+storeTests(newPlace, query);
 
 function runOn(url, ...args) {
   const { stateDir, config } = placeOf(url);

@@ -7,7 +7,13 @@ import { startRig } from "../rig.ts";
 import { placeOf } from "./opened.ts";
 import { storeTests } from "./suite.ts";
 
-storeTests(placeOf);
+function runScript(path, script) {
+  const sqlite = new DatabaseSync(path);
+  sqlite.exec(script);
+  sqlite.close();
+}
+
+storeTests(placeOf, runScript);
 
 const refusal = (words) => ({ code: 2, stdout: "", stderr: expect.stringContaining(words) });
 
@@ -26,9 +32,7 @@ test("a second server on one store is refused, until the first has gone", async 
 test("a store from a newer release is refused, and not a byte of it changes", async () => {
   const place = placeOf();
   await (await startRig({}, place)).stop();
-  const newer = new DatabaseSync(place.location);
-  newer.exec(`update format set version = ${FORMAT + 1}; pragma journal_mode = delete`);
-  newer.close();
+  runScript(place.location, `update format set version = ${FORMAT + 1}; pragma journal_mode = delete`);
   const before = readFileSync(place.location);
 
   for (const args of [["serve"], ["audit", "verify"], ["store", "backup", placeOf().location]]) {

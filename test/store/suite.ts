@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { prune } from "../../src/audit/prune.ts";
 import { countPending } from "../../src/store/approvals.ts";
+import { FORMAT } from "../../src/store/migrations.ts";
 import { readDatabase } from "../../src/store/open.ts";
 import { getState, putState, stateOf } from "../../src/store/state.ts";
 import { telegramApprover } from "../openclaw/approver.ts";
@@ -18,8 +19,10 @@ const ODD = "nul\0 half\ud83d other\udc00 😀 'quote' \\u0000 $1 ? %_";
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const note = (store, change) => store.write(async (tx) => tx.audit({ type: "policy", detail: { change } }));
 
-/** What holds on every database. `newPlace` gives an empty one. */
-export function storeTests(newPlace) {
+const fixture = (name) => readFileSync(join(import.meta.dirname, "../fixtures", name), "utf8");
+
+/** What holds on every database. `newPlace` gives an empty one, and `runScript` runs SQL there. */
+export function storeTests(newPlace, runScript) {
   async function served(place?) {
     const where = place ?? (await newPlace());
     const approver = await telegramApprover();
@@ -167,6 +170,26 @@ export function storeTests(newPlace) {
       expect(await one.get(key)).toBeUndefined();
     });
     await fc.assert(keeps, { seed: 1, numRuns: 30, examples: [["keys", "k".repeat(2_000_000)]] });
+  });
+
+  const formats = Array.from({ length: FORMAT }, (_, index) => index + 1);
+  test.for(formats)("a store in format %i opens whole, and its pending request can be answered", async (format) => {
+    const place = await newPlace();
+    await runScript(place.location, fixture(`format-${format}.sql`));
+    const records = JSON.parse(fixture(`format-${format}.json`));
+    const pending = records.find(({ status }) => status === "pending");
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.parse(pending.createdAt) + 60_000, shouldAdvanceTime: true });
+    onTestFinished(() => vi.useRealTimers());
+    expect(await verify(place.location)).toMatchObject({ intact: true });
+
+    const approver = await telegramApprover();
+    const people = { lead: { ids: [`telegram:${approver.id}`] }, oncall: { ids: ["token:ops"] } };
+    const rig = await startRig({ ...place.config, people, channels: { telegram: approver.account } }, place);
+    expect((await rig.ops.list()).items).toMatchObject(records);
+    expect(await rig.agent.raise(pending.request, { idempotencyKey: "deploy-1" })).toMatchObject({ id: pending.id });
+    // The stored vote makes this the second of two.
+    expect(await rig.ops.decide(pending.shortId, "allow-once")).toMatchObject({ status: "allowed" });
+    expect(await verify(place.location)).toMatchObject({ intact: true });
   });
 
   test("a backup made while serving holds one whole moment, and a server runs on it", async () => {
