@@ -68,7 +68,10 @@ export async function startPostgres() {
     server.kill(signal);
     await exited;
   };
-  const abandon = () => server.kill("SIGQUIT");
+  const abandon = () => {
+    server.kill("SIGQUIT");
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  };
   const cluster = {
     password,
     /** Gives the URL of a new, empty database. */
@@ -98,7 +101,7 @@ export async function startPostgres() {
     async close() {
       await cluster.crash();
       process.off("exit", abandon);
-      rmSync(folder, { recursive: true, force: true });
+      abandon();
     },
   };
   process.on("exit", abandon);

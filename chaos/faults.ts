@@ -1,0 +1,117 @@
+import { cpSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { limitFiles } from "../test/real/disk.ts";
+import type { Dice } from "./dice.ts";
+import type { Server } from "./servers.ts";
+import type { Scene } from "./story.ts";
+
+/** Longer than it takes to lose a lock. */
+const FREEZE_MS = 8000;
+
+type Fault = [name: string, strike: () => unknown];
+
+async function restart(...servers: Server[]): Promise<void> {
+  await Promise.all(servers.map((server) => server.kill()));
+  await Promise.all(servers.map((server) => server.start()));
+}
+
+/** What befalls the servers and their store. Each has mended what it broke by the time it resolves. */
+export function outages(dice: Dice, servers: Server[], postgres): Fault[] {
+  const onOne = (name: string, strike: (server: Server) => Promise<void>): Fault => [
+    name,
+    () => strike(dice.pick(servers)),
+  ];
+  const kill = onOne("kill -9", restart);
+  const killTwice = onOne("kill -9, and again while starting", async (server) => {
+    await server.kill();
+    server.launch();
+    await sleep(dice.below(3000));
+    await restart(server);
+  });
+  const fillDisk = onOne("disk full", async ({ child }) => {
+    limitFiles(child, 0);
+    await sleep(dice.below(3000));
+    limitFiles(child, "unlimited");
+  });
+  if (!postgres) return [kill, kill, kill, killTwice, fillDisk];
+
+  const freeze = onOne("replica frozen", async ({ child }) => {
+    child.kill("SIGSTOP");
+    await sleep(FREEZE_MS);
+    child.kill("SIGCONT");
+  });
+  const away = (end: () => Promise<void>) => async (): Promise<void> => {
+    await end();
+    await sleep(dice.below(2000));
+    await postgres.start();
+  };
+  return [
+    kill,
+    kill,
+    killTwice,
+    freeze,
+    ["kill -9 of every replica", () => restart(...servers)],
+    ["database restart", away(postgres.stop)],
+    ["database crash", away(postgres.crash)],
+  ];
+}
+
+/** What befalls calls to the platforms and the gateway. */
+export function hiccups(dice: Dice, { platforms, gateway }: Scene): Fault[] {
+  const onCalls = platforms.flatMap(({ fake }): Fault[] => [
+    ["429", () => fake.fail("rate-limit", 1)],
+    ["5xx", () => fake.fail("server-error", 1 + dice.below(3))],
+    ["lost reply", () => fake.fail("lost-reply", 1)],
+  ]);
+  return [
+    ...onCalls,
+    ["lost reply", () => gateway.loseReply()],
+    ["connections cut", () => dice.pick(platforms).fake.dropConnections()],
+  ];
+}
+
+/** Gives out the numbers of the requests, and strikes on the way, so that a faster machine meets no fewer faults. */
+export async function* underFire(
+  dice: Dice,
+  requests: number,
+  faults: { outages: Fault[]; hiccups: Fault[] },
+  struck: Map<string, number>,
+): AsyncGenerator<number> {
+  const [outages, hiccups] = [dice.deal(faults.outages), dice.deal(faults.hiccups)];
+  const requestsPerOutage = Math.ceil(Math.min(250, requests / (faults.outages.length + 1)));
+  const strike = async ([name, act]: Fault, afterMs: number): Promise<void> => {
+    await sleep(afterMs);
+    struck.set(name, (struck.get(name) ?? 0) + 1);
+    await act();
+  };
+
+  let outage: Promise<void> | undefined;
+  for (let index = 1; index <= requests; index += 1) {
+    if (index % requestsPerOutage === 0 && index < requests) {
+      await outage;
+      outage = strike(outages.next().value, dice.below(500));
+    }
+    if (index % 20 === 0) await strike(hiccups.next().value, 0);
+    yield index;
+  }
+  await outage;
+}
+
+/** Not a fault that anything could survive: the store forgets what it acknowledged, as if its disk had lied. */
+export function rollBack(server: Server): Fault {
+  const [store, copy] = [server.stateDir, `${server.stateDir}.earlier`];
+  const filter = (path: string): boolean => !path.endsWith(".log");
+  return [
+    "store rolled back",
+    async () => {
+      await server.kill();
+      cpSync(store, copy, { recursive: true, filter });
+      await server.start();
+      await server.answers("/readyz");
+      await sleep(5000);
+      await server.kill();
+      cpSync(copy, store, { recursive: true });
+      await server.start();
+    },
+  ];
+}

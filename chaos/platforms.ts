@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Decision } from "../src/channel/index.ts";
+import type { FakeBot, FakeChat, FakePerson, FakePlatform, SeenMessage } from "../src/testing/platform.ts";
+import { configFor } from "../src/testing/settings.ts";
+import { startFakeDiscord } from "../test/fakes/discord.ts";
+import { startFakeMatrix } from "../test/fakes/matrix.ts";
+import { startFakeTeams } from "../test/fakes/msteams.ts";
+import { startFakeSlack } from "../test/fakes/slack.ts";
+import { startFakeTelegram } from "../test/fakes/telegram.ts";
+
+const GROUPS = 8;
+/** Enough for a backlog to form in one thread, and few enough that reading it stays cheap. */
+const REQUESTS_PER_THREAD = 4;
+const NOT_STORED = /could not (be )?store/;
+
+/** Whether the platform's side may now take a press as delivered. `replies` gives what the presser has seen since. */
+type Receipt = (fake, pressing: Promise<unknown>, replies: () => string[]) => Promise<boolean>;
+
+/** These keep an event until the bot has taken it, so one press must always be enough. */
+const kept: Receipt = (_, pressing) => pressing.then(() => true);
+
+const KINDS: [start: () => Promise<FakePlatform>, receipt: Receipt][] = [
+  [startFakeTelegram, kept],
+  [startFakeMatrix, kept],
+  // After 2 s the adapter acknowledges only to keep Slack's deadline.
+  [startFakeSlack, (_, pressing) => Promise.race([pressing.then(Boolean), sleep(1900, false)])],
+  [startFakeDiscord, (fake) => Promise.race([fake.lastResponse().then(Boolean), sleep(3000, false)])],
+  [
+    startFakeTeams,
+    (_, pressing, replies) => pressing.then(() => /Allowed|Denied|is stored|already/.test(replies().join())),
+  ],
+];
+
+/** A fake platform with one bot, a stranger, and an approver for each client. */
+export class Platform {
+  readonly fake: FakePlatform;
+  readonly name: string;
+  readonly approvers: FakePerson[];
+  readonly stranger: FakePerson;
+  readonly #bot: FakeBot;
+  readonly #groups: FakeChat[];
+  readonly #receipt: Receipt;
+  #thread: FakeChat;
+  #requests = 0;
+  #nextUrl: () => string;
+
+  static startAll(clients: number): Promise<Platform[]> {
+    return Promise.all(KINDS.map(async ([start, receipt]) => new Platform(await start(), receipt, clients)));
+  }
+
+  constructor(fake: FakePlatform, receipt: Receipt, clients: number) {
+    this.fake = fake;
+    this.name = fake.adapter.name;
+    this.#receipt = receipt;
+    this.#bot = fake.addBot();
+    this.approvers = Array.from({ length: clients }, () => fake.addPerson());
+    this.stranger = fake.addPerson();
+    this.#groups = Array.from({ length: GROUPS }, () => fake.addGroup());
+  }
+
+  /** Its section under `channels`. */
+  channel(alsoListed: FakePerson[]): object {
+    const settings = { accounts: { default: this.#bot }, approvers: [...this.approvers, ...alsoListed] };
+    return configFor(this.fake.adapter, settings, undefined).channels[this.name];
+  }
+
+  sendWebhooksTo(nextUrl: () => string): void {
+    this.#nextUrl = nextUrl;
+  }
+
+  nextChat(): FakeChat {
+    const threads = this.#requests++ / REQUESTS_PER_THREAD;
+    if (Number.isInteger(threads)) this.#thread = this.fake.addThread(this.#groups[threads % GROUPS]);
+    return this.#thread;
+  }
+
+  cards(chat: FakeChat, command: string): SeenMessage[] {
+    return this.fake.messages(chat).filter(({ text }) => text.includes(command));
+  }
+
+  /** Gives a function that says whether the press was acknowledged, and its sender not told since to try again. */
+  async press(person: FakePerson, card: SeenMessage, decision: Decision): Promise<() => boolean> {
+    const { fake } = this;
+    const before = fake.privateReplies(person).length;
+    const replies = (): string[] => fake.privateReplies(person).slice(before);
+    fake.setWebhook?.(this.#bot, `${this.#nextUrl()}/${this.name}/default/${fake.adapter.webhookPath}`);
+    const pressing = fake.press(person, card, decision);
+    const isTaken = await this.#receipt(fake, pressing, replies).catch(() => false);
+    return () => isTaken && !NOT_STORED.test(replies().join());
+  }
+}

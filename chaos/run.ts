@@ -1,0 +1,124 @@
+import "../test/loopback-only.ts";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { examples, printJson } from "../src/cli/options.ts";
+import { storeLocation } from "../src/store/open.ts";
+import { startFakeGateway } from "../test/fakes/gateway.ts";
+import { startPostgres } from "../test/real/postgres.ts";
+import { Api } from "./api.ts";
+import { count } from "./count.ts";
+import { Dice } from "./dice.ts";
+import { hiccups, outages, rollBack, underFire } from "./faults.ts";
+import { Platform } from "./platforms.ts";
+import { Server } from "./servers.ts";
+import { type Scene, Story } from "./story.ts";
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
+  return Number(text);
+}
+
+const options = new Command("npm run chaos --")
+  .description("Run requests through real servers under faults, and count what is lost. It exits 1 if anything is.")
+  .addOption(
+    new Option("--store <store>", "one server, or two replicas").choices(["sqlite", "postgres"]).default("sqlite"),
+  )
+  .option("--requests <n>", "how many to raise", positive, 10_000)
+  .option("--clients <n>", "how many are open at once", positive, 64)
+  .option("--seed <n>", "chooses the requests and the faults", positive, 1)
+  .option("--patience <seconds>", "how long anything may take before it counts as lost", positive, 120)
+  .option("--sabotage", "roll the SQLite store back and list the strangers as approvers, to see every count fail")
+  .option("--json", "print the report as JSON")
+  .addHelpText("after", examples("npm run chaos -- --store postgres --requests 500 --seed 7"))
+  .hook("preAction", (command) => {
+    const { sabotage, store } = command.opts();
+    if (sabotage && store !== "sqlite") command.error("error: --sabotage needs --store sqlite");
+  })
+  .action(() => {})
+  .parse()
+  .opts();
+const { store, requests, clients, seed, sabotage } = options;
+
+const folder = mkdtempSync(join(tmpdir(), "countersign-chaos-"));
+const startedAt = Date.now();
+const giveUp = (why: string): never => {
+  console.error(`${why}\nThe servers' logs are in ${folder}`);
+  process.exit(2);
+};
+// Exiting is what ends the servers and the database.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => giveUp("Interrupted."));
+process.on("uncaughtException", (error) => giveUp(error.stack));
+setTimeout(giveUp, options.patience * 5000 + 300_000 + requests * 200, "The run did not end in time.");
+
+const postgres = store === "postgres" ? await startPostgres() : undefined;
+const [platforms, gateway] = [await Platform.startAll(clients), await startFakeGateway()];
+const config = {
+  server: { tokens: Api.tokens },
+  store: { url: await postgres?.createDatabase() },
+  sources: { openclaw: { main: gateway.config } },
+  approvals: { exec: { enabled: true } },
+  channels: Object.fromEntries(platforms.map((each) => [each.name, each.channel(sabotage ? [each.stranger] : [])])),
+};
+const names = postgres ? ["first", "second"] : ["only"];
+const servers = await Promise.all(names.map((name) => Server.create(join(folder, name), config)));
+const allReady = (): Promise<unknown> => Promise.all(servers.map((server) => server.answers("/readyz")));
+for (const server of servers) server.launch();
+await allReady();
+
+const api = new Api(servers);
+const scene: Scene = { api, gateway, platforms, patienceMs: options.patience * 1000 };
+for (const platform of platforms) platform.sendWebhooksTo(() => api.nextUrl());
+void api.follow();
+
+const faults = {
+  outages: sabotage ? [rollBack(servers[0])] : outages(new Dice(seed, "outages"), servers, postgres),
+  hiccups: hiccups(new Dice(seed, "hiccups"), scene),
+};
+const struck = new Map<string, number>();
+const numbers = underFire(new Dice(seed, "order"), requests, faults, struck);
+const stories: Story[] = [];
+await Promise.all(
+  Array.from({ length: clients }, async (_, client) => {
+    for await (const index of numbers) {
+      if (index % 1000 === 0) console.error(`${index} of ${requests}`);
+      const story = new Story(scene, new Dice(seed, `request ${index}`), index, client);
+      stories.push(story);
+      await story.play();
+    }
+  }),
+);
+
+for (const { fake } of platforms) fake.fail("server-error", 0);
+await allReady();
+const { failures, ...rest } = await count(stories, scene, storeLocation(config.store.url, servers[0].stateDir));
+if (servers.some(({ crashes }) => crashes > 0)) rest.otherProblems.push("a server ended by itself");
+await Promise.all(servers.map((server) => server.kill()));
+await postgres?.close();
+
+const counts = Object.fromEntries(Object.entries(failures).map(([name, { length }]) => [name, length]));
+const seconds = Math.round((Date.now() - startedAt) / 1000);
+if (options.json) printJson({ store, seed, requests, seconds, faults: Object.fromEntries(struck), counts, ...rest });
+else {
+  console.log(
+    `${requests} requests and ${rest.acknowledgedAnswers} acknowledged answers on ${store}, seed ${seed}, ${seconds} s`,
+  );
+  console.log(
+    `Faults: ${[...struck]
+      .map(([name, times]) => `${name} (${times})`)
+      .sort()
+      .join("; ")}`,
+  );
+  console.table(rest.platforms);
+  for (const [name, failed] of Object.entries(failures)) {
+    const some = failed.slice(0, 5).map(({ platform, id }) => `\n    ${platform.name} ${id}`);
+    console.log(`${name}: ${failed.length}${some.join("")}`);
+  }
+  for (const problem of rest.otherProblems) console.log(problem);
+}
+
+const isClean = Object.values(counts).every((number) => number === 0) && rest.otherProblems.length === 0;
+if (isClean || sabotage) rmSync(folder, { recursive: true });
+else console.error(`The servers' logs are in ${folder}`);
+process.exit(isClean ? 0 : 1);
