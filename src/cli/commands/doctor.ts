@@ -1,0 +1,36 @@
+import { type Command, Option } from "commander";
+import { duration, examples, printJson } from "../options.ts";
+
+interface DoctorFlags {
+  fix?: boolean;
+  json?: boolean;
+  openclaw?: string;
+  timeout: number;
+}
+
+export function register(program: Command): void {
+  program
+    .command("doctor")
+    .description("Find out why no card comes, and how to mend it. Exit 1 on a failure. The server may be running.")
+    .option("--fix", "close files to other users, and add missing safe-bin profiles")
+    .option("--openclaw <file>", "OpenClaw's own config (default: where OpenClaw keeps it)")
+    .addOption(
+      new Option("--timeout <duration>", "how long to wait for each reply").argParser(duration).default(15_000, "15s"),
+    )
+    .option("--json", "print the findings as JSON")
+    .addHelpText("after", examples("countersign doctor --fix"))
+    .action(async ({ fix, json, openclaw, timeout }: DoctorFlags, command: Command) => {
+      const [{ examine }, { printReport }, { stateFolder }] = await Promise.all([
+        import("../../doctor/examine.ts"),
+        import("../../doctor/print.ts"),
+        import("../../config/file.ts"),
+      ]);
+      const { config } = command.optsWithGlobals();
+      const findings = await examine({ config, stateDir: stateFolder(), fix, openclaw, timeoutMs: timeout });
+      const ok = findings.every(({ status }) => status !== "failure");
+      if (json) printJson({ ok, findings });
+      else printReport(findings);
+      // A call that timed out still holds its socket.
+      process.stdout.write("", () => process.exit(ok ? 0 : 1));
+    });
+}

@@ -1,0 +1,70 @@
+import { chmodSync, existsSync, type Stats, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Adapter } from "../channel/index.ts";
+import { tokenFile } from "../client/locate.ts";
+import type { ConfigFile } from "../config/file.ts";
+import { secretPath } from "../config/secrets.ts";
+import { approvalsPath } from "../policy/approvals-file.ts";
+import { storeLocation } from "../store/open.ts";
+import { type Finding, ok, problem } from "./finding.ts";
+import { isLiteral, writtenSecrets } from "./secret-keys.ts";
+
+const OTHERS_WRITE = 0o022;
+const OTHERS_READ = 0o044;
+const OTHERS = 0o077;
+const STICKY = 0o1000;
+
+/** Each path, and the secret in it. One that holds none may be read by others, and still not changed. */
+function guardedPaths(file: ConfigFile, stateDir: string, adapters: readonly Adapter[]): Map<string, string | null> {
+  const secrets = writtenSecrets(file.content, adapters);
+  const literal = secrets.find(({ ref }) => isLiteral(ref));
+  return new Map([
+    [stateDir, "the store and the tokens"],
+    [file.path, literal ? `the secret ${literal.path.join(".")}` : null],
+    [approvalsPath(stateDir), null],
+    [storeLocation(undefined, stateDir), "every request, and the keys of devices"],
+    [join(stateDir, tokenFile("request")), "a token that raises requests"],
+    [join(stateDir, tokenFile("admin")), "a token that answers any request"],
+    ...secrets
+      .filter(({ ref }) => ref.startsWith("file:"))
+      .map(({ path, ref }) => [secretPath(ref, dirname(file.path)), `the secret ${path.join(".")}`] as const),
+  ]);
+}
+
+const octal = (mode: number): string => (mode & 0o777).toString(8);
+
+/** Someone else's file, or a folder that is shared by design such as /tmp, is not ours to close. */
+function close(path: string, { uid, mode }: Stats): boolean {
+  if (uid !== process.getuid?.() || mode & STICKY) return false;
+  try {
+    chmodSync(path, mode & ~OTHERS);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function checkMode(path: string, secret: string | null, fix: boolean): Finding[] {
+  const stats = statSync(path);
+  const { mode } = stats;
+  if (!(mode & (secret ? OTHERS_WRITE | OTHERS_READ : OTHERS_WRITE))) return [];
+  const wanted = octal(mode & ~OTHERS);
+  if (fix && close(path, stats)) {
+    return [{ status: "fixed", subject: path, message: `its mode was ${octal(mode)}, and is now ${wanted}` }];
+  }
+  const mend = fix ? `have its owner set its mode to ${wanted}` : `chmod ${wanted} it, or run countersign doctor --fix`;
+  return [
+    mode & OTHERS_WRITE
+      ? problem("failure", path, `other users can change it (mode ${octal(mode)})`, mend)
+      : problem("warning", path, `other users can read it (mode ${octal(mode)}), and it holds ${secret}`, mend),
+  ];
+}
+
+export function checkFiles(file: ConfigFile, stateDir: string, adapters: readonly Adapter[], fix: boolean): Finding[] {
+  // Windows has access lists, and makes its modes up.
+  if (process.platform === "win32") return [];
+  const present = [...guardedPaths(file, stateDir, adapters)].filter(([path]) => existsSync(path));
+  const findings = present.flatMap(([path, secret]) => checkMode(path, secret, fix));
+  if (findings.length > 0 || present.length === 0) return findings;
+  return [ok(stateDir, "no other user can read a secret or change a setting")];
+}

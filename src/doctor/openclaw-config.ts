@@ -1,0 +1,138 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import type { Account } from "../config/config.ts";
+import { ConfigError } from "../config/error.ts";
+import { parseConfigFile } from "../config/file.ts";
+import { valueAt } from "../config/review.ts";
+import { secretRef } from "../config/schema.ts";
+import { readSecret } from "../config/secrets.ts";
+import { isObject } from "../policy/shape.ts";
+
+export type Keys = Record<string, unknown>;
+
+/** OpenClaw's own config file, with its includes in place and nothing checked. */
+export interface OpenClawConfig {
+  path: string;
+  content: Keys;
+}
+
+const DEEPEST_INCLUDE = 10;
+
+export const keysAt = (value: unknown, ...path: string[]): Keys => {
+  const found = valueAt(value, path);
+  return isObject(found) ? found : {};
+};
+
+export function merge(base: unknown, over: unknown): unknown {
+  if (!isObject(base) || !isObject(over)) return over;
+  return { ...base, ...Object.fromEntries(Object.entries(over).map(([key, own]) => [key, merge(base[key], own)])) };
+}
+
+function readWithIncludes(path: string, depth: number): unknown {
+  const unusable = (message: string): Error => new ConfigError(path, [{ key: "", message }]);
+  if (depth > DEEPEST_INCLUDE) throw unusable("its $include leads in a circle, or too deep; remove one");
+  if (!existsSync(path)) throw unusable("there is no such file; check the path");
+
+  const expand = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(expand);
+    if (!isObject(value)) return value;
+    const { $include, ...rest } = value;
+    const own = Object.fromEntries(Object.entries(rest).map(([key, each]) => [key, expand(each)]));
+    const included = [$include ?? []]
+      .flat()
+      .map((name) => readWithIncludes(resolve(dirname(path), String(name)), depth + 1));
+    return [...included, ...(Object.keys(own).length > 0 ? [own] : [])].reduce(merge, {});
+  };
+  return expand(parseConfigFile(path).content);
+}
+
+export function readOpenClaw(file: string): OpenClawConfig {
+  const path = resolve(file.replace(/^~(?=\/)/, homedir()));
+  const content = readWithIncludes(path, 0);
+  if (isObject(content)) return { path, content };
+  throw new ConfigError(path, [{ key: "", message: "it holds no object in { }; give OpenClaw's openclaw.json" }]);
+}
+
+/** Where OpenClaw itself would look, if there is a file. */
+export function usualOpenClawPath(): string | undefined {
+  const { OPENCLAW_CONFIG_PATH: file, OPENCLAW_STATE_DIR: folder } = process.env;
+  const path = (file || join(folder || "~/.openclaw", "openclaw.json")).replace(/^~(?=\/)/, homedir());
+  return existsSync(path) ? path : undefined;
+}
+
+/** The accounts of a channel that are switched on, each with the keys that it inherits. */
+export function liveAccounts({ content }: OpenClawConfig, channel: string): { key: string; keys: Keys }[] {
+  if (!isObject(valueAt(content, ["channels", channel]))) return [];
+  const { accounts: _, ...outer } = keysAt(content, "channels", channel);
+  if (outer.enabled === false) return [];
+  const named = Object.entries(keysAt(content, "channels", channel, "accounts"));
+  if (named.length === 0) return [{ key: `channels.${channel}`, keys: outer }];
+  return named
+    .map(([id, own]) => ({ key: `channels.${channel}.accounts.${id}`, keys: keysAt(merge(outer, own)) }))
+    .filter(({ keys }) => keys.enabled !== false);
+}
+
+/** The variables that OpenClaw adds to its environment, from its config and from the .env beside it. */
+function ownVariables({ path, content }: OpenClawConfig): Record<string, string> {
+  const dotEnv = join(dirname(path), ".env");
+  const all = {
+    ...keysAt(content, "env"),
+    ...keysAt(content, "env", "vars"),
+    ...parseEnv(resolved(`file:${dotEnv}`, "", {}) ?? ""),
+  };
+  return Object.fromEntries(
+    Object.entries(all).flatMap(([name, text]) => (typeof text === "string" ? [[name, text]] : [])),
+  );
+}
+
+function resolved(ref: unknown, folder: string, env: NodeJS.ProcessEnv): string | undefined {
+  try {
+    return readSecret(secretRef.parse(ref), folder, env);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The secret that a reference in OpenClaw's config stands for, if it can be read from here. */
+export function ownSecret(openclaw: OpenClawConfig, ref: unknown): string | undefined {
+  return resolved(ref, dirname(openclaw.path), { ...ownVariables(openclaw), ...process.env });
+}
+
+/** Newer configs key the agents by id, and older ones list them. */
+export function agentsOf({ content }: OpenClawConfig): { id: string; key: string; keys: Keys }[] {
+  const listed = Object.entries([keysAt(content, "agents").list ?? []].flat()).flatMap(([index, keys]) =>
+    isObject(keys) && typeof keys.id === "string" ? { id: keys.id, key: `agents.list[${index}]`, keys } : [],
+  );
+  const keyed = Object.entries(keysAt(content, "agents", "entries"));
+  return [...listed, ...keyed.map(([id, keys]) => ({ id, key: `agents.entries.${id}`, keys: keysAt(keys) }))];
+}
+
+/** The credential that this account has in common with one of OpenClaw's own bots. */
+export function sharedCredential(
+  openclaw: OpenClawConfig,
+  { channel, adapter, settings }: Account,
+): string | undefined {
+  const live = liveAccounts(openclaw, channel).map(({ keys }) => keys);
+  if (live.length === 0) return undefined;
+  const variables = ownVariables(openclaw);
+  const refs = [keysAt(openclaw.content, "channels", channel), ...live].flatMap((keys) => [
+    ...adapter.credentials.map((key) => keys[key]),
+    keys.tokenFile && `file:${keys.tokenFile}`,
+  ]);
+  const theirs = [
+    ...refs.map((ref) => resolved(ref, dirname(openclaw.path), { ...process.env, ...variables })),
+    // A channel with no token in the config takes one from a variable that is named after it.
+    ...Object.entries(variables).map(([name, value]) => name.startsWith(`${channel.toUpperCase()}_`) && value),
+  ].filter(Boolean);
+  return adapter.credentials.find((key) => theirs.includes(valueAt(settings, [key]) as string));
+}
+
+const WHY_NOT_SHARED = "two programs on one bot take each other's updates";
+
+export const SHARED_BOT = {
+  why: WHY_NOT_SHARED,
+  cause: `OpenClaw uses this bot too, and ${WHY_NOT_SHARED}`,
+  mend: "make a new bot for Countersign",
+};
