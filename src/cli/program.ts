@@ -6,10 +6,12 @@ import * as ask from "./commands/ask.ts";
 import * as audit from "./commands/audit.ts";
 import * as check from "./commands/check.ts";
 import * as adminConsole from "./commands/console.ts";
+import * as doctor from "./commands/doctor.ts";
 import * as exec from "./commands/exec.ts";
 import * as execPolicy from "./commands/exec-policy.ts";
 import * as hook from "./commands/hook.ts";
 import * as hostApprovals from "./commands/host-approvals.ts";
+import * as init from "./commands/init.ts";
 import * as route from "./commands/route.ts";
 import * as serve from "./commands/serve.ts";
 import * as store from "./commands/store.ts";
@@ -17,8 +19,10 @@ import { examples } from "./options.ts";
 
 /** In the order of `--help`. Each imports what is heavy only when it runs. */
 const COMMANDS = [
+  init,
   serve,
   adminConsole,
+  doctor,
   route,
   ask,
   approvals,

@@ -121,7 +121,7 @@ export function findAccount(accounts: readonly Account[], channel: string, id?: 
   return accounts.find((account) => account.channel === channel && (id === undefined || account.id === id));
 }
 
-function withoutChannel(adapter: Adapter, text: string): string {
+export function withoutChannel(adapter: Adapter, text: string): string {
   const prefix = `${adapter.name}:`;
   return text.toLowerCase().startsWith(prefix) ? text.slice(prefix.length) : text;
 }
