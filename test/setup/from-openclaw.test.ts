@@ -1,0 +1,128 @@
+import { expect, test } from "vitest";
+import { describeFinding } from "../../src/config/error.ts";
+import { BUILT_IN, configure } from "../../src/platforms.ts";
+import { carryOver } from "../../src/setup/from-openclaw.ts";
+import { startFakeGateway } from "../fakes/gateway.ts";
+import { telegramScene } from "../scene.ts";
+import { desk, flagsFor, started } from "./desk.ts";
+
+async function carry(content) {
+  const carried = carryOver({ path: desk().write("openclaw.json", content), content }, BUILT_IN);
+  await configure({ path: "config.json5", content: carried.content });
+  return { ...carried.content, left: carried.left.map(describeFinding).join("\n") };
+}
+
+test("init carries over the gateway and the approvers, and says why the bot's token stays behind", async () => {
+  const [{ fake, bot, lead, oncall, group }, gateway] = [await telegramScene(), await started(startFakeGateway)];
+  const theirs = fake.addBot().config.botToken;
+  const [home, openclaw] = [desk(), desk()];
+  openclaw.write(".env", `GATEWAY=${gateway.token}\n`);
+  openclaw.write("chat.json5", { telegram: { botToken: theirs, execApprovals: { approvers: [Number(oncall.id)] } } });
+  const file = openclaw.write(
+    "openclaw.json",
+    `\uFEFF{ // As people keep it.\r
+      gateway: { port: ${new URL(gateway.url).port}, auth: { token: "\${GATEWAY}" } },\r
+      channels: { $include: "./chat.json5" },\r
+      approvals: { exec: { enabled: true, mode: "targets", targets: [{ channel: "telegram", to: ${group.to} }] } },\r
+      tools: { exec: { mode: "ask" } },\r
+    }`,
+  );
+
+  const flags = ["--from-openclaw", file, "--approver", lead.id, "--no-test-card"];
+  const { code, stdout } = await home.init([...flagsFor(fake, bot), ...flags]);
+  expect(code).toBe(0);
+  expect(stdout).toContain("channels.telegram.botToken: two programs on one bot take each other's updates");
+  expect(stdout).not.toContain("To mend");
+  expect(home.config()).toMatchObject({
+    sources: { openclaw: { main: { url: gateway.url, token: "file:secrets/openclaw.main.token" } } },
+    approvals: { exec: { enabled: true, mode: "targets", targets: [{ channel: "telegram", to: group.to }] } },
+    channels: { telegram: { execApprovals: { approvers: [oncall.id, lead.id] } } },
+    tools: { exec: { mode: "ask" } },
+  });
+  for (const secret of [theirs, gateway.token]) expect(stdout + home.read("config.json5")).not.toContain(secret);
+});
+
+test("init refuses OpenClaw's own bot before it takes any of its updates", async () => {
+  const { fake, bot, lead, dm } = await telegramScene();
+  const home = desk();
+  const file = home.write("openclaw.json", { channels: { telegram: { botToken: bot.config.botToken } } });
+  await fake.type(lead, bot, dm(lead), "/status");
+
+  const { code, stderr } = await home.init(flagsFor(fake, bot), { env: { OPENCLAW_CONFIG_PATH: file } });
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("OpenClaw uses this bot too") });
+  expect(fake.unconfirmed(bot)).toBe(1);
+});
+
+test("a file that is missing is named", async () => {
+  const { stderr } = await desk().init(["--from-openclaw", "nowhere.json"]);
+  expect(stderr).toMatch(/nowhere\.json.*no such file/s);
+});
+
+test("only stable ids become approvers and owners", async () => {
+  const { channels, commands, left } = await carry({
+    commands: { ownerAllowFrom: ["telegram:42", "whatsapp:+15550100", "42", "telegram:@lead"] },
+    channels: {
+      slack: { allowFrom: ["*", "U12345678", "lead"] },
+      discord: { execApprovals: { enabled: true, approvers: [1e18, "123456789012345678"] } },
+    },
+  });
+  expect(commands.ownerAllowFrom).toEqual(["telegram:42"]);
+  expect(channels).toEqual({
+    slack: { enabled: false, allowFrom: ["U12345678"] },
+    discord: { enabled: false, execApprovals: { enabled: true, approvers: ["123456789012345678"] } },
+  });
+  expect(left).toContain("commands.ownerAllowFrom[1]: Countersign has no such platform");
+  expect(left).toContain("commands.ownerAllowFrom[2]: it names no platform");
+  expect(left).toContain('channels.slack.allowFrom[0]: "*" makes nobody an approver');
+  expect(left).toContain("channels.slack.allowFrom[2]: it is not a stable Slack id");
+  expect(left).toMatch(/discord.execApprovals.approvers\[0\]: .*put it in quotes/);
+});
+
+test("the default account's settings are taken, without the filter that keeps OpenClaw's bot quiet", async () => {
+  const execApprovals = { enabled: true, approvers: ["42"], agentFilter: ["nobody"], target: "both" };
+  const { channels, left } = await carry({
+    channels: {
+      telegram: {
+        execApprovals,
+        defaultAccount: "ops",
+        accounts: { news: {}, ops: { execApprovals: { approvers: [7] } } },
+      },
+      signal: { allowFrom: ["+15550100"] },
+    },
+  });
+  expect(channels).toEqual({
+    telegram: { enabled: false, execApprovals: { enabled: true, approvers: ["7"], target: "both" } },
+  });
+  expect(left).toMatch(/agentFilter: .*quiet\n.*accounts\.news: .*one bot a platform.*\nchannels\.signal: /);
+});
+
+test("targets keep their thread and lose their account", async () => {
+  const targets = [
+    { channel: "telegram", to: "telegram:-100123", threadId: 77, accountId: "ops" },
+    { channel: "whatsapp", to: "+15550100" },
+    { channel: "slack", to: "#ops" },
+  ];
+  const { approvals, left } = await carry({ approvals: { plugin: { enabled: true, mode: "all", targets } } });
+  expect(approvals).toEqual({
+    plugin: { enabled: true, targets: [{ channel: "telegram", to: "telegram:-100123", threadId: "77" }] },
+  });
+  expect(left).toMatch(
+    /\[0\]\.accountId: .*\n.*\[1\]: .*no such platform\n.*\[2\]: .*not a Slack address.*\n.*mode: expected/,
+  );
+});
+
+test.for([
+  { list: [{ id: "ci", model: "any", tools: { exec: { ask: "always", host: "sandbox" } } }, { id: "main" }] },
+  { entries: { ci: { tools: { exec: { ask: "always", host: "sandbox" } } }, main: {} } },
+])("each agent's policy is taken from %j", async (agents) => {
+  const carried = await carry({ agents });
+  expect(carried.agents).toEqual({ list: [{ id: "ci", tools: { exec: { ask: "always" } } }] });
+  expect(carried.left).toContain("tools.exec.host: it has no meaning here");
+});
+
+test("a remote gateway keeps its address, and a token that cannot be read is asked for", async () => {
+  const token = { source: "exec", provider: "vault", id: "gateway" };
+  const { sources, left } = await carry({ gateway: { mode: "remote", remote: { url: "wss://example.org", token } } });
+  expect(sources).toEqual({ openclaw: { main: { url: "wss://example.org" } } });
+  expect(left).toBe("gateway.remote.token: it cannot be read from here; set sources.openclaw.main.token");
+});
