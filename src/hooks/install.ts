@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { extname, join, resolve } from "node:path";
 import { stateFolder } from "../config/file.ts";
 import { patchJson, readJson } from "../policy/json-text.ts";
-import { replaceFile } from "../policy/replace-file.ts";
+import { rewriteFile } from "../policy/replace-file.ts";
 import { listOf, objectOf } from "../policy/shape.ts";
 import { quote } from "../policy/words.ts";
 import { AGENTS, type AgentName, DEFAULT_WAIT_MS, HOOK_EVENT, type HookOptions, MARGIN_MS } from "./agents.ts";
@@ -61,6 +61,6 @@ export function installHook(name: AgentName, options: HookOptions & { settings?:
   if (present.length === 0) groups.push({ hooks: [handler] });
 
   const patched = patchJson(text, settings);
-  if (patched !== stored) replaceFile(path, patched);
+  if (patched !== stored) rewriteFile(path, patched);
   return { path, command, changed: patched !== stored };
 }

@@ -1,3 +1,4 @@
+import { mask } from "../cards/mask.ts";
 import { locateServer } from "../client/locate.ts";
 import { send } from "../client/transport.ts";
 
@@ -6,7 +7,8 @@ const LIMIT_MS = 1500;
 /** Tells the server's audit log of a change to this host's policy. The change stands whether or not it hears. */
 export async function reportPolicyChange(change: string): Promise<void> {
   try {
-    const body = { change: change.replace(/\s+/g, " ").slice(0, 1000) };
+    // Masked before it is cut, since half a secret is not recognized as one.
+    const body = { change: mask(change).replace(/\s+/g, " ").slice(0, 1000) };
     const signal = AbortSignal.timeout(LIMIT_MS);
     await (await send(locateServer("request"), "POST", "/v1/audit/policy", { body, signal })).body?.cancel();
   } catch {

@@ -12,7 +12,7 @@ import {
   scopesOf,
 } from "./approvals-file.ts";
 import { patchJson } from "./json-text.ts";
-import { replaceFile } from "./replace-file.ts";
+import { replaceFile, rewriteFile } from "./replace-file.ts";
 
 const LOCK_WAIT_MS = 20_000;
 const OWNER_ONLY = 0o600;
@@ -53,7 +53,7 @@ export function editApprovals(
     const changed = change(parseApprovals(text, path));
     const checked = parseApprovals(JSON.stringify(changed, null, 2), "The new content");
     const patched = patchJson(text, checked);
-    if (patched !== text) replaceFile(path, patched, OWNER_ONLY);
+    if (patched !== text) rewriteFile(path, patched, OWNER_ONLY);
     return patched !== text;
   };
   return withPolicyLock(stateDir, edit, waitMs);

@@ -4,7 +4,7 @@ import { editApprovals } from "./approvals-edit.ts";
 import type { Approvals } from "./approvals-file.ts";
 import { patchJson } from "./json-text.ts";
 import { type Knobs, MODES } from "./knobs.ts";
-import { replaceFile } from "./replace-file.ts";
+import { rewriteFile } from "./replace-file.ts";
 import { type ExecConfig, type Requested, requestedIn } from "./requested.ts";
 
 /** Changes the policy in the config file, and leaves its comments and other keys as they are. Hold the lock. */
@@ -17,7 +17,7 @@ export function editRequested(
   const changed = requestedIn({ ...config, content: change(requestedIn(config)) });
   const text = existsSync(config.path) ? readFileSync(config.path, "utf8") : "{}\n";
   const patched = patchJson(text, changed);
-  if (patched !== text) replaceFile(config.path, patched);
+  if (patched !== text) rewriteFile(config.path, patched);
 }
 
 /** In one scope the stricter of `mode` and the pair that it stands for counts, so the new one must displace the old. */

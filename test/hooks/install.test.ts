@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { lstatSync, statSync, symlinkSync } from "node:fs";
+import { lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startHost } from "../host/desk.ts";
 
@@ -69,4 +69,13 @@ test.each([
     stderr: expect.stringMatching(error),
   });
   expect(host.read("home/.codex/hooks.json")).toBe(text);
+});
+
+test("settings that are not UTF-8 lose no character", async () => {
+  const host = startHost();
+  const bytes = Buffer.from('{ "env": { "GREETING": "café" } }', "latin1");
+  writeFileSync(host.at("work/settings.json"), bytes);
+  const { code, stderr } = await host.run(["hook", "install", "claude-code", "--settings", "settings.json"]);
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("save it as UTF-8") });
+  expect(readFileSync(host.at("work/settings.json"))).toEqual(bytes);
 });
