@@ -20,8 +20,8 @@ export interface BuiltFile {
 }
 
 /** Only a name in the folder's own listing is read, so no path leads out of it. */
-export async function builtFile(subfolder: string, name: string, root: string = BUILT): Promise<BuiltFile> {
-  const folder = join(root, subfolder);
+export async function builtFile(subfolder: string, name: string): Promise<BuiltFile> {
+  const folder = join(BUILT, subfolder);
   if (!existsSync(folder)) {
     throw new Refusal(503, "not-built", 'The console is not built. Run "npm run build", then load this page again');
   }

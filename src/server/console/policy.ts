@@ -78,9 +78,18 @@ export function policyView(config: Config, stateDir: string): PolicyView {
   });
 }
 
-/** Refuses the two slips that would give an entry which never matches. */
+function checkArgPattern(argPattern: string): void {
+  try {
+    new RegExp(argPattern);
+  } catch (error) {
+    throw new Refusal(400, "invalid", `The argument pattern cannot be used. ${remark((error as Error).message, 300)}`);
+  }
+}
+
+/** Refuses the slips that would give an entry which never matches. */
 function newEntry({ pattern: typed, argPattern }: PolicyEdit["allowlist"][number]): Entry {
   const pattern = typed.trim();
+  if (argPattern) checkArgPattern(argPattern);
   if (/^(\/|~\/|\*\*\/)|^[^\s/]+$/.test(pattern)) return { id: randomUUID(), pattern, argPattern };
   const mend = pattern.split(/\s/)[0]?.includes("/")
     ? "A path must start with /, ~/ or **/"

@@ -26,8 +26,14 @@ export interface AccountView {
   usualPlaces: string[];
 }
 
+export interface LinkView extends LinkRecord {
+  /** The platform's name. */
+  title: string;
+  account?: AccountView;
+}
+
 export interface ChannelsView {
-  links: (LinkRecord & { title: string; account?: AccountView })[];
+  links: LinkView[];
   warnings: string[];
 }
 

@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { hasScope, personOf } from "../../access/approvers.ts";
 import { route } from "../../routing/route.ts";
@@ -29,10 +29,16 @@ async function sendFile(reply: FastifyReply, subfolder: string, name: string): P
   return content;
 }
 
+/** The page is opened by a person, who should not have to read JSON. */
+function refuseInWords(error: Error, _: FastifyRequest, reply: FastifyReply): void {
+  if (!(error instanceof Refusal)) throw error;
+  reply.status(error.status).type("text/plain; charset=utf-8").send(`${error.message}.\n`);
+}
+
 /** What a browser needs before it has a session. */
 function openRoutes(app: FastifyInstance, context: ServerContext): void {
   const { core, log } = context;
-  app.get("/", (_, reply) => sendFile(reply, "", "index.html"));
+  app.get("/", { errorHandler: refuseInWords }, (_, reply) => sendFile(reply, "", "index.html"));
 
   app.get<{ Params: { name: string } }>("/console/files/:name", async ({ params }, reply) => {
     const content = await sendFile(reply, "console/files", params.name);

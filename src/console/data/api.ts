@@ -1,0 +1,31 @@
+import type { Problem } from "../../client/api.ts";
+import { ApiError, UnreachableError } from "../../client/errors.ts";
+import { KEY_HEADER } from "../../server/console/protocol.ts";
+import { forgetKey, sessionKey } from "./session.ts";
+
+const REPLY_WITHIN_MS = 15_000;
+
+function unreachable(): never {
+  throw new UnreachableError("The server cannot be reached");
+}
+
+/** Throws an `ApiError` if the server refuses, and an `UnreachableError` if what it did is not known. */
+export async function send(method: string, path: string, body: unknown, signal: AbortSignal): Promise<Response> {
+  const key = sessionKey.get();
+  const headers = new Headers(key === null ? {} : { [KEY_HEADER]: key });
+  if (body !== undefined) headers.set("content-type", "application/json");
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal, cache: "no-store" }).catch(
+    unreachable,
+  );
+  if (response.ok) return response;
+
+  // Any other error page is a proxy's.
+  if (!response.headers.get("content-type")?.startsWith("application/problem+json")) unreachable();
+  if (response.status === 401) forgetKey(key);
+  throw new ApiError((await response.json().catch(unreachable)) as Problem);
+}
+
+export async function call<T>(method: string, path: string, body?: unknown): Promise<T> {
+  const response = await send(method, path, body, AbortSignal.timeout(REPLY_WITHIN_MS));
+  return response.status === 204 ? (undefined as T) : response.json().catch(unreachable);
+}

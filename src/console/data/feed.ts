@@ -1,0 +1,71 @@
+import type { ApprovalPage, ApprovalRecord } from "../../client/api.ts";
+import { call } from "./api.ts";
+import { cell } from "./cell.ts";
+import { listen } from "./events.ts";
+import { withQuery } from "./location.ts";
+
+const RECONNECT_MS = 2000;
+const ENDED_KEPT = 5;
+
+export interface Feed {
+  connection: "connecting" | "live" | "lost";
+  /** Oldest first, so that a new request pushes none aside. Undefined until it is first read. */
+  pending: ApprovalRecord[] | undefined;
+  /** The last few that ended while this page was open, newest first. */
+  ended: ApprovalRecord[];
+}
+
+const UNREAD: Feed = { connection: "connecting", pending: undefined, ended: [] };
+const feed = cell(UNREAD);
+const update = (change: Partial<Feed>): void => feed.set({ ...feed.get(), ...change });
+
+export const useFeed = feed.use;
+
+/** Takes in a record as the server has just given it. */
+export function learn(record: ApprovalRecord): void {
+  const { pending = [], ended } = feed.get();
+  const isOther = ({ id }: ApprovalRecord): boolean => id !== record.id;
+  const inPlace = (list: ApprovalRecord[]): ApprovalRecord[] => list.map((each) => (isOther(each) ? each : record));
+  const hasEnded = !ended.every(isOther);
+  if (record.status !== "pending") {
+    const latest = hasEnded ? inPlace(ended) : [record, ...ended].slice(0, ENDED_KEPT);
+    update({ pending: pending.filter(isOther), ended: latest });
+  } else if (!hasEnded) {
+    update({ pending: pending.every(isOther) ? [...pending, record] : inPlace(pending) });
+  }
+}
+
+async function readPending(): Promise<ApprovalRecord[]> {
+  const records: ApprovalRecord[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: ApprovalPage = await call(
+      "GET",
+      withQuery("v1/approvals", { status: "pending", limit: "500", cursor }),
+    );
+    records.push(...page.items);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return records.reverse();
+}
+
+/** Keeps the feed current until the result is called. Each connection starts from a fresh list, so a gap loses nothing. */
+export function follow(): () => void {
+  const stop = new AbortController();
+  const onOpen = async (): Promise<void> => {
+    const pending = await readPending();
+    if (!stop.signal.aborted) update({ connection: "live", pending });
+  };
+  const connect = async (): Promise<void> => {
+    // However it ends, the mend is the same.
+    await listen({ onOpen, onRecord: learn }, stop.signal).catch(() => {});
+    if (stop.signal.aborted) return;
+    update({ connection: "lost" });
+    setTimeout(connect, RECONNECT_MS);
+  };
+  void connect();
+  return () => {
+    stop.abort();
+    feed.set(UNREAD);
+  };
+}

@@ -1,0 +1,64 @@
+import type { ReactNode } from "react";
+import type { ApprovalRecord, AuditRecord } from "../../client/api.ts";
+import { ApiError } from "../../client/errors.ts";
+import { useLoad } from "../data/use-load.ts";
+import { useRecord } from "../data/use-record.ts";
+import { Empty } from "../parts/empty.tsx";
+import { type Fact, Facts } from "../parts/facts.tsx";
+import { Loaded } from "../parts/loaded.tsx";
+import { Page } from "../parts/page.tsx";
+import { Code } from "../parts/shown.tsx";
+import { fullTime } from "../parts/time.tsx";
+import { RequestCard } from "../request/card.tsx";
+import { Timeline } from "../request/timeline.tsx";
+
+/** The event stream says nothing of a refused attempt or a reminder. */
+const TIMELINE_EVERY_MS = 5000;
+
+function particulars({ id, request: { sessionKey, origin }, source, expiresAt }: ApprovalRecord): Fact[] {
+  const fact = (label: string, text: string | null | undefined): Fact => [label, text && <Code text={text} />];
+  return [
+    fact("Id", id),
+    fact("Session", sessionKey),
+    fact("Origin", origin && [origin.channel, origin.accountId, origin.to, origin.threadId].filter(Boolean).join(" ")),
+    fact("Source", source && `${source.name} ${source.id}`),
+    ["Deadline", fullTime(expiresAt)],
+  ];
+}
+
+function Story({ record }: { record: ApprovalRecord }): ReactNode {
+  const audit = useLoad<{ items: AuditRecord[] }>(`v1/approvals/${record.id}/audit`, {
+    version: record,
+    everyMs: TIMELINE_EVERY_MS,
+  });
+  return (
+    <>
+      <RequestCard record={record} />
+      <section className="panel">
+        <h2>Timeline</h2>
+        <Loaded load={audit}>{({ items }) => <Timeline rows={items} />}</Loaded>
+      </section>
+      <section className="panel">
+        <h2>Details</h2>
+        <Facts facts={particulars(record)} />
+      </section>
+    </>
+  );
+}
+
+export function ApprovalPage({ id }: { id: string }): ReactNode {
+  const load = useRecord(id);
+  const isUnknown = load.error instanceof ApiError && load.error.problem.status === 404;
+  return (
+    <Page title="Request" lead={load.value && `Raised ${fullTime(load.value.createdAt)}.`}>
+      {isUnknown ? (
+        <Empty icon="search" title="No request has that id">
+          <p>It may be older than the store keeps.</p>
+          <a href="#/history">Search the history</a>
+        </Empty>
+      ) : (
+        <Loaded load={load}>{(record) => <Story record={record} />}</Loaded>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,56 @@
+import { type ReactNode, useState } from "react";
+import type { ApprovalRecord } from "../../../client/api.ts";
+import type { AccountView } from "../../../server/console/protocol.ts";
+import { call } from "../../data/api.ts";
+import { useAction } from "../../data/use-action.ts";
+import { useRecord } from "../../data/use-record.ts";
+import { Failure } from "../../parts/callout.tsx";
+import { TextField } from "../../parts/fields.tsx";
+import { DeliveryList } from "../../request/deliveries.tsx";
+import { describeOutcome } from "../../request/standing.ts";
+
+function Progress({ sent }: { sent: ApprovalRecord }): ReactNode {
+  const record = useRecord(sent.id).value ?? sent;
+  return (
+    <>
+      <DeliveryList deliveries={record.deliveries} />
+      <p>
+        {record.status === "pending" ? "Waiting for an answer" : describeOutcome(record)}.{" "}
+        <a href={`#/history/${record.id}`}>See its timeline</a>
+      </p>
+    </>
+  );
+}
+
+export function TestCard({ name, account }: { name: string; account: AccountView }): ReactNode {
+  const [to, setTo] = useState("");
+  const [sent, setSent] = useState<ApprovalRecord>();
+  const { isBusy, error, run } = useAction();
+  const { usualPlaces, addressForm } = account;
+  return (
+    <footer>
+      <form
+        className="form-row"
+        onSubmit={(event) => {
+          event.preventDefault();
+          run(async () => setSent(await call("POST", "console/test-card", { account: name, to })));
+        }}
+      >
+        <TextField
+          label="Test card to"
+          hint={`Give ${addressForm}.${usualPlaces.length > 0 ? " Left blank, it goes to each approver and target." : ""}`}
+          placeholder={usualPlaces.join(", ")}
+          value={to}
+          onChange={setTo}
+        />
+        <button type="submit" aria-disabled={isBusy}>
+          Send a test card
+        </button>
+      </form>
+      <Failure error={error} />
+      <div className="stack" aria-live="polite">
+        {sent && <Progress key={sent.id} sent={sent} />}
+      </div>
+    </footer>
+  );
+}

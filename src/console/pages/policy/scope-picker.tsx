@@ -1,0 +1,71 @@
+import { type ReactNode, useState } from "react";
+import { visibleLine } from "../../../cards/visible.ts";
+import { DEFAULT_AGENT, EVERY_AGENT } from "../../../policy/knobs.ts";
+import type { ScopeView } from "../../../server/console/protocol.ts";
+import { useSession } from "../../data/session.ts";
+import { TextField } from "../../parts/fields.tsx";
+import { countChanges, type Draft, UNTOUCHED } from "./draft.ts";
+
+/** Null stands for the defaults. */
+export type Agent = ScopeView["agent"];
+
+function titleOf(agent: Agent): string {
+  if (agent === null) return "Defaults";
+  return agent === EVERY_AGENT ? "Every agent" : visibleLine(agent);
+}
+
+function NewAgent({ onName }: { onName(agent: string): void }): ReactNode {
+  const [name, setName] = useState("");
+  return (
+    <form
+      className="form-row"
+      onSubmit={(event) => {
+        event.preventDefault();
+        // The approvals file reads "default" as the main agent.
+        onName(name.trim() === "default" ? DEFAULT_AGENT : name.trim());
+      }}
+    >
+      <TextField label="Agent id" value={name} onChange={setName} required pattern=".*\S.*" autoFocus />
+      <button type="submit">Add the agent</button>
+    </form>
+  );
+}
+
+interface ScopePickerProps {
+  scopes: ScopeView[];
+  drafts: ReadonlyMap<Agent, Draft>;
+  current: Agent;
+  onPick(agent: Agent): void;
+}
+
+export function ScopePicker({ scopes, drafts, current, onPick }: ScopePickerProps): ReactNode {
+  const { isAdmin } = useSession();
+  const [isAdding, setAdding] = useState(false);
+  const pick = (agent: Agent): void => {
+    setAdding(false);
+    onPick(agent);
+  };
+  return (
+    <>
+      <div className="tabs">
+        {scopes.map((scope) => (
+          <button
+            key={JSON.stringify(scope.agent)}
+            type="button"
+            aria-pressed={scope.agent === current}
+            onClick={() => pick(scope.agent)}
+          >
+            {titleOf(scope.agent)}
+            {countChanges(scope, drafts.get(scope.agent) ?? UNTOUCHED) > 0 && <small>unsaved</small>}
+          </button>
+        ))}
+        {isAdmin && (
+          <button type="button" className="quiet" aria-expanded={isAdding} onClick={() => setAdding(!isAdding)}>
+            Add an agent…
+          </button>
+        )}
+      </div>
+      {isAdding && <NewAgent onName={pick} />}
+    </>
+  );
+}

@@ -1,0 +1,99 @@
+import type { ReactNode } from "react";
+import { LABELS } from "../../../cards/wording.ts";
+import type { ExplainedApprover, Explanation } from "../../../routing/explain.ts";
+import { Badge, type Tone } from "../../parts/badge.tsx";
+import { Callout } from "../../parts/callout.tsx";
+import { type Fact, Facts } from "../../parts/facts.tsx";
+import { Exclusions, Place } from "../../parts/place.tsx";
+import { Code } from "../../parts/shown.tsx";
+import { describeQuorum } from "./rules.tsx";
+
+const RIGHTS: Readonly<Record<ExplainedApprover["may"], [label: string, tone: Tone]>> = {
+  answer: ["May answer", "good"],
+  "deny only": ["May only deny", "warn"],
+  "not answer": ["May not", "plain"],
+};
+
+function Destinations({ destinations, excluded, notice }: Explanation): ReactNode {
+  return (
+    <section className="panel">
+      <h2>Where it goes</h2>
+      {destinations.length > 0 ? (
+        <ul className="items">
+          {destinations.map((each) => (
+            <li key={[each.account, each.to, each.threadId].join()}>
+              <div>
+                <Place {...each} />
+                <p className="because">{each.because}</p>
+              </div>
+            </li>
+          ))}
+        </ul>
+      ) : (
+        <Callout tone="warn">
+          No card is sent.{" "}
+          {notice ? (
+            <>
+              The origin chat, <Place {...notice} />, gets a plain notice.
+            </>
+          ) : (
+            "It is undeliverable unless a console or an event stream is connected."
+          )}
+        </Callout>
+      )}
+      {excluded.length > 0 && (
+        <footer>
+          <h3>Not taken</h3>
+          <Exclusions excluded={excluded} />
+        </footer>
+      )}
+    </section>
+  );
+}
+
+function termsOf({ rule, decisions }: Explanation): Fact[] {
+  const escalations = (rule?.escalate ?? []).flatMap(({ after, destinations }) =>
+    destinations.map((each): Fact => [`After ${after}`, <Place key={after} {...each} />]),
+  );
+  return [
+    ["Rule", rule?.name ?? "None applies"],
+    ["Needs", rule && describeQuorum(rule)],
+    ["On offer", decisions.map((decision) => LABELS[decision]).join(", ")],
+    ["Reminder", rule?.remindAfter && `after ${rule.remindAfter}`],
+    ...escalations,
+  ];
+}
+
+function Approvers(explanation: Explanation): ReactNode {
+  const { approvers } = explanation;
+  return (
+    <section className="panel">
+      <h2>Who may answer</h2>
+      {approvers.length === 0 && <Callout tone="warn">Nobody could answer this request.</Callout>}
+      <ul className="items">
+        {approvers.map(({ id, person, through, may, because }) => (
+          <li key={`${id} ${through}`}>
+            <div>
+              {person && <strong>{person} </strong>}
+              <Code text={id} /> <span className="muted">through {through}</span>
+              <p className="because">{because}</p>
+            </div>
+            <Badge tone={RIGHTS[may][1]}>{RIGHTS[may][0]}</Badge>
+          </li>
+        ))}
+      </ul>
+      <footer>
+        <Facts facts={termsOf(explanation)} />
+      </footer>
+    </section>
+  );
+}
+
+export function ExplanationPanels(explanation: Explanation): ReactNode {
+  return (
+    <>
+      <Destinations {...explanation} />
+      <Approvers {...explanation} />
+    </>
+  );
+}

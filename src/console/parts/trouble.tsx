@@ -1,0 +1,18 @@
+import type { ReactNode } from "react";
+import type { Trouble } from "../../client/api.ts";
+import { Shown } from "./shown.tsx";
+
+export function TroubleText({ cause, mend }: Trouble): ReactNode {
+  return (
+    <>
+      <p>
+        <Shown text={cause} />
+      </p>
+      {mend && (
+        <p>
+          <strong>To mend:</strong> <Shown text={mend} />
+        </p>
+      )}
+    </>
+  );
+}

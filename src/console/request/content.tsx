@@ -1,0 +1,66 @@
+import type { ReactNode } from "react";
+import { type Entry, entriesOf } from "../../cards/content.ts";
+import { visible } from "../../cards/visible.ts";
+import type { ApprovalRecord, ApprovalRequest } from "../../client/api.ts";
+import { Callout } from "../parts/callout.tsx";
+import { type Fact, Facts } from "../parts/facts.tsx";
+import { Code, Shown } from "../parts/shown.tsx";
+import { Command } from "./command.tsx";
+
+const FOLD_PAST = { characters: 1500, lines: 20 };
+
+function wholeText(request: ApprovalRequest): string {
+  const { texts, fields } = entriesOf(request);
+  return [...texts, ...fields].flatMap(([, text]) => text || []).join("\n");
+}
+
+/** How much there is to read, if it is enough to push other requests out of sight. */
+export function excessOf(request: ApprovalRequest): string | undefined {
+  const text = wholeText(request);
+  const lines = text.split("\n").length;
+  if (lines > FOLD_PAST.lines) return `${lines.toLocaleString()} lines`;
+  return text.length > FOLD_PAST.characters ? `${text.length.toLocaleString()} characters` : undefined;
+}
+
+function Texts({ id, request }: ApprovalRecord): ReactNode {
+  if (request.kind === "exec") return <Command id={id} text={request.command} />;
+  const { title, description, detail } = request;
+  return (
+    <>
+      <p className="title lines">
+        <Shown text={title} multiline />
+      </p>
+      {description && (
+        <p className="lines">
+          <Shown text={description} multiline />
+        </p>
+      )}
+      {detail && (
+        <pre>
+          <Shown text={detail} multiline />
+        </pre>
+      )}
+    </>
+  );
+}
+
+/** All that a card in chat shows of a request, with nothing masked or cut. */
+export function Content({ record }: { record: ApprovalRecord }): ReactNode {
+  const { request } = record;
+  const whole = wholeText(request);
+  const fact = ([label, text]: Entry): Fact => [label, text && <Code text={text} />];
+  return (
+    <>
+      <Texts {...record} />
+      <Facts inline facts={entriesOf({ ...request, warnings: [] }).fields.map(fact)} />
+      {[...new Set(request.warnings)].map((warning) => (
+        <Callout key={warning} tone="warn">
+          <Shown text={warning} />
+        </Callout>
+      ))}
+      {visible(whole) !== whole && (
+        <Callout tone="warn">This request holds hidden characters. Each is shown as a marked escape.</Callout>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import { type ReactNode, useState } from "react";
+import type { ApprovalRecord, DeliveryRecord } from "../../client/api.ts";
+import type { Exclusion } from "../../routing/route.ts";
+import { useLoad } from "../data/use-load.ts";
+import type { Tone } from "../parts/badge.tsx";
+import { Icon, type IconName } from "../parts/icon.tsx";
+import { Loaded } from "../parts/loaded.tsx";
+import { Exclusions, Place } from "../parts/place.tsx";
+import { TroubleText } from "../parts/trouble.tsx";
+
+const ROLES: Readonly<Record<DeliveryRecord["role"], string>> = {
+  card: "Card",
+  notice: "Notice",
+  reminder: "Reminder",
+};
+
+const STATES: Readonly<Record<DeliveryRecord["state"], [words: string, icon: IconName, tone: Tone]>> = {
+  queued: ["on its way to", "clock", "warn"],
+  posted: ["posted to", "check", "good"],
+  closed: ["delivered to", "check", "good"],
+  failed: ["failed for", "alert", "bad"],
+  skipped: ["no longer needed for", "dash", "plain"],
+  duplicate: ["already in the same chat as", "dash", "plain"],
+};
+
+export function DeliveryList({ deliveries }: { deliveries: DeliveryRecord[] }): ReactNode {
+  return (
+    <ul className="deliveries">
+      {deliveries.map(({ role, channel, accountId, to, threadId, because, state, error }, index) => {
+        const [words, icon, tone] = STATES[state];
+        return (
+          <li key={index} className={tone}>
+            <Icon name={icon} />
+            <div>
+              <p>
+                {ROLES[role]} {words} <Place account={`${channel}/${accountId}`} to={to} threadId={threadId} />{" "}
+                <span className="because">{because}</span>
+              </p>
+              {error && <TroubleText {...error} />}
+            </div>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+function NotTaken({ id }: { id: string }): ReactNode {
+  return (
+    <Loaded load={useLoad<Exclusion[]>(`console/approvals/${id}/excluded`)}>
+      {(excluded) => (
+        <>
+          <p className="muted">
+            Under the config now in force{excluded.length > 0 ? ":" : ", no route leaves it out."}
+          </p>
+          <Exclusions excluded={excluded} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+/** Where each card went, and why none went elsewhere. */
+export function Deliveries({ record: { id, deliveries } }: { record: ApprovalRecord }): ReactNode {
+  const [isOpen, setOpen] = useState(deliveries.length === 0);
+  return (
+    <footer>
+      {deliveries.length > 0 && <DeliveryList deliveries={deliveries} />}
+      <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary>{deliveries.length > 0 ? "Why not elsewhere?" : "No card was sent. Why?"}</summary>
+        {isOpen && <NotTaken id={id} />}
+      </details>
+    </footer>
+  );
+}

@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import { describeRun } from "../../cards/wording.ts";
+import type { ApprovalRecord, Status } from "../../client/api.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Facts } from "../parts/facts.tsx";
+import { Shown } from "../parts/shown.tsx";
+import { describeOutcome, STATUSES } from "./standing.ts";
+
+export function StatusBadge({ status }: { status: Status }): ReactNode {
+  const [label, tone] = STATUSES[status];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function Outcome({ record }: { record: ApprovalRecord }): ReactNode {
+  const { reason, run } = record;
+  return (
+    <Facts
+      facts={[
+        ["Outcome", describeOutcome(record)],
+        ["Reason", reason && <Shown text={reason} />],
+        ["Run", run && describeRun(run, 4096)],
+      ]}
+    />
+  );
+}

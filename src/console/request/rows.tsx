@@ -1,0 +1,39 @@
+import type { ReactNode } from "react";
+import { summaryOf } from "../../cards/content.ts";
+import { remark } from "../../cards/wording.ts";
+import type { ApprovalRecord } from "../../client/api.ts";
+import { agentOf } from "../../routing/filters.ts";
+import { Ago } from "../parts/time.tsx";
+import { StatusBadge } from "./outcome.tsx";
+import { allowsOf, describeOutcome, quorumOf } from "./standing.ts";
+
+function Row({ record }: { record: ApprovalRecord }): ReactNode {
+  const { id, shortId, kind, status, request, decision, createdAt } = record;
+  const notes = [
+    shortId,
+    remark(agentOf(request) ?? "", 40),
+    quorumOf(record) > 1 && `${allowsOf(record).length} of ${quorumOf(record)}`,
+    decision && describeOutcome(record),
+  ];
+  return (
+    <a href={`#/history/${id}`}>
+      <StatusBadge status={status} />
+      <span className={`summary ${kind}`}>{summaryOf(request, 160)}</span>
+      <span className="notes">{notes.filter(Boolean).join(" · ")}</span>
+      <Ago at={createdAt} />
+    </a>
+  );
+}
+
+/** One line a request, which leads to its timeline. Nothing is answered from here. */
+export function RequestRows({ records }: { records: ApprovalRecord[] }): ReactNode {
+  return (
+    <ul className="panel rows">
+      {records.map((record) => (
+        <li key={record.id}>
+          <Row record={record} />
+        </li>
+      ))}
+    </ul>
+  );
+}

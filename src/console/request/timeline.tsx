@@ -1,0 +1,84 @@
+import type { ReactNode } from "react";
+import type { AuditType } from "../../audit/chain.ts";
+import { DECIDED, describeRun, LABELS } from "../../cards/wording.ts";
+import type { AuditRecord, Decision, Run, Status, Trouble } from "../../client/api.ts";
+import type { Tone } from "../parts/badge.tsx";
+import { Shown } from "../parts/shown.tsx";
+import { fullTime } from "../parts/time.tsx";
+import { TroubleText } from "../parts/trouble.tsx";
+import { STATUSES } from "./standing.ts";
+
+/** What the rows of one approval may hold. */
+interface Detail extends Partial<Trouble> {
+  decision: Decision;
+  status: Status;
+  role: string;
+  to: string[];
+  why: string;
+  rule?: string;
+  person?: string;
+  reason?: string;
+  corrects?: string;
+  deleted?: boolean;
+}
+
+const REFUSALS: Readonly<Record<string, string>> = {
+  forbidden: "not an approver",
+  "outside-rule": "not listed by the rule",
+  ended: "it had already ended",
+  "not-offered": "that decision was not on offer",
+  "too-long": "too long to read there",
+  "not-shown": "it was not shown there",
+};
+
+const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone: Tone]>> = {
+  requested: ({ rule }) => [rule ? `Requested, under the rule ${rule}` : "Requested", "plain"],
+  delivered: ({ role }) => [`Delivered the ${role === "extra" ? "card again" : role}`, "plain"],
+  "delivery-delayed": ({ role }) => [`The ${role} was held up`, "warn"],
+  "delivery-failed": ({ role }) => [`The ${role} failed`, "bad"],
+  "card-closed": ({ role, deleted }) => [`${deleted ? "Deleted" : "Closed"} the ${role}`, "plain"],
+  answered: ({ person, decision }) => [`${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}`, "plain"],
+  refused: ({ why }) => [`Refused an attempt: ${REFUSALS[why] ?? why}`, "warn"],
+  reminded: () => ["A reminder was due", "plain"],
+  escalated: ({ to }) => [`Escalated to ${to.join(", ") || "no new destination"}`, "warn"],
+  resolved: ({ status, decision, corrects }) => [
+    (decision ? DECIDED[decision] : STATUSES[status][0]) + (corrects ? `, which corrects "${corrects}"` : ""),
+    STATUSES[status][1],
+  ],
+  redeemed: () => ["The allow was spent", "plain"],
+  run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],
+};
+
+function Step({ type, at, actor, place, detail: stored }: AuditRecord): ReactNode {
+  const detail = stored as unknown as Detail;
+  const [words, tone] = STEPS[type as AuditType]?.(detail) ?? [type, "plain"];
+  return (
+    <li className={tone}>
+      <time dateTime={at}>{fullTime(at)}</time>
+      <div>
+        <p className="title">
+          <Shown text={words} />
+        </p>
+        <p className="muted">
+          <Shown text={[actor, place].filter(Boolean).join(" · ")} />
+        </p>
+        {type === "answered" && detail.reason && (
+          <q>
+            <Shown text={detail.reason} />
+          </q>
+        )}
+        {detail.cause && <TroubleText cause={detail.cause} mend={detail.mend} />}
+      </div>
+    </li>
+  );
+}
+
+export function Timeline({ rows }: { rows: AuditRecord[] }): ReactNode {
+  return (
+    <ol className="timeline">
+      {rows.map((row) => (
+        <Step key={row.seq} {...row} />
+      ))}
+    </ol>
+  );
+}
