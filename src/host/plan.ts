@@ -37,7 +37,7 @@ function scriptOf({ code, cwd }: JudgedSegment): string | undefined {
 function unboundCode(segment: JudgedSegment): string | undefined {
   const { code, role, executable, words } = segment;
   const [name] = showWords(words.slice(0, 1)).split("\n");
-  if (role === "carried" && !executable) return `${name} is not installed, so it would be downloaded`;
+  if (role === "carried" && !executable) return `${name} is not installed in the project, so it may be downloaded`;
   if (!code || scriptOf(segment)) return undefined;
   return code.from === "file"
     ? `${name} runs ${code.word.value}, which is not a file that can be found now`

@@ -57,15 +57,19 @@ interface Context {
   depth: number;
 }
 
-function find(reader: Reader, name: string, cwd: string | undefined, first: string[] = []): Executable | undefined {
-  const key = `${first.length}\0${cwd}\0${name}`;
-  const searchPath = [...first, reader.env.PATH ?? DEFAULT_PATH].join(":");
-  if (!reader.found.has(key)) reader.found.set(key, findExecutable(name, cwd, searchPath));
-  return reader.found.get(key);
-}
-
 function localBins(folder: string): string[] {
   return [`${folder}/node_modules/.bin`, ...(folder === "/" ? [] : localBins(dirname(folder)))];
+}
+
+/** `runner` is the package runner that starts it, if one does. */
+function find(reader: Reader, name: string, cwd: string | undefined, runner?: string): Executable | undefined {
+  if (runner && !cwd) return undefined;
+  const key = `${runner}\0${cwd}\0${name}`;
+  // npx and its kin download what the project lacks, whatever PATH holds.
+  const onPath = !runner || /^(pnpm|yarn)$/.test(runner) ? [reader.env.PATH ?? DEFAULT_PATH] : [];
+  const searchPath = [...(runner && cwd ? localBins(cwd) : []), ...onPath].join(":");
+  if (!reader.found.has(key)) reader.found.set(key, findExecutable(name, cwd, searchPath));
+  return reader.found.get(key);
 }
 
 function behaviourOf(called: string, executable: Executable | undefined): string {
@@ -108,7 +112,7 @@ function readShell(reader: Reader, segment: Segment, args: Word[], context: Cont
   }
 }
 
-function readProgram(reader: Reader, words: Word[], outer: Context, carried = false): void {
+function readProgram(reader: Reader, words: Word[], outer: Context, runner?: string): void {
   const [first, ...args] = words;
   if (!first) return;
   if (outer.depth >= MAX_DEPTH) {
@@ -118,9 +122,9 @@ function readProgram(reader: Reader, words: Word[], outer: Context, carried = fa
   const context = { ...outer, depth: outer.depth + 1 };
   const cwd = outer.folder === reader.cwd ? reader.cwd : outer.folder && realPathOf(outer.folder);
   const called = pathIn(first, reader.env.HOME);
-  const executable = called ? find(reader, called, cwd, carried && cwd ? localBins(cwd) : []) : undefined;
+  const executable = called ? find(reader, called, cwd, runner) : undefined;
   const name = behaviourOf(called ?? first.value, executable);
-  const segment: Segment = { words, name, role: carried ? "carried" : "program", executable, cwd };
+  const segment: Segment = { words, name, role: runner ? "carried" : "program", executable, cwd };
   reader.segments.push(segment);
 
   if (called === undefined) {
@@ -140,7 +144,7 @@ function readProgram(reader: Reader, words: Word[], outer: Context, carried = fa
     readProgram(reader, inner, context);
   } else if (isPackageRunner(name)) {
     const run = packageRun(name, args);
-    if (Array.isArray(run)) readProgram(reader, run, context, true);
+    if (Array.isArray(run)) readProgram(reader, run, context, name);
     else segment.code = run;
   } else if (isLauncher(name)) {
     reader.doubts.add(`what ${name} starts is not followed`);

@@ -219,7 +219,8 @@ describe("what was approved is what runs", () => {
     ["node --unheard-of app.js other.js", /makes uncertain/],
     ["node missing.js", /not a file that can be found/],
     ["npm exec node app.js --package=other", /its options hide/],
-    ["npx not-installed", /would be downloaded/],
+    ["npx not-installed", /may be downloaded/],
+    ["npx python3 app.js", /may be downloaded/],
     ["cat app.js | sh", /cannot be read beforehand/],
   ])("%s has no one file to bind, so it is refused and the allowlist is named", async (command, reason) => {
     const host = startHost();
