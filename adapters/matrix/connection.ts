@@ -37,7 +37,7 @@ export class MatrixConnection implements Connection {
     this.#api = new Api(config);
     this.#rooms = new Rooms(this.#api);
     this.#directs = new DirectRooms(this.#api, this.#rooms, this.#encrypting);
-    this.#seeds = new Seeds(this.#api, this.#rooms, host.log);
+    this.#seeds = new Seeds(this.#api, this.#rooms, host);
   }
 
   async listen(session: Session): Promise<void> {
@@ -46,7 +46,7 @@ export class MatrixConnection implements Connection {
     try {
       const identity = await this.#api.whoami(signal);
       if (this.#encrypting) this.#device = await this.#openDevice(identity, signal);
-      this.#seeds.runUntil(signal);
+      await this.#seeds.runUntil(signal);
       await this.#follow(identity.userId, session, signal);
     } catch (error) {
       if (!session.signal.aborted) throw error;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ChannelError, type Log, type Message, type MessageRef, REACTIONS } from "../../src/channel/index.ts";
+import { ChannelError, type Host, type Message, type MessageRef, REACTIONS } from "../../src/channel/index.ts";
 import { type Api, throwawayKey } from "./api.ts";
 import { isPermanent, tolerate } from "./errors.ts";
 import type { Rooms } from "./rooms.ts";
@@ -9,6 +9,7 @@ const RETRY_MS = 5000;
 /** Added to a 429's wait, so that a waiting card goes first. */
 const YIELD_MS = 500;
 const MAX_WAITING = 200;
+const CLOSED_KEY = "closed-with-seeds";
 
 interface Wish {
   ref: MessageRef;
@@ -22,7 +23,7 @@ interface Wish {
 export class Seeds {
   readonly #api: Api;
   readonly #rooms: Rooms;
-  readonly #log: Log;
+  readonly #host: Host;
   readonly #turns = new Turns();
   /** By post key. */
   readonly #expected = new Map<string, string[]>();
@@ -32,14 +33,16 @@ export class Seeds {
   #signal?: AbortSignal;
   #catchingUp = false;
 
-  constructor(api: Api, rooms: Rooms, log: Log) {
+  constructor(api: Api, rooms: Rooms, host: Host) {
     this.#api = api;
     this.#rooms = rooms;
-    this.#log = log;
+    this.#host = host;
   }
 
-  /** Background work goes on until the signal aborts. */
-  runUntil(signal: AbortSignal): void {
+  /** Background work goes on until the signal aborts. It starts with what an earlier process left. */
+  async runUntil(signal: AbortSignal): Promise<void> {
+    const closed: MessageRef[] = JSON.parse((await this.#host.state.get(CLOSED_KEY)) ?? "[]");
+    for (const ref of closed) this.#backlog.set(ref.id, { ref, emojis: [] });
     this.#signal = signal;
     void this.#catchUp();
   }
@@ -64,7 +67,15 @@ export class Seeds {
 
   /** A `fresh` card is taken to have no reactions yet. */
   async #grant(wish: Wish, fresh: boolean): Promise<void> {
-    if (!(await this.#attempt(wish, fresh))) void this.#catchUp();
+    if (await this.#attempt(wish, fresh)) return;
+    void this.#catchUp();
+    if (wish.emojis.length === 0) await this.#keepClosed();
+  }
+
+  /** Nothing else would ever come back to a closed card, and it would go on offering its reactions. */
+  #keepClosed(): Promise<void> {
+    const closed = [...this.#backlog.values()].filter(({ emojis }) => emojis.length === 0);
+    return this.#host.state.set(CLOSED_KEY, JSON.stringify(closed.map(({ ref }) => ref)));
   }
 
   async #catchUp(): Promise<void> {
@@ -79,19 +90,24 @@ export class Seeds {
         });
         if (!done) break;
       }
+      // If this fails, the next process only looks at those cards once more.
+      if (!this.#signal.aborted) await this.#keepClosed().catch(() => {});
     }
     this.#catchingUp = false;
   }
 
   /** False if it is worth another try, in which case the wish is last in the backlog. */
   async #attempt(wish: Wish, fresh: boolean, signal?: AbortSignal): Promise<boolean> {
-    this.#backlog.delete(wish.ref.id);
     try {
       await this.#apply(wish, fresh, signal);
+      this.#backlog.delete(wish.ref.id);
       return true;
     } catch (error) {
+      this.#backlog.delete(wish.ref.id);
       if (isPermanent(error)) {
-        this.#log.warn(`could not set a card's reactions in ${wish.ref.conversation.id}: ${(error as Error).message}`);
+        this.#host.log.warn(
+          `could not set a card's reactions in ${wish.ref.conversation.id}: ${(error as Error).message}`,
+        );
         return true;
       }
       const fault = error instanceof ChannelError ? error.fault : undefined;

@@ -150,6 +150,19 @@ test("rate-limited seeds hold back the next post, and are caught up later", asyn
   await expect.poll(() => fake.messages(group)[0].offers).toEqual([]);
 });
 
+test("seeds that could not be taken back from a closed card are taken back after a restart", async () => {
+  const { fake, bot, group } = await scene();
+  const { connection, post, host, stop } = await connect(bot.config);
+  const ref = await post(group, openCard());
+  fake.failReactions("server-error", 1);
+  await connection.update(ref, closedCard());
+  await stop();
+  expect(fake.messages(group)[0].offers).toEqual(ALL);
+
+  await connect(bot.config, host);
+  await expect.poll(() => fake.messages(group)[0].offers).toEqual([]);
+});
+
 test("a card that closes while its seeds are waiting never gets them", async () => {
   const { fake, bot, group } = await scene();
   const { connection, post } = await connect(bot.config);
