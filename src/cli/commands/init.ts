@@ -2,6 +2,8 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { InitOptions } from "../../setup/init.ts";
 import { duration, examples } from "../options.ts";
 
+const LINGER_MS = 200;
+
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function port(text: string): number {
@@ -36,8 +38,8 @@ export function register(program: Command): void {
     )
     .action(async (_, command: Command) => {
       const { init } = await import("../../setup/init.ts");
-      const code = await init(command.optsWithGlobals<InitOptions>());
-      // A call that was given up on still holds its socket.
-      process.stdout.write("", () => process.exit(code));
+      // However it ends, a wait that was given up on may still hold a socket or a timer.
+      const exitSoon = (): unknown => setTimeout(() => process.exit(), LINGER_MS).unref();
+      process.exitCode = await init(command.optsWithGlobals<InitOptions>()).finally(exitSoon);
     });
 }
