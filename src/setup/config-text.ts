@@ -15,8 +15,7 @@ const COMMENTS: Readonly<Record<string, string>> = {
   sources: "The OpenClaw gateways whose approvals are forwarded",
   approvals: 'Forwarding: to the chat where a request began ("session"), to fixed chats ("targets"), or to both',
   commands: "Owners are the approvers on some platforms, wherever an account names none",
-  channels: "The chat platforms. `countersign init --add` sets up another, or adds an approver",
-  "channels.*.enabled": "It has no bot yet. `countersign init --add` sets one up",
+  channels: "The chat platforms. `countersign init --add` gives one a bot, or adds an approver",
   "channels.*.execApprovals": "Native delivery: a card for each approver, in private unless target says otherwise",
   "channels.*.execApprovals.approvers": "Who may answer, by id",
   tools: "For `exec`, `check` and the agent hooks on this machine",
@@ -43,7 +42,7 @@ export function configText({ content, adapter }: Plan): string {
   const commentAt = ([section = "", ...rest]: string[]): string | undefined => {
     if (section !== "channels" || rest.length === 0) return COMMENTS[[section, ...rest].join(".")];
     const [channel, ...keys] = rest;
-    if (channel !== adapter.name) return keys.join() === "enabled" ? COMMENTS["channels.*.enabled"] : undefined;
+    if (channel !== adapter.name) return undefined;
     const described = keys.reduce<unknown>((schema, key) => Object(Object(schema).properties)[key], {
       properties: propertiesOf(adapter.config),
     });

@@ -3,6 +3,7 @@ import { describeFinding } from "../../src/config/error.ts";
 import { BUILT_IN, configure } from "../../src/platforms.ts";
 import { carryOver } from "../../src/setup/from-openclaw.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
+import { startFakeTeams } from "../fakes/msteams.ts";
 import { telegramScene } from "../scene.ts";
 import { desk, flagsFor, started } from "./desk.ts";
 
@@ -40,6 +41,32 @@ test("init carries over the gateway and the approvers, and says why the bot's to
     tools: { exec: { mode: "ask" } },
   });
   for (const secret of [theirs, gateway.token]) expect(stdout + home.read("config.json5")).not.toContain(secret);
+});
+
+test("another platform's settings wait, switched off, until --add gives it a bot", async () => {
+  const { fake, bot, lead } = await telegramScene();
+  const [gateway, teams] = [await started(startFakeGateway), await started(startFakeTeams)];
+  const [listed, added, group] = [teams.addPerson(), teams.addPerson(), teams.addGroup()];
+  const home = desk();
+  const file = home.write("openclaw.json", {
+    gateway: { mode: "remote", remote: gateway.config },
+    approvals: { exec: { enabled: true, mode: "both", targets: [{ channel: "msteams", to: group.to }] } },
+    channels: { msteams: { allowFrom: [listed.id] } },
+  });
+  await home.init([...flagsFor(fake, bot), "--from-openclaw", file, "--approver", lead.id, "--no-test-card"]);
+  expect(home.config().channels.msteams).toEqual({ enabled: false, allowFrom: [listed.id] });
+
+  const more = ["--add", "--approver", added.id, "--no-test-card"];
+  const { code, stdout } = await home.init([...flagsFor(teams, teams.addBot()), ...more]);
+  expect(code).toBe(0);
+  expect(stdout).not.toContain("To mend");
+  expect(home.config()).toMatchObject({
+    approvals: { exec: { mode: "both", targets: [{ to: group.to }, { to: `user:${added.id}` }] } },
+    channels: {
+      telegram: { botToken: "file:secrets/telegram.botToken" },
+      msteams: { allowFrom: [listed.id, added.id] },
+    },
+  });
 });
 
 test("init refuses OpenClaw's own bot before it takes any of its updates", async () => {
