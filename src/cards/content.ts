@@ -44,7 +44,7 @@ export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", 
       ["Folder", request.cwd],
       ...env,
       ...warnings,
-      ["Always trusts", request.remembers],
+      ["Always would trust", request.remembers],
     ],
   };
 }

@@ -81,7 +81,7 @@ test("a card shows all that an allow would bring about", () => {
     remembers: "/usr/bin/make",
   });
   const shown = plainText(renderCard(approval, layOut(approval, small), small));
-  for (const line of ["Agent: ci", "Sets: LD_PRELOAD=/tmp/x.so", "Warning: as root", "Always trusts: /usr/bin/make"]) {
+  for (const line of ["Agent: ci", "Sets: LD_PRELOAD=/tmp/x.so", "Warning: as root", "Always would trust: /usr/bin/make"]) {
     expect(shown).toContain(line);
   }
 });
