@@ -1,6 +1,6 @@
 import { on } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { SeenMessage } from "../src/testing/platform.ts";
+import type { FakePerson, SeenMessage } from "../src/testing/platform.ts";
 import { startFakeTelegram } from "../test/fakes/telegram.ts";
 import { countersign, countersignBehindGateway, openClaw, type Start } from "./contenders.ts";
 import { judge, median, report, spread } from "./figures.ts";
@@ -12,6 +12,12 @@ const POSTS_PER_SECOND = 30;
 /** Between samples, so that one sample's tail and Telegram's limits do not fall on the next. */
 const GAP_MS = 100;
 
+interface Carded {
+  card: SeenMessage;
+  ms: number;
+  decision(): Promise<string | null>;
+}
+
 interface Figures {
   toCard: number;
   toRequester: number;
@@ -22,12 +28,13 @@ interface Figures {
 async function measure(name: string, start: Start): Promise<Figures> {
   await using stack = new AsyncDisposableStack();
   const fake = stack.adopt(await startFakeTelegram({ rateLimits: true }), (started) => started.close());
-  const approver = fake.addPerson();
-  const contender = stack.use(await start(fake.addBot(), approver));
+  const people: FakePerson[] = Array.from({ length: BURST }, () => fake.addPerson());
+  const ids = people.map(({ id }) => id);
+  const contender = stack.use(await start(fake.addBot(), ids));
+  fake.events.setMaxListeners(2 * BURST);
 
-  /** Raises a request in a new group, and resolves when Telegram has its card. */
-  const raise = async (): Promise<{ card: SeenMessage; ms: number; decision(): Promise<string | null> }> => {
-    const { to } = fake.addGroup();
+  /** Resolves when Telegram has the request's card. */
+  const raise = async (to: string): Promise<Carded> => {
     const posts = on(fake.events, "post", { signal: AbortSignal.timeout(120_000) });
     const began = performance.now();
     const raised = contender.raise(to, "npm publish --access public");
@@ -36,32 +43,35 @@ async function measure(name: string, start: Start): Promise<Figures> {
     }
     throw new Error("No card came");
   };
-  fake.events.setMaxListeners(2 * BURST);
+  const raiseInTurn = async (chats: string[]): Promise<Carded[]> => {
+    const requests = [];
+    for (const chat of chats) requests.push(await sleep(GAP_MS).then(() => raise(chat)));
+    return requests;
+  };
 
-  const requests = [];
-  for (let count = 0; count < WARM_UPS + SAMPLES; count += 1) {
-    requests.push(await raise());
-    await sleep(GAP_MS);
-  }
+  const direct = await raiseInTurn(ids.slice(0, WARM_UPS + SAMPLES));
   const taps = [];
-  for (const { card, decision } of requests) {
+  for (const [index, { card, decision }] of direct.entries()) {
     const heard = decision();
     await sleep(GAP_MS);
     const began = performance.now();
-    await fake.press(approver, card, "allow-once");
+    await fake.press(people[index], card, "allow-once");
     if ((await heard) !== "allow-once") throw new Error("The requester did not hear the allow");
     taps.push(performance.now() - began);
   }
+  await sleep(3000);
+  const inGroups = await raiseInTurn(Array.from({ length: SAMPLES }, () => fake.addGroup().to));
 
   await sleep(3000);
   const tooMany = (): number => fake.violations().filter((text: string) => text.includes("Too Many Requests")).length;
   const [before, began] = [tooMany(), performance.now()];
-  await Promise.all(Array.from({ length: BURST }, raise));
+  await Promise.all(ids.map(raise));
   const [burstSeconds, refused] = [(performance.now() - began) / 1000, tooMany() - before];
 
-  const [toCard, toRequester] = [requests.map(({ ms }) => ms).slice(WARM_UPS), taps.slice(WARM_UPS)];
+  const [toCard, toRequester] = [direct.map(({ ms }) => ms).slice(WARM_UPS), taps.slice(WARM_UPS)];
   console.log(name);
-  report("request to card", spread(toCard));
+  report("request to card, in a private chat", spread(toCard));
+  report("request to card, in a group", spread(inGroups.map(({ ms }) => ms)));
   report("tap to requester", spread(toRequester));
   report(`${BURST} requests to ${BURST} chats`, `${burstSeconds.toFixed(2)} s, with ${refused} 429s`);
   return { toCard: median(toCard), toRequester: median(toRequester), burstSeconds, refused };

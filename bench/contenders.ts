@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "../src/client/client.ts";
-import type { FakeBot, FakePerson } from "../src/testing/platform.ts";
+import type { FakeBot } from "../src/testing/platform.ts";
 import { startGateway } from "../test/real/gateway.ts";
 import { serve, TOKEN } from "./server.ts";
 
 const TIMEOUT_MS = 600_000;
 
-/** Something that takes a request from a Telegram group, posts its card there, and tells the requester the answer. */
+/** Something that takes a request from a Telegram chat, posts its card there, and tells the requester the answer. */
 export interface Contender extends AsyncDisposable {
   raise(chat: string, command: string): Promise<{ decision(): Promise<string | null> }>;
 }
 
-export type Start = (bot: FakeBot, approver: FakePerson) => Promise<Contender>;
+export type Start = (bot: FakeBot, approvers: string[]) => Promise<Contender>;
 
-const channel = ({ config }: FakeBot, { id }: FakePerson): object => ({
+const channel = ({ config }: FakeBot, approvers: string[]): object => ({
   ...config,
-  execApprovals: { enabled: true, approvers: [id], target: "channel" },
+  execApprovals: { enabled: true, approvers, target: "channel" },
 });
 
 async function gatewayWith(config: object): Promise<Contender & { config: object }> {
@@ -28,8 +28,8 @@ async function gatewayWith(config: object): Promise<Contender & { config: object
   };
 }
 
-export const countersign: Start = async (bot, approver) => {
-  const server = await serve({ channels: { telegram: channel(bot, approver) } });
+export const countersign: Start = async (bot, approvers) => {
+  const server = await serve({ channels: { telegram: channel(bot, approvers) } });
   const client = createClient({ url: server.url, token: TOKEN });
   return {
     ...server,
@@ -41,10 +41,10 @@ export const countersign: Start = async (bot, approver) => {
   };
 };
 
-export const countersignBehindGateway: Start = async (bot, approver) => {
+export const countersignBehindGateway: Start = async (bot, approvers) => {
   const gateway = await gatewayWith({});
   const sources = { openclaw: { main: gateway.config } };
-  const server = await serve({ sources, channels: { telegram: channel(bot, approver) } });
+  const server = await serve({ sources, channels: { telegram: channel(bot, approvers) } });
   return {
     raise: gateway.raise,
     async [Symbol.asyncDispose]() {
@@ -54,11 +54,11 @@ export const countersignBehindGateway: Start = async (bot, approver) => {
   };
 };
 
-export const openClaw: Start = async (bot, approver) => {
+export const openClaw: Start = async (bot, approvers) => {
   const gateway = await gatewayWith({
     plugins: { enabled: true, allow: ["telegram"], slots: { memory: "none" } },
     channels: {
-      telegram: { ...channel(bot, approver), enabled: true, dmPolicy: "allowlist", allowFrom: [approver.id] },
+      telegram: { ...channel(bot, approvers), enabled: true, dmPolicy: "allowlist", allowFrom: approvers },
     },
   });
   // It answers before it has finished starting, and should not be timed meanwhile.

@@ -37,7 +37,7 @@ async function greet({ url, context }: Service, isDemo: boolean): Promise<void> 
         ? [
             "Its card appears here. Answer it by typing the /approve line that it shows.",
             "",
-            `To get cards in chat: ${cli} init`,
+            `To get cards in chat, stop this server and run: ${cli} init`,
           ]
         : []),
     ].join("\n"),

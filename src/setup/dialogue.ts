@@ -15,7 +15,7 @@ const tidy = (answer: string): string => answer.trim().replace(/^(["'])(.*)\1,?$
 export class Dialogue {
   readonly canAsk = Boolean(process.stdin.isTTY && process.stdout.isTTY);
   readonly #stop = new AbortController();
-  readonly signal = this.#stop.signal;
+  readonly signal: AbortSignal = this.#stop.signal;
 
   constructor() {
     for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => this.#stop.abort(new Cancelled()));
