@@ -25,7 +25,9 @@ export const useFeed = feed.use;
 export function learn(record: ApprovalRecord): void {
   const { pending = [], ended } = feed.get();
   const isOther = ({ id }: ApprovalRecord): boolean => id !== record.id;
-  const inPlace = (list: ApprovalRecord[]): ApprovalRecord[] => list.map((each) => (isOther(each) ? each : record));
+  // The reply to an answer can be overtaken by the event for a later one.
+  const inPlace = (list: ApprovalRecord[]): ApprovalRecord[] =>
+    list.map((each) => (isOther(each) || each.votes.length > record.votes.length ? each : record));
   const hasEnded = !ended.every(isOther);
   if (record.status !== "pending") {
     const latest = hasEnded ? inPlace(ended) : [record, ...ended].slice(0, ENDED_KEPT);

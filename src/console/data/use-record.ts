@@ -6,5 +6,5 @@ import { type Load, useLoad } from "./use-load.ts";
 export function useRecord(id: string): Load<ApprovalRecord> {
   const { pending = [], ended } = useFeed();
   const version = [...pending, ...ended].find((record) => [record.id, record.shortId, record.source?.id].includes(id));
-  return useLoad(`v1/approvals/${id}`, { version });
+  return useLoad(`v1/approvals/${encodeURIComponent(id)}`, { version });
 }

@@ -4,6 +4,7 @@ import { useFeed } from "../data/feed.ts";
 import { useLocation } from "../data/location.ts";
 import { forgetKey, sessionKey, useSession } from "../data/session.ts";
 import { toast } from "../data/toast.ts";
+import { Boundary } from "./boundary.tsx";
 import { Brand } from "./brand.tsx";
 import { Callout } from "./callout.tsx";
 import { Icon, type IconName } from "./icon.tsx";
@@ -21,7 +22,7 @@ function signOut(): void {
   const key = sessionKey.get();
   call("DELETE", "console/session").then(
     () => forgetKey(key),
-    (error: Error) => toast({ tone: "warn", text: `You are still signed in. ${error.message}.` }),
+    (error: Error) => sessionKey.get() && toast({ tone: "warn", text: `You are still signed in. ${error.message}.` }),
   );
 }
 
@@ -44,6 +45,7 @@ function Navigation(): ReactNode {
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const { name, person } = useSession();
   const { connection } = useFeed();
+  const { page } = useLocation();
   return (
     <div className="shell">
       <header className="rail">
@@ -62,7 +64,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
             <p>The connection to the server is lost, so this may be out of date. Reconnecting…</p>
           </Callout>
         )}
-        {children}
+        <Boundary key={page}>{children}</Boundary>
         <Toasts />
       </main>
     </div>

@@ -5,7 +5,7 @@ import type { ApprovalRecord, Decision } from "../../client/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { useSession } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
-import { type Answer, sendAnswer } from "./answer.ts";
+import { sendAnswer } from "./answer.ts";
 import { ReasonForm } from "./reason-form.tsx";
 import { awaitsSource, ownVote } from "./standing.ts";
 import { useSteady } from "./use-steady.ts";
@@ -37,8 +37,12 @@ export function AnswerBar({ record, isWhole }: { record: ApprovalRecord; isWhole
   const isSteady = useSteady(bar);
   const { isBusy, run } = useAction();
   const [isExplaining, setExplaining] = useState(false);
+  const [reason, setReason] = useState("");
   const { decisions, note } = choicesFor(record, session);
-  const send = (answer: Answer): void => run(() => sendAnswer(record, answer, session));
+  const send = (decision: Decision): void => {
+    const answer = decision === "deny" && isExplaining ? { decision, reason } : { decision };
+    run(() => sendAnswer(record, answer, session));
+  };
   const isUnread = (decision: Decision): boolean => !isWhole && decision !== "deny";
   const remark = note ?? (decisions.some(isUnread) && "Show all of it before you allow it.");
 
@@ -53,7 +57,7 @@ export function AnswerBar({ record, isWhole }: { record: ApprovalRecord; isWhole
               className={STYLES[decision]}
               disabled={isUnread(decision)}
               aria-disabled={!isSteady || isBusy}
-              onClick={() => isSteady && send({ decision })}
+              onClick={() => isSteady && send(decision)}
             >
               {LABELS[decision]}
             </button>
@@ -68,7 +72,9 @@ export function AnswerBar({ record, isWhole }: { record: ApprovalRecord; isWhole
           </button>
         </div>
       )}
-      {isExplaining && decisions.length > 0 && <ReasonForm onDeny={(reason) => send({ decision: "deny", reason })} />}
+      {isExplaining && decisions.length > 0 && (
+        <ReasonForm reason={reason} onChange={setReason} onDeny={() => send("deny")} />
+      )}
       {remark && <p className="muted">{remark}</p>}
     </div>
   );

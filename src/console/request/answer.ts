@@ -7,7 +7,7 @@ import { learn } from "../data/feed.ts";
 import { type Toast, toast } from "../data/toast.ts";
 import { allowsOf, awaitsSource, describeOutcome, ownVote, quorumOf } from "./standing.ts";
 
-export interface Answer {
+interface Answer {
   decision: Decision;
   reason?: string;
 }

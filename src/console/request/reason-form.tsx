@@ -1,20 +1,20 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { TextField } from "../parts/fields.tsx";
+import { FormRow } from "../parts/form-row.tsx";
 
-export function ReasonForm({ onDeny }: { onDeny(reason: string): void }): ReactNode {
-  const [reason, setReason] = useState("");
+interface ReasonFormProps {
+  reason: string;
+  onChange(reason: string): void;
+  onDeny(): void;
+}
+
+export function ReasonForm({ reason, onChange, onDeny }: ReasonFormProps): ReactNode {
   return (
-    <form
-      className="form-row"
-      onSubmit={(event) => {
-        event.preventDefault();
-        onDeny(reason);
-      }}
-    >
-      <TextField label="Reason" value={reason} onChange={setReason} maxLength={4096} spellCheck autoFocus />
+    <FormRow onSubmit={onDeny}>
+      <TextField label="Reason" value={reason} onChange={onChange} maxLength={4096} spellCheck autoFocus />
       <button type="submit" className="danger">
         Deny with this reason
       </button>
-    </form>
+    </FormRow>
   );
 }

@@ -15,7 +15,7 @@ import {
   type Entry,
 } from "../../policy/approvals-file.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
-import { ASK, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../policy/knobs.ts";
+import { ASK, DEFAULT_AGENT, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../policy/knobs.ts";
 import { requestedIn } from "../../policy/requested.ts";
 import { actorOf, type Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
@@ -74,7 +74,10 @@ export function policyView(config: Config, stateDir: string): PolicyView {
       const effective = effectivePolicy(layers, agent ?? EVERY_AGENT).settings;
       return { agent, knobs: knobsOf(scope), allowlist: (scope.allowlist ?? []).map(entryView), effective };
     };
-    return { hash, scopes: [...new Set([null, EVERY_AGENT, ...namedAgents({ requested, host }).sort()])].map(view) };
+    return {
+      hash,
+      scopes: [...new Set([null, EVERY_AGENT, DEFAULT_AGENT, ...namedAgents({ requested, host }).sort()])].map(view),
+    };
   });
 }
 

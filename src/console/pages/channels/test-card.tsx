@@ -6,6 +6,7 @@ import { useAction } from "../../data/use-action.ts";
 import { useRecord } from "../../data/use-record.ts";
 import { Failure } from "../../parts/callout.tsx";
 import { TextField } from "../../parts/fields.tsx";
+import { FormRow } from "../../parts/form-row.tsx";
 import { DeliveryList } from "../../request/deliveries.tsx";
 import { describeOutcome } from "../../request/standing.ts";
 
@@ -27,15 +28,12 @@ export function TestCard({ name, account }: { name: string; account: AccountView
   const [sent, setSent] = useState<ApprovalRecord>();
   const { isBusy, error, run } = useAction();
   const { usualPlaces, addressForm } = account;
+  const send = (): void => {
+    run(async () => setSent(await call("POST", "console/test-card", { account: name, to })));
+  };
   return (
     <footer>
-      <form
-        className="form-row"
-        onSubmit={(event) => {
-          event.preventDefault();
-          run(async () => setSent(await call("POST", "console/test-card", { account: name, to })));
-        }}
-      >
+      <FormRow onSubmit={send}>
         <TextField
           label="Test card to"
           hint={`Give ${addressForm}.${usualPlaces.length > 0 ? " Left blank, it goes to each approver and target." : ""}`}
@@ -46,7 +44,7 @@ export function TestCard({ name, account }: { name: string; account: AccountView
         <button type="submit" aria-disabled={isBusy}>
           Send a test card
         </button>
-      </form>
+      </FormRow>
       <Failure error={error} />
       <div className="stack" aria-live="polite">
         {sent && <Progress key={sent.id} sent={sent} />}

@@ -3,6 +3,7 @@ import { visibleLine } from "../../../cards/visible.ts";
 import type { EntryView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";
 import { TextField } from "../../parts/fields.tsx";
+import { FormRow } from "../../parts/form-row.tsx";
 import { Code } from "../../parts/shown.tsx";
 import { Ago } from "../../parts/time.tsx";
 import { type Editing, entryKey, type Row, rowsOf, withEntry, withoutEntry } from "./draft.ts";
@@ -70,16 +71,13 @@ function EntryRow({ entry, change, onToggle }: Row & { onToggle(): void }): Reac
 function NewEntry({ onAdd }: { onAdd(entry: EntryView): void }): ReactNode {
   const [pattern, setPattern] = useState("");
   const [argPattern, setArgPattern] = useState("");
+  const add = (): void => {
+    onAdd({ pattern: pattern.trim(), argPattern: argPattern || undefined });
+    setPattern("");
+    setArgPattern("");
+  };
   return (
-    <form
-      className="form-row"
-      onSubmit={(event) => {
-        event.preventDefault();
-        onAdd({ pattern: pattern.trim(), argPattern: argPattern || undefined });
-        setPattern("");
-        setArgPattern("");
-      }}
-    >
+    <FormRow onSubmit={add}>
       <TextField
         label="Program"
         hint="A name on the PATH, or a glob on its path."
@@ -97,7 +95,7 @@ function NewEntry({ onAdd }: { onAdd(entry: EntryView): void }): ReactNode {
         onChange={setArgPattern}
       />
       <button type="submit">Add the entry</button>
-    </form>
+    </FormRow>
   );
 }
 

@@ -66,6 +66,9 @@ export function KnobsPanel(editing: Editing): ReactNode {
   return (
     <section className="panel">
       <h2>{editing.scope.agent === null ? "Defaults" : "Overrides"}</h2>
+      {editing.scope.agent === null && (
+        <p className="muted">For whatever an agent does not override. Allowlists are kept by agent.</p>
+      )}
       <div className="knobs">
         {KNOBS.map((knob) => (
           <KnobField key={knob.name} knob={knob} {...editing} />

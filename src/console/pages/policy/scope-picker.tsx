@@ -4,6 +4,7 @@ import { DEFAULT_AGENT, EVERY_AGENT } from "../../../policy/knobs.ts";
 import type { ScopeView } from "../../../server/console/protocol.ts";
 import { useSession } from "../../data/session.ts";
 import { TextField } from "../../parts/fields.tsx";
+import { FormRow } from "../../parts/form-row.tsx";
 import { countChanges, type Draft, UNTOUCHED } from "./draft.ts";
 
 /** Null stands for the defaults. */
@@ -16,18 +17,15 @@ function titleOf(agent: Agent): string {
 
 function NewAgent({ onName }: { onName(agent: string): void }): ReactNode {
   const [name, setName] = useState("");
+  const submit = (): void => {
+    // The approvals file reads "default" as the main agent.
+    onName(name.trim() === "default" ? DEFAULT_AGENT : name.trim());
+  };
   return (
-    <form
-      className="form-row"
-      onSubmit={(event) => {
-        event.preventDefault();
-        // The approvals file reads "default" as the main agent.
-        onName(name.trim() === "default" ? DEFAULT_AGENT : name.trim());
-      }}
-    >
+    <FormRow onSubmit={submit}>
       <TextField label="Agent id" value={name} onChange={setName} required pattern=".*\S.*" autoFocus />
       <button type="submit">Add the agent</button>
-    </form>
+    </FormRow>
   );
 }
 

@@ -53,13 +53,20 @@ function Destinations({ destinations, excluded, notice }: Explanation): ReactNod
 
 function termsOf({ rule, decisions }: Explanation): Fact[] {
   const escalations = (rule?.escalate ?? []).flatMap(({ after, destinations }) =>
-    destinations.map((each): Fact => [`After ${after}`, <Place key={after} {...each} />]),
+    destinations.map(
+      (each): Fact => [
+        "Escalates",
+        <>
+          after {after} to <Place {...each} />
+        </>,
+      ],
+    ),
   );
   return [
     ["Rule", rule?.name ?? "None applies"],
     ["Needs", rule && describeQuorum(rule)],
     ["On offer", decisions.map((decision) => LABELS[decision]).join(", ")],
-    ["Reminder", rule?.remindAfter && `after ${rule.remindAfter}`],
+    ["Reminds", rule?.remindAfter && `after ${rule.remindAfter}`],
     ...escalations,
   ];
 }

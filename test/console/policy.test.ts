@@ -1,0 +1,95 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { runCli, startServe } from "../process.ts";
+import { startRig } from "../rig.ts";
+import { signIn } from "./visitor.ts";
+
+const GIT = {
+  id: "1",
+  pattern: "/usr/bin/git",
+  lastUsedAt: 1_700_000_000_000,
+  lastUsedCommand: "git status",
+  note: "x",
+};
+const FILE = {
+  version: 1,
+  socket: { token: "socket-secret" },
+  defaults: { ask: "on-miss" },
+  agents: { main: { allowlist: [GIT, { pattern: "rg" }] } },
+};
+
+async function start(server) {
+  server ??= await startRig({});
+  const path = join(server.stateDir, "exec-approvals.json");
+  const write = (content) => writeFileSync(path, JSON.stringify(content));
+  write(FILE);
+  const visitor = await signIn(server);
+  const view = await visitor.get("/console/policy");
+  const save = (edit) =>
+    visitor.call("PUT", "/console/policy", { hash: view.hash, agent: "main", knobs: {}, allowlist: [], ...edit });
+  return { server, path, visitor, view, save, write, read: () => JSON.parse(readFileSync(path, "utf8")) };
+}
+
+test("the view has each scope, last use and what the config makes stricter, and no secret of the file", async () => {
+  const { view } = await start(await startServe({ tools: { exec: { ask: "always" } } }));
+  expect(view.scopes).toMatchObject([
+    { agent: null, knobs: { ask: "on-miss" }, effective: { ask: { value: "always", from: "config: tools.exec.ask" } } },
+    { agent: "*", allowlist: [] },
+    { agent: "main", allowlist: [{ pattern: GIT.pattern, lastUsedCommand: "git status" }, { pattern: "rg" }] },
+  ]);
+  expect(JSON.stringify(view)).not.toContain("socket-secret");
+});
+
+test("a save changes what check allows, keeps what the page does not show, and is audited", async () => {
+  const { server, save, read } = await start();
+  const cli = async (...args) => (await runCli(args, { stateDir: server.stateDir })).stdout;
+  const verdict = async () => JSON.parse(await cli("check", "--json", "--", "ls")).verdict;
+  expect(await verdict()).toBe("ask");
+
+  await save({ knobs: { strictInlineEval: true }, allowlist: [{ pattern: GIT.pattern }, { pattern: " ls " }] });
+  expect(await verdict()).toBe("allow");
+  expect(read()).toMatchObject({ ...FILE, agents: { main: { allowlist: [GIT, { pattern: "ls" }] } } });
+  const rows = (await cli("audit", "--json")).trim().split("\n").map(JSON.parse);
+  expect(rows.filter(({ type }) => type === "policy")).toMatchObject(
+    ["set strictInlineEval to true", "added ls", "removed rg"].map((change) => ({
+      actor: "token:admin",
+      place: "console",
+      detail: { change: `agents.main: ${change}` },
+    })),
+  );
+});
+
+test("a save that would overwrite another's change is refused", async () => {
+  const { save, read } = await start();
+  expect((await save({ agent: null, knobs: { security: "deny" } })).status).toBe(200);
+  const theirs = read();
+  expect(await save({ allowlist: [{ pattern: "ls" }] })).toMatchObject({ status: 409, json: { code: "stale" } });
+  expect(read()).toEqual(theirs);
+});
+
+test("a command that ran meanwhile is no conflict, and its last use is kept", async () => {
+  const { save, read, write } = await start();
+  const used = { ...GIT, lastUsedAt: GIT.lastUsedAt + 1, lastUsedCommand: "git log" };
+  write({ ...FILE, agents: { main: { allowlist: [used, { pattern: "rg" }] } } });
+  await save({ allowlist: [{ pattern: GIT.pattern }] });
+  expect(read().agents.main.allowlist).toEqual([used]);
+});
+
+test.each([
+  [{ pattern: "git status" }, "put its arguments in the argument pattern"],
+  [{ pattern: "bin/tool" }, "A path must start with"],
+  [{ pattern: "git", argPattern: "(status" }, "Unterminated group"],
+])("the entry %j, which could never match, is refused with the cause", async (entry, cause) => {
+  const { save, read } = await start();
+  expect(await save({ allowlist: [entry] })).toMatchObject({ status: 400, text: expect.stringContaining(cause) });
+  expect(read()).toEqual(FILE);
+});
+
+test("a damaged file is named, and is not written over", async () => {
+  const { path, visitor, save } = await start();
+  writeFileSync(path, "{ version");
+  expect((await visitor.get("/console/policy")).detail).toContain("exec-approvals.json is not a usable approvals file");
+  expect((await save({})).status).toBe(422);
+  expect(readFileSync(path, "utf8")).toBe("{ version");
+});
