@@ -16,7 +16,11 @@ export const secretRef = z
 
 const count = z.int().positive();
 const names = z.array(z.string().min(1));
-const name = z.string().regex(/^[\w.-]{1,64}$/, "use up to 64 letters, digits, dots, dashes and underscores");
+const name = z.string().regex(/^[\w.-]{1,64}$/, "use up to 64 ASCII letters, digits, dots, dashes and underscores");
+/** A name that only people read. */
+const label = z
+  .string()
+  .regex(/^[\p{L}\p{M}\p{N}_. -]{1,64}$/u, "use up to 64 letters, digits, spaces, dots, dashes and underscores");
 const oneOrMore = <T extends string>(item: z.ZodType<T>): z.ZodType<T[]> =>
   z.union([item.transform((one) => [one]), z.array(item).min(1)], "expected one allowed value, or a list of them");
 
@@ -53,7 +57,7 @@ const delay = z.string(DELAY_FORMS).transform((text, context): Delay => {
 const pattern = z.string().transform((source, context) => {
   try {
     // With `s`, a line break in the command does not end a `.*`.
-    return new RegExp(source, "s");
+    return new RegExp(source.normalize(), "s");
   } catch (error) {
     context.addIssue(`${(error as Error).message}; put a backslash before a character that is meant as it stands`);
     return z.NEVER;
@@ -61,7 +65,7 @@ const pattern = z.string().transform((source, context) => {
 });
 
 const rule = z.strictObject({
-  name,
+  name: label,
   match: z
     .strictObject({
       kind: oneOrMore(z.enum(["exec", "plugin"])),
@@ -126,7 +130,7 @@ export const sections = {
   approvals: z.strictObject({ exec: forwarding.prefault({}), plugin: forwarding.prefault({}) }).prefault({}),
   commands: z.strictObject({ ownerAllowFrom: z.array(configId).default([]) }).prefault({}),
   channels: z.record(name, z.looseObject({})).default({}),
-  people: z.record(name, z.strictObject({ ids: names.min(1) })).default({}),
+  people: z.record(label, z.strictObject({ ids: names.min(1) })).default({}),
   rules: z.array(rule).default([]),
   ...policyConfigShape,
 };

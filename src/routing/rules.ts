@@ -9,7 +9,7 @@ export const DECISIONS = ["allow-once", "allow-always", "deny"] as const satisfi
 const among = (wanted: readonly string[] | undefined, value: string | undefined): boolean =>
   wanted === undefined || (value !== undefined && wanted.includes(value));
 
-/** A pattern that takes too long counts as a match, so that a long command cannot slip past a rule. */
+/** A command must not slip past a rule by how its accents are encoded, or by making the pattern take too long. */
 function matches(match: Match, request: ApprovalRequest): boolean {
   const exec = request.kind === "exec" ? request : undefined;
   const plugin = request.kind === "plugin" ? request : undefined;
@@ -21,7 +21,7 @@ function matches(match: Match, request: ApprovalRequest): boolean {
     among(match.tool, plugin?.toolName) &&
     among(match.severity, plugin?.severity) &&
     (match.session?.some((entry) => sessionKey && matchesSession(entry, sessionKey) !== false) ?? true) &&
-    (!match.command || (exec !== undefined && testPattern(match.command, exec.command) !== false))
+    (!match.command || (exec !== undefined && testPattern(match.command, exec.command.normalize()) !== false))
   );
 }
 

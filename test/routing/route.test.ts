@@ -112,6 +112,8 @@ describe("rules", () => {
 
   test.each([
     [{ command: "kubectl .*prod" }, { command: "kubectl get \\\n  -n prod" }, "first"],
+    [{ command: "caf\u00e9" }, { command: "rm cafe\u0301" }, "first"],
+    [{ command: "cafe\u0301" }, { command: "rm caf\u00e9" }, "first"],
     [{ command: "kubectl .*prod" }, plugin, "rest"],
     [{ command: "ls", agent: "main" }, { agentId: "other" }, "rest"],
     [{ command: "ls", agent: ["main", "other"], host: "db" }, { agentId: "other", host: "db" }, "first"],
@@ -125,6 +127,14 @@ describe("rules", () => {
 
   test("a command that stalls the pattern does not slip past the rule", async () => {
     expect(await ruleFor({ command: "^(a+)+$" }, { command: `${"a".repeat(60)}!` })).toBe("first");
+  });
+
+  test("rules and people may be named in any script", async () => {
+    const content = {
+      people: { 値班: { ids: ["token:admin"] } },
+      rules: [{ name: "base de données", approvers: ["値班"] }],
+    };
+    expect((await explained(content)).rule).toMatchObject({ name: "base de données", approvers: ["値班"] });
   });
 
   test("a rule narrows what is on offer, and never takes Deny away", async () => {
