@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { buildConsole, DESKTOP, flawsOf, launchChromium, openPage, PHONE } from "../console/chromium.ts";
 import { newLink, openLink, visitorOf } from "../console/visitor.ts";
+import { fakeGateway } from "../openclaw/linked.ts";
 import { startRig, TOKENS } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
 import { startPostgres } from "./postgres.ts";
@@ -105,19 +106,54 @@ test("a long request cannot be allowed until all of it is shown, and then none o
   await expect.poll(() => rig.status(record)).toBe("allowed");
 });
 
-test("a press meant for a request that has just ended does not allow the one that takes its place", async () => {
-  const { rig, page, button, shown } = await start();
-  await page.clock.install();
-  const [first, second] = [await rig.raise(), await rig.raise({ command: "rm -rf build" })];
-  for (const place of [1, 0]) await button("Allow once").nth(place).click({ trial: true });
+/** Lets the buttons settle, and then stops the page's clock, so that they cannot settle again. */
+async function freeze(page) {
+  for (const each of await page.getByRole("button", { name: "Allow once" }).all()) await each.click({ trial: true });
   await page.clock.pauseAt(Date.now() + 10_000);
+}
 
-  await rig.agent.withdraw(first.id);
+test.each([
+  ["the next one, which slides up", 0],
+  ["the one before, as the page gets shorter", 2],
+])("a press meant for a request that has just ended does not allow %s", async (_, place) => {
+  const { rig, page, button, shown } = await start({ viewport: { width: 1280, height: 500 } });
+  await page.clock.install();
+  const records = [await rig.raise(), await rig.raise({ command: "rm -rf build" }), await rig.raise()];
+  await shown("3 requests are waiting");
+  await freeze(page);
+  await page.evaluate("scrollTo(0, document.documentElement.scrollHeight)");
+
+  await rig.agent.withdraw(records[place].id);
   await shown("Just ended");
-  await button("Allow once").click({ force: true });
+  const neighbour = page.getByRole("article").filter({ hasText: "rm -rf build" });
+  await neighbour.locator(button("Allow once")).click({ force: true });
   await page.clock.resume();
-  await button("Deny").click();
-  await expect.poll(() => rig.status(second)).toBe("denied");
+  await neighbour.locator(button("Deny")).click();
+  await expect.poll(() => rig.status(records[1])).toBe("denied");
+});
+
+test("a second press after a vote does not land on Deny, which has taken the button's place", async () => {
+  const { rig, page, oncall, dm, card, press, button, shown } = await start();
+  await page.clock.install();
+  const record = await rig.raise({ command: "kubectl delete ns prod" });
+  await shown("0 of 2 approvals");
+  await freeze(page);
+
+  await button("Allow once").click();
+  await shown("Your answer is counted: 1 of 2");
+  await button("Deny").click({ force: true });
+  await press(oncall, await card(dm(oncall), record), "allow-once");
+  expect(await rig.status(record)).toBe("allowed");
+});
+
+test("an answer to a gateway's request reaches the gateway", async () => {
+  const { rig, config, button, shown } = await start();
+  const gateway = await fakeGateway();
+  await rig.reload({ ...config, sources: { openclaw: { main: gateway.config } } });
+  const id = gateway.raiseExec({ command: "make deploy" });
+  await button("Allow once").click();
+  await shown("Allowed once by admin in the console.");
+  expect(gateway.resolves()).toEqual([{ id, kind: "exec", decision: "allow-once" }]);
 });
 
 test("when the reply to an answer is lost, the page reads the record and shows who won", async () => {

@@ -34,11 +34,11 @@ function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: 
 export function AnswerBar({ record, isWhole }: { record: ApprovalRecord; isWhole: boolean }): ReactNode {
   const session = useSession();
   const bar = useRef<HTMLDivElement>(null);
-  const isSteady = useSteady(bar);
   const { isBusy, run } = useAction();
   const [isExplaining, setExplaining] = useState(false);
   const [reason, setReason] = useState("");
   const { decisions, note } = choicesFor(record, session);
+  const isSteady = useSteady(bar, decisions.join());
   const send = (decision: Decision): void => {
     const answer = decision === "deny" && isExplaining ? { decision, reason } : { decision };
     run(() => sendAnswer(record, answer, session));
