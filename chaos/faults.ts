@@ -9,6 +9,7 @@ import type { Scene } from "./story.ts";
 const FREEZE_MS = 8000;
 
 type Fault = [name: string, strike: () => unknown];
+type Faults = Record<"outages" | "hiccups", Fault[]>;
 
 async function restart(...servers: Server[]): Promise<void> {
   await Promise.all(servers.map((server) => server.kill()));
@@ -74,7 +75,7 @@ export function hiccups(dice: Dice, { platforms, gateway }: Scene): Fault[] {
 export async function* underFire(
   dice: Dice,
   requests: number,
-  faults: { outages: Fault[]; hiccups: Fault[] },
+  faults: Faults,
   struck: Map<string, number>,
 ): AsyncGenerator<number> {
   const [outages, hiccups] = [dice.deal(faults.outages), dice.deal(faults.hiccups)];
@@ -97,21 +98,22 @@ export async function* underFire(
   await outage;
 }
 
-/** Not a fault that anything could survive: the store forgets what it acknowledged, as if its disk had lied. */
-export function rollBack(server: Server): Fault {
+/** Faults that nothing could survive: the store forgets what it acknowledged, and platforms refuse to close cards. */
+export function sabotages(server: Server, { platforms }: Scene): Faults {
   const [store, copy] = [server.stateDir, `${server.stateDir}.earlier`];
   const filter = (path: string): boolean => !path.endsWith(".log");
-  return [
-    "store rolled back",
-    async () => {
-      await server.kill();
-      cpSync(store, copy, { recursive: true, filter });
-      await server.start();
-      await server.answers("/readyz");
-      await sleep(5000);
-      await server.kill();
-      cpSync(copy, store, { recursive: true });
-      await server.start();
-    },
-  ];
+  const rollBack = async (): Promise<void> => {
+    await server.kill();
+    cpSync(store, copy, { recursive: true, filter });
+    await server.start();
+    await server.answers("/readyz");
+    await sleep(5000);
+    await server.kill();
+    cpSync(copy, store, { recursive: true });
+    await server.start();
+  };
+  return {
+    outages: [["store rolled back", rollBack]],
+    hiccups: platforms.map(({ fake }) => ["calls refused", () => fake.fail("refusal", 5)]),
+  };
 }

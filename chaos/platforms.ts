@@ -19,22 +19,40 @@ type Receipt = (fake, pressing: Promise<unknown>, replies: () => string[]) => Pr
 /** These keep an event until the bot has taken it, so one press must always be enough. */
 const kept: Receipt = (_, pressing) => pressing.then(() => true);
 
-const KINDS: [start: () => Promise<FakePlatform>, receipt: Receipt][] = [
-  [startFakeTelegram, kept],
-  [startFakeMatrix, kept],
-  // After 2 s the adapter acknowledges only to keep Slack's deadline.
-  [startFakeSlack, (_, pressing) => Promise.race([pressing.then(Boolean), sleep(1900, false)])],
-  [startFakeDiscord, (fake) => Promise.race([fake.lastResponse().then(Boolean), sleep(3000, false)])],
-  [
-    startFakeTeams,
-    (_, pressing, replies) => pressing.then(() => /Allowed|Denied|is stored|already/.test(replies().join())),
-  ],
+interface Kind {
+  start(): Promise<FakePlatform>;
+  /** Its share of twenty requests. */
+  weight: number;
+  receipt: Receipt;
+}
+
+const KINDS: Kind[] = [
+  { start: startFakeTelegram, weight: 6, receipt: kept },
+  // Its events are taken one at a time, at several calls each, so a full share would set the pace of the whole run.
+  { start: startFakeMatrix, weight: 1, receipt: kept },
+  {
+    start: startFakeSlack,
+    weight: 5,
+    // After 2 s the adapter acknowledges only to keep Slack's deadline.
+    receipt: (_, pressing) => Promise.race([pressing.then(Boolean), sleep(1900, false)]),
+  },
+  {
+    start: startFakeDiscord,
+    weight: 4,
+    receipt: (fake) => Promise.race([fake.lastResponse().then(Boolean), sleep(3000, false)]),
+  },
+  {
+    start: startFakeTeams,
+    weight: 4,
+    receipt: (_, pressing, replies) => pressing.then(() => /Allowed|Denied|is stored|already/.test(replies().join())),
+  },
 ];
 
 /** A fake platform with one bot, a stranger, and an approver for each client. */
 export class Platform {
   readonly fake: FakePlatform;
   readonly name: string;
+  readonly weight: number;
   readonly approvers: FakePerson[];
   readonly stranger: FakePerson;
   readonly #bot: FakeBot;
@@ -45,12 +63,13 @@ export class Platform {
   #nextUrl: () => string;
 
   static startAll(clients: number): Promise<Platform[]> {
-    return Promise.all(KINDS.map(async ([start, receipt]) => new Platform(await start(), receipt, clients)));
+    return Promise.all(KINDS.map(async (kind) => new Platform(await kind.start(), kind, clients)));
   }
 
-  constructor(fake: FakePlatform, receipt: Receipt, clients: number) {
+  constructor(fake: FakePlatform, { weight, receipt }: Kind, clients: number) {
     this.fake = fake;
     this.name = fake.adapter.name;
+    this.weight = weight;
     this.#receipt = receipt;
     this.#bot = fake.addBot();
     this.approvers = Array.from({ length: clients }, () => fake.addPerson());
@@ -84,7 +103,9 @@ export class Platform {
     const before = fake.privateReplies(person).length;
     const replies = (): string[] => fake.privateReplies(person).slice(before);
     fake.setWebhook?.(this.#bot, `${this.#nextUrl()}/${this.name}/default/${fake.adapter.webhookPath}`);
-    const pressing = fake.press(person, card, decision);
+    const pressing = Promise.try(() => fake.press(person, card, decision));
+    // A press fails where the platform would show an error, as for a bot that is not connected.
+    pressing.catch(() => {});
     const isTaken = await this.#receipt(fake, pressing, replies).catch(() => false);
     return () => isTaken && !NOT_STORED.test(replies().join());
   }

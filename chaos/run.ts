@@ -10,7 +10,7 @@ import { startPostgres } from "../test/real/postgres.ts";
 import { Api } from "./api.ts";
 import { count } from "./count.ts";
 import { Dice } from "./dice.ts";
-import { hiccups, outages, rollBack, underFire } from "./faults.ts";
+import { hiccups, outages, sabotages, underFire } from "./faults.ts";
 import { Platform } from "./platforms.ts";
 import { Server } from "./servers.ts";
 import { type Scene, Story } from "./story.ts";
@@ -29,7 +29,7 @@ const options = new Command("npm run chaos --")
   .option("--clients <n>", "how many are open at once", positive, 64)
   .option("--seed <n>", "chooses the requests and the faults", positive, 1)
   .option("--patience <seconds>", "how long anything may take before it counts as lost", positive, 120)
-  .option("--sabotage", "roll the SQLite store back and list the strangers as approvers, to see every count fail")
+  .option("--sabotage", "roll the store back, refuse edits and let strangers approve, to see every count fail")
   .option("--json", "print the report as JSON")
   .addHelpText("after", examples("npm run chaos -- --store postgres --requests 500 --seed 7"))
   .hook("preAction", (command) => {
@@ -72,10 +72,12 @@ const scene: Scene = { api, gateway, platforms, patienceMs: options.patience * 1
 for (const platform of platforms) platform.sendWebhooksTo(() => api.nextUrl());
 void api.follow();
 
-const faults = {
-  outages: sabotage ? [rollBack(servers[0])] : outages(new Dice(seed, "outages"), servers, postgres),
-  hiccups: hiccups(new Dice(seed, "hiccups"), scene),
-};
+const faults = sabotage
+  ? sabotages(servers[0], scene)
+  : {
+      outages: outages(new Dice(seed, "outages"), servers, postgres),
+      hiccups: hiccups(new Dice(seed, "hiccups"), scene),
+    };
 const struck = new Map<string, number>();
 const numbers = underFire(new Dice(seed, "order"), requests, faults, struck);
 const stories: Story[] = [];
@@ -112,7 +114,7 @@ else {
   );
   console.table(rest.platforms);
   for (const [name, failed] of Object.entries(failures)) {
-    const some = failed.slice(0, 5).map(({ platform, id }) => `\n    ${platform.name} ${id}`);
+    const some = failed.slice(0, 5).map((story) => `\n    ${story}`);
     console.log(`${name}: ${failed.length}${some.join("")}`);
   }
   for (const problem of rest.otherProblems) console.log(problem);

@@ -47,13 +47,18 @@ export class Story {
     this.#scene = scene;
     this.#dice = dice;
     this.command = `make job${index}x`;
-    this.platform = dice.pick(scene.platforms);
+    this.platform = dice.pick(scene.platforms.flatMap((platform) => Array(platform.weight).fill(platform)));
     this.chat = this.platform.nextChat();
     this.approver = this.platform.approvers[client];
   }
 
   get cards(): SeenMessage[] {
     return this.platform.cards(this.chat, this.command);
+  }
+
+  toString(): string {
+    const cards = this.cards.map(({ text, offers }) => `${text.split("\n")[0]} [${offers}]`);
+    return `${this.platform.name} ${this.id}: given [${[...this.given]}], told [${[...this.told]}], cards: ${cards}`;
   }
 
   async play(): Promise<void> {
@@ -80,7 +85,7 @@ export class Story {
     await waiting;
     if (this.told.size === 0) this.isStranded = this.owed.length === 0;
     else if (card) {
-      if (replay) await this.platform.fake.replay().catch(() => {});
+      if (replay) await Promise.try(() => this.platform.fake.replay()).catch(() => {});
       if (late) await this.platform.press(this.approver, card, this.told.has("deny") ? "allow-once" : "deny");
     }
   }
