@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { pipeline } from "node:stream";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Tenure } from "../../src/links/tenure.ts";
 import { FORMAT } from "../../src/store/migrations.ts";
 import { telegramApprover } from "../openclaw/approver.ts";
@@ -84,6 +87,29 @@ test("another replica hears every change of a write that is too large for one no
   heard.clear();
   await notify([...items, "x".repeat(9000)]);
   await expect.poll(() => [...items, undefined].filter((item) => !heard.has(item))).toEqual([]);
+});
+
+test("a commit whose reply is lost is not acknowledged, and still wakes those who watch", async () => {
+  const url = new URL(await postgres.createDatabase());
+  const port = Number(url.port);
+  let isArmed = false;
+  const relay = createServer((client) => {
+    const server = connect(port, "127.0.0.1");
+    server.on("data", (data) => (isArmed && data.includes("COMMIT") ? client.destroy() : client.write(data)));
+    pipeline(client, server, () => client.destroy());
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void relay.close());
+  url.port = relay.address().port;
+
+  const store = await openStore({ location: url.href });
+  const heard = [];
+  store.watch("topic", (item) => heard.push(item));
+  const notify = (item) => store.write(async (tx) => tx.notify("topic", item));
+  await expect.poll(() => notify("first").then(() => heard)).toContain("first");
+  isArmed = true;
+  await expect(notify("second")).rejects.toThrow("store is unavailable");
+  await expect.poll(() => heard).toContain("second");
 });
 
 test("a database that cannot hold all text is refused", async () => {
