@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { FORMAT } from "../../src/store/migrations.ts";
 import { runCli, startServe } from "../process.ts";
-import { startRig } from "../rig.ts";
+import { scratchFolder, startRig } from "../rig.ts";
 import { placeOf } from "./opened.ts";
 import { storeTests } from "./suite.ts";
 
@@ -39,6 +40,11 @@ test("a store from a newer release is refused, and not a byte of it changes", as
     expect(await runCli(args, place)).toEqual(refusal(`format ${FORMAT + 1}, from a newer Countersign`));
   }
   expect(readFileSync(place.location).equals(before)).toBe(true);
+});
+
+test("a backup into a folder that is missing says so", async () => {
+  const result = await runCli(["store", "backup", join(scratchFolder(), "missing/backup.sqlite")], placeOf());
+  expect(result).toEqual(refusal("There is no folder"));
 });
 
 test("a file that is no database is refused, and left as it is", async () => {

@@ -1,5 +1,5 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { examples, printJson, storeOf } from "../options.ts";
 
@@ -20,11 +20,14 @@ async function copy(from: string, to: string): Promise<Record<string, number>> {
 async function copyToFile(from: string, file: string): Promise<Record<string, number>> {
   const path = resolve(file);
   if (existsSync(path)) throw new Error(`${path} already exists. Choose another name`);
+  if (!existsSync(dirname(path))) throw new Error(`There is no folder ${dirname(path)}. Create it first`);
   const partial = `${path}.${process.pid}.partial`;
   try {
     const counts = await copy(from, partial);
     renameSync(partial, path);
     return counts;
+  } catch (error) {
+    throw new Error(`No backup was written to ${path}. ${(error as Error).message}`);
   } finally {
     rmSync(partial, { force: true });
   }
