@@ -35,27 +35,34 @@ const COMMANDS = [
   store,
 ];
 
+/** On every level, since no level may pick options out of the words that follow the next one's name. */
+function addConfigOption(command: Command): void {
+  command.option("--config <file>", "default: COUNTERSIGN_CONFIG, else config.json5 in the state folder");
+  command.commands.forEach(addConfigOption);
+}
+
 export function createProgram(): Command {
   const program = new Command("countersign")
     .description("Asks a person in chat before an AI agent runs a command or uses a risky tool.")
     .version(createRequire(import.meta.url)("countersign/package.json").version)
-    .option("--config <file>", "default: COUNTERSIGN_CONFIG, else config.json5 in the state folder")
-    .configureHelp({ showGlobalOptions: true })
+    .enablePositionalOptions()
     .addHelpText("after", examples("countersign serve --demo"))
     .showHelpAfterError("Add --help to see an example.")
     .exitOverride();
   for (const { register } of COMMANDS) register(program);
+  addConfigOption(program);
   return program;
 }
 
+function fail(error: NodeJS.ErrnoException): void {
+  // Exit code 1 means "denied", so no error may use it.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  // A reader such as `head` may leave early, and that needs no message.
+  const isQuiet = error instanceof CommanderError || error.code === "EPIPE";
+  if (!isQuiet) console.error(`countersign: ${visible(error.message)}`);
+}
+
 export async function run(argv: string[]): Promise<void> {
-  try {
-    await createProgram().parseAsync(argv);
-  } catch (error) {
-    // Exit code 1 means "denied", so no error may use it.
-    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
-    // A reader such as `head` may leave early, and that needs no message.
-    const isQuiet = error instanceof CommanderError || (error as NodeJS.ErrnoException).code === "EPIPE";
-    if (!isQuiet) console.error(`countersign: ${visible((error as Error).message)}`);
-  }
+  process.stdout.once("error", fail);
+  await createProgram().parseAsync(argv).catch(fail);
 }

@@ -18,9 +18,13 @@ function readLocal(name: string): string | undefined {
 
 /** The server that the CLI talks to: from the environment, else from the state folder. */
 export function locateServer(role: Role): Endpoint {
-  const url = (process.env.COUNTERSIGN_URL || readLocal(URL_FILE) || "http://127.0.0.1:8737").trim();
+  const local = readLocal(URL_FILE)?.trim() || "http://127.0.0.1:8737";
+  const url = process.env.COUNTERSIGN_URL?.trim() || local;
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Error("COUNTERSIGN_URL must be a URL that starts with http:// or https://");
+  }
+  if (!process.env.COUNTERSIGN_TOKEN && new URL(url).href !== URL.parse(local)?.href) {
+    throw new Error(`Set COUNTERSIGN_TOKEN too: the tokens in ${stateFolder()} are only for the server at ${local}`);
   }
   const token = (process.env.COUNTERSIGN_TOKEN || readLocal(tokenFile(role)))?.trim();
   if (!token) {

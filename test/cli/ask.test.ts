@@ -1,6 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli, spawnCli } from "../process.ts";
-import { startRig, TOKENS } from "../rig.ts";
+import { scratchFolder, startRig, TOKENS } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
 
 async function start() {
@@ -69,4 +71,32 @@ test("approvals show prints a long command whole, and none of it drives the term
   const { shortId } = await rig.raise({ command: `echo \x1b[2J${"a".repeat(60_000)}; rm -rf data` });
   const { stdout } = await approvals("show", shortId.toUpperCase());
   expect(stdout).toContain(`echo \\u{001B}[2J${"a".repeat(60_000)}; rm -rf data`);
+});
+
+test.each([
+  ["shutdown -h now", "-h could be meant"],
+  ["make deploy --config=prod.yml", "--config could be meant"],
+  ["--title Ship --version 2", "unknown option"],
+])("ask %s is an error, and never an allow", async (line, cause) => {
+  const run = await runCli(["ask", ...line.split(" ")], { stateDir: scratchFolder() });
+  expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+});
+
+test.each([
+  [[], "./deploy.sh --version 2"],
+  [["--"], "shutdown -h now --agent x"],
+])("after %j, every word of %j is on the card", async (dashes, command) => {
+  const { rig, ask, idOf } = await start();
+  const { request } = await rig.ops.get(await idOf(ask(...dashes, ...command.split(" "))));
+  expect(request.command).toBe(command);
+});
+
+test("the local tokens are not sent to another server", async () => {
+  const stateDir = scratchFolder();
+  writeFileSync(join(stateDir, "admin.token"), TOKENS.admin);
+  const env = { COUNTERSIGN_URL: (await start()).rig.url };
+  expect(await runCli(["approvals", "pending"], { stateDir, env })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Set COUNTERSIGN_TOKEN too"),
+  });
 });

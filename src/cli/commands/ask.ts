@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { type Command, Option } from "commander";
 import type { ApprovalRequest, Decision, Origin, Severity } from "../../client/api.ts";
-import { commandText } from "../command-text.ts";
+import { commandText, takesCommand } from "../command-text.ts";
 import { duration, examples, origin } from "../options.ts";
 
 interface AskOptions {
@@ -32,8 +32,7 @@ function requestFrom(words: string[], options: AskOptions): ApprovalRequest {
 }
 
 export function register(program: Command): void {
-  program
-    .command("ask")
+  takesCommand(program.command("ask"))
     .description(
       "Raise a request and wait for the answer. Runs nothing. Exit 0 allowed, 1 denied, 2 error, 3 ended unanswered.",
     )

@@ -3,7 +3,7 @@ import { visibleLine } from "../../cards/visible.ts";
 import type { Job } from "../../host/assess.ts";
 import type { Tightening } from "../../policy/effective.ts";
 import { ASK, DEFAULT_AGENT, SECURITY } from "../../policy/knobs.ts";
-import { commandText } from "../command-text.ts";
+import { commandText, takesCommand } from "../command-text.ts";
 import { examples, printJson } from "../options.ts";
 
 interface JobOptions extends Tightening {
@@ -22,7 +22,7 @@ function addOverride(text: string, earlier: Record<string, string> = {}): Record
 
 /** Adds what `check` and `exec` share, so that they cannot judge differently. */
 export function takesJob(command: Command): Command {
-  return command
+  return takesCommand(command)
     .usage("[options] -- COMMAND...")
     .argument("<command...>", "one word is shell text; several are an exact argv")
     .option("--agent <id>", "whose policy applies", DEFAULT_AGENT)

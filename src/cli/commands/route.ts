@@ -3,7 +3,7 @@ import { visibleLine } from "../../cards/visible.ts";
 import type { ApprovalRequest, Kind, Origin, Severity } from "../../client/api.ts";
 import { describeFinding } from "../../config/error.ts";
 import type { ExplainedDestination, Explanation } from "../../routing/explain.ts";
-import { commandText } from "../command-text.ts";
+import { commandText, takesCommand } from "../command-text.ts";
 import { configOf, examples, origin, printJson } from "../options.ts";
 
 interface RouteOptions {
@@ -73,8 +73,7 @@ function lines({ destinations, excluded, notice, rule, decisions, approvers }: E
 }
 
 export function register(program: Command): void {
-  program
-    .command("route")
+  takesCommand(program.command("route"))
     .description("Say where a request would go and who could answer it, and why. Needs no server, network or secrets.")
     .argument("[command...]", "the command, for rules that match on it")
     .addOption(new Option("--kind <kind>", "default: exec").choices(["exec", "plugin"]))
