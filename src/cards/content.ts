@@ -1,7 +1,7 @@
 import type { Block } from "../channel/index.ts";
 import type { ApprovalRequest } from "../client/api.ts";
 import { agentOf } from "../routing/filters.ts";
-import { mask } from "./mask.ts";
+import { MASK, mask, maskWithin } from "./mask.ts";
 import { clip, visible, visibleLine } from "./visible.ts";
 
 export interface Section {
@@ -16,6 +16,7 @@ export interface Content {
   /** Who asks, and any warning. One line each. */
   fields: Section[];
   hasEscapes: boolean;
+  hasMasks: boolean;
 }
 
 export type Entry = [label: string, text: string | undefined];
@@ -51,12 +52,14 @@ export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", 
 
 export function contentOf(request: ApprovalRequest): Content {
   const { texts, fields } = entriesOf(request);
+  const hide = maskWithin([...texts, ...fields].flatMap(([, text]) => text ?? []).join("\n"));
   const show = (entries: Entry[], escaped: (text: string) => string): Section[] =>
-    entries.flatMap(([label, text]) => (text ? { label, text: escaped(mask(text)) } : []));
+    entries.flatMap(([label, text]) => (text ? { label, text: escaped(hide(text)) } : []));
+  const shown = { texts: show(texts, visible), fields: show(fields, visibleLine) };
   return {
-    texts: show(texts, visible),
-    fields: show(fields, visibleLine),
+    ...shown,
     hasEscapes: [...texts, ...fields].some(([, text = ""]) => visible(text) !== text),
+    hasMasks: [...shown.texts, ...shown.fields].some(({ text }) => text.includes(MASK)),
   };
 }
 

@@ -8,6 +8,7 @@ export const MAX_PARTS = 5;
 
 const note = (text: string): Block => ({ type: "text", text });
 const ESCAPES = note("⚠️ It holds invisible characters, shown as \\u{…}.");
+const MASKS = note("Likely secrets are hidden here. The console shows them.");
 
 function part(shortId: string, number: number, count: number, text: string): Message {
   return {
@@ -45,8 +46,8 @@ function split(shortId: string, sections: Section[], platform: Platform): Messag
 /** Puts the whole request on the card if it fits there, else ahead of it in parts, else nowhere. */
 export function layOut(approval: Approval, platform: Platform): Layout {
   const { shortId } = approval;
-  const { texts, fields, hasEscapes } = contentOf(approval.request);
-  const warning = hasEscapes ? [ESCAPES] : [];
+  const { texts, fields, hasEscapes, hasMasks } = contentOf(approval.request);
+  const warning = [...(hasEscapes ? [ESCAPES] : []), ...(hasMasks ? [MASKS] : [])];
 
   const whole = [...blocksOf({ texts, fields }), ...warning];
   if (leavesRoom(approval, whole, platform)) return { parts: [], body: whole, readable: true };

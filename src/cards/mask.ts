@@ -3,8 +3,9 @@ export const MASK = "‹secret›";
 // Each pattern keeps its first group and masks the rest. What is masked holds no space, quote, `$`, `;`, `|`, `&`,
 // bracket, glob or backslash, so the shape of the command stays in sight.
 const SECRETS = [
-  // The password in a URL, up to the first character that a shell would act on.
-  /(:\/\/[\w.%+-]{0,128}:)[\p{L}\p{N}_.~%+=,:^!#@-]{1,256}(?=[^\s/]{0,256}@)/gu,
+  // The password in a URL, up to the first character that a shell would act on. It never covers a port or a host,
+  // as it would in `host:443#@decoy` or `user:password@host#@decoy`.
+  /(:\/\/[\w.%+-]{0,128}:)(?!\d*[#?\\])(?:[\p{L}\p{N}_.~%+=,:^!#-]|@(?=[\w!%+=^~-]{0,256}@)){1,256}(?=[^\s/]{0,256}@)/gu,
   // A header's value inside quotes, where it cannot be a word of its own.
   /((?<!\w\w|["'])["'](?:(?:proxy-)?authorization: *(?:bearer|basic|token) +|x-(?:api-key|auth-token): *))\w[\w.~+/=-]*(?=["'])/gi,
   // Outside quotes, only what looks random.
@@ -15,13 +16,25 @@ const SECRETS = [
   /((?<![\w-])eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/g,
 ];
 
+/** Not inside a path. The value stops short of a `..` or an `@host`, which say where the command reaches. */
 const ASSIGNMENT =
-  /((?<![\w-])([\w-]{0,40}(?:password|passwd|secret|token|api[_-]?key|access_key))=["']?)\w[\w.~+/=%@:-]*/gi;
+  /(?<![\w/-])([\w-]{0,40}(?:password|passwd|secret|token|api[_-]?key|access_key))=["']?(\w(?:(?!\.\.|@[\w-]+[.:])[\w.~+/=%@:-])*)/gi;
 
-/** Hides likely secrets in text that is bound for a chat, a log or the audit trail. */
-export function mask(text: string): string {
-  const masked = SECRETS.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), text);
-  // A variable that the same text goes on to use could be a command, so its value stays in sight.
-  const used = new Set(Array.from(masked.matchAll(/\$\{?[!#]?(\w+)/g), ([, name]) => name));
-  return masked.replace(ASSIGNMENT, (whole, kept: string, name: string) => (used.has(name) ? whole : kept + MASK));
+const captured = (text: string, pattern: RegExp): Set<string | undefined> =>
+  new Set(Array.from(text.matchAll(pattern), ([, name]) => name));
+
+/** Hides likely secrets in parts of a request. A value that is called, or used elsewhere in it, could be code, and stays. */
+export function maskWithin(request: string): (text: string) => string {
+  const variables = captured(request, /\$\{?[!#]?(\w+)/g);
+  const words = captured(request, /(?<![\w-])([\w-]+)(?![\w=-])/g);
+  const hide = (all: string, name: string, value: string, at: number, text: string): string => {
+    const isParameter = name.startsWith("-") || /[?&]/.test(text.charAt(at - 1));
+    const isUsed = variables.has(name) || (!isParameter && words.has(name));
+    return isUsed || text.charAt(at + all.length) === "(" ? all : all.slice(0, -value.length) + MASK;
+  };
+  return (text) =>
+    SECRETS.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), text).replace(ASSIGNMENT, hide);
 }
+
+/** For text that nobody allows from: a remark, a log or the audit trail. */
+export const mask = maskWithin("");

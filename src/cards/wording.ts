@@ -33,7 +33,8 @@ export function headingOf(outcome: Outcome): string {
 
 /** Someone else's remark, such as a reason, on one line. */
 export function remark(text: string, length: number): string {
-  return clip(visibleLine(mask(text).replace(/\s*\n\s*/g, " ")), length);
+  const oneLine = mask(text).replace(/\s+/g, (space) => (space.includes("\n") ? " " : space));
+  return clip(visibleLine(oneLine), length);
 }
 
 /** Who, and where. The id always stands beside the name, since people choose their own names. */

@@ -43,4 +43,4 @@ export const lastEventId = z.strictObject({
 });
 
 export const redemption = z.strictObject({ plan: planSchema });
-export const policyChange = z.strictObject({ change: z.string().min(1) });
+export const policyChange = z.strictObject({ change: z.string().min(1).max(4096) });

@@ -81,7 +81,22 @@ test("a card shows all that an allow would bring about", () => {
     remembers: "/usr/bin/make",
   });
   const shown = plainText(renderCard(approval, layOut(approval, small), small));
-  for (const line of ["Agent: ci", "Sets: LD_PRELOAD=/tmp/x.so", "Warning: as root", "Always would trust: /usr/bin/make"]) {
+  for (const line of [
+    "Agent: ci",
+    "Sets: LD_PRELOAD=/tmp/x.so",
+    "Warning: as root",
+    "Always would trust: /usr/bin/make",
+  ]) {
     expect(shown).toContain(line);
   }
+});
+
+test("a card says when it hides something, and does not hide a variable that the command runs", () => {
+  const shown = (command) => {
+    const approval = approvalOf({ kind: "exec", command, plan: { command, env: { TOKEN: "rm" } } });
+    return plainText(renderCard(approval, layOut(approval, small), small));
+  };
+  expect(shown("./deploy")).toMatch(/TOKEN=‹secret›.*secrets are hidden/s);
+  expect(shown("$TOKEN -rf data")).toContain("TOKEN=rm");
+  expect(shown("$TOKEN -rf data")).not.toContain("hidden");
 });
