@@ -125,8 +125,21 @@ describe("rules", () => {
     expect(await ruleFor(match, request)).toBe(name);
   });
 
-  test("a command that stalls the pattern does not slip past the rule", async () => {
-    expect(await ruleFor({ command: "^(a+)+$" }, { command: `${"a".repeat(60)}!` })).toBe("first");
+  test.each([
+    ["strict", { quorum: 2, decisions: ["allow-once"] }, {}],
+    ["lenient", {}, { quorum: 2, decisions: ["allow-once"] }],
+  ])("a command that stalls the pattern of a %s rule must satisfy the next rule too", async (_, first, rest) => {
+    const content = {
+      people: { lead: { ids: ["token:admin"] }, oncall: { ids: ["terminal:operator"] } },
+      rules: [
+        { name: "first", match: { command: "^(a+)+$" }, ...first },
+        { name: "rest", ...rest },
+      ],
+    };
+    expect(await explained(content, { command: `${"a".repeat(60)}!` })).toMatchObject({
+      rule: { name: "first and rest", quorum: 2 },
+      decisions: ["allow-once", "deny"],
+    });
   });
 
   test("rules and people may be named in any script", async () => {
