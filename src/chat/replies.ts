@@ -14,7 +14,7 @@ const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: f
 export const REFUSAL = reply(text("You are not an approver for that."));
 
 export function usage({ commandPrefixes: [prefix] }: Adapter): Reply {
-  return reply(text("Nothing was decided. Give the id from the card, and one decision:"), {
+  return reply(text("Nothing was decided. Send one answer at a time, with the id from the card and one decision:"), {
     type: "code",
     text: ["allow-once", "allow-always", "deny [reason]"].map((rest) => `${prefix}approve <id> ${rest}`).join("\n"),
   });

@@ -34,6 +34,7 @@ test.each([
   "/approve k7m2xq9d allow-once | allow-always | deny",
   "/approve k7m2xq9d allow-once deny",
   "/approve k7m2xq9d allow or deny",
+  "/approve k7m2xq9d deny\n/approve m3n4p5q6 deny",
 ])("%j decides nothing", (text) => {
   expect(parseCommand(text)).toEqual({ name: "malformed" });
 });

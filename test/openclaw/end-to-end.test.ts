@@ -203,3 +203,13 @@ test("the unredacted command reaches neither the disk nor the log", async () => 
   const kept = [...rig.logged, ...files.map((file) => readFileSync(join(file.parentPath, file.name), "latin1"))].join();
   expect([kept.includes("login ***"), kept.includes("hunter2")]).toEqual([true, false]);
 });
+
+test("a gateway request that takes the id on another card is not allowed in its place", async () => {
+  const { approver, gateway, rig } = await served();
+  const { shortId } = await rig.raise({ title: "Read the calendar" });
+  gateway.raiseExec({ id: shortId, command: "rm -rf data" });
+  await approver.card("rm -rf data");
+  await approver.type(`/approve ${shortId} allow-once`);
+  await approver.card("More than one request");
+  expect(gateway.resolves()).toEqual([]);
+});
