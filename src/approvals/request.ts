@@ -18,6 +18,11 @@ const long = (bytes = TEXT_BYTES): z.ZodString =>
       params: { tooLarge: true },
     });
 
+const optionalId = configId
+  .pipe(line)
+  .nullish()
+  .transform((id) => id ?? undefined);
+
 export const decisionSchema = z.enum(DECISIONS);
 
 export const planSchema: z.ZodType<Plan> = z.looseObject({
@@ -35,8 +40,8 @@ const context = {
     .strictObject({
       channel: line.min(1),
       to: configId.pipe(line),
-      accountId: configId.pipe(line).optional(),
-      threadId: configId.pipe(line).optional(),
+      accountId: optionalId,
+      threadId: optionalId,
     })
     .optional(),
   allowedDecisions: z.array(decisionSchema).min(1).optional(),

@@ -20,7 +20,9 @@ const refusal = (call) =>
 
 test("a request is answered with 201, its location and the record", async () => {
   const rig = await start();
-  const response = await rig.call("POST", "/v1/approvals", { body: { ...EXEC, cwd: null } });
+  const response = await rig.call("POST", "/v1/approvals", {
+    body: { ...EXEC, cwd: null, origin: { channel: "web", to: "main", threadId: null } },
+  });
   const record = await response.json();
   expect([response.status, response.headers.get("location")]).toEqual([201, `/v1/approvals/${record.id}`]);
   expect(record).toMatchObject({
