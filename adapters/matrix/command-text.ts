@@ -2,8 +2,8 @@ import type { RoomEvent } from "./room-event.ts";
 
 const QUOTE = /^(?:>.*(?:\n|$))+/;
 const HTML_QUOTE = /^<mx-reply>.*?<\/mx-reply>/s;
-const PILL = /^\s*(?:<p>)?<a href=["']https:\/\/matrix\.to\/#\/([^"'?]+)[^>]*>([^<]*)<\/a>/;
-const MARKDOWN_PILL = /^\[[^\]]*\]\(https:\/\/matrix\.to\/#\/([^)?]+)[^)]*\)/;
+const PILL = /^\s*(?:<p>)?<a href=["']https:\/\/matrix\.to\/#\/([^"'?>]+)["'?][^>]*>([^<]*)<\/a>/;
+const MARKDOWN_PILL = /^\[[^\]]*\]\(https:\/\/matrix\.to\/#\/([^)?]+)(?:\?[^)]*)?\)/;
 const ADDRESSED = /^([/!]\w+)(@\S+)/;
 
 /** What a person typed, if it could be a command for this bot. */

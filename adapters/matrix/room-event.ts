@@ -3,7 +3,14 @@ import { z } from "../../src/channel/index.ts";
 // Anyone in a room may send any JSON, so a field of the wrong type reads as missing.
 const text = z.string().optional().catch(undefined);
 
-const relation = z.looseObject({ rel_type: text, event_id: text, key: text });
+// It goes into a URL's path. A call that can never succeed would hold up every event behind this one.
+const eventId = z
+  .string()
+  .regex(/^\$(?!.*\.\.)[\w+/=.:[\]-]{1,254}$/)
+  .optional()
+  .catch(undefined);
+
+const relation = z.looseObject({ rel_type: text, event_id: eventId, key: text });
 
 const roomEvent = z.looseObject({
   event_id: z.string(),

@@ -145,3 +145,16 @@ test("in a room just joined, only what was said after the invitation counts", as
   const { deeds } = await connect(bot.config, first.host);
   await expect.poll(deeds).toMatchObject([{ text: "!whoami", conversation: { id: room.id, direct: true } }]);
 });
+
+test.each([
+  ["$Rqnc-F-dvnEYJTyHq_iKxU2bZ1CI92-kuZq3a5lr5Zg", true],
+  ["$acR1l0raoZnm60CBwAVgqbZqoO/mYU81xysh1u7XcJk", true],
+  ["$143273582443PhrSn:example.org", true],
+  ["..", false],
+  ["$/../../x", false],
+  ["$\ud800", false],
+])("a relation to %j is followed: %s", (event_id, isFollowed) => {
+  const content = { "m.relates_to": { rel_type: "m.annotation", key: "✅", event_id } };
+  const [event] = parseEvents([{ event_id: "$a", type: "m.reaction", sender: "@a:b", content }]);
+  expect(event.content["m.relates_to"].event_id).toBe(isFollowed ? event_id : undefined);
+});
