@@ -14,11 +14,15 @@ const OTHERS_READ = 0o044;
 const OTHERS = 0o077;
 const STICKY = 0o1000;
 
+const isSticky = (folder: string): boolean => existsSync(folder) && (statSync(folder).mode & STICKY) !== 0;
+
 /** Each path, and the secret in it. One that holds none may be read by others, and still not changed. */
 function guardedPaths(file: ConfigFile, stateDir: string, adapters: readonly Adapter[]): Map<string, string | null> {
   const secrets = writtenSecrets(file.content, adapters);
   const literal = secrets.find(({ ref }) => isLiteral(ref));
-  return new Map([
+  return new Map<string, string | null>([
+    // Whoever can write to the config's folder can replace it, unless the folder is sticky.
+    ...(isSticky(dirname(file.path)) ? [] : [[dirname(file.path), null] as const]),
     [stateDir, "the store and the tokens"],
     [file.path, literal ? `the secret ${literal.path.join(".")}` : null],
     [approvalsPath(stateDir), null],
@@ -34,10 +38,10 @@ function guardedPaths(file: ConfigFile, stateDir: string, adapters: readonly Ada
 const octal = (mode: number): string => (mode & 0o777).toString(8);
 
 /** Someone else's file, or a folder that is shared by design such as /tmp, is not ours to close. */
-function close(path: string, { uid, mode }: Stats): boolean {
+function close(path: string, { uid, mode }: Stats, wanted: number): boolean {
   if (uid !== process.getuid?.() || mode & STICKY) return false;
   try {
-    chmodSync(path, mode & ~OTHERS);
+    chmodSync(path, wanted);
     return true;
   } catch {
     return false;
@@ -48,8 +52,10 @@ function checkMode(path: string, secret: string | null, fix: boolean): Finding[]
   const stats = statSync(path);
   const { mode } = stats;
   if (!(mode & (secret ? OTHERS_WRITE | OTHERS_READ : OTHERS_WRITE))) return [];
-  const wanted = octal(mode & ~OTHERS);
-  if (fix && close(path, stats)) {
+  // The config's folder may be a project's, which others have reason to read.
+  const closed = mode & ~(!secret && stats.isDirectory() ? OTHERS_WRITE : OTHERS);
+  const wanted = octal(closed);
+  if (fix && close(path, stats, closed)) {
     return [{ status: "fixed", subject: path, message: `its mode was ${octal(mode)}, and is now ${wanted}` }];
   }
   const mend = fix ? `have its owner set its mode to ${wanted}` : `chmod ${wanted} it, or run countersign doctor --fix`;

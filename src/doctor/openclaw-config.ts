@@ -63,15 +63,22 @@ export function usualOpenClawPath(): string | undefined {
 }
 
 /** The accounts of a channel that are switched on, each with the keys that it inherits. */
-export function liveAccounts({ content }: OpenClawConfig, channel: string): { key: string; keys: Keys }[] {
+export function liveAccounts(
+  { content }: OpenClawConfig,
+  channel: string,
+  credentials: readonly string[] = [],
+): { key: string; keys: Keys }[] {
   if (!isObject(valueAt(content, ["channels", channel]))) return [];
   const { accounts: _, ...outer } = keysAt(content, "channels", channel);
   if (outer.enabled === false) return [];
   const named = Object.entries(keysAt(content, "channels", channel, "accounts"));
-  if (named.length === 0) return [{ key: `channels.${channel}`, keys: outer }];
-  return named
-    .map(([id, own]) => ({ key: `channels.${channel}.accounts.${id}`, keys: keysAt(merge(outer, own)) }))
-    .filter(({ keys }) => keys.enabled !== false);
+  // Beside named accounts, the channel's own credential still makes a default one.
+  const hasOwnBot =
+    [...credentials, "tokenFile"].some((key) => key in outer) && !named.some(([id]) => id === "default");
+  return [
+    ...(named.length === 0 || hasOwnBot ? [{ key: `channels.${channel}`, keys: outer }] : []),
+    ...named.map(([id, own]) => ({ key: `channels.${channel}.accounts.${id}`, keys: keysAt(merge(outer, own)) })),
+  ].filter(({ keys }) => keys.enabled !== false);
 }
 
 /** The variables that OpenClaw adds to its environment, from its config and from the .env beside it. */
@@ -114,7 +121,7 @@ export function sharedCredential(
   openclaw: OpenClawConfig,
   { channel, adapter, settings }: Account,
 ): string | undefined {
-  const live = liveAccounts(openclaw, channel).map(({ keys }) => keys);
+  const live = liveAccounts(openclaw, channel, adapter.credentials).map(({ keys }) => keys);
   if (live.length === 0) return undefined;
   const variables = ownVariables(openclaw);
   const refs = [keysAt(openclaw.content, "channels", channel), ...live].flatMap((keys) => [

@@ -29,7 +29,7 @@ function cancelledTurns(openclaw: OpenClawConfig, adapters: readonly Adapter[]):
   return adapters
     .filter(({ nativeDelivery }) => nativeDelivery)
     .flatMap((adapter) =>
-      liveAccounts(openclaw, adapter.name)
+      liveAccounts(openclaw, adapter.name, adapter.credentials)
         .filter(({ keys }) => !takesApprovals(adapter, keys, openclaw))
         .map(({ key }) =>
           problem(

@@ -3,7 +3,7 @@ import type { Account } from "../config/config.ts";
 import { formatDuration } from "../config/duration.ts";
 import { accountScope } from "../links/account.ts";
 import { safeError } from "../links/link.ts";
-import type { SourcePlan } from "../links/source.ts";
+import { type SourcePlan, sourceScope } from "../links/source.ts";
 
 export interface ProbeContext {
   /** It must be the real store's: a device's keys and a gateway's pairing are kept there. */
@@ -61,7 +61,7 @@ export async function probeAccount(account: Account, context: ProbeContext): Pro
 /** Connects as the server's own device, and describes the other end. */
 export async function probeSource(plan: SourcePlan, context: ProbeContext): Promise<string | ChannelError> {
   const source = await plan.open({
-    state: context.state(`source ${plan.name}`),
+    state: context.state(sourceScope(plan)),
     log: SILENT,
     raised: refuseEvents,
     ended: refuseEvents,

@@ -130,8 +130,8 @@ class Carrier implements Carried {
 
   channels(): void {
     for (const [name, channel] of Object.entries(keysAt(this.#openclaw.content, "channels"))) {
-      const accounts = liveAccounts(this.#openclaw, name);
       const adapter = this.#adapter(name);
+      const accounts = liveAccounts(this.#openclaw, name, adapter?.credentials);
       const usual = `channels.${name}.accounts.${keysAt(channel).defaultAccount ?? "default"}`;
       const first = accounts.find(({ key }) => key === usual) ?? accounts[0];
       if (!first || name === "defaults") continue;

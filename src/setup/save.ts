@@ -5,7 +5,7 @@ import { valueAt } from "../config/review.ts";
 import type { Keys } from "../doctor/openclaw-config.ts";
 import { isLiteral, writtenSecrets } from "../doctor/secret-keys.ts";
 import { patchJson } from "../policy/json-text.ts";
-import { replaceFile } from "../policy/replace-file.ts";
+import { replaceFile, rewriteFile } from "../policy/replace-file.ts";
 import { PACKAGE_FOLDER } from "./bot.ts";
 import { configText } from "./config-text.ts";
 import { type Plan, withValue } from "./plan.ts";
@@ -19,12 +19,12 @@ export interface Existing {
 export const textAt = (path: string): string | undefined => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
 
 /** Writes a private file at the first of `path`, `path.2` and so on that holds nothing else, and gives its path. */
-function writeBeside(path: string, text: string): string {
+function writeBeside(path: string, bytes: Buffer): string {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   for (let number = 1; ; number += 1) {
     const candidate = number === 1 ? path : `${path}.${number}`;
-    if (!existsSync(candidate)) writeFileSync(candidate, text, { flag: "wx", mode: 0o600, flush: true });
-    if (textAt(candidate) === text) return candidate;
+    if (!existsSync(candidate)) writeFileSync(candidate, bytes, { flag: "wx", mode: 0o600, flush: true });
+    if (readFileSync(candidate).equals(bytes)) return candidate;
   }
 }
 
@@ -37,7 +37,7 @@ export function save(plan: Plan, existing: Existing, stateDir: string): { secret
   let { content } = plan;
   for (const { path: key, ref } of writtenSecrets(content, [plan.adapter])) {
     if (!isLiteral(ref) || valueAt(existing.content, key) === valueAt(content, key)) continue;
-    const file = writeBeside(join(stateDir, "secrets", key.slice(1).join(".")), `${ref}\n`);
+    const file = writeBeside(join(stateDir, "secrets", key.slice(1).join(".")), Buffer.from(`${ref}\n`));
     content = withValue(content, key, `file:${dirname(path) === stateDir ? relative(stateDir, file) : file}`);
     secrets.push(file);
   }
@@ -48,7 +48,7 @@ export function save(plan: Plan, existing: Existing, stateDir: string): { secret
       ? patchJson(existing.text, content)
       : configText({ ...plan, content: { $schema, ...content } });
   const backup =
-    existing.text === undefined || existing.text === text ? undefined : writeBeside(`${path}.bak`, existing.text);
-  replaceFile(path, text);
+    existing.text === undefined || existing.text === text ? undefined : writeBeside(`${path}.bak`, readFileSync(path));
+  (existing.content ? rewriteFile : replaceFile)(path, text);
   return { secrets, backup };
 }

@@ -39,10 +39,13 @@ function trialFile(plan: Plan): ConfigFile {
   const store = { ...keysAt(content, "store"), retentionDays: NEVER_PRUNE_DAYS };
   // Nobody is given this token. It only keeps the server from writing the local ones.
   const server = { ...keysAt(content, "server"), tokens: [{ name: REQUESTER, token: randomUUID(), scopes: ["read"] }] };
-  return {
-    path,
-    content: { server, store, commands: content.commands, channels: { [adapter.name]: accountKeysOf(plan) } },
-  };
+  // The bot may bring real answers that were given while no server ran, and a rule must know whose they are.
+  const people = Object.entries(keysAt(content, "people")).flatMap(([name, person]) => {
+    const ids = [keysAt(person).ids].flat().filter((id) => String(id).toLowerCase().startsWith(`${adapter.name}:`));
+    return ids.length > 0 ? [[name, { ids }]] : [];
+  });
+  const channels = { [adapter.name]: accountKeysOf(plan) };
+  return { path, content: { server, store, commands: content.commands, people: Object.fromEntries(people), channels } };
 }
 
 export interface TrialContext {

@@ -1,5 +1,5 @@
-import { chmodSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { startFakeDiscord } from "../fakes/discord.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
@@ -7,7 +7,7 @@ import { startFakeMatrix } from "../fakes/matrix.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
 import { startFakeSlack } from "../fakes/slack.ts";
 import { runCli } from "../process.ts";
-import { startRig } from "../rig.ts";
+import { scratchFolder, startRig } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
 import { desk, started } from "../setup/desk.ts";
 
@@ -382,4 +382,17 @@ test("with no config it points to init, and creates no store", async () => {
   const { run, read } = await clinic();
   expect(await run([])).toMatchObject({ code: 0, stdout: expect.stringContaining("To mend: run countersign init") });
   expect(() => read("store.sqlite")).toThrow("ENOENT");
+});
+
+test("a config in a folder that others can write to is a failure", async () => {
+  const { run } = await clinic();
+  const path = join(scratchFolder(), "config.json5");
+  writeFileSync(path, "{}", { mode: 0o600 });
+  chmodSync(dirname(path), 0o777);
+  expect(await run(["--config", path])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(`${dirname(path)}: other users can change it`),
+  });
+  await run(["--config", path, "--fix"]);
+  expect(statSync(dirname(path)).mode & 0o777).toBe(0o755);
 });

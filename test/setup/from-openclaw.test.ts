@@ -123,6 +123,13 @@ test("the default account's settings are taken, without the filter that keeps Op
   expect(left).toMatch(/agentFilter: .*quiet\n.*accounts\.news: .*one bot a platform.*\nchannels\.signal: /);
 });
 
+test("a channel's own token is its default account, even beside named ones", async () => {
+  const bot = (id) => ({ botToken: `${id}:token`, execApprovals: { approvers: [id] } });
+  const { channels, left } = await carry({ channels: { telegram: { ...bot(1), accounts: { family: bot(2) } } } });
+  expect(channels.telegram.execApprovals.approvers).toEqual(["1"]);
+  expect(left).toContain("accounts.family");
+});
+
 test("targets keep their thread and lose their account", async () => {
   const targets = [
     { channel: "telegram", to: "telegram:-100123", threadId: 77, accountId: "ops" },

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseConfigFile } from "../../src/config/file.ts";
@@ -174,6 +174,32 @@ describe("a config that exists", () => {
 
     expect(read("config.json5")).toContain('// Ask first.\r\n  tools: { exec: { ask: "always" } },');
     expect(config().channels.telegram.execApprovals.approvers).toEqual([oncall.id, lead.id]);
+  });
+
+  test("loses no byte if it is not UTF-8", async () => {
+    const { init, quick, path } = await telegramDesk();
+    const latin1 = Buffer.from("// café\n{}", "latin1");
+    writeFileSync(path, latin1);
+    expect(await init([...quick, "--add"])).toMatchObject({ code: 2, stderr: expect.stringContaining("UTF-8") });
+    expect(readFileSync(path)).toEqual(latin1);
+    expect((await init([...quick, "--force"])).code).toBe(0);
+    expect(readFileSync(`${path}.bak`)).toEqual(latin1);
+  });
+
+  test("has its people known under --add, so an answer given while no server ran counts", async () => {
+    const { fake, start, write, stateDir, channels, lead, dm, card, closed } = await telegramDesk();
+    const config = {
+      channels: channels(),
+      people: { lead: { ids: [`telegram:${lead.id}`] } },
+      rules: [{ name: "all", approvers: ["lead"] }],
+    };
+    const rig = await startRig(config, { stateDir });
+    const posted = await card(dm(lead), await rig.delivered(await rig.raise()));
+    await rig.stop();
+    await fake.press(lead, posted, "deny");
+    write("config.json5", config);
+    start(["--add", "--channel", "telegram", "--approver", lead.id]);
+    expect(await closed(dm(lead), posted)).toContain("Denied");
   });
 
   test("gains an approver under --add beside a running server, with no credential given again", async () => {
