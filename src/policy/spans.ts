@@ -1,5 +1,8 @@
 import { readShellText } from "./shell-text.ts";
 
+/** The server does this, and parsing a long nest of substitutions would stall it for seconds. */
+const LONGEST_TEXT = 4096;
+
 /** UTF-16 offsets; the end is not included. */
 export interface Span {
   start: number;
@@ -8,6 +11,7 @@ export interface Span {
 
 /** Where the name of each command stands in shell text, those inside substitutions too. In order, with no overlap. */
 export function commandSpans(text: string): Span[] {
+  if (text.length > LONGEST_TEXT) return [];
   const names = readShellText(text).commands.flatMap(({ name }) =>
     // Inside escaped backticks, positions count in a decoded copy of the text.
     name && text.slice(name.pos, name.end) === name.text ? [{ start: name.pos, end: name.end }] : [],

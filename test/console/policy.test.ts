@@ -93,3 +93,10 @@ test("a damaged file is named, and is not written over", async () => {
   expect((await save({})).status).toBe(422);
   expect(readFileSync(path, "utf8")).toBe("{ version");
 });
+
+test("a save that is reported as refused has changed nothing", async () => {
+  const { server, save, read } = await start(await startServe({}));
+  writeFileSync(join(server.stateDir, "config.json5"), "{ tools");
+  expect((await save({ knobs: { security: "full" } })).status).toBe(422);
+  expect(read()).toEqual(FILE);
+});

@@ -139,6 +139,8 @@ export async function savePolicy(
   body: unknown,
 ): Promise<PolicyView> {
   const edit = parseInput(editInput, body);
+  // A config that cannot be read must refuse the save, and not only the reply to it.
+  policyView(core.config, stateDir);
   const changes = asRefusal(() => {
     const { file } = snapshotApprovals(stateDir);
     const before = scopeIn(file, edit.agent);
