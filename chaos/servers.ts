@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sparePort } from "../test/real/postgres.ts";
+import { sparePort } from "../test/real/port.ts";
 
 const BIN = join(import.meta.dirname, "../src/cli/bin.ts");
 const LOOPBACK_ONLY = new URL("../test/loopback-only.ts", import.meta.url).href;

@@ -4,7 +4,7 @@ import { type Layout, leavesRoom, type Platform } from "./card.ts";
 import { blocksOf, contentOf, type Section, summaryOf } from "./content.ts";
 import { safeCut } from "./visible.ts";
 
-export const MAX_PARTS = 5;
+const MAX_PARTS = 5;
 
 const note = (text: string): Block => ({ type: "text", text });
 const ESCAPES = note("⚠️ It holds invisible characters, shown as \\u{…}.");

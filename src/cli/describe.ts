@@ -6,7 +6,7 @@ import { formatDuration } from "../config/duration.ts";
 
 // Records as a terminal shows them. Other people's text is escaped, so that it cannot drive the terminal.
 
-export function timeLeft({ expiresAt }: ApprovalRecord): string {
+function timeLeft({ expiresAt }: ApprovalRecord): string {
   return `${formatDuration(Date.parse(expiresAt) - Date.now())} left`;
 }
 

@@ -22,7 +22,7 @@ export function exactCall(args: string[], cwd: string): string {
   return EXACT_CALL + process.getBuiltinModule("node:crypto").hash("sha256", subject);
 }
 
-export const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWith(EXACT_CALL) ?? false;
+const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWith(EXACT_CALL) ?? false;
 
 const globs = new Map<string, (path: string) => boolean>();
 

@@ -54,7 +54,7 @@ const SCALES: { [K in keyof Values]: { looseToStrict: readonly Values[K][]; unse
   autoReview: { looseToStrict: [true, false], unset: false },
 };
 
-export const DEFAULT_SAFE_BINS = ["cut", "uniq", "head", "tail", "tr", "wc"];
+const DEFAULT_SAFE_BINS = ["cut", "uniq", "head", "tail", "tr", "wc"];
 
 export type Scope<T = Knobs> = [where: string, knobs: T];
 

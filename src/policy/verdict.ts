@@ -8,7 +8,7 @@ import { type Analysis, analyse, type Segment } from "./segments.ts";
 import { isForDisplay, isShell } from "./shells.ts";
 import { showWords } from "./words.ts";
 
-export const MAX_COMMAND_BYTES = 64 * 1024;
+const MAX_COMMAND_BYTES = 64 * 1024;
 
 export type Verdict = "allow" | "ask" | "deny";
 

@@ -21,7 +21,7 @@ declare module "fastify" {
 /** Tokens are looked up by digest, so that the time taken says nothing of them. */
 const digests = new WeakMap<readonly Token[], Map<string, Token>>();
 
-export function bearerOf(request: FastifyRequest, tokens: readonly Token[]): Caller | undefined {
+function bearerOf(request: FastifyRequest, tokens: readonly Token[]): Caller | undefined {
   const presented = /^bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
   const known = digests.get(tokens) ?? new Map(tokens.map((each) => [hash("sha256", each.token), each]));
   digests.set(tokens, known);

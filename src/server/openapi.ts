@@ -23,7 +23,7 @@ const actor: z.ZodType<Actor> = z.strictObject({
   via: z.enum(["button", "reaction", "command", "api", "console", "source"]),
 });
 
-export const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
+const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   id: z.uuid(),
   shortId: text,
   kind: z.enum(["exec", "plugin"]),

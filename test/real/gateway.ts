@@ -8,21 +8,15 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { GatewayClient } from "@openclaw/gateway-client";
+import { sparePort } from "./port.ts";
 
-const SCRIPT = join(import.meta.dirname, "../../scripts/openclaw-gateway");
+const SCRIPT = join(import.meta.dirname, "../../scripts/openclaw-gateway.mjs");
 const START_TIMEOUT_MS = 170_000;
 const script = (...args) => promisify(execFile)(process.execPath, [SCRIPT, ...args]);
 
 async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return server.address().port;
-}
-
-async function freePort() {
-  const server = createServer();
-  const port = await listen(server);
-  await once(server.close(), "close");
-  return port;
 }
 
 /** A client with the shared token and no device, as OpenClaw's own local programs are. */
@@ -69,7 +63,7 @@ function reverseProxy(port) {
 export async function startGateway(extraConfig = {}) {
   await script("--install");
   const stateDir = await mkdtemp(join(tmpdir(), "countersign-gateway-"));
-  const port = await freePort();
+  const port = await sparePort();
   const config = { url: `ws://127.0.0.1:${port}`, token: `gateway-token-${randomUUID()}` };
   const settings = { ...extraConfig, gateway: { trustedProxies: ["127.0.0.1"], ...extraConfig.gateway } };
   const proxy = reverseProxy(port).unref();

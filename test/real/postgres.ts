@@ -1,12 +1,12 @@
 import { execFileSync, spawn } from "node:child_process";
-import { randomBytes, randomInt } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import { sparePort } from "./port.ts";
 
 const DEBIAN = "/usr/lib/postgresql";
 const START_WITHIN_MS = 60_000;
@@ -18,18 +18,6 @@ function binaries() {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
   const found = versions.map((version) => join(DEBIAN, version, "bin")).find((bin) => existsSync(join(bin, "initdb")));
   return found ?? output("pg_config", "--bindir");
-}
-
-/** From below the ports that the system hands out, so that nothing takes it while the cluster is down. */
-export async function sparePort() {
-  for (;;) {
-    const port = randomInt(20_000, 32_000);
-    const probe = createServer();
-    if (await once(probe.listen(port, "127.0.0.1"), "listening").catch(() => false)) {
-      await once(probe.close(), "close");
-      return port;
-    }
-  }
 }
 
 /** Runs SQL on a connection of its own, and gives the rows. */

@@ -1,23 +1,15 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MatrixUser } from "./matrix-user.ts";
+import { sparePort } from "./port.ts";
 
 const SCRIPT = join(import.meta.dirname, "../../scripts/synapse");
 
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 async function launch(flags) {
-  const port = await freePort();
+  const port = await sparePort();
   const child = spawn(SCRIPT, ["--port", String(port), ...flags], { stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "exit");
   let log = "";

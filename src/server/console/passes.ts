@@ -8,7 +8,7 @@ import type { ServerContext } from "../context.ts";
 // A pass is a secret that stands for a token for a while: a sign-in link, or the session that it is traded for.
 
 const SCOPE = "console";
-export const LINK_MS = 10 * 60_000;
+const LINK_MS = 10 * 60_000;
 export const SESSION_MS = 7 * 86_400_000;
 
 type Kind = "link" | "session";

@@ -7,9 +7,9 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
 const VERSION = "2026.9.6";
-const USAGE = `Usage: scripts/openclaw-gateway --state DIR --token TOKEN [--port 18789] [--config JSON]
-       scripts/openclaw-gateway --state DIR -- ARGS
-       scripts/openclaw-gateway --install
+const USAGE = `Usage: scripts/openclaw-gateway.mjs --state DIR --token TOKEN [--port 18789] [--config JSON]
+       scripts/openclaw-gateway.mjs --state DIR -- ARGS
+       scripts/openclaw-gateway.mjs --install
 
 Runs a gateway in the foreground. --config is merged over its openclaw.json. With ARGS, it runs that openclaw
 command against the gateway in DIR instead, such as: -- devices list
