@@ -10,6 +10,8 @@ export default defineConfig({
           name: "default",
           include: ["test/**/*.test.ts"],
           exclude: ["test/real/**"],
+          // These mostly wait on timers, so no core need be kept free.
+          maxWorkers: "100%",
           setupFiles,
           testTimeout: 60_000,
           hookTimeout: 60_000,
