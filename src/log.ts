@@ -1,6 +1,5 @@
 import type { AuditEntry } from "./audit/chain.ts";
 import { mask } from "./cards/mask.ts";
-import { scrub } from "./config/secrets.ts";
 
 type Fields = Record<string, string | undefined>;
 export type Level = "debug" | "info" | "warn" | "error";
@@ -16,9 +15,15 @@ function mapLogger(logger: Logger, change: (message: string, fields?: Fields) =>
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 
+/** Removes the config's secrets, and likely others, from text that is bound for a log or an error. */
+export function redact(text: string, secrets: readonly string[]): string {
+  const forms = secrets.flatMap((secret) => [secret, encodeURIComponent(secret.toWellFormed())]);
+  return mask(forms.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text));
+}
+
 /** Everything that is logged passes through here. */
 export function withoutSecrets(logger: Logger, secrets: () => readonly string[]): Logger {
-  return mapLogger(logger, (message, fields) => [mask(scrub(message, secrets())), fields ?? {}]);
+  return mapLogger(logger, (message, fields) => [redact(message, secrets()), fields ?? {}]);
 }
 
 export function forLink(logger: Logger, link: string): Logger {

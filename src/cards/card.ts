@@ -1,6 +1,7 @@
 import { type Approval, statusOf, verdictOf } from "../approvals/approval.ts";
 import type { Adapter, Block, Decision, Message } from "../channel/index.ts";
 import { formatDuration } from "../config/duration.ts";
+import { field, text } from "./blocks.ts";
 import { encodeToken } from "./token.ts";
 import { describeActor, describeRun, headingOf, LABELS, remark, utcTime } from "./wording.ts";
 
@@ -18,9 +19,6 @@ export interface Layout {
 
 /** How long a reason or a list of names may be, tried in turn until the card fits. */
 const REMARK_LENGTHS = [1000, 200, 40];
-
-const text = (words: string): Block => ({ type: "text", text: words });
-const field = (label: string, value: string): Block => ({ type: "field", label, text: value });
 
 function voteFields({ rule, votes }: Approval, length: number): Block[] {
   if (!rule || rule.quorum === 1) return [];

@@ -1,12 +1,12 @@
 import type { Approval } from "../approvals/approval.ts";
 import type { Block, Message } from "../channel/index.ts";
+import { text as note } from "./blocks.ts";
 import { type Layout, leavesRoom, type Platform } from "./card.ts";
 import { blocksOf, contentOf, type Section, summaryOf } from "./content.ts";
 import { safeCut } from "./visible.ts";
 
 const MAX_PARTS = 5;
 
-const note = (text: string): Block => ({ type: "text", text });
 const ESCAPES = note("⚠️ It holds invisible characters, shown as \\u{…}.");
 const MASKS = note("Likely secrets are hidden here. The console shows them.");
 

@@ -1,13 +1,12 @@
 import type { Member } from "../access/approvers.ts";
 import { type Approval, verdictOf } from "../approvals/approval.ts";
 import { isAccepted, type Result } from "../approvals/decide.ts";
+import { field, text } from "../cards/blocks.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
 import { DECIDED, describeActor, remark } from "../cards/wording.ts";
 import type { Adapter, Block, Reply } from "../channel/index.ts";
 import { formatDuration } from "../config/duration.ts";
 
-const text = (words: string): Block => ({ type: "text", text: words });
-const field = (label: string, value: string): Block => ({ type: "field", label, text: value });
 const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
 
 /** The same whether or not the id exists. */

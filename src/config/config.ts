@@ -134,3 +134,8 @@ export function parseTarget(account: Account, to: string, threadId?: string): Ta
   const address = account.adapter.parseAddress(withoutChannel(account.adapter, to), threadId);
   return address && { channel: account.channel, accountId: account.id, to, address };
 }
+
+/** A person's private chat with this account's bot. */
+export function directTo({ channel, id: accountId }: Account, id: string): Target {
+  return { channel, accountId, to: id, address: { type: "user", id } };
+}

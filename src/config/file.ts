@@ -42,3 +42,7 @@ function describe(error: NodeJS.ErrnoException): string {
   if (fault.startsWith("invalid end")) return `${fault}; the file is empty or a bracket is not closed`;
   return `${fault}; look there for a missing comma, quote or bracket`;
 }
+
+export function expandHome(path: string): string {
+  return path.startsWith("~/") ? homedir() + path.slice(1) : path;
+}

@@ -23,7 +23,7 @@ function peopleAble(kind: Kind, { accounts, tokens, people }: RuleContext): Set<
   return new Set(identities.flatMap((identity) => people.get(identity) ?? []));
 }
 
-function kindsMatched({ match }: Sections["rules"][number]): Kind[] {
+export function kindsMatched({ match }: Pick<Rule, "match">): Kind[] {
   const kinds: Kind[] = match.kind ?? ["exec", "plugin"];
   return kinds.filter((kind) => !(kind === "exec" ? (match.tool ?? match.severity) : (match.command ?? match.host)));
 }

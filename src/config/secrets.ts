@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { expandHome } from "./file.ts";
 
 export type SecretRef = string | { source: "env"; id: string };
 
@@ -23,7 +23,7 @@ export function readSecret(ref: SecretRef, folder: string, env: NodeJS.ProcessEn
 /** The file that a `file:` reference names. A relative path starts at the config's folder. */
 export function secretPath(ref: string, folder: string): string {
   const path = ref.slice("file:".length).trim();
-  return resolve(folder, path.replace(/^~(?=\/)/, homedir()));
+  return resolve(folder, expandHome(path));
 }
 
 function readSecretFile(path: string): string {
@@ -35,11 +35,4 @@ function readSecretFile(path: string): string {
   }
   if (!value) throw new Error(`${path} is empty; put the secret in it`);
   return value;
-}
-
-/** Removes each of the secrets from text that is bound for a log or an error. */
-export function scrub(text: string, secrets: readonly string[]): string {
-  return secrets
-    .flatMap((secret) => [secret, encodeURIComponent(secret.toWellFormed())])
-    .reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text);
 }

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { mask } from "../cards/mask.ts";
 import { ChannelError } from "../channel/index.ts";
 import type { Config } from "../config/config.ts";
 import { ConfigError, type Finding as KeyFinding } from "../config/error.ts";
 import { type ConfigFile, configPath, readConfigFile } from "../config/file.ts";
-import { scrub } from "../config/secrets.ts";
+import { redact } from "../log.ts";
 import { BUILT_IN, configure, sourcesOf } from "../platforms.ts";
 import { checkAccount } from "./accounts.ts";
 import { checkFiles } from "./files.ts";
@@ -109,7 +108,7 @@ export async function examine(options: DoctorOptions): Promise<Report> {
     policy: checkPolicy(options.config, stateDir, fix),
     ...(config && (await checkLoaded(config, errors, options))),
   };
-  const clean = (text: string): string => mask(scrub(text, config?.secrets ?? []));
+  const clean = (text: string): string => redact(text, config?.secrets ?? []);
   return AREAS.flatMap((area) =>
     (sections[area] ?? []).map((finding) => ({
       area,

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { Account } from "../config/config.ts";
 import { ConfigError } from "../config/error.ts";
-import { parseConfigFile } from "../config/file.ts";
+import { expandHome, parseConfigFile } from "../config/file.ts";
 import { valueAt } from "../config/review.ts";
 import { secretRef } from "../config/schema.ts";
 import { readSecret } from "../config/secrets.ts";
@@ -49,7 +48,7 @@ function readWithIncludes(path: string, depth: number): unknown {
 }
 
 export function readOpenClaw(file: string): OpenClawConfig {
-  const path = resolve(file.replace(/^~(?=\/)/, homedir()));
+  const path = resolve(expandHome(file));
   const content = readWithIncludes(path, 0);
   if (isObject(content)) return { path, content };
   throw new ConfigError(path, [{ key: "", message: "it holds no object in { }; give OpenClaw's openclaw.json" }]);
@@ -58,7 +57,7 @@ export function readOpenClaw(file: string): OpenClawConfig {
 /** Where OpenClaw itself would look, if there is a file. */
 export function usualOpenClawPath(): string | undefined {
   const { OPENCLAW_CONFIG_PATH: file, OPENCLAW_STATE_DIR: folder } = process.env;
-  const path = (file || join(folder || "~/.openclaw", "openclaw.json")).replace(/^~(?=\/)/, homedir());
+  const path = expandHome(file || join(folder || "~/.openclaw", "openclaw.json"));
   return existsSync(path) ? path : undefined;
 }
 

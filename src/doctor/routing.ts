@@ -1,6 +1,6 @@
 import type { Kind } from "../channel/index.ts";
 import type { ApprovalRequest } from "../client/api.ts";
-import { type Account, accountKey, type Config, type Target } from "../config/config.ts";
+import { type Account, accountKey, type Config, directTo, type Target } from "../config/config.ts";
 import { describeTarget } from "../delivery/destinations.ts";
 import { route } from "../routing/route.ts";
 import { type Finding, ok, problem } from "./finding.ts";
@@ -10,10 +10,6 @@ export const KINDS: readonly Kind[] = ["exec", "plugin"];
 /** A request with no origin chat, as the CLI and the hooks raise. */
 export function sampleRequest(kind: Kind, context: { agentId?: string; sessionKey?: string } = {}): ApprovalRequest {
   return kind === "exec" ? { kind, command: "", ...context } : { kind, title: "", ...context };
-}
-
-export function directTo({ channel, id: accountId }: Account, id: string): Target {
-  return { channel, accountId, to: id, address: { type: "user", id } };
 }
 
 /** Every chat that the config itself names for this kind, whatever the filters. */

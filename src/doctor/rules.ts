@@ -2,10 +2,11 @@ import { personOf } from "../access/approvers.ts";
 import type { Kind } from "../channel/index.ts";
 import { type Config, type Delay, findAccount, type Match, type Rule } from "../config/config.ts";
 import { formatDuration } from "../config/duration.ts";
+import { kindsMatched } from "../config/rules.ts";
 import { describeTarget } from "../delivery/destinations.ts";
 import { route } from "../routing/route.ts";
 import { type Finding, ok, problem } from "./finding.ts";
-import { KINDS, sampleRequest } from "./routing.ts";
+import { sampleRequest } from "./routing.ts";
 
 const after = (delay: Delay): string =>
   `after ${"ms" in delay ? formatDuration(delay.ms) : `${Math.round(delay.share * 100)}% of its time`}`;
@@ -49,22 +50,19 @@ function peopleReached(config: Config, { match, escalate }: Rule, kind: Kind): S
 }
 
 function checkReach(config: Config, rule: Rule, subject: string): Finding[] {
-  const { kind: kinds = KINDS, command, host, tool, severity } = rule.match;
   const people = peopleOf(config, rule) ?? [];
-  return kinds
-    .filter((kind) => !(kind === "exec" ? (tool ?? severity) : (command ?? host)))
-    .flatMap((kind) => {
-      const reached = peopleReached(config, rule, kind);
-      const missed = people.filter((person) => !reached.has(person));
-      if (missed.length === 0) return [];
-      const short = people.length - missed.length < rule.quorum ? `, so cards alone cannot reach ${rule.quorum}` : "";
-      return problem(
-        "warning",
-        subject,
-        `no ${kind} card reaches ${missed.join(" or ")}${short}`,
-        "make one of their ids an approver on an account that delivers to them, or escalate to a chat that they are in",
-      );
-    });
+  return kindsMatched(rule).flatMap((kind) => {
+    const reached = peopleReached(config, rule, kind);
+    const missed = people.filter((person) => !reached.has(person));
+    if (missed.length === 0) return [];
+    const short = people.length - missed.length < rule.quorum ? `, so cards alone cannot reach ${rule.quorum}` : "";
+    return problem(
+      "warning",
+      subject,
+      `no ${kind} card reaches ${missed.join(" or ")}${short}`,
+      "make one of their ids an approver on an account that delivers to them, or escalate to a chat that they are in",
+    );
+  });
 }
 
 export function checkRules(config: Config): Finding[] {

@@ -1,10 +1,8 @@
-import { mask } from "../cards/mask.ts";
 import { clip } from "../cards/visible.ts";
 import { ChannelError, type Session, type State } from "../channel/index.ts";
 import type { LinkRecord } from "../client/api.ts";
-import { scrub } from "../config/secrets.ts";
 import { troubleOf } from "../delivery/progress.ts";
-import type { Logger } from "../log.ts";
+import { type Logger, redact } from "../log.ts";
 import type { Store } from "../store/store.ts";
 import { atMost, backoff, pause } from "../timing.ts";
 import { Tenure } from "./tenure.ts";
@@ -34,7 +32,7 @@ export interface Duty {
 
 /** The same failure, without any credential that its text may hold. */
 export function safeError(error: unknown, secrets: readonly string[]): ChannelError {
-  const clean = (text: string): string => clip(mask(scrub(text, secrets)), 1000);
+  const clean = (text: string): string => clip(redact(text, secrets), 1000);
   // An adapter from another package may have a copy of the class of its own.
   const { fault, code = "", message = String(error) } = (error ?? {}) as Partial<ChannelError>;
   if (fault?.kind === "rate-limited") return ChannelError.rateLimited(fault.retryAfterMs, fault.scope);

@@ -1,9 +1,10 @@
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
+import { expandHome } from "../config/file.ts";
 import { testPattern } from "../routing/pattern.ts";
 import type { Entry } from "./approvals-file.ts";
-import { type Executable, expandHome, realPathOf } from "./executable.ts";
+import { type Executable, realPathOf } from "./executable.ts";
 import type { Segment } from "./segments.ts";
 
 const GLOB = /[\\*?[{]/;

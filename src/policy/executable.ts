@@ -1,6 +1,6 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { expandHome } from "../config/file.ts";
 
 export interface Executable {
   /** Its real folder and the name it was called by, which a program behind many links goes by. */
@@ -19,10 +19,6 @@ export function realPathOf(path: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function expandHome(path: string): string {
-  return path.startsWith("~/") ? homedir() + path.slice(1) : path;
 }
 
 /** A path as the kernel will see it from a folder. Undefined if it is relative and the folder is not known. */

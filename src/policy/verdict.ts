@@ -1,8 +1,9 @@
 import { basename, dirname } from "node:path";
+import { expandHome } from "../config/file.ts";
 import { matcherFor } from "./allowlist.ts";
 import type { Entry } from "./approvals-file.ts";
 import { type Policy, type Tightening, tighten } from "./effective.ts";
-import { expandHome, realPathOf } from "./executable.ts";
+import { realPathOf } from "./executable.ts";
 import { safeBinFault } from "./safe-bins.ts";
 import { type Analysis, analyse, type Segment } from "./segments.ts";
 import { isForDisplay, isShell } from "./shells.ts";

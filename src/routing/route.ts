@@ -1,5 +1,13 @@
 import type { ApprovalRequest } from "../client/api.ts";
-import { type Account, accountKey, type Config, findAccount, parseTarget, type Target } from "../config/config.ts";
+import {
+  type Account,
+  accountKey,
+  type Config,
+  directTo,
+  findAccount,
+  parseTarget,
+  type Target,
+} from "../config/config.ts";
 import { failedFilter } from "./filters.ts";
 
 export interface Destination extends Target {
@@ -109,9 +117,7 @@ function nativeSteps(config: Config, account: Account, request: ApprovalRequest)
   const target = account.native?.target;
   const { key: because, ids } = account.approvers[request.kind];
   const key = `${account.path}.execApprovals.target`;
-  const dms = ids.map(
-    (id): Step => ({ channel: account.channel, accountId: account.id, to: id, address: { type: "user", id }, because }),
-  );
+  const dms = ids.map((id): Step => ({ ...directTo(account, id), because }));
   const chat =
     request.origin && request.origin.channel !== account.channel
       ? { key, why: "the origin chat is on another platform" }

@@ -1,17 +1,12 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { strictSlack } from "../fakes/slack/connection-rig.ts";
 import { signedRequest } from "../fakes/slack/dispatcher.ts";
 import { manifest } from "../fakes/slack/workspace.ts";
-import { startFakeSlack } from "../fakes/slack.ts";
 import { startRig, UNPACED } from "../rig.ts";
 
 /** A server that forwards both kinds to their origin and to one channel. `lists` gives the account's approver keys. */
 async function serving({ mode, app, lists = ({ lead }) => ({ execApprovals: { approvers: [lead.id] } }) } = {}) {
-  const fake = await startFakeSlack({ mode });
-  onTestFinished(async () => {
-    const violations = fake.violations();
-    await fake.close();
-    expect(violations).toEqual([]);
-  });
+  const fake = await strictSlack(mode);
   const bot = fake.addBot(app);
   const people = { lead: fake.addPerson(), member: fake.addPerson() };
   const channel = fake.addGroup();

@@ -3,7 +3,7 @@ import type { Core } from "../../approvals/core.ts";
 import { raise } from "../../approvals/raise.ts";
 import { recordOf } from "../../approvals/record.ts";
 import type { ApprovalRecord, ApprovalRequest } from "../../client/api.ts";
-import { type Account, accountKey, type Config, parseTarget, type Target } from "../../config/config.ts";
+import { type Account, accountKey, type Config, directTo, parseTarget, type Target } from "../../config/config.ts";
 import { describeFinding } from "../../config/error.ts";
 import { addressKey } from "../../routing/route.ts";
 import type { Caller } from "../auth.ts";
@@ -21,10 +21,10 @@ const TEST_CARD: ApprovalRequest = {
 const testCardInput = z.strictObject({ account: z.string(), to: z.string().trim().max(4096).default("") });
 
 /** Each exec approver's private chat, and each forwarding target. */
-function usualTargets({ approvals }: Config, { key, channel, id: accountId, approvers }: Account): Target[] {
+function usualTargets({ approvals }: Config, account: Account): Target[] {
   const targets = [
-    ...approvers.exec.ids.map((id): Target => ({ channel, accountId, to: id, address: { type: "user", id } })),
-    ...[...approvals.exec.targets, ...approvals.plugin.targets].filter((target) => accountKey(target) === key),
+    ...account.approvers.exec.ids.map((id) => directTo(account, id)),
+    ...[...approvals.exec.targets, ...approvals.plugin.targets].filter((target) => accountKey(target) === account.key),
   ];
   return [...new Map(targets.map((target) => [addressKey(target), target])).values()];
 }

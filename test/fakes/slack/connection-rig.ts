@@ -1,4 +1,4 @@
-// For tests of one connection. The fake itself does not import this, and so needs no vitest.
+// For tests of the Slack adapter. The fake itself does not import this, and so needs no vitest.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
@@ -29,14 +29,20 @@ export const closed = (message) => ({ ...message, actions: [] });
 export const words = (text, accepted = false) => ({ blocks: [{ type: "text", text }], actions: [], accepted });
 export const permanent = (code, mend) => ({ code, fault: { kind: "permanent", mend: expect.stringContaining(mend) } });
 
-/** An open connection with one person and one channel. `respond` stands for the core's handling of a deed. */
-export async function opened({ mode = "socket", app, keys, respond = () => {} } = {}) {
+/** A fake Slack for this test, which fails if the bot breaks the protocol. */
+export async function strictSlack(mode) {
   const fake = await startFakeSlack({ mode });
   onTestFinished(async () => {
     const violations = fake.violations();
     await fake.close();
     expect(violations).toEqual([]);
   });
+  return fake;
+}
+
+/** An open connection with one person and one channel. `respond` stands for the core's handling of a deed. */
+export async function opened({ mode = "socket", app, keys, respond = () => {} } = {}) {
+  const fake = await strictSlack(mode);
   const bot = fake.addBot(app);
   const deeds = [];
   const host = recordingHost();
