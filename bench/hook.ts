@@ -56,5 +56,3 @@ export function benchHook(): void {
     rmSync(state, { recursive: true, force: true });
   }
 }
-
-if (import.meta.main) benchHook();

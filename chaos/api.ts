@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovalRecord } from "../src/client/api.ts";
+import { readEvents } from "../src/client/event-stream.ts";
 import type { Server } from "./servers.ts";
 
 const SCOPES = { agent: ["request"], ops: ["approvals"], auditor: ["read"] };
@@ -60,19 +61,10 @@ export class Api {
   async follow(): Promise<never> {
     let lastId = "0";
     const read = async (): Promise<void> => {
-      const { body } = await this.#send("auditor", "/v1/events", { headers: { "last-event-id": lastId } });
-      let unfinished = "";
-      for await (const text of body.pipeThrough(new TextDecoderStream())) {
-        const frames = (unfinished + text).split("\n\n");
-        unfinished = frames.pop();
-        for (const [, id, name, data] of frames.map(
-          (frame) => /^id: (.*)\nevent: (.*)\ndata: (.*)/.exec(frame) ?? [],
-        )) {
-          if (!id) continue;
-          const record = JSON.parse(data);
-          this.events.set(record.id, [...(this.events.get(record.id) ?? []), { name, record }]);
-          lastId = id;
-        }
+      const response = await this.#send("auditor", "/v1/events", { headers: { "last-event-id": lastId } });
+      for await (const { id, type: name, approval: record } of readEvents(response)) {
+        this.events.set(record.id, [...(this.events.get(record.id) ?? []), { name, record }]);
+        lastId = id;
       }
     };
     for (; ; await sleep(RETRY_MS)) await read().catch(() => {});

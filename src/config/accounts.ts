@@ -1,10 +1,9 @@
 import type { Adapter } from "../channel/index.ts";
 import { type Account, type ApproverList, parseUserId } from "./config.ts";
-import { keyOf, type Review, suggest, valueAt } from "./review.ts";
+import { type Keys, keysAt, merge, valueAt } from "./keys.ts";
+import { keyOf, type Review, suggest } from "./review.ts";
 import { accountKeys, channelKeys, secretRef } from "./schema.ts";
 import type { SecretRef } from "./secrets.ts";
-
-type Keys = Record<string, unknown>;
 
 export interface AccountContext {
   review: Review;
@@ -15,17 +14,8 @@ export interface AccountContext {
 
 const OWNERS = "commands.ownerAllowFrom";
 
-const isKeys = (value: unknown): value is Keys => typeof value === "object" && value !== null && !Array.isArray(value);
 const omit = (keys: Keys, names: readonly string[]): Keys =>
   Object.fromEntries(Object.entries(keys).filter(([name]) => !names.includes(name)));
-
-function inherit(channel: Keys, own: Keys): Keys {
-  const merged = Object.entries(own).map(([key, value]) => {
-    const base = channel[key];
-    return [key, isKeys(base) && isKeys(value) ? inherit(base, value) : value];
-  });
-  return { ...channel, ...Object.fromEntries(merged) };
-}
 
 /** A channel's accounts, the default one first. */
 export function readAccounts(adapter: Adapter, written: Keys, context: AccountContext): Account[] {
@@ -56,7 +46,7 @@ export function readAccounts(adapter: Adapter, written: Keys, context: AccountCo
   return entries
     .toSorted((a, b) => Number(b.id === first) - Number(a.id === first))
     .flatMap(({ id, own, path: ownPath }) => {
-      const keys = inherit(inherited, own);
+      const keys = keysAt(merge(inherited, own));
       // An error names the place where the key is written, which for an inherited one is the channel.
       const locate = (at: readonly PropertyKey[]): string => {
         const isInherited = valueAt(own, at) === undefined && valueAt(inherited, at) !== undefined;

@@ -4,6 +4,8 @@ import type { Finding } from "./error.ts";
 
 export type Scope = "request" | "read" | "approvals" | "admin";
 
+export const KINDS: readonly Kind[] = ["exec", "plugin"];
+
 export interface Token {
   name: string;
   token: string;

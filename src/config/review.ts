@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Finding } from "./error.ts";
+import { valueAt } from "./keys.ts";
 
 type Path = readonly PropertyKey[];
 
@@ -34,10 +35,6 @@ export function keyOf(path: Path): string {
     .map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`))
     .join("")
     .replace(/^\./, "");
-}
-
-export function valueAt(value: unknown, path: Path): unknown {
-  return path.reduce<unknown>((inner, step) => (inner as Record<PropertyKey, unknown> | undefined)?.[step], value);
 }
 
 function explain(issue: z.core.$ZodRawIssue, alsoKnown: readonly string[]): string | undefined {

@@ -1,5 +1,5 @@
 import type { Kind } from "../channel/index.ts";
-import type { Rule, Token } from "./config.ts";
+import { KINDS, type Rule, type Token } from "./config.ts";
 import { suggest } from "./review.ts";
 import type { Sections } from "./schema.ts";
 import { readTargets, type TargetContext } from "./targets.ts";
@@ -24,7 +24,7 @@ function peopleAble(kind: Kind, { accounts, tokens, people }: RuleContext): Set<
 }
 
 export function kindsMatched({ match }: Pick<Rule, "match">): Kind[] {
-  const kinds: Kind[] = match.kind ?? ["exec", "plugin"];
+  const kinds = match.kind ?? KINDS;
   return kinds.filter((kind) => !(kind === "exec" ? (match.tool ?? match.severity) : (match.command ?? match.host)));
 }
 

@@ -1,10 +1,10 @@
 import { ChannelError } from "../channel/index.ts";
-import { type Account, accountKey, type Config, directTo, type Target } from "../config/config.ts";
+import { type Account, accountKey, type Config, directTo, KINDS, type Target } from "../config/config.ts";
 import { describeTarget } from "../delivery/destinations.ts";
 import { addressKey } from "../routing/route.ts";
 import { type Finding, fromError, type Level, ok } from "./finding.ts";
 import { type ProbeContext, probeAccount, webhookRoute } from "./probe.ts";
-import { fixedTargets, KINDS } from "./routing.ts";
+import { fixedTargets } from "./routing.ts";
 
 /** For each account, so that a long list of approvers does not run into the platform's rate limit. */
 const CALLS_AT_ONCE = 4;

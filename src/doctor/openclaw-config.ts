@@ -4,12 +4,10 @@ import { parseEnv } from "node:util";
 import type { Account } from "../config/config.ts";
 import { ConfigError } from "../config/error.ts";
 import { expandHome, parseConfigFile } from "../config/file.ts";
-import { valueAt } from "../config/review.ts";
+import { type Keys, keysAt, merge, valueAt } from "../config/keys.ts";
 import { secretRef } from "../config/schema.ts";
 import { readSecret } from "../config/secrets.ts";
 import { isObject } from "../policy/shape.ts";
-
-export type Keys = Record<string, unknown>;
 
 /** OpenClaw's own config file, with its includes in place and nothing checked. */
 export interface OpenClawConfig {
@@ -18,16 +16,6 @@ export interface OpenClawConfig {
 }
 
 const DEEPEST_INCLUDE = 10;
-
-export const keysAt = (value: unknown, ...path: string[]): Keys => {
-  const found = valueAt(value, path);
-  return isObject(found) ? found : {};
-};
-
-export function merge(base: unknown, over: unknown): unknown {
-  if (!isObject(base) || !isObject(over)) return over;
-  return { ...base, ...Object.fromEntries(Object.entries(over).map(([key, own]) => [key, merge(base[key], own)])) };
-}
 
 function readWithIncludes(path: string, depth: number): unknown {
   const unusable = (message: string): Error => new ConfigError(path, [{ key: "", message }]);

@@ -1,12 +1,10 @@
 import type { Adapter } from "../channel/index.ts";
 import type { Config } from "../config/config.ts";
 import { ConfigError } from "../config/error.ts";
-import { valueAt } from "../config/review.ts";
+import { type Keys, keysAt, valueAt } from "../config/keys.ts";
 import { type Finding, fromKey, ok, problem } from "./finding.ts";
 import {
   agentsOf,
-  type Keys,
-  keysAt,
   liveAccounts,
   type OpenClawConfig,
   readOpenClaw,

@@ -1,11 +1,9 @@
 import type { Kind } from "../channel/index.ts";
 import type { ApprovalRequest } from "../client/api.ts";
-import { type Account, accountKey, type Config, directTo, type Target } from "../config/config.ts";
+import { type Account, accountKey, type Config, directTo, KINDS, type Target } from "../config/config.ts";
 import { describeTarget } from "../delivery/destinations.ts";
 import { route } from "../routing/route.ts";
 import { type Finding, ok, problem } from "./finding.ts";
-
-export const KINDS: readonly Kind[] = ["exec", "plugin"];
 
 /** A request with no origin chat, as the CLI and the hooks raise. */
 export function sampleRequest(kind: Kind, context: { agentId?: string; sessionKey?: string } = {}): ApprovalRequest {

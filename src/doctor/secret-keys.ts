@@ -1,5 +1,5 @@
 import type { Adapter } from "../channel/index.ts";
-import { valueAt } from "../config/review.ts";
+import { valueAt } from "../config/keys.ts";
 
 export type KeyPath = readonly string[];
 

@@ -1,12 +1,12 @@
 import type { SourceHost, SourceOutcome, SourceRef } from "../approvals/source.ts";
 import { ChannelError, type Decision, type Kind } from "../channel/index.ts";
+import { KINDS } from "../config/config.ts";
 import type { Device } from "./device.ts";
 import { badFields } from "./errors.ts";
 import { type GatewayConfig, Link } from "./link.ts";
 import { deciderOf, type EndedApproval, outcomeOf, resolvedEvent } from "./outcomes.ts";
 import { pendingRequest } from "./requests.ts";
 
-const KINDS: readonly Kind[] = ["exec", "plugin"];
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 10_000;
 

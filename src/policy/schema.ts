@@ -13,7 +13,7 @@ const safeBinProfile = z.strictObject({
   deniedFlags: z.array(name).optional().describe("Flags that never pass"),
 });
 
-const exec = z
+export const execSchema = z
   .strictObject({
     mode: z.enum(MODE_NAMES).optional().describe("Shorthand for security and ask; auto also turns on the reviewer"),
     security: z.enum(SECURITY).optional().describe("What runs unasked: everything, allowlist matches, or nothing"),
@@ -38,7 +38,7 @@ const exec = z
   })
   .describe("The requested exec policy. The host's approvals file can only tighten it");
 
-const tools = z.strictObject({ exec: exec.optional() });
+const tools = z.strictObject({ exec: execSchema.optional() });
 
 export const policyConfigShape = {
   tools: tools.optional().describe("Policy for every agent"),

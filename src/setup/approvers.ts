@@ -1,7 +1,7 @@
 import type { Adapter, Kind } from "../channel/index.ts";
 import { parseUserId } from "../config/config.ts";
-import { keysAt } from "../doctor/openclaw-config.ts";
-import { accountKeysOf, loadPlan, type Plan, withAccountKey, withValue } from "./plan.ts";
+import { keysAt, withValue } from "../config/keys.ts";
+import { accountKeysOf, loadPlan, type Plan, withAccountKey } from "./plan.ts";
 
 /** Plugin first: where one list serves both kinds, it is the plugin list that exec falls back on. */
 const KINDS: readonly Kind[] = ["plugin", "exec"];

@@ -1,20 +1,11 @@
 import type { z } from "zod";
 import { type Adapter, configId } from "../channel/index.ts";
-import { parseUserId, withoutChannel } from "../config/config.ts";
+import { KINDS, parseUserId, withoutChannel } from "../config/config.ts";
 import type { Finding } from "../config/error.ts";
-import { Review, valueAt } from "../config/review.ts";
+import { type Keys, keysAt, valueAt, withValue } from "../config/keys.ts";
+import { Review } from "../config/review.ts";
 import { accountKeys, sections } from "../config/schema.ts";
-import {
-  agentsOf,
-  type Keys,
-  keysAt,
-  liveAccounts,
-  type OpenClawConfig,
-  ownSecret,
-  SHARED_BOT,
-} from "../doctor/openclaw-config.ts";
-import { KINDS } from "../doctor/routing.ts";
-import { withValue } from "./plan.ts";
+import { agentsOf, liveAccounts, type OpenClawConfig, ownSecret, SHARED_BOT } from "../doctor/openclaw-config.ts";
 
 const GATEWAY_PORT = 18_789;
 const OWNERS = "commands.ownerAllowFrom";

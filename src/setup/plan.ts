@@ -1,6 +1,6 @@
 import type { Adapter } from "../channel/index.ts";
 import { type Account, type Config, findAccount } from "../config/config.ts";
-import { type Keys, keysAt, merge } from "../doctor/openclaw-config.ts";
+import { type Keys, keysAt, withValue } from "../config/keys.ts";
 import { configure } from "../platforms.ts";
 
 /** The config as it is to be saved, with new secrets still in it, and the channel that is being set up. */
@@ -8,15 +8,6 @@ export interface Plan {
   path: string;
   content: Keys;
   adapter: Adapter;
-}
-
-export function withValue(content: Keys, path: readonly string[], value: unknown): Keys {
-  return keysAt(
-    merge(
-      content,
-      path.reduceRight((inner, key) => ({ [key]: inner }), value),
-    ),
-  );
 }
 
 export const accountKeysOf = ({ content, adapter }: Plan): Keys => keysAt(content, "channels", adapter.name);

@@ -1,14 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { valueAt } from "../config/review.ts";
-import type { Keys } from "../doctor/openclaw-config.ts";
+import { type Keys, valueAt, withValue } from "../config/keys.ts";
 import { isLiteral, writtenSecrets } from "../doctor/secret-keys.ts";
 import { patchJson } from "../policy/json-text.ts";
 import { replaceFile, rewriteFile } from "../policy/replace-file.ts";
 import { PACKAGE_FOLDER } from "./bot.ts";
 import { configText } from "./config-text.ts";
-import { type Plan, withValue } from "./plan.ts";
+import type { Plan } from "./plan.ts";
 
 /** The config that was there at the start, if any. With `content`, it is added to and not replaced. */
 export interface Existing {

@@ -2,8 +2,8 @@ import { randomInt, randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Approval } from "../approvals/approval.ts";
-import { raise } from "../approvals/raise.ts";
 import { withdraw } from "../approvals/requester.ts";
+import { raiseTestCard } from "../approvals/test-card.ts";
 import { waitForOutcome } from "../approvals/wait.ts";
 import { remark } from "../cards/wording.ts";
 import type { Adapter, ChatEvent, Sender } from "../channel/index.ts";
@@ -11,7 +11,7 @@ import { URL_FILE } from "../client/locate.ts";
 import { directTo } from "../config/config.ts";
 import { formatDuration } from "../config/duration.ts";
 import type { ConfigFile } from "../config/file.ts";
-import { keysAt } from "../doctor/openclaw-config.ts";
+import { keysAt } from "../config/keys.ts";
 import { type Bot, webhookRoute } from "../doctor/probe.ts";
 import { type Service, startService } from "../service.ts";
 import { deliveriesOf } from "../store/deliveries.ts";
@@ -141,16 +141,8 @@ export class Trial {
     const { dialogue, timeoutMs } = this.#context;
     const { core } = (await this.#serve(plan)).context;
     const { account } = await loadPlan(plan);
-    const raised = await raise(
-      core,
-      {
-        kind: "exec",
-        command: "echo 'A test card from countersign init. Answering it runs nothing.'",
-        allowedDecisions: ["allow-once", "deny"],
-        timeoutMs,
-      },
-      { requester: REQUESTER, destinations: ids.map((id) => ({ ...directTo(account, id), because: "a test card" })) },
-    );
+    const targets = ids.map((id) => directTo(account, id));
+    const raised = await raiseTestCard(core, { from: "countersign init", requester: REQUESTER, targets, timeoutMs });
     if (raised.type !== "raised") throw new Error("Too many approvals are pending to send a test card");
     dialogue.tell("step", `A test card is on its way. Answer it in ${plan.adapter.title}.`);
 

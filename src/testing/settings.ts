@@ -1,7 +1,6 @@
 import type { Adapter } from "../channel/index.ts";
+import { type Keys, withValue } from "../config/keys.ts";
 import type { FakeBot, FakeChat } from "./platform.ts";
-
-type Keys = Record<string, unknown>;
 
 /** What a case may choose about the channel, in no platform's own keys. */
 export interface Settings {
@@ -11,15 +10,6 @@ export interface Settings {
   targets?: readonly (FakeChat & { accountId?: string })[];
   /** Native delivery is off unless this turns it on. */
   execApprovals?: Keys;
-}
-
-export function setAt(keys: Keys, dottedKey: string, value: unknown): void {
-  const [name = "", ...rest] = dottedKey.split(".");
-  if (rest.length === 0) keys[name] = value;
-  else {
-    keys[name] ??= {};
-    setAt(keys[name] as Keys, rest.join("."), value);
-  }
 }
 
 /** A config that forwards both kinds of request, with no pacing to wait for. */
@@ -38,13 +28,13 @@ export function configFor(adapter: Adapter, settings: Settings, packageName?: st
     accountId,
   }));
   const forwarding = { enabled: true, mode: "both", targets };
-  const config: Keys = { channels: { [adapter.name]: channel }, approvals: { exec: forwarding, plugin: forwarding } };
+  let config: Keys = { channels: { [adapter.name]: channel }, approvals: { exec: forwarding, plugin: forwarding } };
 
   const ids = approvers.map(({ id }) => id);
   const owners = ids.map((id) => `${adapter.name}:${id}`);
   for (const [key] of [adapter.approvers.exec, adapter.approvers.plugin]) {
-    if (key === "commands.ownerAllowFrom") setAt(config, key, owners);
-    else if (key) setAt(channel, key, ids);
+    if (key === "commands.ownerAllowFrom") config = withValue(config, key.split("."), owners);
+    else if (key) config = withValue(config, ["channels", adapter.name, ...key.split(".")], ids);
   }
   return config;
 }

@@ -1,14 +1,13 @@
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { prune } from "../../src/audit/prune.ts";
 import { RefusalLog } from "../../src/audit/refusals.ts";
 import { verifyAudit } from "../../src/audit/verify.ts";
 import { auditPages } from "../../src/store/audit.ts";
-import { openDatabase } from "../../src/store/open.ts";
-import { Store } from "../../src/store/store.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder } from "../rig.ts";
+import { openStore } from "../store/opened.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -17,8 +16,7 @@ async function tenDays() {
   const stateDir = scratchFolder();
   const path = join(stateDir, "store.sqlite");
   const clock = { now: 0 };
-  const store = new Store(await openDatabase(path, { serve: true }), () => clock.now);
-  onTestFinished(() => store.close());
+  const store = await openStore({ location: path }, () => clock.now);
   for (let day = 1; day <= 10; day += 1) {
     clock.now = day * DAY_MS;
     await store.write(async (tx) => tx.audit({ type: "policy", actor: "token:ops", detail: { day } }));

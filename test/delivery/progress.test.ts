@@ -1,18 +1,14 @@
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { raise } from "../../src/approvals/raise.ts";
 import { withdraw } from "../../src/approvals/requester.ts";
 import { RefusalLog } from "../../src/audit/refusals.ts";
 import { recordProgress } from "../../src/delivery/progress.ts";
 import { configure } from "../../src/platforms.ts";
 import { getDelivery } from "../../src/store/deliveries.ts";
-import { openDatabase } from "../../src/store/open.ts";
-import { Store } from "../../src/store/store.ts";
-import { scratchFolder } from "../rig.ts";
+import { openStore, placeOf } from "../store/opened.ts";
 
 test("a closed card is edited again if an older edit lands after the one that closed it", async () => {
-  const store = new Store(await openDatabase(join(scratchFolder(), "store.sqlite"), { serve: true }));
-  onTestFinished(() => store.close());
+  const store = await openStore(placeOf());
   const core = { store, config: await configure({ path: "none", content: {} }), refusals: new RefusalLog() };
   const { approval, deliveries } = await raise(core, { kind: "exec", command: "ls" }, { requester: "agent" });
   const [{ id }] = deliveries;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { setAt } from "../../src/testing/settings.ts";
+import { withValue } from "../../src/config/keys.ts";
 import { UNPACED } from "../rig.ts";
 import { configOf, serve, takeSeat } from "./seats.ts";
 
@@ -42,10 +42,10 @@ const TABLE = [
 function configListing(seat, people) {
   const { name, bot } = seat;
   const account = { ...bot.config, ...UNPACED };
-  const config = { approvals: configOf([seat]).approvals, channels: { [name]: account } };
+  let config = { approvals: configOf([seat]).approvals, channels: { [name]: account } };
   for (const [key, { id }] of Object.entries(people)) {
-    if (key === OWNERS) setAt(config, key, [`${name}:${id}`]);
-    else setAt(account, key, key === "defaultTo" ? `user:${id}` : [id]);
+    if (key === OWNERS) config = withValue(config, key.split("."), [`${name}:${id}`]);
+    else config = withValue(config, ["channels", name, ...key.split(".")], key === "defaultTo" ? `user:${id}` : [id]);
   }
   return config;
 }

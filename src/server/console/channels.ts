@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Core } from "../../approvals/core.ts";
-import { raise } from "../../approvals/raise.ts";
 import { recordOf } from "../../approvals/record.ts";
-import type { ApprovalRecord, ApprovalRequest } from "../../client/api.ts";
+import { raiseTestCard } from "../../approvals/test-card.ts";
+import type { ApprovalRecord } from "../../client/api.ts";
 import { type Account, accountKey, type Config, directTo, parseTarget, type Target } from "../../config/config.ts";
 import { describeFinding } from "../../config/error.ts";
 import { addressKey } from "../../routing/route.ts";
@@ -11,12 +11,7 @@ import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
 import type { ChannelsView } from "./protocol.ts";
 
-const TEST_CARD: ApprovalRequest = {
-  kind: "exec",
-  command: "echo 'A test card from the console. Answering it runs nothing.'",
-  allowedDecisions: ["allow-once", "deny"],
-  timeoutMs: 300_000,
-};
+const TEST_CARD_MS = 300_000;
 
 const testCardInput = z.strictObject({ account: z.string(), to: z.string().trim().max(4096).default("") });
 
@@ -57,8 +52,8 @@ export async function sendTestCard(core: Core, caller: Caller, body: unknown): P
     const cause = to ? `That is not a ${account.adapter.title} address` : "This account has no approver or target";
     throw new Refusal(400, "invalid", `${cause}. Give ${account.adapter.forms.address}`);
   }
-  const destinations = targets.map((target) => ({ ...target, because: "a test card" }));
-  const result = await raise(core, TEST_CARD, { requester: caller.name, destinations });
+  const card = { from: "the console", requester: caller.name, targets, timeoutMs: TEST_CARD_MS };
+  const result = await raiseTestCard(core, card);
   if (result.type !== "raised") throw new Refusal(429, result.type, "Too many approvals are pending");
   return recordOf(result.approval, result.deliveries);
 }

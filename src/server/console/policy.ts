@@ -15,23 +15,22 @@ import {
   type Entry,
 } from "../../policy/approvals-file.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
-import { ASK, DEFAULT_AGENT, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../policy/knobs.ts";
+import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "../../policy/knobs.ts";
 import { requestedIn } from "../../policy/requested.ts";
+import { execSchema } from "../../policy/schema.ts";
 import { actorOf, type Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
 import type { EntryView, PolicyEdit, PolicyView, ScopeView } from "./protocol.ts";
 
-const knobs = z
-  .strictObject({
-    mode: z.enum(MODE_NAMES),
-    security: z.enum(SECURITY),
-    ask: z.enum(ASK),
-    askFallback: z.enum(SECURITY),
-    strictInlineEval: z.boolean(),
-    autoAllowSkills: z.boolean(),
-  })
-  .partial();
+const knobs = execSchema.pick({
+  mode: true,
+  security: true,
+  ask: true,
+  askFallback: true,
+  strictInlineEval: true,
+  autoAllowSkills: true,
+});
 const KNOB_NAMES = knobs.keyof().options;
 
 const editInput: z.ZodType<PolicyEdit> = z.strictObject({
