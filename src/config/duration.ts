@@ -1,3 +1,5 @@
+import type { Delay } from "./config.ts";
+
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const TERM = /(\d+(?:\.\d+)?) *(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) */giy;
 
@@ -29,4 +31,8 @@ export function formatDuration(ms: number): string {
     .filter(([amount]) => amount > 0)
     .map((term) => term.join(""))
     .join(" ");
+}
+
+export function formatDelay(delay: Delay): string {
+  return "ms" in delay ? formatDuration(delay.ms) : `${+(delay.share * 100).toFixed(2)}%`;
 }

@@ -1,15 +1,14 @@
 import { personOf } from "../access/approvers.ts";
 import type { Kind } from "../channel/index.ts";
 import { type Config, type Delay, findAccount, type Match, type Rule } from "../config/config.ts";
-import { formatDuration } from "../config/duration.ts";
+import { formatDelay } from "../config/duration.ts";
 import { kindsMatched } from "../config/rules.ts";
 import { describeTarget } from "../delivery/destinations.ts";
 import { route } from "../routing/route.ts";
 import { type Finding, ok, problem } from "./finding.ts";
 import { sampleRequest } from "./routing.ts";
 
-const after = (delay: Delay): string =>
-  `after ${"ms" in delay ? formatDuration(delay.ms) : `${Math.round(delay.share * 100)}% of its time`}`;
+const after = (delay: Delay): string => `after ${formatDelay(delay)}${"share" in delay ? " of its time" : ""}`;
 
 const conditionsOf = (match: Match): string[] =>
   Object.entries(match).flatMap(([field, wanted]) =>

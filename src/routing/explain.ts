@@ -1,8 +1,8 @@
 import { hasScope, personOf, ruleAdmits } from "../access/approvers.ts";
 import type { Decision } from "../channel/index.ts";
 import type { ApprovalRequest } from "../client/api.ts";
-import { accountKey, type Config, type Delay, LOCAL_TOKENS } from "../config/config.ts";
-import { formatDuration } from "../config/duration.ts";
+import { accountKey, type Config, LOCAL_TOKENS } from "../config/config.ts";
+import { formatDelay } from "../config/duration.ts";
 import { type Destination, type Exclusion, originAccount, originTarget, route } from "./route.ts";
 import { decisionsOnOffer, ruleFor } from "./rules.ts";
 
@@ -43,9 +43,6 @@ export interface Explanation {
 function explained({ to, address, because, ...account }: Destination): ExplainedDestination {
   return { account: accountKey(account), to, threadId: address.threadId ?? null, because };
 }
-
-const describeDelay = (delay: Delay): string =>
-  "ms" in delay ? formatDuration(delay.ms) : `${+(delay.share * 100).toFixed(2)}%`;
 
 export function explain(config: Config, request: ApprovalRequest): Explanation {
   const { destinations, excluded } = route(config, request);
@@ -95,9 +92,9 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
       name: rule.name,
       quorum: rule.quorum,
       approvers: rule.approvers,
-      remindAfter: rule.remindAfter && describeDelay(rule.remindAfter),
+      remindAfter: rule.remindAfter && formatDelay(rule.remindAfter),
       escalate: rule.escalate.map(({ after, targets }) => ({
-        after: describeDelay(after),
+        after: formatDelay(after),
         destinations: targets.map((target) => explained({ ...target, because: `the rule ${rule.name}` })),
       })),
     },

@@ -280,7 +280,7 @@ test("five platforms and a gateway that work get one warning, that no server run
 
 test("it shows each rule: what it matches, who answers, and when it reminds and escalates", async () => {
   const { configure, examine, channels, lead, oncall, group } = await clinic();
-  const escalate = [{ after: "50%", targets: [{ channel: "telegram", to: group.to }] }];
+  const escalate = [{ after: "12.5%", targets: [{ channel: "telegram", to: group.to }] }];
   configure({
     channels: channels([lead, oncall]),
     people: { lead: { ids: [`telegram:${lead.id}`] }, oncall: { ids: [`telegram:${oncall.id}`] } },
@@ -298,7 +298,7 @@ test("it shows each rule: what it matches, who answers, and when it reminds and 
   expect((await examine()).lines).toContainEqual(
     expect.stringContaining(
       "ok rule prod: for command /kubectl/, needs 2 of lead, oncall; offers allow-once, deny; reminds after 5m; " +
-        `escalates after 50% of its time to telegram/default ${group.to}`,
+        `escalates after 12.5% of its time to telegram/default ${group.to}`,
     ),
   );
 });
