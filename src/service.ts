@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Core } from "./approvals/core.ts";
 import { runTimers } from "./approvals/timers.ts";
-import { auditConfig } from "./audit/config.ts";
 import { prune } from "./audit/prune.ts";
 import { RefusalLog } from "./audit/refusals.ts";
+import { auditConfig, policyAuditor } from "./audit/settings.ts";
 import type { Adapter } from "./channel/index.ts";
 import { URL_FILE } from "./client/locate.ts";
 import type { Config, Token } from "./config/config.ts";
@@ -27,6 +27,7 @@ import { Store } from "./store/store.ts";
 import { atMost, pause } from "./timing.ts";
 
 const PRUNE_EVERY_MS = 3_600_000;
+const POLICY_EVERY_MS = 1000;
 const RETRY_MS = 1000;
 
 export interface ServiceOptions {
@@ -66,7 +67,7 @@ function wantedLinks({ core, board, metrics, log }: ServerContext): Wanted[] {
   ];
 }
 
-function runChores({ core, board, log }: ServerContext, signal: AbortSignal): Promise<unknown> {
+function runChores({ core, board, log, stateDir }: ServerContext, signal: AbortSignal): Promise<unknown> {
   const repeat = async (chore: () => Promise<void>, everyMs: number): Promise<void> => {
     while (!signal.aborted) {
       await chore().catch((error: Error) => signal.aborted || log.error(error.message));
@@ -75,6 +76,7 @@ function runChores({ core, board, log }: ServerContext, signal: AbortSignal): Pr
   };
   return Promise.all([
     repeat(() => runTimers(core, signal), RETRY_MS),
+    repeat(policyAuditor(core.store, stateDir), POLICY_EVERY_MS),
     repeat(() => prune(core.store, core.config.store.retentionDays), PRUNE_EVERY_MS),
     core.store.isShared && board.share(signal),
   ]);

@@ -10,6 +10,7 @@ import {
   readApprovals,
   readApprovalsText,
   scopesOf,
+  withoutUsage,
 } from "./approvals-file.ts";
 import { patchJson } from "./json-text.ts";
 import { replaceFile, rewriteFile } from "./replace-file.ts";
@@ -73,10 +74,7 @@ export interface ApprovalsSnapshot {
 }
 
 function hashOf(approvals: Approvals): string {
-  const rules = JSON.stringify(approvals, (key, value: unknown) =>
-    /^last(UsedAt|UsedCommand|ResolvedPath)$/.test(key) ? undefined : value,
-  );
-  return process.getBuiltinModule("node:crypto").hash("sha256", rules);
+  return process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify(withoutUsage(approvals)));
 }
 
 export function snapshotApprovals(stateDir?: string): ApprovalsSnapshot {

@@ -98,6 +98,12 @@ export function readApprovals(stateDir?: string): Approvals {
   return parseApprovals(readApprovalsText(path), path);
 }
 
+/** Leaves out the fields that running a command writes. */
+export function withoutUsage(approvals: Approvals): Approvals {
+  const isUsage = (key: string): boolean => /^last(UsedAt|UsedCommand|ResolvedPath)$/.test(key);
+  return JSON.parse(JSON.stringify(approvals, (key, value: unknown) => (isUsage(key) ? undefined : value)));
+}
+
 /** The name under which the file holds an agent. */
 export function agentKey(agentId: string): string {
   return agentId === "default" ? DEFAULT_AGENT : agentId;

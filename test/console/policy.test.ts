@@ -51,7 +51,7 @@ test("a save changes what check allows, keeps what the page does not show, and i
   expect(await verdict()).toBe("allow");
   expect(read()).toMatchObject({ ...FILE, agents: { main: { allowlist: [GIT, { pattern: "ls" }] } } });
   const rows = (await cli("audit", "--json")).trim().split("\n").map(JSON.parse);
-  expect(rows.filter(({ type }) => type === "policy")).toMatchObject(
+  expect(rows.filter(({ type, actor }) => type === "policy" && actor)).toMatchObject(
     ["set strictInlineEval to true", "added ls", "removed rg"].map((change) => ({
       actor: "token:admin",
       place: "console",
