@@ -100,8 +100,11 @@ export function readApprovals(stateDir?: string): Approvals {
 
 /** Leaves out the fields that running a command writes. */
 export function withoutUsage(approvals: Approvals): Approvals {
-  const isUsage = (key: string): boolean => /^last(UsedAt|UsedCommand|ResolvedPath)$/.test(key);
-  return JSON.parse(JSON.stringify(approvals, (key, value: unknown) => (isUsage(key) ? undefined : value)));
+  const rules = structuredClone(approvals);
+  for (const agent of Object.values(rules.agents ?? {})) {
+    agent.allowlist &&= agent.allowlist.map(({ lastUsedAt, lastUsedCommand, lastResolvedPath, ...rule }) => rule);
+  }
+  return rules;
 }
 
 /** The name under which the file holds an agent. */

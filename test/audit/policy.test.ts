@@ -7,6 +7,9 @@ import { runCli } from "../process.ts";
 import { scratchFolder, startRig } from "../rig.ts";
 import { openStore, placeOf } from "../store/opened.ts";
 
+const changesIn = async (store) =>
+  (await Array.fromAsync(auditPages(store.db, {}))).flat().map(({ detail }) => JSON.parse(detail).change);
+
 test("a server records a policy edit made while it was stopped, and one made by hand", async () => {
   const stateDir = scratchFolder();
   const path = join(stateDir, "exec-approvals.json");
@@ -27,8 +30,7 @@ test("only a change of the rules is recorded: not usage, layout, damage or a res
   const stateDir = scratchFolder();
   const path = join(stateDir, "exec-approvals.json");
   const file = (entry) => ({ version: 1, socket: { token: "secret" }, agents: { main: { allowlist: [entry] } } });
-  const changes = async () =>
-    (await Array.fromAsync(auditPages(store.db, {}))).flat().map(({ detail }) => JSON.parse(detail).change);
+  const changes = () => changesIn(store);
   const check = policyAuditor(store, stateDir);
   const save = (text) => {
     writeFileSync(path, text);
@@ -47,4 +49,13 @@ test("only a change of the rules is recorded: not usage, layout, damage or a res
   rmSync(path);
   await check();
   expect(await changes()).toEqual(["changed: agents.main", "changed: agents.main"]);
+});
+
+test("an agent that is named like a usage field is recorded too", async () => {
+  const store = await openStore(placeOf());
+  const stateDir = scratchFolder();
+  const file = { version: 1, agents: { lastUsedAt: { security: "full" } } };
+  writeFileSync(join(stateDir, "exec-approvals.json"), JSON.stringify(file));
+  await policyAuditor(store, stateDir)();
+  expect(await changesIn(store)).toEqual(["changed: agents.lastUsedAt"]);
 });
