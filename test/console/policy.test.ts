@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli, startServe } from "../process.ts";
@@ -42,7 +43,7 @@ test("the view has each scope, last use and what the config makes stricter, and 
 });
 
 test("a save changes what check allows, keeps what the page does not show, and is audited", async () => {
-  const { server, save, read } = await start();
+  const { server, path, save, read } = await start();
   const cli = async (...args) => (await runCli(args, { stateDir: server.stateDir })).stdout;
   const verdict = async () => JSON.parse(await cli("check", "--json", "--", "ls")).verdict;
   expect(await verdict()).toBe("ask");
@@ -51,7 +52,8 @@ test("a save changes what check allows, keeps what the page does not show, and i
   expect(await verdict()).toBe("allow");
   expect(read()).toMatchObject({ ...FILE, agents: { main: { allowlist: [GIT, { pattern: "ls" }] } } });
   const rows = (await cli("audit", "--json")).trim().split("\n").map(JSON.parse);
-  expect(rows.filter(({ type, actor }) => type === "policy" && actor)).toMatchObject(
+  // The server's own reading of the file adds rows too, whenever it next looks.
+  expect(rows.filter(({ type, place }) => type === "policy" && place !== `${hostname()}:${path}`)).toMatchObject(
     ["set strictInlineEval to true", "added ls", "removed rg"].map((change) => ({
       actor: "token:admin",
       place: "console",
