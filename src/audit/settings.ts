@@ -19,6 +19,11 @@ interface Settings {
   sections: [name: string, content: unknown][];
 }
 
+/** The detail of a `policy` or `config` row, whoever writes it. */
+export function changeDetail(change: string): { change: string } {
+  return { change: remark(change, 2000) };
+}
+
 /** Records which sections differ from when they were last seen. It keeps their hashes, never their values. */
 function auditSections(store: Store, { type, key, place, sections }: Settings): Promise<void> {
   const hashes = Object.fromEntries(
@@ -29,7 +34,7 @@ function auditSections(store: Store, { type, key, place, sections }: Settings): 
     const changed = Object.keys({ ...last, ...hashes }).filter((name) => last[name] !== hashes[name]);
     if (changed.length === 0) return;
     await putState(tx.db, type, key, JSON.stringify(hashes));
-    tx.audit({ type, place, detail: { change: remark(`changed: ${changed.join(", ")}`, 2000) } });
+    tx.audit({ type, place, detail: changeDetail(`changed: ${changed.join(", ")}`) });
   });
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { configId, configUrl } from "../channel/index.ts";
 import { policyConfigShape } from "../policy/schema.ts";
-import type { Delay } from "./config.ts";
+import { type Delay, KINDS } from "./config.ts";
 import { parseDuration } from "./duration.ts";
 
 export const secretRef = z
@@ -68,7 +68,7 @@ const rule = z.strictObject({
   name: label,
   match: z
     .strictObject({
-      kind: oneOrMore(z.enum(["exec", "plugin"])),
+      kind: oneOrMore(z.enum(KINDS)),
       command: pattern.describe("A regular expression, found anywhere in the command"),
       agent: oneOrMore(z.string()),
       session: oneOrMore(z.string()),

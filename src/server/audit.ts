@@ -2,7 +2,7 @@ import type { FastifyInstance } from "fastify";
 import { whoAndWhere } from "../approvals/changes.ts";
 import type { Core } from "../approvals/core.ts";
 import { auditRecord } from "../audit/export.ts";
-import { remark } from "../cards/wording.ts";
+import { changeDetail } from "../audit/settings.ts";
 import type { AuditRecord } from "../client/api.ts";
 import { auditPages } from "../store/audit.ts";
 import { type ById, findOne } from "./approvals.ts";
@@ -23,7 +23,7 @@ export function auditRoutes(app: FastifyInstance, core: Core): void {
   // Policy lives on the host that runs the commands, so that host has to tell us of a change.
   app.post("/v1/audit/policy", async ({ caller, body }, reply) => {
     requireScope(caller, "request");
-    const detail = { change: remark(parseInput(policyChange, body).change, 2000) };
+    const detail = changeDetail(parseInput(policyChange, body).change);
     await store.write(async (tx) => tx.audit({ type: "policy", ...whoAndWhere(actorOf(caller)), detail }));
     return reply.status(204).send();
   });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { planSchema } from "../approvals/request.ts";
+import { KINDS } from "../config/config.ts";
 
 export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn", "undeliverable"] as const;
 const LONGEST_WAIT_SECONDS = 3600;
@@ -16,7 +17,7 @@ export const waitQuery = z.strictObject({
 
 export const listQuery = z.strictObject({
   status: blankable(z.enum(STATUSES).optional()),
-  kind: blankable(z.enum(["exec", "plugin"]).optional()),
+  kind: blankable(z.enum(KINDS).optional()),
   agent: z.string().optional(),
   search: z.string().max(1000).optional().describe("Text to find in the request, or an id"),
   limit: blankable(z.coerce.number().int().min(1).max(500).default(100)),

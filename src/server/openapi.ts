@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { answerSchema, decisionSchema, requestSchema, runSchema } from "../approvals/request.ts";
 import type { Actor, ApprovalPage, ApprovalRecord, AuditRecord, Problem } from "../client/api.ts";
+import { KINDS } from "../config/config.ts";
 import {
   eventsQuery,
   idempotencyKey,
@@ -26,7 +27,7 @@ const actor: z.ZodType<Actor> = z.strictObject({
 const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   id: z.uuid(),
   shortId: text,
-  kind: z.enum(["exec", "plugin"]),
+  kind: z.enum(KINDS),
   status: z.enum(STATUSES),
   decision: decisionSchema.nullable(),
   decidedBy: actor.nullable(),

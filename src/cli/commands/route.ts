@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { visibleLine } from "../../cards/visible.ts";
 import type { ApprovalRequest, Kind, Origin, Severity } from "../../client/api.ts";
+import { KINDS } from "../../config/config.ts";
 import { describeFinding } from "../../config/error.ts";
 import type { ExplainedDestination, Explanation } from "../../routing/explain.ts";
 import { commandText, takesCommand } from "../command-text.ts";
@@ -76,7 +77,7 @@ export function register(program: Command): void {
   takesCommand(program.command("route"))
     .description("Say where a request would go and who could answer it, and why. Needs no server, network or secrets.")
     .argument("[command...]", "the command, for rules that match on it")
-    .addOption(new Option("--kind <kind>", "default: exec").choices(["exec", "plugin"]))
+    .addOption(new Option("--kind <kind>", "default: exec").choices(KINDS))
     .option("--agent <id>", "who asks")
     .option("--session <key>", "the agent's session")
     .option("--origin <channel:to>", "the chat where it began; <channel>/<account>:<to> names the account too", origin)

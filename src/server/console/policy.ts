@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { whoAndWhere } from "../../approvals/changes.ts";
+import { changeDetail } from "../../audit/settings.ts";
 import { remark } from "../../cards/wording.ts";
 import type { Config } from "../../config/config.ts";
 import { ConfigError } from "../../config/error.ts";
@@ -152,7 +153,7 @@ export async function savePolicy(
   // A row for each, so that a long change cannot push another out of the log.
   await core.store.write(async (tx) => {
     for (const change of changes) {
-      const detail = { change: remark(`${where}: ${change}`, 2000) };
+      const detail = changeDetail(`${where}: ${change}`);
       tx.audit({ type: "policy", ...whoAndWhere(actorOf(caller)), detail });
     }
   });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { TEXT_BYTES } from "../../approvals/request.ts";
 import type { ApprovalRequest } from "../../client/api.ts";
-import type { Config } from "../../config/config.ts";
+import { type Config, KINDS } from "../../config/config.ts";
 import { type Explanation, explain } from "../../routing/explain.ts";
 import { parseInput } from "../problems.ts";
 import type { RuleView } from "./protocol.ts";
@@ -10,7 +10,7 @@ const line = z.string().trim().max(4096).optional();
 
 /** The Routing page's form: as much of a request as routing looks at. */
 const sketch = z.strictObject({
-  kind: z.enum(["exec", "plugin"]),
+  kind: z.enum(KINDS),
   command: z.string().max(TEXT_BYTES).default(""),
   host: line,
   toolName: line,
