@@ -6,3 +6,4 @@ export { ChannelError, type Fault } from "./error.ts";
 export type * from "./events.ts";
 export type * from "./message.ts";
 export { plainText, REACTIONS } from "./message.ts";
+export { configProxy, type Network, openNetwork } from "./proxy.ts";
