@@ -25,6 +25,28 @@ const UNKNOWN_USER: Failure = [
   "Have them run /whoami, and use the id that it shows.",
 ];
 
+const NOT_TEXT_CHANNEL: Failure = [
+  "not-text-channel",
+  "this is a forum or a category, which takes no messages",
+  "Name a text channel, or give a forum post's id as `threadId`.",
+];
+
+/** Refusals that end by themselves, though they come with a 4xx status. */
+const TEMPORARY: readonly Code[] = [
+  Code.ActionCannotBePerformedDueToSlowmodeRateLimit,
+  Code.AnnouncementEditLimitExceeded,
+  Code.ChannelWriteRateLimit,
+  Code.ServerWriteRateLimit,
+  Code.MaximumDailyApplicationCommandCreatesReached,
+  Code.MaximumNumberOfEditsToMessagesOlderThanOneHourReached,
+  Code.OpeningDirectMessagesTooFast,
+  Code.SendMessagesHasBeenTemporarilyDisabled,
+  Code.FeatureTemporarilyDisabledServerSide,
+  Code.ServiceResourceIsBeingRateLimited,
+  Code.ApplicationNotYetAvailable,
+  Code.APIResourceOverloaded,
+];
+
 const REFUSALS: Readonly<Record<number | string, Failure>> = {
   [Code.UnknownChannel]: [
     "unknown-channel",
@@ -42,11 +64,8 @@ const REFUSALS: Readonly<Record<number | string, Failure>> = {
   [Code.CannotReplyWithoutPermissionToReadMessageHistory]: MISSING_PERMISSION,
   [Code.CannotSendMessagesToThisUser]: DM_CLOSED,
   [Code.CannotSendMessagesToThisUserDueToHavingNoMutualGuilds]: DM_CLOSED,
-  [Code.CannotSendMessagesInNonTextChannel]: [
-    "not-text-channel",
-    "this is a forum or a category, which takes no messages",
-    "Name a text channel, or give a forum post's id as `threadId`.",
-  ],
+  [Code.CannotSendMessagesInNonTextChannel]: NOT_TEXT_CHANNEL,
+  [Code.CannotSendAMessageInAForumChannel]: NOT_TEXT_CHANNEL,
   [Code.ThreadLocked]: ["thread-locked", "the thread is locked", "Unlock it, or give the bot Manage Threads."],
   [Code.MessageWasBlockedByAutomaticModeration]: [
     "filtered",
@@ -71,7 +90,9 @@ export function restError(error: unknown): ChannelError {
     const { code, name } = error as NodeJS.ErrnoException;
     return ChannelError.transient(`Discord did not answer (${typeof code === "string" ? code : name})`);
   }
-  if (error.code === Code.OpeningDirectMessagesTooFast) return ChannelError.transient("opening DMs too fast");
+  if (refusedWith(error, ...TEMPORARY)) {
+    return ChannelError.transient(`Discord refused the call for now: ${error.message} (code ${error.code})`);
+  }
   const known = error.status === 401 ? BAD_TOKEN : REFUSALS[error.code];
   if (known) return ChannelError.permanent(...known);
   return ChannelError.permanent(

@@ -7,7 +7,7 @@ const TOKEN_MENDS: Readonly<Record<TokenKey, string>> = {
   botToken: "set botToken to the Bot User OAuth Token (xoxb-…) on the app's OAuth & Permissions page",
   appToken: "set appToken to an app-level token (xapp-…) with connections:write, from the app's Basic Information page",
 };
-const BAD_TOKEN = /^(invalid_auth|not_authed|token_expired|token_revoked|not_allowed_token_type)$/;
+const BAD_TOKEN = /^(invalid_auth|not_authed|token_expired|token_revoked|not_allowed_token_type|is_bot)$/;
 
 /** Slack's error, then our code, the cause and the mend. */
 const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
@@ -18,7 +18,7 @@ const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
     "install it again, and set botToken to the new token",
   ],
   [
-    /^(not_in_channel|channel_not_found)$/,
+    /^(not_in_channel|channel_not_found|channel_is_limited_access|team_not_found)$/,
     "not-in-channel",
     "the bot is not in this channel, or there is no such channel",
     "check the channel's id, and invite the bot there with /invite",
@@ -37,13 +37,19 @@ const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
     "use the id of an active member, from Copy member ID in their profile",
   ],
   [
-    /^(cannot_reply_to_message|thread_not_found|restricted_action_thread_locked)$/,
+    /^invalid_user_combination$/,
+    "external-user",
+    "this user is in another organization, and shares no channel with the bot",
+    "invite the bot to a Slack Connect channel that they are in, or send cards to that channel",
+  ],
+  [
+    /^(cannot_reply_to_message|thread_not_found|restricted_action_(thread_locked|non_threadable_channel))$/,
     "bad-thread",
     "this thread takes no replies",
     "set threadId to the ts of the first message of an open thread",
   ],
   [
-    /^(restricted_action\w*|no_permission|access_denied|ekm_access_denied|posting_to_channel_denied)$/,
+    /^(restricted_action\w*|no_permission|access_denied|ekm_access_denied|posting_to_channel_denied|slack_connect_\w+_blocked)$/,
     "restricted",
     "a workspace setting keeps the bot from posting here",
     "ask a workspace admin to let the app post in this channel",
@@ -55,16 +61,22 @@ const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
     "use the token of the app that posted it, and check the workspace's rules on editing",
   ],
   [
-    /^(invalid_blocks\w*|msg_too_long|msg_blocks_too_long|no_text|invalid_arguments)$/,
+    /^(invalid_blocks\w*|msg_too_long|msg_blocks_too_long|no_text|invalid_arguments|block_mismatch)$/,
     "rejected",
     "Slack rejected the message",
     "answer with `countersign approvals resolve`, and report this as a bug",
   ],
   [
-    /^(accesslimited|app_access_restricted|enterprise_is_restricted|team_access_not_granted)$/,
+    /^(accesslimited|app_access_restricted|enterprise_is_restricted|team_access_not_granted|forbidden_team|two_factor_setup_required)$/,
     "restricted",
     "the workspace does not let the app make this call",
     "check the app's allowed IP ranges, and that an admin has approved it for this workspace",
+  ],
+  [
+    /^(unknown_method|method_deprecated|deprecated_endpoint)$/,
+    "unsupported",
+    "Slack does not offer this call",
+    "check apiRoot if it is set, and upgrade Countersign",
   ],
 ];
 

@@ -6,8 +6,9 @@ const MAX_SKEW_S = 300;
 
 const urlVerification = z.object({ type: z.literal("url_verification"), challenge: z.string() });
 
-/** Serves events, interactivity and slash commands alike. Nothing is parsed before the signature holds. */
+/** Serves events, interactivity and slash commands alike. Nothing reaches the inbox before the signature holds. */
 export async function serveWebhook(request: WebhookRequest, secret: string, inbox: Inbox): Promise<WebhookResponse> {
+  if (isCertificateCheck(request)) return { status: 200 };
   const flaw = signatureFlaw(request, secret);
   if (flaw) return { status: 401, body: { error: flaw } };
   let body: unknown;
@@ -19,6 +20,12 @@ export async function serveWebhook(request: WebhookRequest, secret: string, inbo
   const { data: verification } = urlVerification.safeParse(body);
   if (verification) return { status: 200, body: { challenge: verification.challenge } };
   return { status: (await inbox.take(body)) ? 200 : 503 };
+}
+
+/** Slack tests a slash command's certificate with a form that it does not sign. */
+function isCertificateCheck({ headers, body }: WebhookRequest): boolean {
+  const isForm = String(headers["content-type"]).startsWith("application/x-www-form-urlencoded");
+  return isForm && new URLSearchParams(body.toString()).get("ssl_check") === "1";
 }
 
 function signatureFlaw({ headers, body }: WebhookRequest, secret: string): string | undefined {

@@ -14,6 +14,12 @@ export function webhookSet(): ChannelError {
 /** The Bot API tells its refusals apart only by their wording. The first match wins. */
 const REFUSALS: readonly { wording: RegExp; code: string; cause: string; mend: string }[] = [
   {
+    wording: /^Logged out/,
+    code: "logged-out",
+    cause: "the bot was logged out of this Bot API server",
+    mend: "set apiRoot to the server that the bot moved to, or wait 10 minutes to use Telegram's own again",
+  },
+  {
     wording: /other getUpdates/i,
     code: "second-poller",
     cause: "another program is taking this bot's updates",
@@ -26,7 +32,7 @@ const REFUSALS: readonly { wording: RegExp; code: string; cause: string; mend: s
     mend: "have them open the bot in Telegram and press Start, or Restart",
   },
   {
-    wording: /user is deactivated|send messages to bots/i,
+    wording: /user is deactivated|send messages to (bots|the bot)|USER_IS_BOT|USER_BOT_INVALID|USER_DELETED/i,
     code: "not-a-person",
     cause: "this id belongs to a bot or a deleted account",
     mend: "use the id that the bot gives in answer to /whoami",
@@ -38,19 +44,19 @@ const REFUSALS: readonly { wording: RegExp; code: string; cause: string; mend: s
     mend: "check the id; a person must press Start in the bot's chat first, and a group must have the bot as a member",
   },
   {
-    wording: /was kicked|not a member|chat was deleted/i,
+    wording: /was kicked|not a member|chat was deleted|can't access the chat|CHANNEL_PRIVATE/i,
     code: "not-in-chat",
     cause: "the bot is not in this chat",
     mend: "add the bot to the group or channel",
   },
   {
-    wording: /not enough rights|no rights|administrator rights|CHAT_WRITE_FORBIDDEN|CHAT_RESTRICTED/i,
+    wording: /(not enough|no|administrator) rights|no write access|CHAT_(\w+_FORBIDDEN|RESTRICTED|ADMIN_REQUIRED)/i,
     code: "no-rights",
     cause: "the bot may not write in this chat",
     mend: "let it send messages there; in a channel, make it an administrator",
   },
   {
-    wording: /thread not found|TOPIC_DELETED|TOPIC_CLOSED/i,
+    wording: /(thread|topic) (not found|identifier)|doesn't have (threads|topics)|TOPIC_(DELETED|CLOSED)/i,
     code: "topic-unavailable",
     cause: "this topic is closed or does not exist",
     mend: "reopen the topic, or correct its number",

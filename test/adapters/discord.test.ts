@@ -163,6 +163,7 @@ describe("failures", () => {
     [50007, "dm-closed"],
     [50278, "dm-closed"],
     [50008, "not-text-channel"],
+    [40058, "not-text-channel"],
     [200000, "filtered"],
     [50035, "refused"],
   ])("error %i is %s, to a post and to the doctor", async (refusal, errorCode) => {
@@ -170,6 +171,13 @@ describe("failures", () => {
     fake.channel(group).refusal = refusal;
     await expect(post(card)).rejects.toMatchObject(permanent(errorCode));
     await expect(connection.reach(discord.parseAddress(group.to))).rejects.toMatchObject(permanent(errorCode));
+  });
+
+  test.each([20016, 20028, 30046, 40003, 40004, 40006, 130000])("error %i is worth another try", async (refusal) => {
+    const { fake, group, post } = await scene();
+    fake.channel(group).refusal = refusal;
+    const message = expect.stringContaining(`code ${refusal}`);
+    await expect(post(card)).rejects.toMatchObject({ message, fault: { kind: "transient" } });
   });
 
   test("the doctor's checks post nothing and use no login", async () => {

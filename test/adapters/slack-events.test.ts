@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { slack } from "../../adapters/slack/index.ts";
 import { connected, opened, permanent, SCOPES, words } from "../fakes/slack/connection-rig.ts";
-import { signedRequest } from "../fakes/slack/dispatcher.ts";
+import { certificateCheck, signedRequest } from "../fakes/slack/dispatcher.ts";
 import { listening, recordingHost } from "./host.ts";
 
 describe.each(["socket", "http"])("answers in %s mode", (mode) => {
@@ -139,6 +139,13 @@ describe("the webhook", () => {
       connection.webhook(signedRequest(secret, "events_api", { type: "url_verification", challenge: "abc" }));
     expect(await verify(bot.config.signingSecret)).toEqual({ status: 200, body: { challenge: "abc" } });
     expect(await verify("another")).toMatchObject({ status: 401 });
+  });
+
+  test("answers an unsigned ssl_check with 200, and acts on nothing in it", async () => {
+    const { deeds, connection } = await opened({ mode: "http" });
+    expect(await connection.webhook(certificateCheck())).toEqual({ status: 200 });
+    expect(await connection.webhook(certificateCheck(command))).toEqual({ status: 200 });
+    expect(deeds).toEqual([]);
   });
 
   test("is not served in socket mode", async () => {

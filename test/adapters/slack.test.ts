@@ -123,6 +123,27 @@ describe("causes and mends", () => {
     }
   });
 
+  test("someone from another organization gets a direct message only once they share a channel with the bot", async () => {
+    const { fake, bot, place } = await opened();
+    const guest = fake.addPerson({ external: true });
+    await expect(place({ to: guest.id })).rejects.toMatchObject(permanent("external-user", "Slack Connect"));
+    fake.addGroup({ members: [bot, guest] });
+    expect(await place({ to: guest.id })).toMatchObject({ direct: true });
+  });
+
+  test.each([
+    ["restricted_action_non_threadable_channel", "bad-thread"],
+    ["slack_connect_file_link_sharing_blocked", "restricted"],
+    ["two_factor_setup_required", "restricted"],
+    ["team_not_found", "not-in-channel"],
+    ["method_deprecated", "unsupported"],
+    ["org_login_required", "unavailable"],
+    ["fatal_error", "unavailable"],
+  ])("%s fails a post as %s", async (refusal, code) => {
+    const { fake, post } = await opened();
+    await expect(post(fake.addGroup({ refusal }))).rejects.toMatchObject({ code });
+  });
+
   test("reach finds a channel that the bot is not in, and posts nothing", async () => {
     const { fake, connection, person, group } = await opened();
     await connection.reach(slack.parseAddress(group.to));

@@ -329,6 +329,15 @@ describe("failures", () => {
     ["Bad Request: chat not found", "chat-not-found", "check the id"],
     ["Forbidden: bot is not a member of the channel chat", "not-in-chat", "add the bot"],
     ["Bad Request: not enough rights to send text messages to the chat", "no-rights", "let it send"],
+    ["Forbidden: bots can't send messages to bots", "not-a-person", "/whoami"],
+    ["Bad Request: USER_IS_BOT", "not-a-person", "/whoami"],
+    ["Bad Request: have no write access to the chat", "no-rights", "let it send"],
+    ["Bad Request: CHAT_SEND_PLAIN_FORBIDDEN", "no-rights", "let it send"],
+    ["Bad Request: need administrator rights in the channel chat", "no-rights", "administrator"],
+    ["Bad Request: can't access the chat", "not-in-chat", "add the bot"],
+    ["Bad Request: chat doesn't have topics", "topic-unavailable", "correct its number"],
+    ["Bad Request: invalid forum topic identifier specified", "topic-unavailable", "correct its number"],
+    ["Logged out", "logged-out", "apiRoot"],
     ["Bad Request: TOPIC_CLOSED", "topic-unavailable", "reopen"],
     ["Bad Request: SOMETHING_NEW", "refused", "check"],
   ])("%s fails a post and a check as %s", async (description, code, mend) => {
@@ -338,6 +347,12 @@ describe("failures", () => {
     await expect(post(card)).rejects.toMatchObject(permanent(code, mend));
     await expect(connection.reach(address(dm))).rejects.toMatchObject({ code });
     expect(fake.messages(dm)).toEqual([]);
+  });
+
+  test("a card for another bot's id says that it is not a person", async () => {
+    const { fake, bot, post } = await setUp();
+    const otherBot = fake.directChat(bot, fake.addPerson({ human: false }));
+    await expect(post(card, otherBot)).rejects.toMatchObject(permanent("not-a-person", "/whoami"));
   });
 
   test("a lost connection is transient, and its error does not quote the URL", async () => {

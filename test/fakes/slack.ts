@@ -96,14 +96,14 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
       const inbound = mode === "socket" ? { appToken } : { signingSecret };
       return { id, config: { mode, botToken, ...inbound, apiRoot: `${origin}/api` } };
     },
-    addPerson({ human = true } = {}) {
-      const { id, name } = workspace.addPerson(human);
+    addPerson({ human = true, external = false } = {}) {
+      const { id, name } = Object.assign(workspace.addPerson(human), { external });
       return { id, name };
     },
-    /** `type` is `channel`, `group` (a private channel) or `mpim`. */
-    addGroup({ type = "channel", members, archived } = {}) {
+    /** `type` is `channel`, `group` (a private channel) or `mpim`. Every write to it fails with `refusal`. */
+    addGroup({ type = "channel", members, archived, refusal } = {}) {
       const ids = members?.map(({ id }) => id);
-      return chatOf(Object.assign(workspace.addChannel(type, ids), { archived }));
+      return chatOf(Object.assign(workspace.addChannel(type, ids), { archived, refusal }));
     },
     addThread: (group) => ({ to: group.to, threadId: workspace.addMessage(channelOf(group), undefined, {}).ts }),
     directChat: (bot, person) => chatOf(workspace.direct(bot.id, person.id)),

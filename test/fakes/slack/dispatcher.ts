@@ -21,6 +21,12 @@ export function signedRequest(signingSecret, type, payload, timestamp = Math.flo
   return { headers, body };
 }
 
+/** Slack's test of a slash command's certificate. It has no signature. */
+export function certificateCheck(fields = {}) {
+  const body = Buffer.from(new URLSearchParams({ ssl_check: "1", token: randomUUID(), ...fields }).toString());
+  return { headers: { "content-type": "application/x-www-form-urlencoded" }, body };
+}
+
 /** Sends payloads to apps, over their sockets or to their webhooks, and waits for acknowledgements. */
 export class Dispatcher {
   #workspace;

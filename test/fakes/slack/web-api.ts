@@ -66,6 +66,7 @@ export class WebApi {
     this.#need(bot, "chat:write");
     const channel = this.#joined(bot, id);
     demand(!channel.archived, "is_archived");
+    demand(!channel.refusal, channel.refusal);
     demand(channel.type !== "im" || bot.messagesTab, "messages_tab_disabled");
     return channel;
   }
@@ -87,6 +88,8 @@ export class WebApi {
       const person = this.#workspace.people.get(users);
       demand(person, "user_not_found");
       demand(!person.botId, "cannot_dm_bot");
+      const inBoth = (channel) => channel.members?.includes(person.id) && channel.members.includes(bot.id);
+      demand(!person.external || this.#workspace.channels.values().some(inBoth), "invalid_user_combination");
       return { channel: { id: this.#workspace.direct(bot.id, person.id).id } };
     },
 

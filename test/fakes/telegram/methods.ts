@@ -21,6 +21,7 @@ export function botApi(world) {
     if (chat.upgradedTo) {
       throw badRequest("group chat was upgraded to a supergroup chat", { migrate_to_chat_id: chat.upgradedTo });
     }
+    if (world.user(chatId)?.is_bot) throw new Refusal(403, "Forbidden: the bot can't send messages to the bot");
     if (chat.refusal) throw new Refusal(chat.refusal.startsWith("Forbidden") ? 403 : 400, chat.refusal);
     return chat;
   }
