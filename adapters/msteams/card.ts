@@ -1,4 +1,5 @@
 import type { Action, Block, Message } from "../../src/channel/index.ts";
+import { literalRuns } from "./text.ts";
 
 /** Teams refuses at about 100 KB of UTF-16, counting what it adds itself, and advises staying within 80. */
 const MAX_MESSAGE_BYTES = 80_000;
@@ -12,16 +13,9 @@ export interface CardActivity {
   attachments: { contentType: string; content: Element }[];
 }
 
-/** Text exactly as given. Unlike a `TextBlock`, a `TextRun` has no Markdown. */
+/** Text exactly as given. Not a `TextBlock`, which every client reads as Markdown. */
 function runs(text: string, style: Element = {}): Element[] {
-  return (
-    text
-      // Clients lay a run out as HTML, which would drop indentation and all but the first of several spaces.
-      .replace(/(?<=^|[ \n]) /g, "\u00a0")
-      // A run still expands {{DATE(…)}} and {{TIME(…)}}, but not across two runs.
-      .split(/(?<=\{\{)(?=[a-z])/i)
-      .map((piece) => ({ type: "TextRun", text: piece, ...style }))
-  );
+  return literalRuns(text).map((piece) => ({ type: "TextRun", text: piece, ...style }));
 }
 
 /** A time in the reader's own zone. The two functions take no fractions of a second. */
@@ -80,7 +74,8 @@ export function render({ blocks, actions }: Message): CardActivity {
         contentType: "application/vnd.microsoft.card.adaptive",
         content: {
           type: "AdaptiveCard",
-          version: "1.4",
+          // Teams takes `Action.Execute` from this version on.
+          version: "1.5",
           msteams: { width: "Full" },
           body,
           actions: actions.map(button),

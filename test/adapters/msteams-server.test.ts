@@ -49,6 +49,21 @@ test("a reason typed on a channel's card reaches the agent, and both cards chang
   }
 });
 
+test.each([
+  [600, ["allow-once", "allow-always", "deny"]],
+  [3_000, ["allow-once", "allow-always", "deny"]],
+  [20_000, ["deny"]],
+])("a command of %i brackets is taken by Teams, and so is its card once denied with more", async (count, offers) => {
+  const { fake, bot, approver, server, personal } = await startTeams();
+  await server.delivered(await server.raise({ command: "[".repeat(count) }));
+  const card = () => fake.messages(personal).at(-1);
+  expect(card().offers).toEqual(offers);
+
+  await fake.deliver(bot, fake.pressed(approver, card(), "deny", "*_".repeat(250)));
+  await expect.poll(() => card().offers).toEqual([]);
+  expect(card().text).toContain("Reason: *_*_");
+});
+
 test("a command that mentions the bot in a thread counts once, and its reply stays there", async () => {
   const { fake, bot, approver, server, raise, closed } = await startTeams();
   const channel = fake.addGroup();

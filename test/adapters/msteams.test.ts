@@ -5,8 +5,10 @@ import { createServer } from "node:http";
 import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { msteams } from "../../adapters/msteams/index.ts";
+import { visible } from "../../src/cards/visible.ts";
 import type { Connection } from "../../src/channel/index.ts";
 import type { FakeBot, FakePerson } from "../../src/testing/platform.ts";
+import { showRuns } from "../fakes/msteams/clients.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
 import { listening, recordingHost } from "./host.ts";
 
@@ -62,6 +64,7 @@ afterEach(async () => {
 describe("config and addresses", () => {
   const id = "6f1c2a9e-3b7d-4c58-9a10-d2e4f6a8b0c1";
   const channel = "19:4a95f7d8@thread.tacv2";
+  const manifest = JSON.parse(readFileSync(new URL("../../docs/msteams-manifest.json", import.meta.url), "utf8"));
 
   test.each([
     { appId: "" },
@@ -103,8 +106,12 @@ describe("config and addresses", () => {
     expect(msteams.parseAddress(to, threadId)).toEqual(address);
   });
 
+  test("the manifest declares private channels, in the first version whose schema has the key", () => {
+    expect(manifest).toMatchObject({ supportsChannelFeatures: "tier1", manifestVersion: "1.25" });
+    expect(manifest.$schema).toContain(`/v${manifest.manifestVersion}/`);
+  });
+
   test("the manifest installs in all three kinds of conversation, and asks to read nothing", () => {
-    const manifest = JSON.parse(readFileSync(new URL("../../docs/msteams-manifest.json", import.meta.url), "utf8"));
     expect(manifest.bots).toMatchObject([{ botId: manifest.id, scopes: ["personal", "groupChat", "team"] }]);
     expect(manifest.authorization).toBeUndefined();
   });
@@ -194,21 +201,44 @@ describe("authentication", () => {
 describe("cards", () => {
   const awkward = ["{{", "}}", "{{DATE(2030-01-02T03:04:05Z, SHORT)}}", "{{TIME(2030-01-02T03:04:05Z)}}", "**", "_"];
   const more = ["`", "[a](https://example.org)", "<at>all</at>", "&amp;", "\n", " ", "  ", "\\", '"', "$&", "- "];
-  const piece = fc.oneof(fc.constantFrom(...awkward, ...more), fc.string({ unit: "grapheme", maxLength: 3 }));
+  const markdown = ["*", "[", "]", "(", ")", "](", "-", "+ ", "* ", "1", ". ", "a", "\t", "&", "lt;", "&nbsp;"];
+  const printable = fc.string({ unit: "grapheme", maxLength: 3 }).map(visible);
+  const piece = fc.oneof({ arbitrary: fc.constantFrom(...awkward, ...more, ...markdown), weight: 4 }, printable);
   const anyText = fc
-    .array(piece, { minLength: 1, maxLength: 20 })
+    .array(piece, { minLength: 1, maxLength: 20, size: "max" })
     .map((pieces) => pieces.join(""))
-    .filter((text) => text !== "" && !text.includes("\u00a0"));
+    .filter((text) => text !== "");
+  const everywhere = (text) => ({ desktop: text, ios: text, android: text });
 
-  test("any text is shown exactly, with no link, mention or date function taking effect", async () => {
+  test.each([
+    ["rm -rf /srv/*/cache/*", "ios", "rm -rf /srv//cache/"],
+    ['echo "[ok]($(id))"', "ios", 'echo "ok"'],
+    ["cat __init__.py", "ios", "cat init.py"],
+    ["find . -name \\*.log", "ios", "find . -name *.log"],
+    ["cat <<E\n- a\nE", "ios", "cat <<E\n• a\nE"],
+    ["echo $(id)- a", "ios", "echo $(id)• a"],
+    ["echo &amp;lt;", "ios", "echo <"],
+    ["echo &amp;", "android", "echo &"],
+    ["if a:\n\tb  c \n", "desktop", "if a:\nb c\n"],
+  ])("%j is shown exactly, though in one run %s would show %j", async (text, client, garbled) => {
+    expect(showRuns(client, [text])).toBe(garbled);
+    expect(fake.screens(await post(fake.addGroup(), code(text)))).toEqual(everywhere(text));
+  });
+
+  test("any text is shown exactly on every client, with no link, mention or date function taking effect", async () => {
     const chat = fake.addGroupChat();
     await fc.assert(
       fc.asyncProperty(anyText, async (text) => {
-        await post(chat, { blocks: [...code(text).blocks, { type: "field", label: "Agent", text }], actions });
-        expect(fake.messages(chat).at(-1)).toMatchObject({ text: `${text}\nAgent: ${text}`, effects: [] });
+        const blocks = [...code(text).blocks, { type: "field", label: "Agent", text }];
+        expect(fake.screens(await post(chat, { blocks, actions }))).toEqual(everywhere(`${text}\nAgent: ${text}`));
+        expect(fake.messages(chat).at(-1).effects).toEqual([]);
       }),
-      { seed: 423, numRuns: 200 },
+      { seed: 423, numRuns: 400 },
     );
+  });
+
+  test("text with no markup, underscores inside words included, takes no extra room", () => {
+    expect(msteams.fits({ ...code("run_all --dry-run && ".repeat(1_850)), actions })).toBe(true);
   });
 
   test("the longest message that fits is taken, as a post and as an edit", async () => {

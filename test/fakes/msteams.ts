@@ -143,7 +143,7 @@ export async function startFakeTeams() {
         .map(({ id, appId, shown }) => ({
           id,
           botId: appId,
-          text: shown.text,
+          text: shown.text.desktop,
           offers: shown.buttons.map((button) => button.verb as Decision),
           effects: shown.effects,
         }));
@@ -179,6 +179,8 @@ export async function startFakeTeams() {
     refuseIn(chat: FakeChat, code: string) {
       chatAt(chat).refusal = code;
     },
+    /** A message's text on each client. */
+    screens: (message: Pick<SeenMessage, "id">) => tenant.posts.get(message.id).shown.text,
     expireTokens: () => tenant.tokens.clear(),
     /** The calls from now on, as `METHOD /path`. */
     recordCalls(): string[] {

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { CLIENTS, type Client, collapsed, showRuns, withTimes } from "./clients.ts";
 
 // The package's main entry cannot be loaded in Node.
 const cards = createRequire(import.meta.url)("adaptivecards/dist/adaptivecards.js");
@@ -9,41 +10,35 @@ export interface Button {
   associatedInputs?: string;
 }
 
-/** A bot's activity as a Teams client shows it. */
+/** A bot's activity as Teams' clients show it. */
 export interface Shown {
-  text: string;
+  text: Record<Client, string>;
   effects: string[];
   buttons: Button[];
   inputs: string[];
 }
 
-const TIME_FUNCTION = /\{\{(DATE|TIME)\((\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:Z|[+-]\d\d:\d\d)(?:, ?[A-Z]+)?\)\}\}/g;
-
-function withTimes(text: string): string {
-  return text.replace(TIME_FUNCTION, (_, name, date, time) => (name === "DATE" ? date : time));
-}
-
-/** As HTML lays it out: spaces collapse, but no-break spaces stay, and look like any other. */
-function laidOut(text: string): string {
-  return text.replace(/(?<=^|[ \n]) +/g, "").replaceAll("\u00a0", " ");
+function onEachClient(text: (client: Client) => string): Shown["text"] {
+  return Object.fromEntries(CLIENTS.map((client) => [client, text(client)])) as Shown["text"];
 }
 
 function withMarkdown(text: string, effects: string[]): string {
   for (const [url] of text.matchAll(/https?:\/\/[^\s)]+/g)) effects.push(`link ${url}`);
-  return laidOut(text.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").replace(/(\*\*|_|`)(.+?)\1/g, "$2"));
+  return collapsed(text.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").replace(/(\*\*|_|`)(.+?)\1/g, "$2"));
 }
 
-function lines(element, shown: Shown): string[] {
+function lines(element, client: Client, effects: string[]): string[] {
   switch (element.type) {
     case "Container":
-      return element.items.flatMap((item) => lines(item, shown));
+      return element.items.flatMap((item) => lines(item, client, effects));
     case "TextBlock":
-      return [withMarkdown(withTimes(element.text), shown.effects)];
-    case "RichTextBlock":
-      if (element.inlines.some((run) => run.selectAction)) shown.effects.push("link in a run");
-      return [laidOut(element.inlines.map((run) => withTimes(run.text)).join(""))];
+      return [withMarkdown(withTimes(element.text), effects)];
+    case "RichTextBlock": {
+      if (element.inlines.some((run) => run.selectAction)) effects.push("link in a run");
+      const runs = element.inlines.map((run) => run.text);
+      return [showRuns(client, runs, effects)];
+    }
     case "Input.Text":
-      shown.inputs.push(element.id);
       return [];
     default:
       throw new Error(`the fake cannot show a ${element.type}`);
@@ -59,6 +54,9 @@ function validate(content): void {
   card.parse(content, context);
   const problem = context.eventCount > 0 ? context.getEventAt(0) : card.validateProperties().validationEvents[0];
   if (problem) throw new Error(`invalid card: ${problem.message}`);
+  // The library knows Action.Execute from 1.4, but Teams' guide to Universal Actions asks for 1.5.
+  const executes = content.actions?.some((action) => action.type === "Action.Execute");
+  if (executes && version.compareTo(cards.Versions.v1_5) < 0) throw new Error("Action.Execute on a card before 1.5");
   if (content.actions?.length > 6) throw new Error("more than six actions");
 }
 
@@ -69,12 +67,12 @@ export function show(activity): Shown {
   if (attachments.length + (text ? 1 : 0) !== 1) throw new Error("an activity must be either text or one card");
   const card = attachments[0]?.content;
   const effects = [...entities, ...(card?.msteams?.entities ?? [])].map((entity) => `mention ${entity.text}`);
-  if (text) return { text: withMarkdown(text, effects), effects, buttons: [], inputs: [] };
+  if (text) return { text: onEachClient(() => withMarkdown(text, effects)), effects, buttons: [], inputs: [] };
 
   if (attachments[0].contentType !== "application/vnd.microsoft.card.adaptive") throw new Error("not an Adaptive Card");
   validate(card);
   const buttons = (card.actions ?? []).filter((action) => action.type === "Action.Execute");
-  const shown: Shown = { text: "", effects, buttons, inputs: [] };
-  shown.text = card.body.flatMap((element) => lines(element, shown)).join("\n");
-  return shown;
+  const inputs = card.body.filter((element) => element.type === "Input.Text").map((input) => input.id);
+  const shown = onEachClient((client) => card.body.flatMap((element) => lines(element, client, effects)).join("\n"));
+  return { text: shown, effects, buttons, inputs };
 }

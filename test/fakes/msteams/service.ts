@@ -62,6 +62,8 @@ export function service(tenant: Tenant): RequestListener {
     if (body.length * 2 > MAX_MESSAGE_BYTES) return violation("a message past 100 KB", 413, "MessageSizeTooBig");
 
     const shown = show(JSON.parse(body));
+    if (new Set(Object.values(shown.text)).size > 1)
+      tenant.violations.push(`clients show one message differently: ${JSON.stringify(shown.text)}`);
     const id = postId ?? tenant.nextId();
     const fresh = { id, appId: bot.appId, chat, threadId, everOffered: new Map(), firstInputs: shown.inputs };
     const written = Object.assign(post ?? fresh, { shown, deleted: false });
