@@ -24,8 +24,8 @@ export function collapsed(text: string): string {
 }
 
 // MarkDownBlockParser.cpp. Where it has more conditions than these, the fake takes the text for Markdown.
-/** A block starts at a line, after a bracket or `)`, and after digits or signs that began no list. */
-const LIST_ITEM = /((?:^|[\n\r[\])])[\d+-]*?)[-+*] +/g;
+/** A block starts at a line, after a bracket, `](` or `)`, and after digits or signs that began no list. */
+const LIST_ITEM = /((?:^|\]\(|[\n\r[\])])[\d+-]*?)[-+*] +/g;
 const LINK = /\[(.*?)\]\((?!\s)((?:[^()]|\([^()]*\))*|.*)\)/gs;
 /** An underscore between two letters or digits neither opens nor closes. */
 const EMPHASIS = /(\*+(?!\*)|(?!(?<=[a-z\d])_[a-z\d])_+(?!_))(?! )(.+?)(?:\*+|(?!(?<=[a-z\d])_[a-z\d])_+)/gis;
