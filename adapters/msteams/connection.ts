@@ -20,6 +20,10 @@ import { createWebhook } from "./webhook.ts";
 type NewConversation = Parameters<Api["createConversation"]>[0];
 type MembersPage = Parameters<Api["getConversationPagedMembers"]>[1];
 
+function hasCode(error: unknown, code: string): boolean {
+  return error instanceof ChannelError && error.code === code;
+}
+
 export function connect(config: Config, host: Host): Connection {
   const { appId, tenantId } = config;
   const login = new Login(config);
@@ -50,13 +54,30 @@ export function connect(config: Config, host: Host): Connection {
     return conversationOf((await references.personalChat(id)) ?? (await openPersonalChat(id)));
   }
 
+  /** If Teams cannot find a person's stored chat, opens their chat again and does the work there. */
+  async function reopening<T>(conversation: Conversation, work: (where: Conversation) => Promise<T>): Promise<T> {
+    try {
+      return await work(conversation);
+    } catch (error) {
+      const owner = hasCode(error, "not-found") && (await references.dropPersonalChat(conversation.id));
+      if (!owner) throw error;
+      return work(await resolve({ type: "user", id: owner }));
+    }
+  }
+
   async function change(
     { conversation }: MessageRef,
     operation: (wireId: string) => Operation<unknown>,
   ): Promise<void> {
-    await call(conversation, operation(encodeConversation(conversation.id, conversation.threadId))).catch((error) => {
-      if (error.code !== "message-gone" && error.code !== "not-found") throw error;
-    });
+    try {
+      await call(conversation, operation(encodeConversation(conversation.id, conversation.threadId)));
+    } catch (error) {
+      if (hasCode(error, "message-gone")) return;
+      if (!hasCode(error, "not-found")) throw error;
+      // Teams sometimes says this of a conversation that still exists, where the card would keep its buttons.
+      await references.dropPersonalChat(conversation.id);
+      throw ChannelError.transient("Teams did not find the card's conversation");
+    }
   }
 
   return {
@@ -71,15 +92,16 @@ export function connect(config: Config, host: Host): Connection {
 
     resolve,
 
-    async post(conversation, message, { replyTo }) {
-      const threadId = conversation.threadId ?? (isChannel(conversation.id) ? replyTo : undefined);
-      const wireId = encodeConversation(conversation.id, threadId);
-      const { id } = await call(conversation, (api, options) =>
-        api.sendToConversation(wireId, render(message), options),
-      );
-      if (!id) throw ChannelError.transient("Teams gave the message no id");
-      return { conversation, id };
-    },
+    post: (target, message, { replyTo }) =>
+      reopening(target, async (conversation) => {
+        const threadId = conversation.threadId ?? (isChannel(conversation.id) ? replyTo : undefined);
+        const wireId = encodeConversation(conversation.id, threadId);
+        const { id } = await call(conversation, (api, options) =>
+          api.sendToConversation(wireId, render(message), options),
+        );
+        if (!id) throw ChannelError.transient("Teams gave the message no id");
+        return { conversation, id };
+      }),
 
     update: (ref, message) =>
       change(ref, (wireId) => (api, options) => api.updateActivity(wireId, ref.id, render(message), options)),
@@ -96,9 +118,10 @@ export function connect(config: Config, host: Host): Connection {
 
     /** Only a bot that is installed in a conversation may list its members. */
     async reach(address) {
-      const conversation = await resolve(address);
-      await call(conversation, (api, options) =>
-        api.getConversationPagedMembers(conversation.id, options as MembersPage & typeof options),
+      await reopening(await resolve(address), (conversation) =>
+        call(conversation, (api, options) =>
+          api.getConversationPagedMembers(conversation.id, options as MembersPage & typeof options),
+        ),
       );
     },
   };

@@ -20,12 +20,29 @@ export class References {
     return this.#keep(this.#key("service", conversationId), vouchedUrl);
   }
 
-  personalChat(userId: string): Promise<string | undefined> {
-    return this.#state.get(this.#key("chat", userId));
+  async personalChat(userId: string): Promise<string | undefined> {
+    const conversationId = await this.#state.get(this.#key("chat", userId));
+    // Version 0.1.0 stored no owner.
+    if (conversationId) await this.#keep(this.#key("owner", conversationId), userId);
+    return conversationId;
   }
 
-  keepPersonalChat(userId: string, conversationId: string): Promise<void> {
-    return this.#keep(this.#key("chat", userId), conversationId);
+  async keepPersonalChat(userId: string, conversationId: string): Promise<void> {
+    await this.#keep(this.#key("owner", conversationId), userId);
+    await this.#keep(this.#key("chat", userId), conversationId);
+  }
+
+  /**
+   * Forgets a personal chat that Teams cannot find, and returns whose it was, if that is known.
+   * The owner stays stored, because other cards may still be queued for the chat.
+   */
+  async dropPersonalChat(conversationId: string): Promise<string | undefined> {
+    const userId = await this.#state.get(this.#key("owner", conversationId));
+    if (!userId) return undefined;
+    const chatKey = this.#key("chat", userId);
+    if ((await this.#state.get(chatKey)) === conversationId) await this.#state.delete(chatKey);
+    await this.#state.delete(this.#key("service", conversationId));
+    return userId;
   }
 
   /** A reference holds for one bot only, and an account can be given another. */

@@ -116,6 +116,26 @@ test("an app that is not installed makes the request undeliverable, with the men
   expect(JSON.stringify((await server.ops.get(approval.id)).deliveries)).toContain("Add the Countersign app");
 });
 
+test("a card is closed though Teams at first does not find its conversation", async () => {
+  const { fake, approver, server, personal, raise, closed } = await startTeams();
+  const { approval, card } = await raise();
+  const restore = fake.loseChat(personal);
+  await fake.press(approver, card, "deny");
+  await expect.poll(async () => JSON.stringify((await server.ops.get(approval.id)).deliveries)).toContain("not find");
+  restore();
+  await closed(personal);
+});
+
+test("a card that went to a person's reopened chat is closed there", async () => {
+  const { fake, bot, approver, server, personal, raise, closed } = await startTeams();
+  await raise();
+  fake.loseChat(personal);
+  await server.delivered(await server.raise());
+  const reopened = fake.directChat(bot, approver);
+  await fake.press(approver, fake.messages(reopened)[0], "deny");
+  await closed(reopened);
+});
+
 test("after a kill an old button works, its card closes through the stored reference, and SIGTERM ends it", async () => {
   const { fake, bot, approver, server, endpoint, personal, raise, closed } = await startTeams({ start: startServe });
   const { approval, card } = await raise();

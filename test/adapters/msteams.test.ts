@@ -384,6 +384,47 @@ describe("conversation references", () => {
     expect(await resolve({ to: `user:${approver.id}` })).toEqual(await resolve(fake.directChat(bot, approver)));
   });
 
+  test("references stored by version 0.1.0 are used, and replaced once Teams cannot find the chat", async () => {
+    const user = { to: `user:${approver.id}` };
+    const old = fake.directChat(bot, approver);
+    const { id } = await resolve(old);
+    host.stored.set(`${bot.id}/chat/${approver.id}`, id).set(`${bot.id}/service/${id}`, `${fake.origin}/emea/`);
+    const calls = fake.recordCalls();
+    await post(user);
+    expect(calls.slice(1)).toEqual([`POST /emea/v3/conversations/${id}/activities`]);
+
+    fake.loseChat(old);
+    const ref = await post(user);
+    const current = fake.directChat(bot, approver);
+    expect(fake.messages(current)).toMatchObject([{ id: ref.id }]);
+    expect([ref.conversation, await resolve(user)]).toEqual([await resolve(current), await resolve(current)]);
+  });
+
+  test("every card that was queued for a lost chat goes to the new one, which is opened once", async () => {
+    const lost = await resolve({ to: `user:${approver.id}` });
+    fake.loseChat(fake.directChat(bot, approver));
+    const calls = fake.recordCalls();
+    await connection.post(lost, card, key);
+    await connection.post(lost, card, key);
+    expect(fake.messages(fake.directChat(bot, approver))).toHaveLength(2);
+    expect(calls.filter((call) => call.endsWith("/conversations"))).toHaveLength(1);
+  });
+
+  test("doctor reaches a person whose stored chat is lost, and names a group that is", async () => {
+    const group = fake.addGroupChat();
+    await send(command());
+    for (const chat of [group, fake.directChat(bot, approver)]) fake.loseChat(chat);
+    await connection.reach({ type: "user", id: approver.id });
+    await expect(connection.reach(msteams.parseAddress(group.to))).rejects.toMatchObject({ code: "not-found" });
+  });
+
+  test.each(["update", "remove"])("after ConversationNotFound, %s is to be tried again", async (change) => {
+    const ref = await post({ to: `user:${approver.id}` });
+    fake.loseChat(fake.directChat(bot, approver));
+    await expect(connection[change](ref, code("Denied"))).rejects.toMatchObject({ fault: { kind: "transient" } });
+    expect(await resolve({ to: `user:${approver.id}` })).not.toEqual(ref.conversation);
+  });
+
   test("an account that is given another bot does not use the old one's chats", async () => {
     await send(command());
     bot = fake.addBot();

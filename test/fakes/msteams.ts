@@ -179,6 +179,12 @@ export async function startFakeTeams() {
     refuseIn(chat: FakeChat, code: string) {
       chatAt(chat).refusal = code;
     },
+    /** Bots get ConversationNotFound there, until the returned function is called. A person's next chat has a new id. */
+    loseChat(where: FakeChat): () => void {
+      const chat = chatAt(where);
+      tenant.chats.delete(chat.id);
+      return () => void tenant.chats.set(chat.id, chat);
+    },
     /** A message's text on each client. */
     screens: (message: Pick<SeenMessage, "id">) => tenant.posts.get(message.id).shown.text,
     expireTokens: () => tenant.tokens.clear(),

@@ -63,7 +63,8 @@ export class Tenant {
 
   personalChat(appId: string, personId: string): Chat {
     const key = `${appId}/${personId}`;
-    const chat = this.#personalChats.get(key) ?? this.addChat("personal", appId);
+    const known = this.#personalChats.get(key);
+    const chat = known && this.chats.has(known.id) ? known : this.addChat("personal", appId);
     this.#personalChats.set(key, chat);
     return chat;
   }
