@@ -21,3 +21,8 @@ export function parseAddress(to: string, threadId?: string): Address | undefined
 export function serverOf(userId: string): string {
   return userId.slice(userId.indexOf(":") + 1);
 }
+
+/** The servers that these user and room ids name, each once. */
+export function serversOf(ids: readonly string[]): string[] {
+  return [...new Set(ids.filter((id) => id.includes(":")).map(serverOf))];
+}

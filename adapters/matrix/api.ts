@@ -19,7 +19,7 @@ export interface Identity {
 }
 
 export interface CallOptions {
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | string[] | number | undefined>;
   body?: object;
   signal?: AbortSignal;
   /** How long the homeserver was asked to hold the call. */

@@ -14,12 +14,12 @@ import type { MatrixConfig } from "./config.ts";
 import { type Content, editContent, postContent } from "./content.ts";
 import { DirectRooms } from "./direct-rooms.ts";
 import type { Device } from "./encryption/device.ts";
-import { encryptionOff, tolerate } from "./errors.ts";
+import { encryptionOff, roomUpgraded, tolerate } from "./errors.ts";
 import { Invitations } from "./invitations.ts";
 import { Reporter } from "./reporter.ts";
 import { Rooms } from "./rooms.ts";
 import { Seeds } from "./seeds.ts";
-import { type Batch, newEvents, nextBatch } from "./sync.ts";
+import { type Batch, batchSince, newEvents, nextBatch } from "./sync.ts";
 
 export class MatrixConnection implements Connection {
   readonly #host: Host;
@@ -77,9 +77,8 @@ export class MatrixConnection implements Connection {
       await host.state.set(key, since);
     }
     for (let ready = false; ; ready = true) {
-      const batch: Batch | undefined = await nextBatch(this.#api, since, ready, signal).catch(tolerate("refused"));
+      const batch: Batch | undefined = await batchSince(this.#api, since, ready, signal);
       if (!batch) {
-        // As after a homeserver is rebuilt. Nothing else would ever get the account past this.
         await host.state.delete(key);
         throw ChannelError.transient("the homeserver refused the stored sync token, so it starts from the present");
       }
@@ -113,12 +112,17 @@ export class MatrixConnection implements Connection {
   }
 
   async resolve({ type, id, threadId }: Address): Promise<Conversation> {
-    const roomId = type === "user" ? await this.#directs.open(id) : await this.#rooms.enter(id);
-    const direct = type === "user" || (await this.#directs.isDirect(roomId));
-    return { id: roomId, direct, ...(threadId && { threadId }) };
+    if (type === "user") return { id: await this.#directs.open(id), direct: true, ...(threadId && { threadId }) };
+    const { roomId, upgraded } = await this.#rooms.enter(id);
+    // A thread stays behind in the old room.
+    const hasThread = threadId && (!upgraded || (await this.#rooms.event(roomId, threadId)));
+    return { id: roomId, direct: await this.#directs.isDirect(roomId), ...(hasThread && { threadId }) };
   }
 
   async post(conversation: Conversation, message: Message, { key, replyTo }: PostOptions): Promise<MessageRef> {
+    // The room may have been upgraded while the card waited, and nobody would look for it there.
+    const replacementId = message.actions.length > 0 && (await this.#rooms.replacement(conversation.id));
+    if (replacementId) throw roomUpgraded(conversation.id, replacementId, await this.#api.userId());
     this.#seeds.expect(key, message);
     const id = await this.#send(conversation.id, postContent(message, conversation.threadId, replyTo), key);
     const ref = { conversation, id };
@@ -161,8 +165,10 @@ export class MatrixConnection implements Connection {
     return identity.userId;
   }
 
-  async reach({ type, id, threadId }: Address): Promise<void> {
-    const roomId = type === "user" ? await this.#directs.find(id) : await this.#rooms.enter(id);
+  async reach(address: Address): Promise<void> {
+    const { type, id } = address;
+    const { id: roomId, threadId } =
+      type === "user" ? { ...address, id: await this.#directs.find(id) } : await this.resolve(address);
     if (!roomId) return this.#directs.checkExists(id);
     const encryption = await this.#rooms.encryption(roomId);
     if (encryption && !this.#encrypting) throw encryptionOff(roomId);

@@ -33,7 +33,7 @@ export class DirectRooms {
     const live: { roomId: string; rank: number }[] = [];
     for (const roomId of listed) {
       const membership = await this.#aloneWith(roomId, userId);
-      if (!membership) continue;
+      if (!membership || (await this.#rooms.replacement(roomId))) continue;
       const unusable = listed.length > 1 && !this.#encrypting && (await this.#rooms.encryption(roomId));
       live.push({ roomId, rank: (unusable ? 2 : 0) + (membership === "invite" ? 1 : 0) });
     }
@@ -56,14 +56,35 @@ export class DirectRooms {
 
   /** A homeserver invites a user who does not exist without complaint, and the card would reach nobody. */
   async checkExists(userId: string): Promise<void> {
-    // A homeserver may keep profiles private, which says nothing either way.
-    await this.#api
-      .call("GET", path`/v3/profile/${userId}`)
-      .catch(tolerate("forbidden"))
-      .catch((error) => {
+    if ((await this.#mayHaveProfile(userId)) || (await this.#hasDevices(userId))) return;
+    throw ChannelError.permanent(
+      "no-such-user",
+      `${userId} does not exist`,
+      "Correct the id; its case matters. If it is right, have them start a DM with the bot.",
+    );
+  }
+
+  async #mayHaveProfile(userId: string): Promise<boolean> {
+    // Synapse answers 404 for a whole profile that is empty, but for one field only if there is no such user.
+    for (const route of [path`/v3/profile/${userId}`, path`/v3/profile/${userId}/displayname`]) {
+      try {
+        // A homeserver may keep profiles private, which says nothing either way.
+        await this.#api.call("GET", route).catch(tolerate("forbidden"));
+        return true;
+      } catch (error) {
         absent(error);
-        throw ChannelError.permanent("no-such-user", `${userId} does not exist`, "Correct the id; its case matters.");
-      });
+      }
+    }
+    return false;
+  }
+
+  /** The spec lets a homeserver answer 404 for an unset field too. */
+  async #hasDevices(userId: string): Promise<boolean> {
+    const body = { device_keys: { [userId]: [] } };
+    const found = await this.#api
+      .call<{ device_keys?: Record<string, object> }>("POST", "/v3/keys/query", { body })
+      .catch(absent);
+    return Object.keys(found?.device_keys?.[userId] ?? {}).length > 0;
   }
 
   async #create(userId: string): Promise<string> {

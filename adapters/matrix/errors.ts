@@ -3,6 +3,7 @@ import { ChannelError } from "../../src/channel/index.ts";
 
 const BAD_TOKEN = ["bad-token", "Log in as the bot again, and put the new token in accessToken."] as const;
 const BLOCKED = ["account-blocked", "Ask the homeserver's admin to restore the bot's account."] as const;
+const OVER_LIMIT = ["homeserver-limit", "Ask the homeserver's admin to lift the limit."] as const;
 
 /** The code and the mend for each of Matrix's error codes. */
 const REFUSALS: Readonly<Record<string, readonly [string, string]>> = {
@@ -11,6 +12,8 @@ const REFUSALS: Readonly<Record<string, readonly [string, string]>> = {
   M_USER_DEACTIVATED: BLOCKED,
   M_USER_LOCKED: BLOCKED,
   M_USER_SUSPENDED: BLOCKED,
+  M_RESOURCE_LIMIT_EXCEEDED: OVER_LIMIT,
+  M_USER_LIMIT_EXCEEDED: OVER_LIMIT,
   M_CONSENT_NOT_GIVEN: ["terms-not-accepted", "Log in as the bot in a client, and accept the homeserver's terms."],
   M_FORBIDDEN: ["forbidden", "Invite the bot to the room, and give it the power to send messages and reactions."],
   M_NOT_FOUND: ["not-found", "Check the room, alias or user in the config."],
@@ -51,6 +54,14 @@ export function encryptionOff(roomId: string): ChannelError {
   );
 }
 
+export function roomUpgraded(roomId: string, replacementId: string, botId: string): ChannelError {
+  return ChannelError.permanent(
+    "room-upgraded",
+    `the room ${roomId} was upgraded, and ${replacementId} has replaced it`,
+    `Invite ${botId} to the new room. Later cards go there.`,
+  );
+}
+
 /** For `catch`: gives undefined for these codes, and throws anything else. */
 export function tolerate(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
@@ -59,8 +70,15 @@ export function tolerate(...codes: string[]): (error: unknown) => undefined {
   };
 }
 
+/** Refusals of the thing asked for. The others, such as a bad token or a limit, apply to the whole account. */
+const ABSENT = ["not-found", "forbidden", "refused"];
+
 /** For `catch`: gives undefined if the thing asked for is not there, or the bot may not see it. */
-export const absent = tolerate("not-found", "forbidden", "refused");
+export const absent = tolerate(...ABSENT);
+
+export function isAbsent(error: unknown): boolean {
+  return error instanceof ChannelError && ABSENT.includes(error.code);
+}
 
 export function isPermanent(error: unknown): boolean {
   return error instanceof ChannelError && error.fault.kind === "permanent";

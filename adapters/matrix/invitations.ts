@@ -1,7 +1,7 @@
 import type { Host } from "../../src/channel/index.ts";
 import { serverOf } from "./address.ts";
 import type { DirectRooms } from "./direct-rooms.ts";
-import { isPermanent } from "./errors.ts";
+import { isAbsent } from "./errors.ts";
 import type { Rooms } from "./rooms.ts";
 import type { Batch } from "./sync.ts";
 
@@ -77,12 +77,12 @@ export class Invitations {
     try {
       // Listed first, so that the room's first message is already known to be private.
       if (direct) await directs.remember(from, roomId, signal);
-      await rooms.join(roomId, signal);
+      await rooms.join(roomId, from, signal);
       this.#waiting.delete(roomId);
       host.log.info(`joined ${roomId} at the invitation of ${from}`);
       return true;
     } catch (error) {
-      if (isPermanent(error)) this.#waiting.delete(roomId);
+      if (isAbsent(error)) this.#waiting.delete(roomId);
       if (!signal.aborted) host.log.warn(`could not join ${roomId}: ${(error as Error).message}`);
       return false;
     } finally {

@@ -1,7 +1,11 @@
 import { ChannelError } from "../../src/channel/index.ts";
+import { parseAddress, serversOf } from "./address.ts";
 import { type Api, path } from "./api.ts";
-import { absent, tolerate } from "./errors.ts";
+import { absent, roomUpgraded, tolerate } from "./errors.ts";
 import { parseEvents, type RoomEvent } from "./room-event.ts";
+
+const MAX_UPGRADES = 20;
+const BEFORE_VERSION_12 = /^(?:[1-9]|10|11)$/;
 
 export interface EncryptionState {
   rotation_period_ms?: unknown;
@@ -10,11 +14,14 @@ export interface EncryptionState {
 
 export type Members = Map<string, "join" | "invite">;
 
+/** Before room version 10, a level may be written as a string. */
+type Level = number | string;
+
 interface PowerLevels {
-  users?: Record<string, number>;
-  users_default?: number;
-  events?: Record<string, number>;
-  events_default?: number;
+  users?: Record<string, Level>;
+  users_default?: Level;
+  events?: Record<string, Level>;
+  events_default?: Level;
 }
 
 /**
@@ -28,16 +35,45 @@ export class Rooms {
     this.#api = api;
   }
 
-  /** Joins the room unless the bot is in it, which accepts any invitation. Gives the room's id. */
-  async enter(idOrAlias: string): Promise<string> {
-    const roomId = idOrAlias.startsWith("#") ? await this.#lookUp(idOrAlias) : idOrAlias;
-    const own = await this.member(roomId, await this.#api.userId());
-    if (own?.membership === "join" || (await this.join(idOrAlias).catch(absent))) return roomId;
+  /**
+   * Joins the room unless the bot is in it, which accepts any invitation, and follows the room's upgrades.
+   * Gives the id of the room that is in use now.
+   */
+  async enter(idOrAlias: string): Promise<{ roomId: string; upgraded: boolean }> {
+    const botId = await this.#api.userId();
+    let roomId = idOrAlias.startsWith("#") ? await this.#lookUp(idOrAlias) : idOrAlias;
+    if (!(await this.#hasJoined(roomId)) && !(await this.join(idOrAlias).catch(absent))) {
+      throw ChannelError.permanent(
+        "not-in-room",
+        `the bot is not in ${idOrAlias} and may not join it`,
+        `Invite ${botId} to the room, or correct the address.`,
+      );
+    }
+    for (let upgrades = 0; upgrades <= MAX_UPGRADES; upgrades++) {
+      const replacementId = await this.replacement(roomId);
+      if (!replacementId) return { roomId, upgraded: upgrades > 0 };
+      if (!(await this.#hasJoined(replacementId))) {
+        const upgrader = (await this.#stateEvent(roomId, "m.room.tombstone"))?.sender;
+        if (!(await this.join(replacementId, upgrader).catch(absent))) throw roomUpgraded(roomId, replacementId, botId);
+      }
+      roomId = replacementId;
+    }
     throw ChannelError.permanent(
-      "not-in-room",
-      `the bot is not in ${idOrAlias} and may not join it`,
-      `Invite ${await this.#api.userId()} to the room, or correct the address.`,
+      "room-upgraded",
+      `the upgrades of ${idOrAlias} form a loop, or number more than ${MAX_UPGRADES}`,
+      "Use the address of the room that is in use now.",
     );
+  }
+
+  /** The id of the room that has replaced this one, if it was upgraded. */
+  async replacement(roomId: string): Promise<string | undefined> {
+    const tombstone = await this.#state<{ replacement_room?: unknown }>(roomId, "m.room.tombstone").catch(absent);
+    const id = tombstone?.replacement_room;
+    return typeof id === "string" && id.startsWith("!") && parseAddress(id) ? id : undefined;
+  }
+
+  async #hasJoined(roomId: string): Promise<boolean> {
+    return (await this.member(roomId, await this.#api.userId()))?.membership === "join";
   }
 
   async #lookUp(alias: string): Promise<string> {
@@ -46,8 +82,12 @@ export class Rooms {
     throw ChannelError.permanent("no-such-room", `no room has the alias ${alias}`, "Correct it, or use the room's id.");
   }
 
-  join(idOrAlias: string, signal?: AbortSignal): Promise<object> {
-    return this.#api.call("POST", path`/v3/join/${idOrAlias}`, { body: {}, signal });
+  /** A homeserver that is not in the room yet joins through one that is, such as that of a known `memberId`. */
+  join(idOrAlias: string, memberId?: string, signal?: AbortSignal): Promise<object> {
+    const via = serversOf(memberId ? [memberId, idOrAlias] : [idOrAlias]);
+    // Before Matrix 1.12, `via` was called `server_name`.
+    const query = { via, server_name: via };
+    return this.#api.call("POST", path`/v3/join/${idOrAlias}`, { query, body: {}, signal });
   }
 
   /** Undefined only if the homeserver says that the room is not encrypted. */
@@ -92,7 +132,15 @@ export class Rooms {
     const userId = await this.#api.userId();
     const levels = await this.#state<PowerLevels>(roomId, "m.room.power_levels").catch(tolerate("not-found"));
     const needed = levels?.events?.[type] ?? levels?.events_default ?? 0;
-    return (levels?.users?.[userId] ?? levels?.users_default ?? 0) >= needed;
+    const own = levels?.users?.[userId] ?? levels?.users_default ?? 0;
+    return Number(own) >= Number(needed) || this.#hasCreatorPower(roomId, userId);
+  }
+
+  /** From room version 12, a room's creators outrank everyone and are not listed in its power levels. */
+  async #hasCreatorPower(roomId: string, userId: string): Promise<boolean> {
+    const create = await this.#stateEvent(roomId, "m.room.create");
+    if (!create || BEFORE_VERSION_12.test(String(create.content.room_version ?? "1"))) return false;
+    return [create.sender, create.content.additional_creators].flat().includes(userId);
   }
 
   /** Undefined if it is gone. */
@@ -122,6 +170,12 @@ export class Rooms {
       from = page.next_batch;
     } while (from);
     return own;
+  }
+
+  /** With its sender, which older homeservers give only as part of the room's whole state. */
+  async #stateEvent(roomId: string, type: string): Promise<RoomEvent | undefined> {
+    const state = parseEvents(await this.#api.call<unknown[]>("GET", path`/v3/rooms/${roomId}/state`));
+    return state.find((event) => event.type === type && event.state_key === "");
   }
 
   #state<T>(roomId: string, type: string, key = "", signal?: AbortSignal): Promise<T> {

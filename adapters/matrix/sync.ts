@@ -1,5 +1,5 @@
 import { type Api, path } from "./api.ts";
-import { absent } from "./errors.ts";
+import { absent, tolerate } from "./errors.ts";
 import { parseEvents, type RoomEvent } from "./room-event.ts";
 
 const HOLD_MS = 30_000;
@@ -43,6 +43,22 @@ export function nextBatch(api: Api, since: string | undefined, hold: boolean, si
   const holdMs = hold ? HOLD_MS : 0;
   const query = { since, timeout: holdMs, filter: FILTER, set_presence: "offline" };
   return api.call("GET", "/v3/sync", { query, holdMs, signal });
+}
+
+/**
+ * Undefined if the homeserver does not know the token, as after it is rebuilt. No error code says so, and a token that
+ * is given up loses every answer behind it. So the same call must work without the token, and then fail with it again.
+ */
+export async function batchSince(
+  api: Api,
+  since: string,
+  hold: boolean,
+  signal: AbortSignal,
+): Promise<Batch | undefined> {
+  const batch = await nextBatch(api, since, hold, signal).catch(tolerate("refused"));
+  if (batch) return batch;
+  await nextBatch(api, undefined, false, signal);
+  return nextBatch(api, since, false, signal).catch(tolerate("refused"));
 }
 
 /** Each room's events after `since`, oldest first, with gaps filled and without the history of a room just joined. */

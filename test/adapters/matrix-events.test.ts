@@ -89,6 +89,22 @@ test("a sync token that the homeserver no longer knows is given up", async () =>
   await expect.poll(() => texts(deeds)).toEqual(["!pending"]);
 });
 
+test.each(["M_RESOURCE_LIMIT_EXCEEDED", "M_UNKNOWN", "ORG_EXAMPLE_BLOCKED"])(
+  "an answer given while the homeserver refuses to sync with %s counts afterwards",
+  async (errcode) => {
+    const { fake, server, bot, person, group } = await scene();
+    const { host, stop } = await connect(bot.config);
+    await stop();
+    server.users.get(bot.id).refusal = { paths: /\/sync$/, errcode };
+    await fake.type(person, bot, group, "!approve X deny");
+    await expect(connect(bot.config, host)).rejects.toThrow(errcode);
+
+    server.users.get(bot.id).refusal = undefined;
+    const { deeds } = await connect(bot.config, host);
+    await expect.poll(() => texts(deeds)).toEqual(["!approve X deny"]);
+  },
+);
+
 test("an answer that could not be stored is reported again", async () => {
   const { fake, bot, person, group } = await scene();
   const failing = await connect(bot.config, recordingHost({ receive: () => Promise.reject(new Error("store away")) }));

@@ -140,3 +140,56 @@ test("a person who blocks invitations and a wrong token each get a cause and a m
   fake.revoke(bot);
   await expect(ended).rejects.toMatchObject(permanent("bad-token"));
 });
+
+test("a room on another server is joined through the server of its id, its inviter or its upgrader", async () => {
+  const { server, bot, group, room } = await scene();
+  const { resolve } = await connect(bot.config);
+  const remoteRoom = (id?) => Object.assign(server.addRoom(id), { public: true, remote: "example.org" });
+
+  const named = remoteRoom("!ops:example.org");
+  expect(await resolve({ to: named.id })).toMatchObject({ id: named.id });
+
+  const invited = remoteRoom();
+  server.setMembership(invited, bot.id, "invite", { by: "@lead:example.org" });
+  await expect.poll(() => server.membership(invited, bot.id)).toBe("join");
+
+  const replacement = remoteRoom();
+  server.setState(room, "@lead:example.org", "m.room.tombstone", "", { replacement_room: replacement.id });
+  expect(await resolve(group)).toMatchObject({ id: replacement.id });
+});
+
+test("a tombstone that names no room is ignored, and a loop of them is an error", async () => {
+  const { server, bot, person, group, room } = await scene();
+  const { resolve } = await connect(bot.config);
+  for (const replacement_room of [undefined, "", 7, "#ops:localhost"]) {
+    server.setState(room, person.id, "m.room.tombstone", "", { replacement_room });
+    expect(await resolve(group)).toMatchObject({ id: room.id });
+  }
+  server.setState(room, person.id, "m.room.tombstone", "", { replacement_room: room.id });
+  await expect(resolve(group)).rejects.toMatchObject(permanent("room-upgraded"));
+});
+
+test("someone whose homeserver shows no profile is known by their devices", async () => {
+  const { server, bot, person } = await scene();
+  Object.assign(server.users.get(person.id), { name: undefined, deviceKeys: { keys: {} } });
+  expect(await (await connect(bot.config)).resolve({ to: person.id })).toMatchObject({ direct: true });
+});
+
+test("power levels written as strings are compared as numbers", async () => {
+  const { server, bot, person, group, room } = await scene();
+  server.setState(room, person.id, "m.room.power_levels", "", { events_default: "50", users: { [bot.id]: "100" } });
+  const connection = await matrix.open(bot.config, recordingHost());
+  await expect(connection.reach(matrix.parseAddress(group.to))).resolves.toBeUndefined();
+});
+
+test("an invitation outlasts a limit on the homeserver", async () => {
+  const { fake, server, bot, person, group } = await scene();
+  const { host } = await connect(bot.config);
+  server.users.get(bot.id).refusal = { paths: /\/join\//, errcode: "M_RESOURCE_LIMIT_EXCEEDED" };
+  const room = invitation(server, person.id, bot);
+  await expect.poll(() => host.logged.join()).toContain("could not join");
+
+  server.users.get(bot.id).refusal = undefined;
+  await fake.type(person, bot, group, "hello");
+  await expect.poll(() => server.membership(room, bot.id)).toBe("join");
+});

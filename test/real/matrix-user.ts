@@ -9,10 +9,20 @@ export class MatrixUser {
   client = null;
 
   static async register(url, username) {
-    const user = Object.assign(new MatrixUser(), { url, name: username });
+    const user = Object.assign(new MatrixUser(), { url, name: username, password: randomUUID() });
     const auth = { type: "m.login.dummy" };
-    const login = await user.call("POST", "/register", { username, password: randomUUID(), auth });
+    const login = await user.call("POST", "/register", { username, password: user.password, auth });
     return Object.assign(user, { id: login.user_id, token: login.access_token, deviceId: login.device_id });
+  }
+
+  get #credentials() {
+    return { type: "m.login.password", identifier: { type: "m.id.user", user: this.id }, password: this.password };
+  }
+
+  /** The same account on a new device. */
+  async logInAgain() {
+    const { access_token: token, device_id: deviceId } = await this.call("POST", "/login", this.#credentials);
+    return Object.assign(new MatrixUser(), this, { token, deviceId, client: null });
   }
 
   get config() {
@@ -45,6 +55,28 @@ export class MatrixUser {
     client.matrixRTC.stop();
     this.client = client;
     return this;
+  }
+
+  /** Does what a client's "reset identity" and "set up recovery" do, on a device of its own. Gives the recovery key. */
+  async resetIdentity() {
+    const { createClient } = await import("matrix-js-sdk");
+    (await import("matrix-js-sdk/lib/logger.js")).logger.disableAll();
+    const { url: baseUrl, id: userId, token: accessToken, deviceId } = await this.logInAgain();
+    let key = null;
+    const cryptoCallbacks = { getSecretStorageKey: async ({ keys }) => [Object.keys(keys)[0], key.privateKey] };
+    const client = createClient({ baseUrl, userId, accessToken, deviceId, cryptoCallbacks, logger: quiet });
+    await client.initRustCrypto({ useIndexedDB: false });
+    const crypto = client.getCrypto();
+    await crypto.resetEncryption((upload) => upload(this.#credentials));
+    key = await crypto.createRecoveryKeyFromPassphrase();
+    await crypto.bootstrapSecretStorage({ setupNewSecretStorage: true, createSecretStorageKey: async () => key });
+    client.stopClient();
+    return key.encodedPrivateKey;
+  }
+
+  /** Gives the new room's id. */
+  async upgrade(roomId) {
+    return (await this.call("POST", `${room(roomId)}/upgrade`, { new_version: "12" })).replacement_room;
   }
 
   /** Gives the room's id. `members` join at once; `invite` are only invited. */

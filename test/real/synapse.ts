@@ -28,10 +28,12 @@ async function launch(flags) {
 /**
  * Starts a Synapse, or uses the homeserver at `TEST_HOMESERVER`, which must let anyone register.
  * With `rateLimits`, one that is started here keeps Synapse's default limit on messages.
+ * `maxUsers` limits the monthly active users, and always starts one.
  */
-export async function startSynapse({ rateLimits = false } = {}) {
+export async function startSynapse({ rateLimits = false, maxUsers = 0 } = {}) {
   const own = process.env.TEST_HOMESERVER?.replace(/\/+$/, "");
-  const { url, stop } = own ? { url: own } : await launch(rateLimits ? ["--rate-limits"] : []);
+  const flags = ["--max-users", String(maxUsers), ...(rateLimits ? ["--rate-limits"] : [])];
+  const { url, stop } = own && !maxUsers ? { url: own } : await launch(flags);
   const users = [];
   return {
     url,

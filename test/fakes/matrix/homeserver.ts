@@ -31,8 +31,8 @@ export class Homeserver {
     return user;
   }
 
-  addRoom() {
-    const room = { id: `!${randomId()}`, state: new Map(), events: new Map(), timeline: [], threads: new Map() };
+  addRoom(id = `!${randomId()}`) {
+    const room = { id, state: new Map(), events: new Map(), timeline: [], threads: new Map() };
     this.rooms.set(room.id, room);
     return room;
   }

@@ -34,8 +34,12 @@ function redact(call) {
   return once(call, () => server.redact(server.joined(params[0], user), user.id, params[1]));
 }
 
-function join({ server, user, params: [name] }) {
+function join({ server, user, searchParams, params: [name] }) {
   const room = found(server.rooms.get(server.aliases.get(name) ?? name), "room");
+  // `remote` is the only server that is in the room.
+  if (room.remote && !searchParams.getAll("via").includes(room.remote)) {
+    throw new Refusal(404, "M_UNKNOWN", "Can't join remote room because no servers that are in the room were given");
+  }
   const membership = server.membership(room, user.id);
   if (!room.public && membership !== "invite" && membership !== "join") {
     throw new Refusal(403, "M_FORBIDDEN", "You are not invited to this room.");
@@ -75,6 +79,11 @@ function members({ server, user, query, params: [roomId] }) {
   return { chunk: [...server.joined(roomId, user).state.values()].filter(listed) };
 }
 
+/** As the spec allows, an unset name looks like an unknown user. */
+function profile({ server, params: [id] }) {
+  return { displayname: found(server.users.get(id)?.name, "profile") };
+}
+
 const routes = Object.entries({
   "GET /v3/account/whoami": ({ user }) => ({ user_id: user.id, device_id: user.deviceId }),
   "GET /v3/sync": sync,
@@ -83,6 +92,7 @@ const routes = Object.entries({
   "GET /v3/rooms/*/messages": messages,
   "GET /v3/rooms/*/members": members,
   "GET /v1/rooms/*/relations/*/*": relations,
+  "GET /v3/rooms/*/state": ({ server, user, params: [roomId] }) => [...server.joined(roomId, user).state.values()],
   "GET /v3/rooms/*/state/*/*": ({ server, user, params: [roomId, type, key] }) =>
     found(server.joined(roomId, user).state.get(`${type}/${key}`), "state").content,
   "GET /v3/rooms/*/event/*": ({ server, user, params: [roomId, eventId] }) =>
@@ -90,7 +100,8 @@ const routes = Object.entries({
   "POST /v3/join/*": join,
   "POST /v3/createRoom": createRoom,
   "GET /v3/directory/room/*": ({ server, params: [alias] }) => ({ room_id: found(server.aliases.get(alias), "alias") }),
-  "GET /v3/profile/*": ({ server, params: [id] }) => ({ displayname: found(server.users.get(id), "profile").name }),
+  "GET /v3/profile/*": profile,
+  "GET /v3/profile/*/displayname": profile,
   "GET /v3/user/*/account_data/*": ({ user, params: [, type] }) => found(user.accountData[type], "account data"),
   "PUT /v3/user/*/account_data/*": ({ user, body, params: [, type] }) => {
     user.accountData[type] = body;

@@ -44,7 +44,8 @@ export async function serve(server) {
 
     const { handle, params } = route(request.method, path);
     const query = Object.fromEntries(searchParams);
-    const call = { server, user, path, params, query, body: raw && JSON.parse(raw), response };
+    const call = { server, user, path, params, query, searchParams, body: raw && JSON.parse(raw), response };
+    if (user.refusal?.paths.test(path)) throw new Refusal(403, user.refusal.errcode, "This account is blocked");
     const fault = faultFor(call);
     const body = await handle(call);
     if (fault === "lost-reply") response.destroy();
