@@ -1,5 +1,6 @@
 import type { AuditEntry } from "./audit/chain.ts";
 import { mask } from "./cards/mask.ts";
+import { visible } from "./cards/visible.ts";
 
 type Fields = Record<string, string | undefined>;
 export type Level = "debug" | "info" | "warn" | "error";
@@ -21,9 +22,9 @@ export function redact(text: string, secrets: readonly string[]): string {
   return mask(forms.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text));
 }
 
-/** Everything that is logged passes through here. */
+/** Everything that is logged passes through here, so it also escapes what could drive a terminal. */
 export function withoutSecrets(logger: Logger, secrets: () => readonly string[]): Logger {
-  return mapLogger(logger, (message, fields) => [redact(message, secrets()), fields ?? {}]);
+  return mapLogger(logger, (message, fields) => [visible(redact(message, secrets())), fields ?? {}]);
 }
 
 export function forLink(logger: Logger, link: string): Logger {

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Origin } from "../client/api.ts";
 import type { Config } from "../config/config.ts";
 import { parseDuration } from "../config/duration.ts";
+import { jsonText } from "./output.ts";
 
 export function duration(text: string): number {
   const ms = parseDuration(text);
@@ -14,7 +15,7 @@ export function examples(...lines: string[]): string {
 }
 
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
+  process.stdout.write(`${jsonText(value, 2)}\n`);
 }
 
 /** The config that this command was given. Only the secrets at the keys in `needs` have to resolve. */

@@ -16,6 +16,7 @@ import * as route from "./commands/route.ts";
 import * as serve from "./commands/serve.ts";
 import * as store from "./commands/store.ts";
 import { examples } from "./options.ts";
+import { escapeConsole } from "./output.ts";
 
 /** In the order of `--help`. Each imports what is heavy only when it runs. */
 const COMMANDS = [
@@ -48,6 +49,7 @@ export function createProgram(): Command {
     .enablePositionalOptions()
     .addHelpText("after", examples("countersign serve --demo"))
     .showHelpAfterError("Add --help to see an example.")
+    .configureOutput({ outputError: (text, write) => write(visible(text)) })
     .exitOverride();
   for (const { register } of COMMANDS) register(program);
   addConfigOption(program);
@@ -59,10 +61,11 @@ function fail(error: NodeJS.ErrnoException): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
   // A reader such as `head` may leave early, and that needs no message.
   const isQuiet = error instanceof CommanderError || error.code === "EPIPE";
-  if (!isQuiet) console.error(`countersign: ${visible(error.message)}`);
+  if (!isQuiet) console.error(`countersign: ${error.message}`);
 }
 
 export async function run(argv: string[]): Promise<void> {
+  escapeConsole();
   process.stdout.once("error", fail);
   await createProgram().parseAsync(argv).catch(fail);
 }

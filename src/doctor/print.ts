@@ -21,7 +21,8 @@ function lines(finding: Finding): string[] {
 export function printReport(report: Report): void {
   for (const [area, findings] of Map.groupBy(report, (finding) => finding.area)) {
     const title = styleText("bold", area.charAt(0).toUpperCase() + area.slice(1));
-    console.log([title, ...findings.flatMap(lines), ""].join("\n"));
+    // Not through the console, which would escape the colours.
+    process.stdout.write([title, ...findings.flatMap(lines), "\n"].join("\n"));
   }
   const count = (status: Finding["status"]): string => {
     const { length } = report.filter((finding) => finding.status === status);

@@ -1,3 +1,4 @@
+import { visible } from "../cards/visible.ts";
 import type { PluginRequest } from "../client/api.ts";
 import { askPerson, interruption } from "../host/ask.ts";
 import type { Assessment } from "../host/assess.ts";
@@ -5,6 +6,8 @@ import { obtainClearance } from "../host/clearance.ts";
 import { isObject } from "../policy/shape.ts";
 import { DEFAULT_WAIT_MS, deny, type HookDecision, type HookOptions, MARGIN_MS } from "./agents.ts";
 import type { Prompt } from "./prompt.ts";
+
+const onNotice = (line: string): void => console.error(visible(line));
 
 const ORPHAN_CHECK_MS = 1000;
 
@@ -34,7 +37,7 @@ export async function askAboutCommand(
     ...(network ? [`It would get network access to ${network}`] : []),
   ];
   const clearance = await whileAgentWaits(timeoutMs, (signal) =>
-    obtainClearance(assessment, { signal, timeoutMs, warnings, onNotice: console.error }),
+    obtainClearance(assessment, { signal, timeoutMs, warnings, onNotice }),
   );
   return clearance.cleared ? { behavior: "allow" } : deny(clearance.reason);
 }
@@ -67,7 +70,7 @@ export async function askAboutTool(
     allowedDecisions: ["allow-once", "deny"],
     timeoutMs,
   };
-  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice: console.error }));
+  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }));
   if (reply.outcome !== "allowed") return deny(reply.reason);
   // Claude Code passes over an allow for a plan unless it carries the plan. Codex has no such tool.
   return tool === "ExitPlanMode" ? { behavior: "allow", updatedInput: input } : { behavior: "allow" };

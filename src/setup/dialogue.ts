@@ -1,4 +1,4 @@
-import { confirm, isCancel, log, password, select, text } from "@clack/prompts";
+import { cancel, confirm, intro, isCancel, log, outro, password, select, text } from "@clack/prompts";
 import { visible } from "../cards/visible.ts";
 
 export class Cancelled extends Error {}
@@ -21,6 +21,11 @@ export class Dialogue {
     for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => this.#stop.abort(new Cancelled()));
   }
 
+  /** The first line, or the last. */
+  frame(part: "intro" | "outro" | "cancel", line: string): void {
+    ({ intro, outro, cancel })[part](visible(line));
+  }
+
   tell(tone: "info" | "step" | "success" | "warn" | "error", ...lines: string[]): void {
     log[tone](visible(lines.join("\n")));
   }
@@ -34,21 +39,22 @@ export class Dialogue {
   }
 
   async choose(message: string, labels: Record<string, string>, initialValue?: string): Promise<string> {
-    const options = Object.entries(labels).map(([value, label]) => ({ value, label }));
-    return answered(await select({ message, options, initialValue, signal: this.signal }));
+    const options = Object.entries(labels).map(([value, label]) => ({ value, label: visible(label) }));
+    return answered(await select({ message: visible(message), options, initialValue, signal: this.signal }));
   }
 
   async confirm(message: string): Promise<boolean> {
-    return answered(await confirm({ message, signal: this.signal }));
+    return answered(await confirm({ message: visible(message), signal: this.signal }));
   }
 
   /** An empty answer stands for the earlier one. */
   async ask(question: string, { secret, earlier }: { secret: boolean; earlier?: string }): Promise<string> {
     const { signal } = this;
+    const message = visible(question);
     const validate = (answer = ""): string | undefined => (earlier || tidy(answer) ? undefined : "It is required.");
     const answer = secret
-      ? await password({ message: earlier ? `${question} (Enter keeps the last one)` : question, validate, signal })
-      : await text({ message: question, initialValue: earlier, validate, signal });
+      ? await password({ message: earlier ? `${message} (Enter keeps the last one)` : message, validate, signal })
+      : await text({ message, initialValue: earlier, validate, signal });
     return tidy(answered(answer) ?? "") || (earlier ?? "");
   }
 }

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { cancel, intro, outro } from "@clack/prompts";
 import { verdictOf } from "../approvals/approval.ts";
 import { DECIDED, describeActor } from "../cards/wording.ts";
 import type { Adapter } from "../channel/index.ts";
@@ -78,12 +77,13 @@ function refuseRunningServer({ options, stateDir }: Context, { content }: Existi
 }
 
 /** OpenClaw's config is read even unasked, so that its bots are not taken over by mistake. */
-function findOpenClaw({ fromOpenclaw }: InitOptions): OpenClawConfig | undefined {
+function findOpenClaw({ options: { fromOpenclaw }, dialogue }: Context): OpenClawConfig | undefined {
   if (fromOpenclaw !== undefined) return readOpenClaw(fromOpenclaw);
   const path = usualOpenClawPath();
   try {
     return path === undefined ? undefined : readOpenClaw(path);
-  } catch {
+  } catch (error) {
+    dialogue.tell("warn", (error as Error).message, "So init cannot check that OpenClaw does not use the same bot.");
     return undefined;
   }
 }
@@ -146,7 +146,7 @@ async function prepare(context: Context): Promise<{ plan: Plan; ids: string[]; e
   const { options, dialogue, trial } = context;
   const existing = await readExisting(context);
   refuseRunningServer(context, existing);
-  const openclaw = findOpenClaw(options);
+  const openclaw = findOpenClaw(context);
   const content = existing.content ?? (await startingContent(context, openclaw));
   const adapter = await choosePlatform(context);
   const ids = approverIds(adapter, options.approver ?? []);
@@ -172,7 +172,7 @@ export async function init(options: InitOptions): Promise<number> {
   const serve = `countersign serve${options.config ? ` --config ${path}` : ""}`;
   let isSaved = false;
 
-  intro("Set up Countersign");
+  dialogue.frame("intro", "Set up Countersign");
   try {
     const { plan, ids, existing } = await prepare(context);
     const { secrets, backup } = save(plan, existing, stateDir);
@@ -188,14 +188,18 @@ export async function init(options: InitOptions): Promise<number> {
     const works = !options.testCard || (await isTestCardAnswered(context, plan, ids));
     await trial.close();
     await showFindings(context);
-    outro(
+    dialogue.frame(
+      "outro",
       works ? `To start: ${serve}` : `The config is saved. To try again: ${serve}, then countersign ask -- echo hi`,
     );
     return works ? EXIT.done : EXIT.unanswered;
   } catch (error) {
     if (!(error instanceof Cancelled)) throw error;
     const kept = draft.lastChannel ? " The next countersign init offers your answers again." : "";
-    cancel(isSaved ? `Stopped. The config is saved. To start: ${serve}` : `Stopped. No config was written.${kept}`);
+    dialogue.frame(
+      "cancel",
+      isSaved ? `Stopped. The config is saved. To start: ${serve}` : `Stopped. No config was written.${kept}`,
+    );
     return EXIT.cancelled;
   } finally {
     await trial.close();

@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { AUDIT_TYPES, type AuditRow } from "../../audit/chain.ts";
+import { visible } from "../../cards/visible.ts";
 import { parseDuration } from "../../config/duration.ts";
 import type { Db } from "../../store/tables.ts";
 import { examples, printJson, storeOf } from "../options.ts";
+import { jsonText } from "../output.ts";
 
 interface AuditOptions {
   approval?: string;
@@ -45,7 +47,9 @@ async function list(options: AuditOptions, command: Command): Promise<void> {
   const { readDatabase } = await import("../../store/open.ts");
   const { auditPages } = await import("../../store/audit.ts");
   const { auditRecord, CSV_HEADER, csvLine, textLine } = await import("../../audit/export.ts");
-  const line = json ? (row: AuditRow) => JSON.stringify(auditRecord(row)) : csv ? csvLine : textLine;
+  // An export is exact, unless it goes to a terminal.
+  const shownCsvLine = process.stdout.isTTY ? (row: AuditRow) => visible(csvLine(row)) : csvLine;
+  const line = json ? (row: AuditRow) => jsonText(auditRecord(row)) : csv ? shownCsvLine : textLine;
 
   await readDatabase(await storeOf(command), async ({ db }) => {
     const approvalId = approval && (await approvalIdOf(db, approval.trim()));
