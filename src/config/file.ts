@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import JSON5 from "json5";
 import { ConfigError } from "./error.ts";
+import { JsonError, parseJson, readJsonText } from "./json.ts";
 
 export function stateFolder(): string {
   return resolve(process.env.COUNTERSIGN_STATE_DIR || join(homedir(), ".countersign"));
@@ -27,20 +27,16 @@ export function readConfigFile(flag?: string, stateDir: string = stateFolder()):
 /** For a file that must exist. */
 export function parseConfigFile(path: string): ConfigFile {
   try {
-    return { path, content: JSON5.parse(readFileSync(path, "utf8")) };
+    return { path, content: parseJson(readJsonText(path)).content };
   } catch (error) {
-    throw new ConfigError(path, [{ key: "", message: describe(error as NodeJS.ErrnoException) }]);
+    if (error instanceof JsonError) throw new ConfigError(path, error.findings);
+    const { code } = error as NodeJS.ErrnoException;
+    const message =
+      code === "ENOENT"
+        ? "there is no such file; check --config and COUNTERSIGN_CONFIG"
+        : `it cannot be read (${code})`;
+    throw new ConfigError(path, [{ key: "", message }]);
   }
-}
-
-function describe(error: NodeJS.ErrnoException): string {
-  if (error.code === "ENOENT") return "there is no such file; check --config and COUNTERSIGN_CONFIG";
-  if (error.code) return `it cannot be read (${error.code})`;
-  const fault = error.message.replace(/^JSON5: /, "").replace(/ at (\d+):(\d+)$/, " at line $1, column $2");
-  if (/'[“”‘’]'/.test(fault)) return `${fault}; use straight quotes`;
-  if (/'(\uFFFD|\\0)'/.test(fault)) return `${fault}; save the file as UTF-8`;
-  if (fault.startsWith("invalid end")) return `${fault}; the file is empty or a bracket is not closed`;
-  return `${fault}; look there for a missing comma, quote or bracket`;
 }
 
 export function expandHome(path: string): string {

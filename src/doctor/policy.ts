@@ -1,6 +1,12 @@
 import { ConfigError } from "../config/error.ts";
-import { ApprovalsFileError, approvalsPath } from "../policy/approvals-file.ts";
-import { effectivePolicy, readLayers } from "../policy/effective.ts";
+import {
+  ApprovalsFileError,
+  approvalsPath,
+  parseStoredApprovals,
+  readApprovalsText,
+} from "../policy/approvals-file.ts";
+import { lintApprovals } from "../policy/approvals-lint.ts";
+import { effectivePolicy, namedAgents, readLayers } from "../policy/effective.ts";
 import { addMissingProfiles, policyFindings } from "../policy/findings.ts";
 import { EVERY_AGENT } from "../policy/knobs.ts";
 import { type Finding, fromKey, ok, problem } from "./finding.ts";
@@ -10,6 +16,8 @@ function review(configFlag: string | undefined, stateDir: string, fix: boolean):
   const added = isFixing ? addMissingProfiles(configFlag, stateDir) : [];
   const layers = readLayers(configFlag, stateDir);
   const { security, ask, askFallback } = effectivePolicy(layers, EVERY_AGENT).settings;
+  const path = approvalsPath(stateDir);
+  const mistakes = lintApprovals(parseStoredApprovals(readApprovalsText(path), path), namedAgents(layers));
   return [
     ok("exec policy", `security ${security.value}, ask ${ask.value}, askFallback ${askFallback.value}`),
     ...added.map(
@@ -19,6 +27,7 @@ function review(configFlag: string | undefined, stateDir: string, fix: boolean):
         message: "added as an empty profile, which allows no arguments",
       }),
     ),
+    ...mistakes.map(({ key, message }) => fromKey("warning", { key: `approvals file: ${key}`, message }, path)),
     ...policyFindings(layers).map(({ key, message, fixable }) =>
       fromKey(
         "warning",

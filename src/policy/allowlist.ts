@@ -23,14 +23,22 @@ export function exactCall(args: string[], cwd: string): string {
   return EXACT_CALL + process.getBuiltinModule("node:crypto").hash("sha256", subject);
 }
 
-const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWith(EXACT_CALL) ?? false;
+export const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWith(EXACT_CALL) ?? false;
 
 const globs = new Map<string, (path: string) => boolean>();
+
+/** A quick test that spares compiling most globs of a long allowlist: a path must hold the glob's literal words. */
+function couldMatch(glob: string, path: string): boolean {
+  if (!path.startsWith(glob.slice(0, glob.search(/[\\*?[{(|]/)))) return false;
+  if (glob.includes("|")) return true;
+  const outsideGroups = glob.replace(/[\\[{(].*/s, "");
+  return outsideGroups.split(/\W+/).every((word) => path.includes(word));
+}
 
 function matchesGlob(pattern: string, path: string): boolean {
   if (!GLOB.test(pattern)) return expandHome(pattern) === path;
   const glob = pattern.startsWith("~/") ? patternFor(homedir()) + pattern.slice(1) : pattern;
-  if (!path.startsWith(glob.slice(0, glob.search(/[\\*?[{(|]/)))) return false;
+  if (!couldMatch(glob, path)) return false;
   let matches = globs.get(glob);
   if (!matches) {
     // Most allowlists need no glob, and the hook is timed.

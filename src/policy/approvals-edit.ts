@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { stateFolder } from "../config/file.ts";
+import { checkSize } from "../config/json.ts";
 import {
   type Approvals,
   agentKey,
@@ -16,15 +17,21 @@ import { patchJson } from "./json-text.ts";
 import { replaceFile, rewriteFile } from "./replace-file.ts";
 
 const LOCK_WAIT_MS = 20_000;
+const LOCK_RETRY_MS = 50;
+const SQLITE_BUSY = 5;
 const OWNER_ONLY = 0o600;
 
 export class ApprovalsConflictError extends Error {
   override readonly name = "ApprovalsConflictError";
 }
 
+export class PolicyLockedError extends Error {
+  override readonly name = "PolicyLockedError";
+}
+
 /**
  * Runs `work` while no other process changes policy. Node has no file lock of its own; SQLite's is the kernel's,
- * so a writer that dies leaves no stale lock behind.
+ * so a writer that dies leaves no stale lock behind. The wait blocks the thread: a server uses `retryWhileLocked`.
  */
 export function withPolicyLock<T>(stateDir: string, work: () => T, waitMs = LOCK_WAIT_MS): T {
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
@@ -34,11 +41,26 @@ export function withPolicyLock<T>(stateDir: string, work: () => T, waitMs = LOCK
     try {
       lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     } catch (cause) {
-      throw new Error(`The policy in ${stateDir} cannot be changed now: ${(cause as Error).message}`, { cause });
+      const { errcode, message } = cause as Error & { errcode?: number };
+      const refusal = `The policy in ${stateDir} cannot be changed now`;
+      if (errcode !== SQLITE_BUSY) throw new Error(`${refusal}: ${message}`, { cause });
+      throw new PolicyLockedError(`${refusal}: another process is changing it. Try again`, { cause });
     }
     return work();
   } finally {
     lock.close();
+  }
+}
+
+/** Waits for the lock without blocking the thread. `attempt` must itself wait 0 ms for it. */
+export async function retryWhileLocked<T>(attempt: () => T, waitMs = LOCK_WAIT_MS): Promise<T> {
+  for (const deadline = performance.now() + waitMs; ; ) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof PolicyLockedError) || performance.now() >= deadline) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, LOCK_RETRY_MS));
   }
 }
 
@@ -63,6 +85,7 @@ export function editApprovals(
 /** Replaces the whole file, even a damaged one, with text that has passed the check. */
 export function replaceApprovals(text: string, source: string, stateDir: string = stateFolder()): void {
   const clean = `${JSON.stringify(parseApprovals(text, source), null, 2)}\n`;
+  checkSize(Buffer.byteLength(clean));
   withPolicyLock(stateDir, () => replaceFile(approvalsPath(stateDir), clean, OWNER_ONLY));
 }
 
@@ -83,12 +106,18 @@ export function snapshotApprovals(stateDir?: string): ApprovalsSnapshot {
 }
 
 /** Saves unchecked content, unless the file has changed since the snapshot that gave `baseHash`. */
-export function saveApprovals(content: unknown, baseHash: string, stateDir?: string): ApprovalsSnapshot {
-  const file = parseApprovals(JSON.stringify(content ?? null, null, 2), "The new content");
-  editApprovals((current) => {
+export function saveApprovals(
+  content: unknown,
+  baseHash: string,
+  stateDir?: string,
+  waitMs?: number,
+): ApprovalsSnapshot {
+  const replace = (current: Approvals): Approvals => {
+    const file = parseApprovals(JSON.stringify(content ?? null, null, 2), "The new content");
     if (hashOf(current) === baseHash) return file;
     throw new ApprovalsConflictError("The approvals file has changed since it was read. Read it again, then edit");
-  }, stateDir);
+  };
+  editApprovals(replace, stateDir, waitMs);
   return snapshotApprovals(stateDir);
 }
 
@@ -97,6 +126,11 @@ export function withAllowlist(approvals: Approvals, agentId: string, change: (ol
   const key = agentKey(agentId);
   const own = scopesOf(approvals, agentId).find(([each]) => each === key)?.[1];
   return { ...approvals, agents: { ...approvals.agents, [key]: { ...own, allowlist: change(own?.allowlist ?? []) } } };
+}
+
+/** Equal for two entries exactly when `isSameRule` holds, for looking one up among many. */
+export function ruleKey({ pattern, argPattern }: Entry): string {
+  return JSON.stringify([pattern, argPattern ?? null]);
 }
 
 export function isSameRule(one: Entry, other: Entry): boolean {

@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stateFolder } from "../config/file.ts";
+import { JsonError, readJsonText } from "../config/json.ts";
 import { readJson } from "./json-text.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "./knobs.ts";
-import { filled, KNOB_SHAPES, listOf, must, objectOf, recordOf, type Shape } from "./shape.ts";
+import { filled, isObject, KNOB_SHAPES, listOf, must, objectOf, recordOf, type Shape } from "./shape.ts";
 
 export interface Entry {
   pattern: string;
@@ -27,6 +27,14 @@ export interface Approvals {
   agents?: Record<string, AgentApprovals>;
 }
 
+/** The file as it is written. Older ones call the main agent `default`, and give an entry as its pattern alone. */
+export interface StoredApprovals extends Omit<Approvals, "agents"> {
+  agents?: Record<string, Knobs & { allowlist?: (Entry | string)[] }>;
+}
+
+/** Every command is matched against the entries, so their number bounds the time and memory of a verdict. */
+export const MAX_ENTRIES = 20_000;
+
 export class ApprovalsFileError extends Error {
   override readonly name = "ApprovalsFileError";
 
@@ -49,7 +57,7 @@ const argPattern: Shape = (value, path) => {
 const fullEntry = objectOf({ pattern: filled, argPattern }, { open: true, required: ["pattern"] });
 const entry: Shape = (value, path) => (typeof value === "string" ? filled : fullEntry)(value, path);
 
-const approvalsShape = objectOf(
+const fields = objectOf(
   {
     version: must("the number 1", (value) => value === 1),
     defaults: objectOf(KNOB_SHAPES, { open: true }),
@@ -58,9 +66,20 @@ const approvalsShape = objectOf(
   { open: true, required: ["version"] },
 );
 
-/** Older files call the main agent `default`, and give an entry as its pattern alone. */
-function modernize(stored: Approvals): Approvals {
-  if (!stored.agents) return stored;
+/** The entries are counted first, so that too many are refused without being checked. */
+const approvalsShape: Shape = (value, path) => {
+  const agents = isObject(value) && isObject(value.agents) ? Object.values(value.agents) : [];
+  const count = agents.reduce<number>(
+    (sum, agent) => sum + (isObject(agent) && Array.isArray(agent.allowlist) ? agent.allowlist.length : 0),
+    0,
+  );
+  if (count <= MAX_ENTRIES) return fields(value, path);
+  const fix = "remove entries from the file, or put one glob in the place of many";
+  return [{ path: ["agents"], message: `has ${count} allowlist entries, and the limit is ${MAX_ENTRIES}; ${fix}` }];
+};
+
+function modernize(stored: StoredApprovals): Approvals {
+  if (!stored.agents) return stored as Approvals;
   const { default: legacy, ...agents } = stored.agents;
   if (legacy) {
     const main = agents[DEFAULT_AGENT];
@@ -70,12 +89,16 @@ function modernize(stored: Approvals): Approvals {
   for (const agent of Object.values(agents)) {
     agent.allowlist &&= agent.allowlist.map((each) => (typeof each === "string" ? { pattern: each } : each));
   }
-  return { ...stored, agents };
+  return { ...stored, agents } as Approvals;
 }
 
 /** `file` names the text in errors. */
+export function parseStoredApprovals(text: string, file: string): StoredApprovals {
+  return readJson(text, approvalsShape, (faults) => new ApprovalsFileError(file, faults)) as StoredApprovals;
+}
+
 export function parseApprovals(text: string, file: string): Approvals {
-  return modernize(readJson(text, approvalsShape, (faults) => new ApprovalsFileError(file, faults)) as Approvals);
+  return modernize(parseStoredApprovals(text, file));
 }
 
 export function approvalsPath(stateDir: string = stateFolder()): string {
@@ -85,8 +108,9 @@ export function approvalsPath(stateDir: string = stateFolder()): string {
 /** A file that does not exist sets nothing. One that cannot be read is an error, since it may hold a limit. */
 export function readApprovalsText(path: string): string {
   try {
-    return readFileSync(path, "utf8");
+    return readJsonText(path);
   } catch (error) {
+    if (error instanceof JsonError) throw new ApprovalsFileError(path, [error.message]);
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") return '{\n  "version": 1\n}\n';
     throw new ApprovalsFileError(path, [`it cannot be read (${code})`]);
@@ -114,7 +138,7 @@ export function agentKey(agentId: string): string {
 
 /** The parts of the file that apply to an agent, its own first. */
 export function scopesOf({ agents = {} }: Approvals, agentId: string): [key: string, scope: AgentApprovals][] {
-  return [...new Set([agentKey(agentId), EVERY_AGENT])].flatMap((key) =>
-    Object.entries(agents).filter(([each]) => each === key),
+  return [...new Set([agentKey(agentId), EVERY_AGENT])].flatMap((key): [string, AgentApprovals][] =>
+    Object.hasOwn(agents, key) && agents[key] ? [[key, agents[key]]] : [],
   );
 }

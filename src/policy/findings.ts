@@ -2,6 +2,8 @@ import { basename } from "node:path";
 import type { Finding } from "../config/error.ts";
 import { stateFolder } from "../config/file.ts";
 import { withPolicyLock } from "./approvals-edit.ts";
+import { scopesOf } from "./approvals-file.ts";
+import { agentMistake, entryMistake } from "./approvals-lint.ts";
 import { editRequested } from "./config-edit.ts";
 import { effectivePolicy, type Layers, namedAgents, type Policy } from "./effective.ts";
 import { isInterpreter } from "./interpreters.ts";
@@ -54,16 +56,25 @@ function* findingsOn(
   for (const name of unprofiled(policy)) {
     yield ["config: safeBins", `${name} has no profile, so it never passes; add safeBinProfiles.${name}`, true];
   }
-  const own = Object.entries(host.agents ?? {}).find(([key]) => key === policy.agentId)?.[1].allowlist ?? [];
+  const own = scopesOf(host, policy.agentId).find(([key]) => key === policy.agentId)?.[1].allowlist ?? [];
   for (const [index, { pattern, argPattern }] of own.entries()) {
-    const risk = argPattern ? undefined : entryRisk(pattern, policy);
+    // An entry that can never match is no risk, and `lintApprovals` names it.
+    const risk = argPattern || entryMistake({ pattern }) ? undefined : entryRisk(pattern, policy);
     if (risk) yield [`approvals file: agents.${policy.agentId}.allowlist[${index}]`, `${pattern} ${risk}`];
+  }
+}
+
+function* misspeltAgents(layers: PolicyLayers): Generator<[key: string, message: string]> {
+  const ids = new Set(namedAgents(layers));
+  for (const [index, { id }] of (layers.requested.agents?.list ?? []).entries()) {
+    const mistake = agentMistake(id, ids);
+    if (mistake) yield [`config: agents.list[${index}].id`, mistake];
   }
 }
 
 /** What is risky or has no effect, in either layer and for any agent. */
 export function policyFindings(layers: PolicyLayers): PolicyFinding[] {
-  const all = policiesIn(layers).flatMap((policy) => [...findingsOn(policy, layers)]);
+  const all = [...policiesIn(layers).flatMap((policy) => [...findingsOn(policy, layers)]), ...misspeltAgents(layers)];
   const distinct = new Map(all.map(([key, message, fixable = false]) => [key + message, { key, message, fixable }]));
   return [...distinct.values()];
 }

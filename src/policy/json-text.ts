@@ -1,87 +1,30 @@
 import { isDeepStrictEqual } from "node:util";
-import JSON5 from "json5";
+import { describeFinding } from "../config/error.ts";
+import { checkSize, JsonError, lineAt, parseJson, type Span } from "../config/json.ts";
 import { isObject, keyOf, type Path, type Shape } from "./shape.ts";
 
 // Finds and changes values in JSON or JSON5 text that parses, leaving the comments and layout around them alone.
 
-interface Value {
-  start: number;
-  end: number;
-  members: Member[];
-}
-
-interface Member {
-  key: string | number;
-  /** Just past the bracket or comma before it. */
-  from: number;
-  /** Where its key starts, or its value in a list. */
-  start: number;
-  value: Value;
-  comma?: number;
-}
-
-const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
-const TOKEN = /"(?:[^"\\]+|\\[\s\S])*"|'(?:[^'\\]+|\\[\s\S])*'|[^\s{}[\]:,/]+|./y;
-
-/** JSON5 takes comments and names the line of a fault, but on a long allowlist it is too slow to go first. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    try {
-      return JSON5.parse(text);
-    } catch (error) {
-      const fault = (error as Error).message.replace(/^JSON5: (.*) at (\d+):\d+$/, "line $2: $1");
-      throw new SyntaxError(`${fault}; it must be JSON, saved as UTF-8`);
-    }
-  }
-}
-
-function endOf(pattern: RegExp, text: string, at: number): number {
-  pattern.lastIndex = at;
-  return at + (pattern.exec(text)?.[0].length ?? 0);
-}
-
-function outline(text: string, from: number): Value {
-  const start = endOf(GAP, text, from);
-  const members: Member[] = [];
-  if (text[start] !== "{" && text[start] !== "[") return { start, end: endOf(TOKEN, text, start), members };
-
-  for (let at = start + 1; ; ) {
-    const first = endOf(GAP, text, at);
-    if (text[first] === "}" || text[first] === "]") return { start, end: first + 1, members };
-    let key: string | number = members.length;
-    let valueFrom = first;
-    if (text[start] === "{") {
-      valueFrom = endOf(GAP, text, endOf(TOKEN, text, first)) + 1;
-      key = Object.keys(parseJson(`{${text.slice(first, valueFrom)}0}`) as object).join();
-    }
-    const value = outline(text, valueFrom);
-    const next = endOf(GAP, text, value.end);
-    const comma = text[next] === "," ? next : undefined;
-    members.push({ key, from: at, start: first, value, comma });
-    at = comma === undefined ? value.end : comma + 1;
-  }
-}
+const MAX_FAULTS_LISTED = 20;
 
 /** The line of the value at a path. */
-export function lineOf(text: string, path: Path): number {
-  let value = outline(text, 0);
-  for (const step of path) value = value.members.findLast(({ key }) => key === step)?.value ?? value;
-  return text.slice(0, value.start).split("\n").length;
+export function lineOf(text: string, path: Path, root: Span = parseJson(text).root): number {
+  const found = path.reduce((span, step) => span.members.find(({ key }) => key === step)?.value ?? span, root);
+  return lineAt(text, found.start);
 }
 
 /** The value in the text. The error for text that does not parse, or does not fit, names the lines. */
 export function readJson(text: string, shape: Shape, unusable: (faults: string[]) => Error): unknown {
-  let content: unknown;
   try {
-    content = parseJson(text);
+    const { content, root } = parseJson(text);
+    const faults = shape(content, []).slice(0, MAX_FAULTS_LISTED);
+    if (faults.length === 0) return content;
+    throw unusable(
+      faults.map(({ path, message }) => `line ${lineOf(text, path, root)}: ${keyOf(path) || "it"} ${message}`),
+    );
   } catch (error) {
-    throw unusable([(error as Error).message]);
+    throw error instanceof JsonError ? unusable(error.findings.map(describeFinding)) : error;
   }
-  const faults = shape(content, []).slice(0, 20);
-  if (faults.length === 0) return content;
-  throw unusable(faults.map(({ path, message }) => `line ${lineOf(text, path)}: ${keyOf(path) || "it"} ${message}`));
 }
 
 interface Layout {
@@ -113,7 +56,7 @@ function successors(before: object, after: object): Map<string, string> {
   return kept;
 }
 
-function render(node: Value, before: unknown, after: unknown, layout: Layout): string {
+function render(node: Span, before: unknown, after: unknown, layout: Layout): string {
   const { text, newline } = layout;
   if (isDeepStrictEqual(before, after)) return text.slice(node.start, node.end);
   const indent = indentAt(text, node.start);
@@ -144,10 +87,8 @@ function render(node: Value, before: unknown, after: unknown, layout: Layout): s
       inComment ||= /\/\/.*$/.test(gap);
       continue;
     }
-    // Of a key that is given twice, only the last counts.
-    const counts = typeof key === "number" || node.members.findLast((other) => other.key === key) === member;
     append(text.slice(from, value.start));
-    body += counts ? render(value, old[key], now[successor], layout) : text.slice(value.start, value.end);
+    body += render(value, old[key], now[successor], layout);
     body += text.slice(value.end, comma ?? value.end);
     if (member !== staying.at(-1) || added.length > 0 || trailingComma) body += ",";
   }
@@ -171,7 +112,7 @@ function render(node: Value, before: unknown, after: unknown, layout: Layout): s
 
 /** The text, changed as little as it takes for it to hold `after`. */
 export function patchJson(text: string, after: unknown): string {
-  const root = outline(text, 0);
+  const { content, root } = parseJson(text);
   const first = root.members[0];
   const layout: Layout = {
     text,
@@ -179,5 +120,7 @@ export function patchJson(text: string, after: unknown): string {
     step: (first && indentAt(text, first.start)) || "  ",
     bare: typeof first?.key === "string" && text[first.start] !== '"',
   };
-  return text.slice(0, root.start) + render(root, parseJson(text), after, layout) + text.slice(root.end);
+  const patched = text.slice(0, root.start) + render(root, content, after, layout) + text.slice(root.end);
+  checkSize(Buffer.byteLength(patched));
+  return patched;
 }

@@ -61,10 +61,17 @@ const tools = objectOf({
   }),
 });
 
+const agents = listOf(objectOf({ id: filled, tools }, { required: ["id"] }));
+const distinctAgents: Shape = (value, path) => {
+  const faults = agents(value, path);
+  if (faults.length > 0) return faults;
+  return repeatedAgents(value as { id: string }[]).map((fault) => ({ ...fault, path: [...path, ...fault.path] }));
+};
+
 const config = objectOf(
   {
     tools,
-    agents: objectOf({ list: listOf(objectOf({ id: filled, tools }, { required: ["id"] })) }),
+    agents: objectOf({ list: distinctAgents }),
     skills: objectOf({ bins: names }),
   },
   { open: true },
@@ -81,6 +88,16 @@ function strays(content: unknown): Fault[] {
         (isObject(value) && (isObject(value.exec) || Array.isArray(value.list))),
     )
     .map(([key]) => ({ path: [key], message: "is not a known key; policy goes in tools: { exec: { … } }" }));
+}
+
+/** Of two entries for one agent, the later would lose its settings without a word. */
+export function repeatedAgents(list: readonly { id: string }[]): Fault[] {
+  const first = new Map<string, number>();
+  return list.flatMap(({ id }, index) => {
+    if (!first.has(id)) first.set(id, index);
+    if (first.get(id) === index) return [];
+    return [{ path: [index, "id"], message: `is also the id of agents.list[${first.get(id)}]; merge the two` }];
+  });
 }
 
 /** Checks the policy's keys alone, so the config's secrets need not resolve. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ASK, MODE_NAMES, SECURITY } from "./knobs.ts";
+import { repeatedAgents } from "./requested.ts";
 
 // The commands that enforce policy cannot afford to load zod, so requested.ts checks these same keys without it.
 
@@ -46,6 +47,10 @@ export const policyConfigShape = {
     .strictObject({
       list: z
         .array(z.strictObject({ id: name.describe("The agent's id"), tools: tools.optional() }))
+        .superRefine((list, context) => {
+          for (const { path, message } of repeatedAgents(list))
+            context.addIssue({ code: "custom", path: [...path], message });
+        })
         .optional()
         .describe("Each entry overrides tools.exec for one agent"),
     })

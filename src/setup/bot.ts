@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import JSON5 from "json5";
 import { type Adapter, ChannelError } from "../channel/index.ts";
 import type { Account, Config } from "../config/config.ts";
 import { ConfigError } from "../config/error.ts";
+import { JsonError, parseJson } from "../config/json.ts";
 import { propertiesOf } from "../config/json-schema.ts";
 import { secretPath } from "../config/secrets.ts";
 import { mendOf } from "../doctor/finding.ts";
@@ -32,8 +32,10 @@ export interface BotContext {
 function asWritten({ credentials }: Adapter, key: string, text: string): unknown {
   if (credentials.includes(key)) return text.startsWith("file:") ? `file:${secretPath(text, process.cwd())}` : text;
   try {
-    return /^([[{]|true$|false$)/.test(text) ? JSON5.parse(text) : text;
-  } catch {
+    return /^([[{]|true$|false$)/.test(text) ? parseJson(text).content : text;
+  } catch (error) {
+    const repeated = error instanceof JsonError && error.findings[0]?.key;
+    if (repeated) throw new Error(`--set ${key}: the value gives ${repeated} twice. Remove one`);
     throw new Error(`--set ${key}: the value is not JSON5. Put each text in a list or an object in quotes`);
   }
 }

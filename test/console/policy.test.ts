@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { DatabaseSync } from "node:sqlite";
+import { expect, onTestFinished, test } from "vitest";
+import { retryWhileLocked, withPolicyLock } from "../../src/policy/approvals-edit.ts";
 import { runCli, startServe } from "../process.ts";
 import { startRig } from "../rig.ts";
 import { signIn } from "./visitor.ts";
@@ -101,4 +103,20 @@ test("a save that is reported as refused has changed nothing", async () => {
   writeFileSync(join(server.stateDir, "config.json5"), "{ tools");
   expect((await save({ knobs: { security: "full" } })).status).toBe(422);
   expect(read()).toEqual(FILE);
+});
+
+test("while another process holds the policy lock, a save waits and the server goes on answering", async () => {
+  const { server, visitor, save, read } = await start(await startServe({}));
+  const lock = new DatabaseSync(join(server.stateDir, "policy.lock"));
+  onTestFinished(() => lock.isOpen && lock.close());
+  lock.exec("BEGIN IMMEDIATE");
+
+  const saving = save({ allowlist: [{ pattern: "ls" }] });
+  for (let call = 0; call < 20; call += 1) await visitor.get("/console/policy");
+  await expect(retryWhileLocked(() => withPolicyLock(server.stateDir, () => {}, 0), 60)).rejects.toThrow("Try again");
+  expect(read()).toEqual(FILE);
+
+  lock.close();
+  expect((await saving).status).toBe(200);
+  expect(read().agents.main.allowlist).toMatchObject([{ pattern: "ls" }]);
 });

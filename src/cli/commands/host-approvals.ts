@@ -1,7 +1,10 @@
-import { readFileSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { text } from "node:stream/consumers";
+import type { Readable } from "node:stream";
 import { type Command, Option } from "commander";
+import { visibleLine } from "../../cards/visible.ts";
+import { describeFinding } from "../../config/error.ts";
+import { checkSize } from "../../config/json.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import { EVERY_AGENT } from "../../policy/knobs.ts";
 import { examples, printJson } from "../options.ts";
@@ -17,9 +20,11 @@ const edits = (): Promise<typeof import("../../policy/approvals-edit.ts")> => im
 /** With `data`, that is printed in place of the sentence. */
 async function announce(change: string, data?: object | false): Promise<void> {
   if (data) printJson(data);
-  else console.log(change);
+  else console.log(visibleLine(change));
   await (await import("../../host/audit.ts")).reportPolicyChange(change);
 }
+
+const warn = (message: string): void => console.error(`warning: ${visibleLine(message)}`);
 
 const listOf = (agent: string): string =>
   `the allowlist of ${agent === EVERY_AGENT ? "every agent" : `agent ${agent}`}`;
@@ -37,10 +42,28 @@ async function get({ json }: { json?: boolean }): Promise<void> {
   printJson(json ? snapshot : snapshot.file);
 }
 
+/** Stops at the size limit, since a pipe may never end. */
+async function readWithinLimit(input: Readable): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of input) {
+    bytes += chunk.length;
+    checkSize(bytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
 async function set({ stdin, file }: { stdin?: boolean; file?: string }): Promise<void> {
   if (!stdin && !file) throw new Error("Give the new content with --stdin or --file");
-  const content = file ? readFileSync(file, "utf8") : await text(process.stdin);
-  (await edits()).replaceApprovals(content, file ?? "Standard input");
+  const { ApprovalsFileError, parseStoredApprovals } = await import("../../policy/approvals-file.ts");
+  const { lintApprovals } = await import("../../policy/approvals-lint.ts");
+  const source = file ?? "Standard input";
+  const content = await readWithinLimit(file ? createReadStream(file) : process.stdin).catch((error: Error) => {
+    throw new ApprovalsFileError(source, [error.message]);
+  });
+  (await edits()).replaceApprovals(content, source);
+  for (const finding of lintApprovals(parseStoredApprovals(content, source))) warn(describeFinding(finding));
   await announce("Replaced the approvals file");
 }
 
@@ -53,7 +76,9 @@ async function add(typed: string, { agent, argPattern, json }: EntryOptions): Pr
   const added = (await edits()).addEntries(agent, [entry]);
   if (added.length > 0) await announce(`Added ${describe(entry)} to ${listOf(agent)}`, json && { agent, added });
   else if (json) printJson({ agent, added });
-  else console.log(`${describe(entry)} is already on ${listOf(agent)}`);
+  else console.log(visibleLine(`${describe(entry)} is already on ${listOf(agent)}`));
+  const { agentMistake, entryMistake } = await import("../../policy/approvals-lint.ts");
+  for (const mistake of [entryMistake(entry), agentMistake(agent)]) if (mistake) warn(mistake);
 }
 
 async function remove(typed: string, { agent, json }: EntryOptions): Promise<void> {

@@ -7,13 +7,22 @@ import { remark } from "../../cards/wording.ts";
 import type { Config } from "../../config/config.ts";
 import { ConfigError } from "../../config/error.ts";
 import { parseConfigFile } from "../../config/file.ts";
-import { ApprovalsConflictError, isSameRule, saveApprovals, snapshotApprovals } from "../../policy/approvals-edit.ts";
+import { JsonError } from "../../config/json.ts";
+import {
+  ApprovalsConflictError,
+  PolicyLockedError,
+  retryWhileLocked,
+  ruleKey,
+  saveApprovals,
+  snapshotApprovals,
+} from "../../policy/approvals-edit.ts";
 import {
   type AgentApprovals,
   type Approvals,
   ApprovalsFileError,
   agentKey,
   type Entry,
+  MAX_ENTRIES,
 } from "../../policy/approvals-file.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "../../policy/knobs.ts";
@@ -38,17 +47,23 @@ const editInput: z.ZodType<PolicyEdit> = z.strictObject({
   hash: z.string(),
   agent: z.string().trim().min(1).max(4096).transform(agentKey).nullable().default(null),
   knobs,
-  allowlist: z.array(z.strictObject({ pattern: z.string(), argPattern: z.string().nullish() })).max(5000),
+  allowlist: z.array(z.strictObject({ pattern: z.string(), argPattern: z.string().nullish() })).max(MAX_ENTRIES),
 });
+
+function refuse(error: unknown): never {
+  if (error instanceof ApprovalsConflictError) throw new Refusal(409, "stale", error.message);
+  if (error instanceof PolicyLockedError) throw new Refusal(503, "busy", error.message);
+  if (error instanceof ApprovalsFileError || error instanceof ConfigError || error instanceof JsonError) {
+    throw new Refusal(422, "unusable", error.message);
+  }
+  throw error;
+}
 
 function asRefusal<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof ApprovalsConflictError) throw new Refusal(409, "stale", error.message);
-    if (error instanceof ApprovalsFileError || error instanceof ConfigError)
-      throw new Refusal(422, "unusable", error.message);
-    throw error;
+    return refuse(error);
   }
 }
 
@@ -104,19 +119,19 @@ function newEntry({ pattern: typed, argPattern }: PolicyEdit["allowlist"][number
 function edited(before: AgentApprovals, edit: PolicyEdit): AgentApprovals {
   const scope = { ...before, ...knobsOf(edit.knobs) };
   if (edit.agent === null) return scope;
-  const allowlist: Entry[] = [];
-  for (const wanted of edit.allowlist) {
-    const entry = before.allowlist?.find((old) => isSameRule(old, wanted)) ?? newEntry(wanted);
-    if (!allowlist.some((other) => isSameRule(other, entry))) allowlist.push(entry);
-  }
+  const old = Map.groupBy(before.allowlist ?? [], ruleKey);
+  const entries = edit.allowlist.map((wanted) => old.get(ruleKey(wanted))?.[0] ?? newEntry(wanted));
+  const allowlist = [...Map.groupBy(entries, ruleKey).values()].flatMap((same) => same.slice(0, 1));
   return { ...scope, allowlist: allowlist.length > 0 ? allowlist : undefined };
 }
 
 function changesBetween(before: AgentApprovals, after: AgentApprovals): string[] {
-  const missing = (from: AgentApprovals, to: AgentApprovals): string[] =>
-    (from.allowlist ?? [])
-      .filter((entry) => !to.allowlist?.some((other) => isSameRule(entry, other)))
+  const missing = (from: AgentApprovals, to: AgentApprovals): string[] => {
+    const present = new Set(to.allowlist?.map(ruleKey));
+    return (from.allowlist ?? [])
+      .filter((entry) => !present.has(ruleKey(entry)))
       .map(({ pattern, argPattern }) => (argPattern ? `${pattern} (${argPattern})` : pattern));
+  };
   return [
     ...KNOB_NAMES.filter((name) => before[name] !== after[name]).map((name) =>
       after[name] === undefined ? `unset ${name}` : `set ${name} to ${after[name]}`,
@@ -141,13 +156,12 @@ export async function savePolicy(
   const edit = parseInput(editInput, body);
   // A config that cannot be read must refuse the save, and not only the reply to it.
   policyView(core.config, stateDir);
-  const changes = asRefusal(() => {
-    const { file } = snapshotApprovals(stateDir);
-    const before = scopeIn(file, edit.agent);
-    const after = edited(before, edit);
-    saveApprovals(withScope(file, edit.agent, after), edit.hash, stateDir);
-    return changesBetween(before, after);
-  });
+  const { file } = asRefusal(() => snapshotApprovals(stateDir));
+  const before = scopeIn(file, edit.agent);
+  const after = edited(before, edit);
+  const content = withScope(file, edit.agent, after);
+  await retryWhileLocked(() => saveApprovals(content, edit.hash, stateDir, 0)).catch(refuse);
+  const changes = changesBetween(before, after);
 
   const where = edit.agent === null ? "defaults" : `agents.${edit.agent}`;
   // A row for each, so that a long change cannot push another out of the log.
