@@ -1,5 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import { countPending } from "../store/approvals.ts";
+import { DamagedStoreError } from "../store/database.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 
@@ -8,7 +9,9 @@ export function healthRoutes(app: FastifyInstance, { core, board, metrics }: Ser
   app.get("/healthz", async () => ({ status: "alive" }));
 
   app.get("/readyz", async () => {
-    await countPending(core.store.db);
+    await countPending(core.store.db).catch((error: unknown) => {
+      throw error instanceof DamagedStoreError ? new Refusal(503, "store-unavailable", error.publicMessage) : error;
+    });
     const down = board.links
       .filter(({ state }) => state !== "connected")
       .map(({ name, state }) => `${name} is ${state}`);

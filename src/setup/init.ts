@@ -10,7 +10,7 @@ import { examine } from "../doctor/examine.ts";
 import { type OpenClawConfig, readOpenClaw, usualOpenClawPath } from "../doctor/openclaw-config.ts";
 import { BUILT_IN, configure } from "../platforms.ts";
 import { storeLocation } from "../store/open.ts";
-import { lockSqlite } from "../store/sqlite.ts";
+import { lockSqlite } from "../store/sqlite-lock.ts";
 import { approverIds, withApprovers } from "./approvers.ts";
 import { setUpBot, withSettings } from "./bot.ts";
 import { Cancelled, Dialogue } from "./dialogue.ts";

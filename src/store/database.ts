@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Db } from "./tables.ts";
 
 /** The store could not be read or written, so nothing may be acknowledged. */
@@ -7,6 +8,39 @@ export class StoreError extends Error {
   constructor(cause: unknown) {
     const { message, code } = cause as NodeJS.ErrnoException;
     super(`The store is unavailable: ${message || code}`);
+  }
+}
+
+/** The store cannot be used until a setting is changed. */
+export class StoreSetupError extends StoreError {
+  readonly fault: string;
+  readonly mend: string;
+
+  constructor(fault: string, mend: string) {
+    super(new Error(`${fault}. To mend it, ${mend}`));
+    this.fault = fault;
+    this.mend = mend;
+  }
+}
+
+const restoreSteps = (file: string): string =>
+  `stop the server, move ${file} and its -wal and -shm files to another folder, and copy a backup to ${file}. ` +
+  "With no backup, the next start makes an empty store";
+
+/** A SQLite store that has lost data. Unlike other store errors, this one does not pass. */
+export class DamagedStoreError extends StoreError {
+  readonly fault: string;
+  readonly mend: string;
+  /** The message without the folder, for a caller that has no token. */
+  readonly publicMessage: string;
+
+  constructor(path: string, fault: string) {
+    super(new Error(fault));
+    this.fault = fault;
+    this.mend = restoreSteps(path);
+    const describe = (file: string): string => `The store is damaged: ${fault}. To restore it, ${restoreSteps(file)}`;
+    this.message = describe(path);
+    this.publicMessage = describe(basename(path));
   }
 }
 
@@ -30,10 +64,16 @@ export interface Database {
   readonly peers?: Peers;
   /** Reads the tables as they stood at one moment, while others go on writing. */
   snapshot<T>(read: (db: Db) => Promise<T>): Promise<T>;
+  /** SQLite only. Reads the whole file, and rejects with a `DamagedStoreError` if any of it is malformed. */
+  checkIntegrity?(): Promise<void>;
+  /** PostgreSQL only. Rejects if a pooler shares sessions between clients, which a server cannot work with. */
+  checkPooling?(): Promise<void>;
   close(): Promise<void>;
 }
 
 export interface OpenOptions {
   /** As a server, which needs SQLite to itself and joins the other replicas on PostgreSQL. */
   serve: boolean;
+  /** Hears of trouble that is found after opening, perhaps with no call to fail. */
+  onError?(error: Error): void;
 }

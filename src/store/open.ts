@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Database, OpenOptions } from "./database.ts";
+import { hasStore } from "./sqlite-files.ts";
 
 export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//.test(location);
 
@@ -17,7 +17,7 @@ export async function openDatabase(location: string, options: OpenOptions): Prom
 
 /** For a command that reads a store, which may be in use. It closes the store afterwards. */
 export async function readDatabase<T>(location: string, read: (database: Database) => Promise<T>): Promise<T> {
-  if (!isPostgresUrl(location) && !existsSync(location)) {
+  if (!isPostgresUrl(location) && !hasStore(location)) {
     throw new Error(`There is no store at ${location}. "countersign serve" creates it`);
   }
   const database = await openDatabase(location, { serve: false });

@@ -1,8 +1,10 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
 import pg from "pg";
-import { type Database, type OpenOptions, StoreError } from "./database.ts";
+import type { Database, OpenOptions } from "./database.ts";
 import { migrate } from "./migrations.ts";
+import { fail } from "./postgres-errors.ts";
 import { PostgresPeers } from "./postgres-peers.ts";
+import { refuseSharedSessions } from "./postgres-pooling.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const TIMEOUT_MS = 5000;
@@ -10,10 +12,6 @@ const TIMEOUT_MS = 5000;
 const OLDEST_VERSION = 14;
 /** Bad data, a constraint, a size limit: the statement is at fault, and the store is well. */
 const REFUSED_VALUE = /^(22|23|54)/;
-
-function fail(error: unknown): never {
-  throw new StoreError(error);
-}
 
 /** Turns the database's failures into `StoreError`s, and never returns a connection that has failed to the pool. */
 function forKysely(pool: pg.Pool): PostgresPool {
@@ -62,6 +60,14 @@ async function refuseUnfit(db: Db): Promise<void> {
   }
 }
 
+/**
+ * A replica that freezes while it holds the head row would stop all the others, so the database ends its session.
+ * This is a statement because PgBouncer refuses the same setting as a startup parameter.
+ */
+async function limitIdleTransactions(client: pg.ClientBase): Promise<void> {
+  await client.query(`set idle_in_transaction_session_timeout = ${TIMEOUT_MS}`);
+}
+
 export async function openPostgres(url: string, { serve }: OpenOptions): Promise<Database> {
   refuseMisread(url);
   const settings: pg.PoolConfig = {
@@ -70,10 +76,13 @@ export async function openPostgres(url: string, { serve }: OpenOptions): Promise
     connectionTimeoutMillis: TIMEOUT_MS,
     keepAlive: true,
   };
+  const checkPooling = (): Promise<void> => refuseSharedSessions({ ...settings, query_timeout: 2 * TIMEOUT_MS });
+  // This comes first, so that nothing is set on a session that belongs to others too.
+  if (serve) await checkPooling();
+
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
-  // A replica that freezes while it holds the head row would stop all the others, so the database ends its session.
-  const timeouts = serve && { query_timeout: 2 * TIMEOUT_MS, idle_in_transaction_session_timeout: TIMEOUT_MS };
+  const timeouts = serve && { query_timeout: 2 * TIMEOUT_MS, onConnect: limitIdleTransactions };
   const pool = new pg.Pool({ ...settings, ...timeouts, types });
   // A broken connection also fails the query that uses it, and is handled there.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
@@ -94,6 +103,7 @@ export async function openPostgres(url: string, { serve }: OpenOptions): Promise
   return {
     db,
     peers,
+    checkPooling,
     snapshot: (read) => db.transaction().setIsolationLevel("repeatable read").execute(read),
     async close() {
       await peers?.close();

@@ -1,96 +1,97 @@
-import { closeSync, existsSync, openSync } from "node:fs";
-import { DatabaseSync, type SQLInputValue } from "node:sqlite";
-import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
-import { type Database, type OpenOptions, StoreError } from "./database.ts";
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import type { Database, OpenOptions } from "./database.ts";
 import { migrate, refuseNewer } from "./migrations.ts";
-import type { Tables } from "./tables.ts";
+import { findDamage, findDamageInBackground } from "./sqlite-check.ts";
+import { BUSY_TIMEOUT_MS, Connection } from "./sqlite-connection.ts";
+import { hasWriteAheadLog, realPath, refuseLostFile, watchForLoss } from "./sqlite-files.ts";
+import { lockSqlite, refuseUseThroughHardLink } from "./sqlite-lock.ts";
 
-const SQLITE_BUSY = 5;
-/** Too big, a constraint, a wrong type: the statement is at fault, and the store is well. */
-const REFUSED_VALUE = [18, 19, 20];
-const CACHED_STATEMENTS = 256;
+/** A larger store is checked in the background, so that the time to start does not grow with it. */
+const CHECKED_INLINE_BYTES = 32 * 2 ** 20;
 
-const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+function formatOf(connection: Connection): number {
+  const rows = (query: string): Record<string, unknown>[] =>
+    connection.run(() => connection.sqlite.prepare(query).all());
+  const tables = rows("select name from sqlite_schema").map(({ name }) => name);
+  // The first release leaves a database with no tables if its first start is killed.
+  if (tables.length === 0) return 0;
+  const format = tables.includes("format") && rows("select * from format")[0]?.version;
+  if (typeof format !== "number") throw connection.markDamaged("it is a SQLite file, but not a Countersign store");
+  return format;
+}
 
-function guarded<T>(call: () => T): T {
+/** The file appears only once it has its tables, so an empty one is always a loss. Hold the lock to call this. */
+async function create(path: string): Promise<void> {
+  if (existsSync(path)) return;
+  const draft = `${path}.new`;
+  for (const file of [draft, `${draft}-journal`]) rmSync(file, { force: true });
+  // It holds commands and keys, and SQLite gives its journal the mode of this file.
+  writeFileSync(draft, "", { mode: 0o600 });
+  const { db, sqlite } = new Connection(draft);
   try {
-    return call();
-  } catch (error) {
-    throw REFUSED_VALUE.includes(codeOf(error)) ? error : new StoreError(error);
+    await db.transaction().execute((tx) => migrate(tx, 0));
+    sqlite.close();
+    renameSync(draft, path);
+  } finally {
+    if (sqlite.isOpen) sqlite.close();
+    rmSync(draft, { force: true });
   }
 }
 
-/** Kysely expects the shape of better-sqlite3. */
-function forKysely(sqlite: DatabaseSync): SqliteDatabase {
-  const statements = new Map<string, SqliteStatement>();
-  const prepare = (text: string): SqliteStatement => {
-    const statement = guarded(() => sqlite.prepare(text));
-    return {
-      reader: statement.columns().length > 0,
-      all: (values) => guarded(() => statement.all(...(values as SQLInputValue[]))),
-      run: (values) => guarded(() => statement.run(...(values as SQLInputValue[]))),
-      iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
-    };
-  };
-  return {
-    get inTransaction() {
-      return sqlite.isTransaction;
-    },
-    close: () => sqlite.close(),
-    prepare(text) {
-      if (statements.size > CACHED_STATEMENTS) statements.clear();
-      const statement = statements.get(text) ?? prepare(text);
-      statements.set(text, statement);
-      return statement;
-    },
-  };
-}
+export async function openSqlite(location: string, { serve, onError = () => {} }: OpenOptions): Promise<Database> {
+  const path = realPath(location);
+  using opened = new DisposableStack();
+  if (serve) opened.use(lockSqlite(path));
+  refuseLostFile(path);
+  if (!existsSync(path)) {
+    using _lock = serve ? undefined : lockSqlite(path);
+    await create(path);
+  }
 
-/** A lock that the operating system lifts when the process ends, however it ends. */
-export function lockSqlite(path: string): DatabaseSync {
-  const holder = new DatabaseSync(`${path}.lock`);
-  try {
-    holder.exec("pragma journal_mode = memory; begin exclusive");
-    return holder;
-  } catch (error) {
-    holder.close();
-    if (codeOf(error) !== SQLITE_BUSY) throw new StoreError(error);
-    throw new Error(
-      `A Countersign server is already using ${path}. Stop it first: only PostgreSQL (store.url) can be shared`,
+  const { nlink, size } = statSync(path);
+  // A server that runs under this same name has a log here, and other commands may work beside it.
+  const mustBeAlone = nlink > 1 && (serve || !hasWriteAheadLog(path));
+  const connection = new Connection(path);
+  const { db, sqlite } = connection;
+  opened.use(sqlite);
+  const closing = opened.adopt(new AbortController(), (controller) => controller.abort());
+  const isLarge = size > CHECKED_INLINE_BYTES;
+  const refuseDamage = (fault: string): void => {
+    if (fault) throw connection.markDamaged(fault);
+  };
+
+  const format = formatOf(connection);
+  refuseNewer(format);
+  if (mustBeAlone) refuseUseThroughHardLink(sqlite, path);
+  if (serve && !isLarge) refuseDamage(connection.run(() => findDamage(sqlite, "quick_check")));
+  connection.run(() =>
+    sqlite.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}; pragma journal_mode = wal; pragma synchronous = full`),
+  );
+  await db.transaction().execute((tx) => migrate(tx, format));
+
+  connection.onDamage = onError;
+  if (serve) opened.defer(watchForLoss(path, (fault) => connection.markDamaged(fault)));
+  if (serve && isLarge) {
+    findDamageInBackground(path, "quick_check", closing.signal).then(
+      (fault) => fault && connection.markDamaged(fault),
+      (error: Error) => closing.signal.aborted || onError(new Error(`The store was not checked: ${error.message}`)),
     );
   }
-}
 
-function formatOf(sqlite: DatabaseSync): number {
-  const exists = sqlite.prepare("select 1 from sqlite_schema where name = 'format'").get();
-  return exists ? Number(sqlite.prepare("select version from format").get()?.version) : 0;
-}
-
-export async function openSqlite(path: string, { serve }: OpenOptions): Promise<Database> {
-  const holder = serve ? lockSqlite(path) : undefined;
-  let sqlite: DatabaseSync | undefined;
-  try {
-    // It holds commands and keys, and SQLite gives its journal the mode of this file.
-    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-    const opened = guarded(() => new DatabaseSync(path, { timeout: 5000 }));
-    sqlite = opened;
-    const format = guarded(() => formatOf(opened));
-    refuseNewer(format);
-    opened.exec("pragma journal_mode = wal; pragma synchronous = full");
-
-    const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: forKysely(opened) }) });
-    await db.transaction().execute((tx) => migrate(tx, format));
-    return {
-      db,
-      snapshot: (read) => db.transaction().execute(read),
-      async close() {
-        await db.destroy();
-        holder?.close();
-      },
-    };
-  } catch (error) {
-    sqlite?.close();
-    holder?.close();
-    throw error;
-  }
+  const kept = opened.move();
+  return {
+    db,
+    snapshot: (read) => db.transaction().execute(read),
+    async checkIntegrity() {
+      refuseDamage(
+        isLarge
+          ? await findDamageInBackground(path, "integrity_check", closing.signal)
+          : connection.run(() => findDamage(sqlite, "integrity_check")),
+      );
+    },
+    async close() {
+      await db.destroy();
+      kept.dispose();
+    },
+  };
 }

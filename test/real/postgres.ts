@@ -30,21 +30,28 @@ export async function query(url, text, values?) {
     .finally(() => client.end());
 }
 
-/** A throwaway cluster on loopback, with PostgreSQL's usual durability. */
-export async function startPostgres() {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export const unprivileged = () =>
+  process.getuid() === 0 && {
+    uid: Number(output("id", "-u", "postgres")),
+    gid: Number(output("id", "-g", "postgres")),
+  };
+
+/** A throwaway cluster on loopback, with PostgreSQL's usual durability. With a `key` and a `cert` it offers TLS. */
+export async function startPostgres(tls?) {
   const bin = binaries();
   const folder = mkdtempSync(join(tmpdir(), "countersign-postgres-"));
   const password = randomBytes(12).toString("hex");
   writeFileSync(join(folder, "password"), password);
-  // PostgreSQL refuses to run as root.
-  const owner = process.getuid() === 0 && {
-    uid: Number(output("id", "-u", "postgres")),
-    gid: Number(output("id", "-g", "postgres")),
-  };
+  const owner = unprivileged();
   if (owner) for (const path of [folder, join(folder, "password")]) chownSync(path, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder, env: { LC_ALL: "C" } };
   const setUp = "-D data -U countersign -E UTF8 -A scram-sha-256 --pwfile password --no-sync";
   execFileSync(join(bin, "initdb"), setUp.split(" "), options);
+  for (const [name, pem] of Object.entries(tls ? { "server.key": tls.key, "server.crt": tls.cert } : {})) {
+    writeFileSync(join(folder, "data", name), pem, { mode: 0o600 });
+    if (owner) chownSync(join(folder, "data", name), owner.uid, owner.gid);
+  }
 
   const port = await sparePort();
   const urlOf = (database) => `postgres://countersign:${password}@127.0.0.1:${port}/${database}`;
@@ -69,7 +76,7 @@ export async function startPostgres() {
       return urlOf(name);
     },
     async start() {
-      const args = ["-D", "data", "-h", "127.0.0.1", "-p", String(port), "-k", ""];
+      const args = ["-D", "data", "-h", "127.0.0.1", "-p", String(port), "-k", "", "-c", `ssl=${Boolean(tls)}`];
       server = spawn(join(bin, "postgres"), args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
       exited = once(server, "exit");
       let log = "";

@@ -1,6 +1,7 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
+import { DamagedStoreError } from "../../store/database.ts";
 import { examples, printJson, storeOf } from "../options.ts";
 
 type Output = { json?: boolean };
@@ -11,6 +12,8 @@ async function copy(from: string, to: string): Promise<Record<string, number>> {
     import("../../store/copy.ts"),
   ]);
   return readDatabase(from, async (source) => {
+    // A damaged index can hide rows, and the copy would then look whole.
+    await source.checkIntegrity?.();
     const destination = await openDatabase(to, { serve: false });
     return copyStore(source, destination).finally(() => destination.close());
   });
@@ -29,7 +32,7 @@ async function copyToFile(from: string, file: string): Promise<Record<string, nu
   } catch (error) {
     throw new Error(`No backup was written to ${path}. ${(error as Error).message}`);
   } finally {
-    rmSync(partial, { force: true });
+    for (const file of [partial, `${partial}.lock`]) rmSync(file, { force: true });
   }
 }
 
@@ -67,13 +70,22 @@ export function register(program: Command): void {
       const { isPostgresUrl, storeLocation } = await import("../../store/open.ts");
       const { stateFolder } = await import("../../config/file.ts");
       const { readSecret } = await import("../../config/secrets.ts");
-      const { lockSqlite } = await import("../../store/sqlite.ts");
+      const { lockSqlite } = await import("../../store/sqlite-lock.ts");
       const to = url ? readSecret(url, process.cwd(), process.env) : await storeOf(command);
       if (!isPostgresUrl(to)) throw new Error("Give a postgres:// URL to copy to, or set store.url");
 
       const live = storeLocation(undefined, stateFolder());
       // A server that went on writing would leave its later answers behind.
       const lock = options.from || !existsSync(live) ? undefined : lockSqlite(live);
-      report(await copy(resolve(options.from ?? live), to).finally(() => lock?.close()), options);
+      try {
+        report(await copy(resolve(options.from ?? live), to), options);
+      } catch (error) {
+        if (!options.from || !(error instanceof DamagedStoreError)) throw error;
+        throw new Error(
+          `The backup ${options.from} is damaged: ${error.fault}. Nothing was copied. Use another backup`,
+        );
+      } finally {
+        lock?.close();
+      }
     });
 }

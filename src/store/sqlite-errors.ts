@@ -1,0 +1,11 @@
+const BUSY = 5;
+/** A malformed page, or no database at all. */
+const DAMAGE = [11, 26];
+/** Too big, a constraint, a wrong type: the statement is at fault, and the store is well. */
+const REFUSED_VALUE = [18, 19, 20];
+
+const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+
+export const isBusy = (error: unknown): boolean => codeOf(error) === BUSY;
+export const isDamage = (error: unknown): boolean => DAMAGE.includes(codeOf(error));
+export const isRefusedValue = (error: unknown): boolean => REFUSED_VALUE.includes(codeOf(error));

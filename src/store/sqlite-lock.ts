@@ -1,0 +1,39 @@
+import { DatabaseSync } from "node:sqlite";
+import { StoreError } from "./database.ts";
+import { isBusy } from "./sqlite-errors.ts";
+import { realPath } from "./sqlite-files.ts";
+
+/** Long enough for another command to finish creating the store. */
+const WAIT_MS = 500;
+const STOP_IT = "Stop it first: only PostgreSQL (store.url) can be shared";
+
+/** A lock that the operating system lifts when the process ends, however it ends. */
+export function lockSqlite(location: string): DatabaseSync {
+  const path = realPath(location);
+  const holder = new DatabaseSync(`${path}.lock`, { timeout: WAIT_MS });
+  try {
+    holder.exec("pragma journal_mode = memory; begin exclusive");
+    return holder;
+  } catch (error) {
+    holder.close();
+    if (!isBusy(error)) throw new StoreError(error);
+    throw new Error(`A Countersign server is already using ${path}. ${STOP_IT}`);
+  }
+}
+
+/**
+ * Each hard link has its own lock file and its own log, so only the database file can tell that it is in use. Every
+ * connection in WAL mode keeps a shared lock on it. This one takes the exclusive lock for a moment, and then keeps its
+ * shared one, so of two that start together at most one gets through.
+ */
+export function refuseUseThroughHardLink(sqlite: DatabaseSync, path: string): void {
+  try {
+    sqlite.exec(`
+      pragma busy_timeout = ${WAIT_MS}; pragma journal_mode = wal; select 1 from sqlite_schema;
+      pragma locking_mode = exclusive; begin immediate; commit;
+      pragma locking_mode = normal; begin immediate; commit`);
+  } catch (error) {
+    if (!isBusy(error)) throw error;
+    throw new Error(`${path} has a hard link, and another process is already using the file. ${STOP_IT}`);
+  }
+}
