@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { Account } from "@microsoft/teams.api";
 import {
   type Address,
   ChannelError,
@@ -6,29 +7,29 @@ import {
   type Conversation,
   type Host,
   type MessageRef,
+  type Network,
 } from "../../src/channel/index.ts";
 import { conversationOf, encodeConversation, isChannel } from "./address.ts";
 import { render } from "./card.ts";
 import type { Config } from "./config.ts";
-import { type Api, createConnector, type Operation } from "./connector.ts";
+import { createConnector, type Operation } from "./connector.ts";
 import { Login } from "./login.ts";
 import { References } from "./references.ts";
 import { Verifier } from "./verifier.ts";
 import { createWebhook } from "./webhook.ts";
 
-// The SDK's types demand fields that Teams does not.
-type NewConversation = Parameters<Api["createConversation"]>[0];
-type MembersPage = Parameters<Api["getConversationPagedMembers"]>[1];
+/** The SDK puts ids into a URL's path as they are. */
+const inPath = encodeURIComponent;
 
 function hasCode(error: unknown, code: string): boolean {
   return error instanceof ChannelError && error.code === code;
 }
 
-export function connect(config: Config, host: Host): Connection {
+export function connect(config: Config, host: Host, network: Network): Connection {
   const { appId, tenantId } = config;
-  const login = new Login(config);
-  const connector = createConnector(login);
-  const verifier = new Verifier(config);
+  const login = new Login(config, network);
+  const connector = createConnector(login, network);
+  const verifier = new Verifier(config, network);
   const references = new References(config, host.state);
 
   async function call<T>(conversation: Conversation, operation: Operation<T>): Promise<T> {
@@ -36,14 +37,15 @@ export function connect(config: Config, host: Host): Connection {
   }
 
   async function openPersonalChat(userId: string): Promise<string> {
+    // The SDK's type for a member demands fields that Teams does not.
     const chat = {
       isGroup: false,
       bot: { id: `28:${appId}` },
-      members: [{ id: userId }],
+      members: [{ id: userId } as Account],
       tenantId,
       channelData: { tenant: { id: tenantId } },
-    } as NewConversation;
-    const { id } = await connector(config.serviceUrl, (api, options) => api.createConversation(chat, options));
+    };
+    const { id } = await connector(config.serviceUrl, (api) => api.create(chat));
     if (!id) throw ChannelError.transient("Teams gave the chat no id");
     await references.keepPersonalChat(userId, id);
     return id;
@@ -96,32 +98,28 @@ export function connect(config: Config, host: Host): Connection {
       reopening(target, async (conversation) => {
         const threadId = conversation.threadId ?? (isChannel(conversation.id) ? replyTo : undefined);
         const wireId = encodeConversation(conversation.id, threadId);
-        const { id } = await call(conversation, (api, options) =>
-          api.sendToConversation(wireId, render(message), options),
-        );
+        const { id } = await call(conversation, (api) => api.createActivity(inPath(wireId), render(message)));
         if (!id) throw ChannelError.transient("Teams gave the message no id");
         return { conversation, id };
       }),
 
     update: (ref, message) =>
-      change(ref, (wireId) => (api, options) => api.updateActivity(wireId, ref.id, render(message), options)),
+      change(ref, (wireId) => (api) => api.updateActivity(inPath(wireId), inPath(ref.id), render(message))),
 
-    remove: (ref) => change(ref, (wireId) => (api, options) => api.deleteActivity(wireId, ref.id, options)),
+    remove: (ref) => change(ref, (wireId) => (api) => api.deleteActivity(inPath(wireId), inPath(ref.id))),
 
     webhook: createWebhook({ tenantId, host, verifier, references }),
 
     /** Teams tells a bot its name only in activities. */
     async identify() {
-      await Promise.all([login.renew(), verifier.signingKey("any")]);
+      await Promise.all([login.renew(), verifier.loadKeys()]);
       return `app ${appId}`;
     },
 
     /** Only a bot that is installed in a conversation may list its members. */
     async reach(address) {
       await reopening(await resolve(address), (conversation) =>
-        call(conversation, (api, options) =>
-          api.getConversationPagedMembers(conversation.id, options as MembersPage & typeof options),
-        ),
+        call(conversation, (api) => api.getPagedMembers(inPath(conversation.id))),
       );
     },
   };

@@ -1,4 +1,4 @@
-import { ChannelError } from "../../src/channel/index.ts";
+import { ChannelError, z } from "../../src/channel/index.ts";
 
 export const CALL_TIMEOUT_MS = 15_000;
 
@@ -46,34 +46,36 @@ export function unreachable(service: string, error: unknown): ChannelError {
   );
 }
 
-/** The parts of the SDK's `RestError` that are safe to read. */
-export interface RestError {
-  statusCode?: number;
-  code?: string;
-  message: string;
-  response?: { headers: { get(name: string): string | undefined } };
+/** The parts of the SDK's error that are safe to read. */
+export interface HttpError {
+  response?: { status: number; headers: Record<string, string | undefined>; data: unknown };
 }
+
+const errorBody = z.object({ error: z.object({ code: z.string().nullish(), message: z.string().nullish() }) });
 
 export function connectorFailure(error: unknown): ChannelError {
   if (error instanceof ChannelError) return error;
-  const { statusCode, code, message, response } = error as RestError;
-  if (statusCode === undefined || statusCode < 300) return unreachable("Teams", error);
-  const passing = passingFailure("Teams", statusCode, response?.headers.get("retry-after"));
+  const { response } = error as HttpError;
+  if (!response || response.status < 300) return unreachable("Teams", error);
+  const { status, headers, data } = response;
+  const passing = passingFailure("Teams", status, headers["retry-after"]);
   if (passing) return passing;
 
-  if (statusCode === 401) {
+  if (status === 401) {
     return ChannelError.permanent(
       "bad-token",
       "Teams does not accept the bot's token",
       "Check that an Azure Bot has this appId and tenantId, and that its Microsoft Teams channel is on",
     );
   }
+  const body = typeof data === "string" ? data : JSON.stringify(data);
+  const { code, message } = errorBody.safeParse(data).data?.error ?? {};
   // One form of this refusal has no code, only JSON nested in its message.
-  const known = REFUSALS.get(message.includes("MessageWritesBlocked") ? "ConversationBlockedByUser" : code);
+  const known = REFUSALS.get(body.includes("MessageWritesBlocked") ? "ConversationBlockedByUser" : (code ?? undefined));
   if (known) return ChannelError.permanent(...known);
   return ChannelError.permanent(
     "refused",
-    `Teams answered ${statusCode} ${code ?? "with no code"}: ${message.slice(0, 200)}`,
+    `Teams answered ${status} ${code ?? "with no code"}: ${(message ?? body).slice(0, 200)}`,
     "Check the id in `to` and serviceUrl, and that the app is installed there",
   );
 }

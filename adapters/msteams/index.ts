@@ -34,6 +34,6 @@ export const msteams: Adapter<Config> = {
   fits,
   async open(account, host) {
     const { connect } = await import("./connection.ts");
-    return connect(account, host);
+    return connect(account, host, { fetch });
   },
 };

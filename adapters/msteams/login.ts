@@ -1,4 +1,4 @@
-import { ChannelError, z } from "../../src/channel/index.ts";
+import { ChannelError, type Network, z } from "../../src/channel/index.ts";
 import type { Config } from "./config.ts";
 import { CALL_TIMEOUT_MS, passingFailure, unreachable } from "./failures.ts";
 
@@ -24,11 +24,13 @@ const REFUSALS: Record<number, [cause: string, mend: string]> = {
  */
 export class Login {
   readonly #config: Config;
+  readonly #network: Network;
   #held?: { token: string; renewAt: number };
   #asking?: Promise<string>;
 
-  constructor(config: Config) {
+  constructor(config: Config, network: Network) {
     this.#config = config;
+    this.#network = network;
   }
 
   async token(): Promise<string> {
@@ -45,19 +47,21 @@ export class Login {
 
   async #ask(): Promise<string> {
     const { appId, appPassword, tenantId, cloud } = this.#config;
-    const response = await fetch(`${cloud.loginUrl}/${tenantId}/oauth2/v2.0/token`, {
-      method: "POST",
-      body: new URLSearchParams({
-        grant_type: "client_credentials",
-        client_id: appId,
-        client_secret: appPassword,
-        scope: `${cloud.issuer}/.default`,
-      }),
-      redirect: "manual",
-      signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
-    }).catch((error) => {
-      throw unreachable(SERVICE, error);
-    });
+    const response = await this.#network
+      .fetch(`${cloud.loginUrl}/${tenantId}/oauth2/v2.0/token`, {
+        method: "POST",
+        body: new URLSearchParams({
+          grant_type: "client_credentials",
+          client_id: appId,
+          client_secret: appPassword,
+          scope: `${cloud.issuer}/.default`,
+        }),
+        redirect: "manual",
+        signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
+      })
+      .catch((error) => {
+        throw unreachable(SERVICE, error);
+      });
     const body: unknown = await response.json().catch(() => undefined);
     if (!response.ok) throw failure(response, body);
 

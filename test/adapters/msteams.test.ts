@@ -139,9 +139,6 @@ describe("authentication", () => {
     ["the public key as an HMAC secret", { alg: "HS256" }],
     ["an algorithm that Teams does not use", { alg: "RS512" }],
   ])("a token with %s gets 401, and leaves no trace", async (_, wrong) => {
-    // The SDK reports a failed signature on the console.
-    const silenced = vi.spyOn(console, "error").mockImplementation(() => {});
-    onTestFinished(() => silenced.mockRestore());
     const token = fake.token(bot, wrong);
     expect(await send(command(), `Bearer ${token}`)).toEqual({ status: 401 });
     expect([...host.events, ...host.stored]).toEqual([]);
@@ -185,6 +182,22 @@ describe("authentication", () => {
     expect(await send(command())).toEqual({ status: 503 });
     expect(host.events).toEqual([]);
     await expect(connection.identify()).rejects.toThrow("cannot load Teams' signing keys");
+  });
+
+  test("the keys are loaded once a day, and for an unknown key at most once in five minutes", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const calls = fake.recordCalls();
+    async function downloadsAfter(minutes, key) {
+      vi.advanceTimersByTime(minutes * 60_000);
+      await send(command(), `Bearer ${fake.token(bot, { key })}`);
+      return calls.filter((call) => call === "GET /keys").length;
+    }
+    expect(await downloadsAfter(0, "teams")).toBe(1);
+    expect(await downloadsAfter(4, "unpublished")).toBe(1);
+    expect(await downloadsAfter(2, "unpublished")).toBe(2);
+    expect(await downloadsAfter(23 * 60, "teams")).toBe(2);
+    expect(await downloadsAfter(61, "teams")).toBe(3);
   });
 
   test("a redirect takes neither the token nor the secret elsewhere", async () => {
@@ -483,6 +496,15 @@ describe("failures", () => {
     await post(chat);
     expect(fake.messages(chat)).toHaveLength(3);
     expect(calls.filter((call) => call.endsWith("/token"))).toHaveLength(2);
+  });
+
+  test.each([
+    [JSON.stringify({ errorCode: 209, message: '{ "subCode": "MessageWritesBlocked" }' }), "blocked"],
+    ["<html>Forbidden</html>", "refused"],
+    ["", "refused"],
+  ])("a 403 with the body %j is %s", async (body, code) => {
+    connection = await open({ serviceUrl: await serving((_, response) => response.writeHead(403).end(body)) });
+    await expect(post(fake.addGroup())).rejects.toMatchObject({ code });
   });
 
   test("a token that Teams keeps refusing points at the bot's registration", async () => {

@@ -8,7 +8,7 @@ const SDKS = {
   "matrix encryption": /^(@matrix-org\/|fake-indexeddb)/,
   slack: /^@slack\//,
   discord: /^(@discordjs\/|discord)/,
-  msteams: /^(botframework|botbuilder|@azure\/)/,
+  msteams: /^(@microsoft\/|jose$)/,
 };
 
 /** Runs a real server until each of these seats has a card, and gives the SDKs that it loaded. */

@@ -6,7 +6,7 @@ export const ISSUER = "https://api.botframework.test";
 const ENDORSEMENTS = { teams: ["skype", "msteams"], webchat: ["webchat"], unendorsed: undefined };
 type KeyName = keyof typeof ENDORSEMENTS | "unpublished";
 
-// Shared by every fake in a process: the SDK caches keys by URL, and a later fake may get the same port.
+// Shared by every fake in a process, since making a key is slow.
 const pairs = new Map<KeyName, { publicKey: KeyObject; privateKey: KeyObject }>();
 
 function keyPair(name: KeyName) {

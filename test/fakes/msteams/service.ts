@@ -6,7 +6,8 @@ import { ISSUER, publishedKeys } from "./identity.ts";
 import type { Bot, Chat, Tenant } from "./tenant.ts";
 
 const MAX_MESSAGE_BYTES = 100_000;
-const CONNECTOR_PATH = /^\/\w+\/v3\/conversations(?:\/([^/]+)\/(activities|pagedmembers)(?:\/([^/]+))?)?$/;
+// Microsoft's SDKs spell the last resource both ways.
+const CONNECTOR_PATH = /^\/\w+\/v3\/conversations(?:\/([^/]+)\/(activities|paged[Mm]embers)(?:\/([^/]+))?)?$/;
 
 interface Answer {
   status: number;
@@ -86,7 +87,7 @@ export function service(tenant: Tenant): RequestListener {
     if (chat.appId && chat.appId !== bot.appId) return refusal(403, "BotNotInConversationRoster");
     if (chat.refusal) return refusal(403, chat.refusal);
     if (threadId && chat.type !== "channel") return violation("a thread outside a channel");
-    if (resource === "pagedmembers") return { status: 200, body: { members: [] } };
+    if (resource !== "activities") return { status: 200, body: { members: [] } };
 
     const lane = `${bot.appId}/${wireId}`;
     // Timers may fire a millisecond early.
