@@ -1,4 +1,4 @@
-import { configId, configUrl, z } from "../../src/channel/index.ts";
+import { configId, configProxy, configUrl, z } from "../../src/channel/index.ts";
 
 const guid = (what: string): z.ZodType<string, string> =>
   z
@@ -16,6 +16,7 @@ export const config = z.strictObject({
   serviceUrl: configUrl
     .default("https://smba.trafficmanager.net/teams")
     .describe("Where to reach a conversation that has not yet sent the bot anything"),
+  proxy: configProxy,
   // All or none, so that one cloud's secret never goes to another's login.
   cloud: z
     .strictObject({

@@ -40,6 +40,9 @@ export function passingFailure(service: string, status: number, retryAfter?: str
 /** Names the network's own error, and none of the request, which holds a secret. */
 export function unreachable(service: string, error: unknown): ChannelError {
   const { name, code, cause } = error as { name?: string; code?: unknown; cause?: { code?: string } };
+  // A proxy's failure is already described. The SDK wraps it.
+  if (error instanceof ChannelError) return error;
+  if (cause instanceof ChannelError) return cause;
   const timedOut = name === "AbortError" || name === "TimeoutError";
   return ChannelError.transient(
     `no answer from ${service} (${timedOut ? "timed out" : (cause?.code ?? code ?? name)})`,

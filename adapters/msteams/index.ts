@@ -1,4 +1,4 @@
-import type { Adapter, Rate } from "../../src/channel/index.ts";
+import { type Adapter, openNetwork, type Rate } from "../../src/channel/index.ts";
 import { parseAddress, parseUserId } from "./address.ts";
 import { fits } from "./card.ts";
 import { type Config, config } from "./config.ts";
@@ -34,6 +34,6 @@ export const msteams: Adapter<Config> = {
   fits,
   async open(account, host) {
     const { connect } = await import("./connection.ts");
-    return connect(account, host, { fetch });
+    return connect(account, host, await openNetwork(account.proxy));
   },
 };
