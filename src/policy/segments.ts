@@ -1,8 +1,10 @@
+import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { actsAsProgram, isBuiltin } from "./builtins.ts";
 import { type Executable, findExecutable, from, realPathOf } from "./executable.ts";
 import { type Code, codeOf, isInterpreter, isPackageRunner, packageRun } from "./interpreters.ts";
 import { readShellText, type SimpleCommand } from "./shell-text.ts";
-import { actsAsProgram, isBuiltin, isPosixShell, isShell, readShellCall } from "./shells.ts";
+import { isPosixShell, isShell, readShellCall } from "./shells.ts";
 import { literal, pathIn, type Word } from "./words.ts";
 import { isLauncher, isMultiplexer, isWrapper, unwrap } from "./wrappers.ts";
 
@@ -18,6 +20,8 @@ export interface Segment {
   cwd: string | undefined;
   /** Why no entry can make it pass. */
   obstacle?: string;
+  /** What a wrapper does besides starting its command. Such a wrapper needs an entry of its own. */
+  sideEffect?: string;
   login?: boolean;
   interactive?: boolean;
   code?: Code;
@@ -41,7 +45,7 @@ export interface Surroundings {
 export const DEFAULT_PATH = "/usr/bin:/bin";
 const MAX_DEPTH = 16;
 const STEERS_LOOKUP =
-  /^(PATH|HOME|CDPATH|BASH_ENV|ENV|LD_\w+|DYLD_\w+|NODE_OPTIONS|PYTHON(PATH|HOME|STARTUP)|RUBYOPT|PERL5OPT)$/;
+  /^(PATH|path|HOME|CDPATH|cdpath|BASH_ENV|ENV|ZDOTDIR|LD_\w+|DYLD_\w+|NODE_OPTIONS|PYTHON(PATH|HOME|STARTUP)|RUBYOPT|PERL5OPT)$/;
 
 interface Reader extends Surroundings {
   segments: Segment[];
@@ -112,6 +116,15 @@ function readShell(reader: Reader, segment: Segment, args: Word[], context: Cont
   }
 }
 
+function sideEffectOf({ name, cwd }: Segment, lockFile: string | undefined): string | undefined {
+  // The agent may run the command on a terminal, even if this process has none.
+  if (name === "nohup") return "it writes nohup.out if its output is a terminal";
+  if (lockFile === undefined) return undefined;
+  const path = realPathOf(from(cwd, lockFile) ?? "");
+  const found = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
+  return found?.isFile() || found?.isDirectory() ? undefined : "it may create its lock file";
+}
+
 function readProgram(reader: Reader, words: Word[], outer: Context, runner?: string): void {
   const [first, ...args] = words;
   if (!first) return;
@@ -137,8 +150,12 @@ function readProgram(reader: Reader, words: Word[], outer: Context, runner?: str
   } else if (isShell(name)) {
     readShell(reader, segment, args, context);
   } else if (isWrapper(name)) {
-    const { inner, obstacle, assigns = [] } = unwrap(name, args);
-    Object.assign(segment, { obstacle }, inner.length > 0 && { role: "wrapper" });
+    const { inner, obstacle, assigns = [], lockFile } = unwrap(name, args);
+    Object.assign(
+      segment,
+      { obstacle, sideEffect: sideEffectOf(segment, lockFile) },
+      inner.length > 0 && { role: "wrapper" },
+    );
     noteAssignments(reader, assigns);
     if (obstacle && inner.length === 0) reader.doubts.add(obstacle);
     readProgram(reader, inner, context);

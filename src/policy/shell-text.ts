@@ -1,5 +1,6 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
-import { expandable, readWord, type Word } from "./words.ts";
+import { EXPANSION_OPERATOR, obstacleInQuoted, obstacleInWord } from "./plain-word.ts";
+import { readWord, type Word } from "./words.ts";
 
 export interface SimpleCommand {
   words: Word[];
@@ -53,9 +54,6 @@ const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
   LocaleString: "a translated string",
 };
 
-/** zsh takes operators with no braces: `$a[…]` and `$a:F…` do arithmetic, which can assign, and `$~a` can run code. */
-const ZSH_OPERATOR = /\$#*([~=^+\u0080-\uffff]|(\w[\w\u0080-\uffff]*|[@*#?$!-])(\[|:[a-zA-Z&]))/;
-
 /** Undefined only for what is known to start nothing and to change nothing. */
 function obstacleIn(node: SyntaxNode): string | undefined {
   switch (node.type) {
@@ -65,14 +63,9 @@ function obstacleIn(node: SyntaxNode): string | undefined {
       return node.background ? "a background job" : undefined;
     case "Pipeline":
       return node.operators.includes("|&") ? REDIRECTION : undefined;
-    case "Word":
-      return ZSH_OPERATOR.test(expandable(node)) ? "an expansion with an operator" : undefined;
     case "ParameterExpansion":
       // Operators can assign, and can run commands through a subscript or a prompt string.
-      return /^\$\{\w+\}$/.test(node.text) ? undefined : "an expansion with an operator";
-    case "AnsiCQuoted":
-      // A shell that lacks $'…' ends the string at this quote, and reads on as code.
-      return node.text.includes("\\'") ? "an escaped quote in $'…'" : undefined;
+      return /^\$\{\w+\}$/.test(node.text) ? undefined : EXPANSION_OPERATOR;
     case "BraceExpansion":
       // Braces expand first, so {$,}{x@P} becomes an expansion that the parser never saw.
       return /[$`]|\.\./.test(node.text) && !/^\{-?\d+\.\.-?\d+\}$/.test(node.text)
@@ -81,7 +74,9 @@ function obstacleIn(node: SyntaxNode): string | undefined {
     case "Command":
     case "AndOr":
     case "Redirected":
+    case "Word":
     case "Literal":
+    case "AnsiCQuoted":
     case "SingleQuoted":
     case "DoubleQuoted":
     case "SimpleExpansion":
@@ -89,6 +84,21 @@ function obstacleIn(node: SyntaxNode): string | undefined {
       return undefined;
     default:
       return NAMES[node.type] ?? UNUSUAL;
+  }
+}
+
+/** What another shell could make of a node's own words. */
+function obstaclesInWords(node: SyntaxNode): (string | undefined)[] {
+  switch (node.type) {
+    case "Command":
+      return [node.name, ...node.args].map((word) => word && obstacleInWord(word.text));
+    case "Redirect":
+    case "HereString":
+      return [node.target && obstacleInWord(node.target.text)];
+    case "HereDoc":
+      return [node.delimiter?.quoted ? undefined : obstacleInQuoted(node.body.text)];
+    default:
+      return [];
   }
 }
 
@@ -114,6 +124,7 @@ function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
 export function readShellText(text: string, fed = false): ShellText {
   const commands: SimpleCommand[] = [];
   const obstacles = new Set<string>();
+  let inWords: string | undefined;
   let chains = 0;
 
   // `explained` keeps the insides of a loop or a redirection from being listed as obstacles of their own.
@@ -121,6 +132,7 @@ export function readShellText(text: string, fed = false): ShellText {
     if (depth > MAX_DEPTH) throw new RangeError();
     const obstacle = obstacleIn(node);
     if (obstacle && !(explained && obstacle === UNUSUAL)) obstacles.add(obstacle);
+    inWords ??= obstaclesInWords(node).find(Boolean);
     if (node.type === "Command") commands.push(simpleCommand(node, place));
     forEachChild(node, (child) => {
       const next = depth === 0 ? { fed, chain: chains++ } : placeOf(child, node, place);
@@ -129,6 +141,8 @@ export function readShellText(text: string, fed = false): ShellText {
   };
   try {
     visit(parse(text), { fed }, 0, false);
+    // A word that holds a substitution, say, already has a better name for its obstacle.
+    if (inWords && [...obstacles].every((obstacle) => obstacle === REDIRECTION)) obstacles.add(inWords);
     return { commands, obstacles: [...obstacles], whole: true };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

@@ -42,42 +42,6 @@ export function readShellCall(args: Word[], fed: boolean): ShellCall {
   return { ...traits, runs: letters.has("c") ? "text" : "script", word };
 }
 
-/** The builtins and reserved words of bash, dash, ksh and zsh, which a shell runs whatever PATH holds. */
-const BUILTINS = new Set(
-  `. : [ alias autoload bg bind break builtin caller cd chdir command compgen complete compopt continue declare dirs
-   disown echo emulate enable eval exec exit export false fc fg float functions getopts hash help history integer jobs
-   kill let local logout mapfile nocorrect noglob popd print printf pushd pwd r read readarray readonly rehash repeat
-   return sched set setopt shift shopt source suspend test times trap true type typeset ulimit umask unalias unhash
-   unset unsetopt vared wait zmodload`.split(/\s+/),
-);
-
-export const isBuiltin = (name: string): boolean => BUILTINS.has(name);
-
-// Where printf and test want a number, zsh and ksh take arithmetic, which can assign PATH or run a substitution.
-const isNumber = (text = ""): boolean => /^[+-]?[\d.]*$/.test(text);
-
-function onlyPrints(words: string[]): boolean {
-  const [format = "", ...values] = words[0] === "--" ? words.slice(1) : words;
-  const takesOnlyText = !format.replace(/%[\d.-]*[sbqc%]/g, "").includes("%");
-  return !words[0]?.match(/^-(?!-$)/) && (takesOnlyText || values.every((value) => isNumber(value)));
-}
-
-function onlyTests(words: string[]): boolean {
-  return words.every((word, at) => {
-    if (/^-(eq|ne|[lg][te])$/.test(word)) return isNumber(words[at - 1]) && isNumber(words[at + 1]);
-    // -v and -R name a variable, whose subscript is arithmetic in bash too.
-    return word === "-t" ? isNumber(words[at + 1]) : !/^-[vR]$/.test(word);
-  });
-}
-
-/** Whether the builtin does no more than the program of the same name, so that an entry for the program covers it. */
-export function actsAsProgram(name: string, args: Word[]): boolean {
-  if (["echo", "pwd", "true", "false", "kill"].includes(name)) return true;
-  if (args.some((word) => !word.literal)) return false;
-  const words = args.map(({ value }) => value);
-  return name === "printf" ? onlyPrints(words) : (name === "test" || name === "[") && onlyTests(words);
-}
-
 /** Whether a shell may be given this environment override. */
 export function isForDisplay([name, value]: [string, string]): boolean {
   // In GBK or Shift JIS a backslash can end a character, so the shell would see other quotes than the parser did.

@@ -55,18 +55,20 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
   const trustedDirs = policy.trustedDirs.map((folder) => realPathOf(expandHome(folder)));
 
   const standing = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
-    const { executable, role, words, obstacle } = segment;
+    const { executable, role, words, obstacle, sideEffect } = segment;
     if (obstacle) return { passes: false, reason: obstacle };
     if (!executable && role !== "builtin") return { passes: false, reason: `it ${notFound(segment)}` };
     const called = basename(executable?.path ?? "");
     const inTrustedDir = executable !== undefined && trustedDirs.includes(dirname(executable.path));
-    if ((role === "wrapper" || role === "shell") && inTrustedDir) return { passes: true, reason: "looked through" };
+    const onlyStartsOthers = (role === "wrapper" || role === "shell") && !sideEffect;
+    if (onlyStartsOthers && inTrustedDir) return { passes: true, reason: "looked through" };
 
     const matched = match(segment);
     if ("entry" in matched) return { passes: true, reason: `matches the entry ${matched.entry.pattern}`, ...matched };
     if (autoAllowSkills.value && executable?.viaPath && policy.skillBins.includes(called)) {
       return { passes: true, reason: "a skill's program" };
     }
+    if (sideEffect) return { passes: false, reason: `${matched.miss}, and ${sideEffect}` };
     if (!policy.safeBins.includes(called)) return { passes: false, reason: matched.miss };
     const profile = Object.hasOwn(policy.safeBinProfiles, called) ? policy.safeBinProfiles[called] : undefined;
     const fault = inTrustedDir ? safeBinFault(segment.name, words.slice(1), profile) : "it is not in a trusted folder";

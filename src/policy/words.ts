@@ -12,15 +12,12 @@ export const literal = (value: string): Word => ({ value, literal: true });
 
 const unescaped = (text: string): string => text.replace(/\\./gs, (pair) => (pair === "\\\n" ? "" : "_"));
 
-/** The word as written, with `_` for all that single quotes or a backslash protect. */
-export function expandable({ parts, text }: ShellWord): string {
-  return unescaped(parts?.map((part) => (part.type === "SingleQuoted" ? "'_'" : part.text)).join("") ?? text);
-}
-
 /** The word's unquoted characters, with `_` for each quoted stretch. Undefined if it holds an expansion. */
 function unquotedIn(word: ShellWord): string | undefined {
   const pieces = word.parts?.map((part: WordPart) => {
     if (part.type === "Literal") return unescaped(part.text);
+    // zsh drops empty quotes first, and so expands `""~` and `""=ls`.
+    if (/^(''|"(\\\n)*")$/.test(part.text)) return "";
     if (part.type === "SingleQuoted") return "_";
     const plain = part.type === "DoubleQuoted" && part.parts.every(({ type }) => type === "Literal");
     return plain ? "_" : undefined;
@@ -50,7 +47,7 @@ export function pathIn(word: Word, home: string | undefined): string | undefined
 }
 
 export function quote(value: string): string {
-  return /^[\w@%+=:,./-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`;
+  return /^(?!=.)[\w@%+=:,./-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`;
 }
 
 export function showWords(words: Word[]): string {

@@ -7,6 +7,8 @@ export interface Unwrapped {
   /** Why the inner command's verdict cannot stand for the whole. */
   obstacle?: string;
   assigns?: string[];
+  /** The file that `flock` locks, and creates if it is missing. */
+  lockFile?: string;
 }
 
 interface Grammar {
@@ -17,6 +19,9 @@ interface Grammar {
   /** The operand that comes before the command. */
   operand?: RegExp;
 }
+
+/** Signals that leave no core file. */
+const QUIET_SIGNAL = "((SIG)?(HUP|INT|KILL|TERM|ALRM|USR[12])|1|2|9|14|15)";
 
 const GRAMMARS = new Map<string, Grammar>([
   ["env", { valued: /^(-u|--unset)$/, whole: /^(-u|--unset=)(?!PATH$|HOME$)\w+$/ }],
@@ -35,7 +40,9 @@ const GRAMMARS = new Map<string, Grammar>([
   [
     "timeout",
     {
-      whole: /^(-v|--(verbose|foreground|preserve-status)|(-[ks]|--(kill-after|signal)=)[\w.]+)$/,
+      whole: new RegExp(
+        `^(-v|--(verbose|foreground|preserve-status)|(-k|--kill-after=)[\\w.]+|(-s|--signal=)${QUIET_SIGNAL})$`,
+      ),
       valued: /^(-[ks]|--(kill-after|signal))$/,
       operand: /^[\d.]+[smhd]?$/,
     },
@@ -55,7 +62,7 @@ export const isLauncher = (name: string): boolean => LAUNCHERS.has(name);
 
 export function unwrap(name: string, args: Word[]): Unwrapped {
   const { whole, valued, operand } = GRAMMARS.get(name) ?? {};
-  const opaque = { inner: [], obstacle: `${name} has arguments that hide what it runs` };
+  const opaque = { inner: [], obstacle: `${name} has arguments that are not known to be harmless` };
   let at = 0;
   // A word that is not literal may become several, and so shift the rest.
   const next = (): string | undefined => (args[at]?.literal ? args[at]?.value : undefined);
@@ -70,6 +77,7 @@ export function unwrap(name: string, args: Word[]): Unwrapped {
     }
     if (!whole?.test(option)) return opaque;
   }
+  const lockFile = name === "flock" ? next() : undefined;
   if (operand) {
     if (!operand.test(next() ?? "")) return opaque;
     at++;
@@ -78,5 +86,5 @@ export function unwrap(name: string, args: Word[]): Unwrapped {
   while (name === "env" && args[at]?.value.includes("=")) assigns.push(args[at++]?.value.split("=")[0] ?? "");
   if (next()?.startsWith("-")) return opaque;
   const inner = args.slice(at);
-  return assigns.length > 0 ? { inner, assigns, obstacle: "env sets a variable" } : { inner };
+  return assigns.length > 0 ? { inner, assigns, obstacle: "env sets a variable" } : { inner, lockFile };
 }

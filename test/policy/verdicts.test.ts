@@ -12,7 +12,7 @@ vi.stubEnv("HOME", machine.at("home"));
 const inTrusted =
   "env flock nice nohup stdbuf timeout sh bash zsh fish busybox cut uniq head tail tr wc grep sort jq rev nl";
 const inBin =
-  "ls git rg rm curl make echo printf test [ pwd true cat python3 node ruby perl php lua osascript npx npm sudo xargs fold whoami";
+  "ls git rg rm curl make echo printf test [ pwd true cat python3 node ruby perl php lua osascript npx npm sudo xargs fold whoami which zcompile";
 for (const name of inTrusted.split(" ")) machine.program(`trusted/${name}`);
 for (const name of inBin.split(" ")) machine.program(`bin/${name}`);
 for (const path of "work/rg work/ls work/env work/bash work/head work/sub/tool home/tools/fmt home/tools/deep/fmt".split(
@@ -21,10 +21,14 @@ for (const path of "work/rg work/ls work/env work/bash work/head work/sub/tool h
   machine.program(path);
 }
 symlinkSync(machine.at("trusted/bash"), machine.at("bin/runner"));
+machine.write("work/lockfile", "");
+symlinkSync(machine.at("work/new-file"), machine.at("work/dangling"));
 symlinkSync(machine.at("work/sub"), machine.at("home/tools/link"));
 
 const allowlist = [
-  ..."ls rg echo printf test [ pwd true cat cd node ruby perl php lua osascript runner npx ~/tools/*".split(" "),
+  ..."ls rg echo printf test [ pwd true cat cd node ruby perl php lua osascript runner npx which zcompile ~/tools/*".split(
+    " ",
+  ),
   { pattern: "git", argPattern: "^(status|log( --oneline)?|diff .*)$" },
   { pattern: "python3", argPattern: "^safe\\.py$" },
   { pattern: machine.at("bin/make"), argPattern: "^$" },
@@ -123,11 +127,33 @@ describe("finding the executable", () => {
     }
   });
 
+  test.each([
+    ["flock new-file", "flock", "it may create its lock file"],
+    ["nohup", "nohup", "it writes nohup.out"],
+  ])("%s can write a file, so it needs an entry of its own", (wrapper, entry, reason) => {
+    expect(judged(`${wrapper} wc`, {}, {}, []).reasons[0]).toContain(reason);
+    const verdicts = ["wc", "rm x"].map((inner) => judged(`${wrapper} ${inner}`, {}, {}, [entry]).verdict);
+    expect(verdicts).toEqual(["allow", "ask"]);
+  });
+
   test("a wrapper outside the trusted folders needs an entry of its own", () => {
     const untrusted = { safeBinTrustedDirs: [] };
     expect(judged("nice ls", untrusted).verdict).toBe("ask");
     expect(judged("nice ls", untrusted, {}, ["nice", "ls"]).verdict).toBe("allow");
   });
+});
+
+// The reviewer sees a command whose only obstacle is a redirection.
+test.each([
+  ["ls {a,*(e:rm:)} > out", ["a redirection", "parentheses that are not quoted"]],
+  ["ls > {a,*(e:rm:)}", ["a redirection", "parentheses that are not quoted"]],
+  ["cat <<< $a[i]", ["a redirection", "an expansion with an operator"]],
+  ["cat <<EOF\n$a[i]\nEOF", ["a redirection", "an expansion with an operator"]],
+  ["cat <<EOF\nit's (only) $TEXT\nEOF", ["a redirection"]],
+  ["cat <<'EOF'\n$a[i]\nEOF", ["a redirection"]],
+  ["ls $(pwd)", ["a command substitution"]],
+])("the obstacles in %j are %j", (command, obstacles) => {
+  expect(judged(command).obstacles).toEqual(obstacles);
 });
 
 describe("environment overrides", () => {
@@ -241,6 +267,9 @@ describe("large and awkward input gets a verdict", () => {
     ["open brackets", fill("[", "ls "), "allow"],
     ["open braces", fill("{", "ls "), "allow"],
     ["dollars", fill("$a", "ls "), "allow"],
+    ["tildes", fill("~", "ls "), "allow"],
+    ["quotes", fill(`'a'"b"`, "ls "), "allow"],
+    ["a long conversion", fill("1", "printf %"), "allow"],
     ["subscripts", fill("a[", "printf "), "allow"],
     ["assignments", fill("a=[", "ls "), "allow"],
     ["many names", Array.from({ length: 10_000 }, (_, index) => `p${index}`).join(";"), "ask"],
