@@ -47,6 +47,10 @@ export function obstacleInWord(text: string): string | undefined {
   if (/[()]/.test(unquoted)) return "parentheses that are not quoted";
   if (/[ \t\n;&|<>"]/.test(unquoted) || unquoted.replaceAll("''", "").includes("'")) return "an ambiguous word";
 
+  // zsh looks ahead after some characters, and loses the backslash: after `a}\`, the next line is a new command.
+  const unbroken = text.replace(QUOTING, (quoted) => (quoted === "\\\n" ? quoted : "_"));
+  if (/[^\w\n./,:-]\\\n/.test(unbroken)) return "a line break inside a word";
+
   // zsh calls a function to expand `~[…]`, even if braces or empty quotes stand between the two.
   const tilde = unquoted.search(/~(?![\w/])/);
   return tilde >= 0 && unquoted.includes("[", tilde) ? "a named directory in ~[…]" : undefined;

@@ -102,6 +102,22 @@ function obstaclesInWords(node: SyntaxNode): (string | undefined)[] {
   }
 }
 
+type Range = Pick<SyntaxNode, "pos" | "end">;
+
+/** The stretches of text that a command's words and redirections take up. */
+function rangesOf({ name, args, redirects }: Command): Range[] {
+  const documents = redirects.flatMap((each) => (each.type === "HereDoc" ? [each.body, each.closing] : []));
+  return [name, ...args, ...redirects, ...documents].filter((range) => range !== undefined);
+}
+
+/** Whether more than blanks, operators and comments lie between the ranges. The parser can skip text with no error. */
+function hasUnreadText(text: string, read: Range[]): boolean {
+  const characters = text.split("");
+  for (const { pos, end } of read) characters.fill("\0", pos, end);
+  const rest = characters.join("").replace(/(^|[ \t\n;&|])(\\\n)*#[^\n]*|\\\n/g, "");
+  return /[^ \t\n;&|]/.test(rest.replaceAll("\0", ""));
+}
+
 type Place = Pick<SimpleCommand, "chain" | "piped" | "fed">;
 
 function simpleCommand({ name, args, prefix, redirects }: Command, place: Place): SimpleCommand {
@@ -124,6 +140,7 @@ function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
 export function readShellText(text: string, fed = false): ShellText {
   const commands: SimpleCommand[] = [];
   const obstacles = new Set<string>();
+  const read: Range[] = [];
   let inWords: string | undefined;
   let chains = 0;
 
@@ -133,7 +150,10 @@ export function readShellText(text: string, fed = false): ShellText {
     const obstacle = obstacleIn(node);
     if (obstacle && !(explained && obstacle === UNUSUAL)) obstacles.add(obstacle);
     inWords ??= obstaclesInWords(node).find(Boolean);
-    if (node.type === "Command") commands.push(simpleCommand(node, place));
+    if (node.type === "Command") {
+      commands.push(simpleCommand(node, place));
+      read.push(...rangesOf(node));
+    }
     forEachChild(node, (child) => {
       const next = depth === 0 ? { fed, chain: chains++ } : placeOf(child, node, place);
       visit(child, next, depth + 1, explained || obstacle !== undefined);
@@ -141,8 +161,11 @@ export function readShellText(text: string, fed = false): ShellText {
   };
   try {
     visit(parse(text), { fed }, 0, false);
-    // A word that holds a substitution, say, already has a better name for its obstacle.
-    if (inWords && [...obstacles].every((obstacle) => obstacle === REDIRECTION)) obstacles.add(inWords);
+    // Any other obstacle would set off these two checks as well, and already has a better name.
+    if ([...obstacles].every((obstacle) => obstacle === REDIRECTION)) {
+      if (inWords) obstacles.add(inWords);
+      if (hasUnreadText(text, read)) obstacles.add("a syntax error (text that belongs to no command)");
+    }
     return { commands, obstacles: [...obstacles], whole: true };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

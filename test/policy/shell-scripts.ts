@@ -20,11 +20,12 @@ const scraps = fc.array(scrap, { minLength: 1, maxLength: 6 }).map((each) => eac
 
 /** Pieces of a word that bash takes as text, and on which zsh acts unless they are quoted. */
 const zshPiece = fc.oneof(
+  often(1, fc.constantFrom("}", "}\\\n bad", "\\\n bad")),
   often(3, oneOf(`a  ok  *  .  ?  ''  ""  ~  =  $X  \${X}  $  $$  $#  $path  \\(  '(a)'`)),
   often(
     2,
     oneOf(`*(e:bad:)  .(+bad)  ok(e{bad})  .(e:'ok>made':)  *(oe:bad:)  (e:bad:)  =(bad)  =bad  ~[bad]  [ZSUB]
-      $path[ZSUB]  $#path[ZSUB]  $X:F:ZSUB:h  $~GLOB  \${~GLOB}  \${(e)PROMPT}  $[ZSUB]  $$'\\'';bad;#'`),
+      $path[ZSUB]  $#path[ZSUB]  $X:F:ZSUB:h  $~GLOB  \${~GLOB}  \${(e)PROMPT}  $[ZSUB]  $$'\\'';bad;#'  (#\`bad\``),
   ),
 );
 const { nested } = fc.letrec((tie) => ({

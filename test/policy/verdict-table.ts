@@ -31,6 +31,7 @@ export const ALLOWED = [
   "printf '100%'",
   "[ a = --all -o a -nt b ]",
   "which ls",
+  "# first\nls a\\\n  'b'\\\n  c && # why (1)\n  pwd \\\n# last",
   "ls \\\n  -l",
   ["ls", "$(rm x)", ";", "rm", ">", "y"],
   // Chains
@@ -222,6 +223,8 @@ export const ASKED = [
   "echo $#*[PATH=0]",
   "echo $$'\\'' ; rm x ; #'",
   "echo $\\\n'\\'' ; rm x ; #'",
+  "ls a}\\\n rm x",
+  "ls (#`rm x`",
   "git diff ''=ls",
   'git diff ""~',
   "printf '\\u0025d' 'path[$(rm x)]'",

@@ -151,6 +151,8 @@ test.each([
   ["cat <<EOF\n$a[i]\nEOF", ["a redirection", "an expansion with an operator"]],
   ["cat <<EOF\nit's (only) $TEXT\nEOF", ["a redirection"]],
   ["cat <<'EOF'\n$a[i]\nEOF", ["a redirection"]],
+  ["2>&1 cat <<-A <<B >> out | wc\n\ta\n\tA\nb\nB\nls", ["a redirection"]],
+  ["ls > out; ls (#`rm x`", ["a redirection", "a syntax error (text that belongs to no command)"]],
   ["ls $(pwd)", ["a command substitution"]],
 ])("the obstacles in %j are %j", (command, obstacles) => {
   expect(judged(command).obstacles).toEqual(obstacles);
