@@ -1,4 +1,5 @@
-import { DefaultRestOptions, REST, type RequestData, type RouteLike } from "@discordjs/rest";
+import { DefaultRestOptions, REST, type RESTOptions, type RequestData, type RouteLike } from "@discordjs/rest";
+import type { Network } from "../../src/channel/index.ts";
 
 const TIMEOUT_MS = 15_000;
 
@@ -7,10 +8,11 @@ export class Api {
   readonly #rest: REST;
   readonly #token: string | undefined;
 
-  constructor(root: string | undefined, token?: string) {
+  constructor(root: string | undefined, network: Network, token?: string) {
     this.#token = token;
     this.#rest = new REST({
       api: root ?? DefaultRestOptions.api,
+      ...(network.dispatcher && { makeRequest: network.fetch as RESTOptions["makeRequest"] }),
       retries: 0,
       rejectOnRateLimit: () => true,
       globalRequestsPerSecond: Number.POSITIVE_INFINITY,

@@ -14,6 +14,7 @@ import {
   type Host,
   type Message,
   type MessageRef,
+  type Network,
   type PostOptions,
   type Session,
 } from "../../src/channel/index.ts";
@@ -30,12 +31,12 @@ export class DiscordConnection implements Connection {
   readonly #gateway: Gateway;
   readonly #unregistered = new Set(COMMANDS);
 
-  constructor(config: DiscordConfig, host: Host) {
+  constructor(config: DiscordConfig, network: Network, host: Host) {
     const token = config.token.trim().replace(/^Bot\s+/i, "");
     // Interactions have limits of their own, so a rate-limited bot can still acknowledge them.
-    const interactions = new Interactions(new Api(config.apiRoot), host);
-    this.#api = new Api(config.apiRoot, token);
-    this.#gateway = new Gateway(this.#api, token, host, (interaction) => interactions.handle(interaction));
+    const interactions = new Interactions(new Api(config.apiRoot, network), host);
+    this.#api = new Api(config.apiRoot, network, token);
+    this.#gateway = new Gateway(this.#api, network, token, host, (interaction) => interactions.handle(interaction));
   }
 
   async listen(session: Session): Promise<void> {

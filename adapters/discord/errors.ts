@@ -81,13 +81,14 @@ const REFUSALS: Readonly<Record<number | string, Failure>> = {
 
 /** Says only what Discord said: the SDK's errors also hold URLs, and an interaction's URL is a credential. */
 export function restError(error: unknown): ChannelError {
+  if (error instanceof ChannelError) return error;
   if (error instanceof RateLimitError) {
     const waitMs = Math.ceil(Math.max(error.retryAfter, error.timeToReset));
     return ChannelError.rateLimited(waitMs, error.global ? "account" : "conversation");
   }
   if (error instanceof HTTPError) return ChannelError.transient(`Discord answered with HTTP ${error.status}`);
   if (!(error instanceof DiscordAPIError)) {
-    const { code, name } = error as NodeJS.ErrnoException;
+    const { code, name } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
     return ChannelError.transient(`Discord did not answer (${typeof code === "string" ? code : name})`);
   }
   if (refusedWith(error, ...TEMPORARY)) {

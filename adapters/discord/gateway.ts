@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionInfo } from "@discordjs/ws";
 import { type APIGatewayBotInfo, type APIInteraction, Routes } from "discord-api-types/v10";
-import { ChannelError, type Host, type Session } from "../../src/channel/index.ts";
+import { ChannelError, type Host, type Network, type Session } from "../../src/channel/index.ts";
 import type { Api } from "./api.ts";
 import { fail, finalClose } from "./errors.ts";
 import { runSocket } from "./socket.ts";
@@ -22,6 +22,7 @@ export function loginDelayMs({ total, remaining, reset_after }: APIGatewayBotInf
 /** Keeps one account on the gateway. It resumes wherever it can, which costs no login and replays what was missed. */
 export class Gateway {
   readonly #api: Api;
+  readonly #network: Network;
   readonly #token: string;
   readonly #host: Host;
   readonly #handle: (interaction: APIInteraction) => Promise<void>;
@@ -30,8 +31,15 @@ export class Gateway {
   #stateKey = "";
   #lastLoginAt = 0;
 
-  constructor(api: Api, token: string, host: Host, handle: (interaction: APIInteraction) => Promise<void>) {
+  constructor(
+    api: Api,
+    network: Network,
+    token: string,
+    host: Host,
+    handle: (interaction: APIInteraction) => Promise<void>,
+  ) {
     this.#api = api;
+    this.#network = network;
     this.#token = token;
     this.#host = host;
     this.#handle = handle;
@@ -52,7 +60,8 @@ export class Gateway {
         await this.#awaitLogin(gateway, session);
       }
       const openedAt = Date.now();
-      const { stage, resumable, closeCode } = await runSocket({
+      const { stage, resumable, closeCode, proxyFailure } = await runSocket({
+        network: this.#network,
         token: this.#token,
         gateway,
         cursor: this.#cursor,
@@ -73,7 +82,9 @@ export class Gateway {
       }
       const final = finalClose(closeCode);
       if (final) throw final;
-      const lost = ChannelError.transient(`the link to Discord's gateway ended (close code ${closeCode ?? "none"})`);
+      const lost =
+        proxyFailure ??
+        ChannelError.transient(`the link to Discord's gateway ended (close code ${closeCode ?? "none"})`);
       if (stage === "ready") session.interrupted(lost);
       else if (!(resuming && spent)) throw lost;
       await sleep(Math.max(0, openedAt + SOCKET_GAP_MS - Date.now()), undefined, { signal });

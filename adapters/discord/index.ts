@@ -1,9 +1,10 @@
-import { type Adapter, type Address, configUrl, z } from "../../src/channel/index.ts";
+import { type Adapter, type Address, configProxy, configUrl, openNetwork, z } from "../../src/channel/index.ts";
 import { fits } from "./markdown.ts";
 
 const config = z.strictObject({
   token: z.string().min(1).describe("The bot's token, from the Bot page of the Discord Developer Portal"),
-  apiRoot: configUrl.optional().describe("Stands in for https://discord.com/api, as for a proxy"),
+  apiRoot: configUrl.optional().describe("Stands in for https://discord.com/api"),
+  proxy: configProxy,
 });
 
 export type DiscordConfig = z.infer<typeof config>;
@@ -53,6 +54,6 @@ export const discord: Adapter<DiscordConfig> = {
   fits,
   async open(account, host) {
     const { DiscordConnection } = await import("./connection.ts");
-    return new DiscordConnection(account, host);
+    return new DiscordConnection(account, await openNetwork(account.proxy), host);
   },
 };

@@ -7,8 +7,11 @@ import {
   WebSocketShardEvents,
 } from "@discordjs/ws";
 import { type APIGatewayBotInfo, type APIInteraction, GatewayDispatchEvents } from "discord-api-types/v10";
+import type { ChannelError, Network } from "../../src/channel/index.ts";
+import { openRelay } from "./relay.ts";
 
 export interface SocketOptions {
+  network: Network;
   token: string;
   gateway: APIGatewayBotInfo;
   /** Resumed if it is set; otherwise the socket logs in and sets it. */
@@ -23,6 +26,7 @@ export interface SocketEnd {
   stage: "connecting" | "greeted" | "ready";
   resumable: boolean;
   closeCode: number | undefined;
+  proxyFailure?: ChannelError;
 }
 
 interface RawSocket {
@@ -51,15 +55,37 @@ class SingleUseShard extends WebSocketShard {
 }
 
 /** Runs one gateway socket until it ends or the signal aborts. */
-export async function runSocket({ token, gateway, cursor, signal, ...on }: SocketOptions): Promise<SocketEnd> {
+export async function runSocket(options: SocketOptions): Promise<SocketEnd> {
+  const { network, gateway, cursor } = options;
+  const target = cursor.session?.resumeURL ?? gateway.url;
+  if (!network.dispatcher) return runShard(options, target);
+  const relay = await openRelay(target, network.dispatcher);
+  try {
+    return { ...(await runShard(options, relay.url)), proxyFailure: relay.failure };
+  } finally {
+    relay.close();
+  }
+}
+
+/** Connects to `url`, whether it logs in or resumes. */
+async function runShard({ token, gateway, cursor, signal, ...on }: SocketOptions, url: string): Promise<SocketEnd> {
   signal.throwIfAborted();
   const shard = new SingleUseShard(
     {
       // Interactions arrive without any intent.
-      options: { ...DefaultWebSocketManagerOptions, token, intents: 0, gatewayInformation: gateway, shardCount: 1 },
-      retrieveSessionInfo: () => cursor.session,
+      options: {
+        ...DefaultWebSocketManagerOptions,
+        token,
+        intents: 0,
+        gatewayInformation: { ...gateway, url },
+        shardCount: 1,
+      },
+      retrieveSessionInfo: () => cursor.session && { ...cursor.session, resumeURL: url },
       updateSessionInfo(_shardId, session) {
-        if (session) cursor.session = session;
+        if (!session) return;
+        // The cursor keeps the address that Discord named, never a relay's.
+        const known = cursor.session?.sessionId === session.sessionId ? cursor.session : session;
+        cursor.session = { ...session, resumeURL: known.resumeURL };
       },
       waitForIdentify: async () => {},
     },

@@ -1,5 +1,11 @@
 import { type Logger, LogLevel, type ModalView, WebClient, type WebClientOptions } from "@slack/web-api";
-import { ChannelError, type Conversation, type Message, type MessageRef } from "../../src/channel/index.ts";
+import {
+  ChannelError,
+  type Conversation,
+  type Message,
+  type MessageRef,
+  type Network,
+} from "../../src/channel/index.ts";
 import { preview, quietContent, toBlocks } from "./blocks.ts";
 import type { SlackConfig } from "./config.ts";
 import { badToken, isMessageGone, toChannelError } from "./errors.ts";
@@ -20,7 +26,7 @@ export const silentLogger: Logger = {
 };
 
 /** A new object each time, since the SDK changes the one that it is given. */
-export function clientOptions(config: SlackConfig, signal?: AbortSignal): WebClientOptions {
+export function clientOptions(config: SlackConfig, network: Network, signal?: AbortSignal): WebClientOptions {
   return {
     slackApiUrl: config.apiRoot,
     logger: silentLogger,
@@ -28,7 +34,7 @@ export function clientOptions(config: SlackConfig, signal?: AbortSignal): WebCli
     rejectRateLimitedCalls: true,
     fetch: (url, init) => {
       const timeout = AbortSignal.timeout(TIMEOUT_MS);
-      return fetch(url, { ...init, signal: signal ? AbortSignal.any([timeout, signal]) : timeout });
+      return network.fetch(url, { ...init, signal: signal ? AbortSignal.any([timeout, signal]) : timeout });
     },
   };
 }
@@ -51,16 +57,18 @@ function failUnlessGone(error: unknown): void {
 /** Every call that the adapter makes to Slack. Each fails with a `ChannelError`. */
 export class SlackApi {
   readonly #config: SlackConfig;
+  readonly #network: Network;
   readonly #web: WebClient;
   #identity: Identity | undefined;
 
-  constructor(config: SlackConfig) {
+  constructor(config: SlackConfig, network: Network) {
     this.#config = config;
-    this.#web = new WebClient(config.botToken, clientOptions(config));
+    this.#network = network;
+    this.#web = new WebClient(config.botToken, clientOptions(config, network));
   }
 
   async authenticate(signal?: AbortSignal): Promise<Identity> {
-    const web = new WebClient(this.#config.botToken, clientOptions(this.#config, signal));
+    const web = new WebClient(this.#config.botToken, clientOptions(this.#config, this.#network, signal));
     const { user_id, bot_id, user, team, response_metadata } = await web.auth.test().catch(fail);
     if (!user_id || !bot_id) throw badToken("botToken", "botToken is not a bot's token");
     this.#identity = { userId: user_id, botId: bot_id, name: `@${user} in ${team}`, scopes: response_metadata?.scopes };
@@ -73,7 +81,7 @@ export class SlackApi {
 
   /** Slack sends nothing to a socket address that nobody connects to, so this takes no events. */
   async checkAppToken(appToken: string): Promise<void> {
-    await new WebClient(appToken, clientOptions(this.#config)).apps.connections.open().catch((error) => {
+    await new WebClient(appToken, clientOptions(this.#config, this.#network)).apps.connections.open().catch((error) => {
       throw toChannelError(error, "appToken");
     });
   }
@@ -126,12 +134,14 @@ export class SlackApi {
 
   /** A slash command's own URL works even where the bot is not a member. */
   async respond(responseUrl: string, message: Message): Promise<void> {
-    const response = await fetch(responseUrl, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ response_type: "ephemeral", ...quietContent(message) }),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    }).catch(fail);
+    const response = await this.#network
+      .fetch(responseUrl, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify({ response_type: "ephemeral", ...quietContent(message) }),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      })
+      .catch(fail);
     await response.body?.cancel();
     if (!response.ok) throw ChannelError.transient(`Slack answered HTTP ${response.status}`);
   }

@@ -1,4 +1,4 @@
-import { configId, configUrl, z } from "../../src/channel/index.ts";
+import { configId, configProxy, configUrl, z } from "../../src/channel/index.ts";
 
 const credential = z.string().min(1);
 
@@ -17,6 +17,7 @@ export const slackConfig = z
       .describe("Member ids that may answer plugin requests, and any request in the chat where it began"),
     defaultTo: configId.optional().describe("If this names a user, the plugin approver while allowFrom is empty"),
     apiRoot: configUrl.optional().describe("The Web API's address, in place of https://slack.com/api"),
+    proxy: configProxy,
   })
   .superRefine((config, context) => {
     const [key, source] =

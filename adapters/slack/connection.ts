@@ -1,5 +1,12 @@
 import { once } from "node:events";
-import type { Address, Connection, Conversation, Host, Session } from "../../src/channel/index.ts";
+import {
+  type Address,
+  type Connection,
+  type Conversation,
+  type Host,
+  openNetwork,
+  type Session,
+} from "../../src/channel/index.ts";
 import { conversationOf } from "./address.ts";
 import { SlackApi } from "./api.ts";
 import type { SlackConfig } from "./config.ts";
@@ -18,8 +25,9 @@ const SCOPES = [
   "mpim:history",
 ];
 
-export function connect(config: SlackConfig, host: Host): Connection {
-  const api = new SlackApi(config);
+export async function connect(config: SlackConfig, host: Host): Promise<Connection> {
+  const network = await openNetwork(config.proxy);
+  const api = new SlackApi(config, network);
   const inbox = new Inbox(api, host);
   const appToken = config.mode === "socket" ? config.appToken : undefined;
   const signingSecret = config.mode === "http" ? config.signingSecret : undefined;
@@ -33,7 +41,7 @@ export function connect(config: SlackConfig, host: Host): Connection {
     if (signal.aborted) return;
     if (appToken) {
       const { listenOnSocket } = await import("./socket.ts");
-      return listenOnSocket({ ...config, appToken }, inbox, host.log, session);
+      return listenOnSocket({ ...config, appToken }, network, inbox, host.log, session);
     }
     const aborted = once(signal, "abort");
     session.ready();

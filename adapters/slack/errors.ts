@@ -103,8 +103,9 @@ export function toChannelError(
   if (error instanceof WebAPIRateLimitedError) return ChannelError.rateLimited(error.retryAfter * 1000, limited);
   if (error instanceof WebAPIHTTPError) return ChannelError.transient(`Slack answered HTTP ${error.statusCode}`);
   if (error instanceof WebAPIPlatformError) return fromRefusal(error.data, token);
-  // Only a name or a code is kept: the message of a failed fetch can quote a header or a URL.
   const failure = (error instanceof WebAPIRequestError ? error.original : error) as Error | undefined;
+  if (failure instanceof ChannelError) return failure;
+  // Only a name or a code is kept: the message of a failed fetch can quote a header or a URL.
   const reason = (failure?.cause as NodeJS.ErrnoException | undefined)?.code ?? failure?.name ?? "closed";
   return ChannelError.transient(`could not reach Slack (${reason})`);
 }

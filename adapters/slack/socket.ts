@@ -1,9 +1,10 @@
 import { SocketModeClient } from "@slack/socket-mode";
-import { ChannelError, type Log, type Session, z } from "../../src/channel/index.ts";
+import { ChannelError, type Log, type Network, type Session, z } from "../../src/channel/index.ts";
 import { clientOptions, silentLogger, TIMEOUT_MS } from "./api.ts";
 import type { SlackConfig } from "./config.ts";
 import { toChannelError } from "./errors.ts";
 import type { Inbox } from "./inbox.ts";
+import { watchTunnels } from "./tunnel.ts";
 
 type Frame = Parameters<SocketModeClient["onWebSocketMessage"]>;
 
@@ -38,18 +39,21 @@ function parseControl(data: Frame[0]): z.infer<typeof controlFrame> | undefined 
 /** Holds a Socket Mode connection until the session ends, and rejects if it is lost first. */
 export async function listenOnSocket(
   config: SlackConfig & { appToken: string },
+  network: Network,
   inbox: Inbox,
   log: Log,
   { signal, ready }: Session,
 ): Promise<void> {
   if (signal.aborted) return;
+  const ended = Promise.withResolvers<void>();
+  const tunnels = network.dispatcher && watchTunnels(network.dispatcher, ended.reject);
   const client = new Socket({
     appToken: config.appToken,
     autoReconnectEnabled: false,
     logger: silentLogger,
-    clientOptions: clientOptions(config, signal),
+    clientOptions: clientOptions(config, network, signal),
+    dispatcher: tunnels?.dispatcher,
   });
-  const ended = Promise.withResolvers<void>();
   const stop = (): void => ended.resolve();
   const acknowledgements = new Set<Promise<void>>();
   let greeting: NodeJS.Timeout | undefined;
@@ -92,5 +96,6 @@ export async function listenOnSocket(
     clearTimeout(greeting);
     await Promise.all(acknowledgements);
     await client.disconnect();
+    tunnels?.destroyAll();
   }
 }

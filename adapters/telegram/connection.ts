@@ -1,4 +1,4 @@
-import { Api } from "grammy";
+import type { Api } from "grammy";
 import type {
   Address,
   Connection,
@@ -6,10 +6,12 @@ import type {
   Host,
   Message,
   MessageRef,
+  Network,
   PostOptions,
   Session,
 } from "../../src/channel/index.ts";
 import { conversationAt } from "./address.ts";
+import { createApi } from "./client.ts";
 import { rethrow, tolerate, upgradedTo, webhookSet } from "./errors.ts";
 import type { TelegramConfig } from "./index.ts";
 import { LONG_POLL_SECONDS, Poller } from "./poller.ts";
@@ -24,9 +26,9 @@ export class TelegramConnection implements Connection {
   readonly #pollingApi: Api;
   readonly #host: Host;
 
-  constructor({ botToken, apiRoot }: TelegramConfig, host: Host) {
-    this.#api = new Api(botToken, { apiRoot, timeoutSeconds: CALL_TIMEOUT_SECONDS });
-    this.#pollingApi = new Api(botToken, { apiRoot, timeoutSeconds: LONG_POLL_SECONDS + CALL_TIMEOUT_SECONDS });
+  constructor(config: TelegramConfig, network: Network, host: Host) {
+    this.#api = createApi(config, network, CALL_TIMEOUT_SECONDS);
+    this.#pollingApi = createApi(config, network, LONG_POLL_SECONDS + CALL_TIMEOUT_SECONDS);
     this.#host = host;
   }
 

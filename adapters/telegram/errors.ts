@@ -79,9 +79,15 @@ const REFUSALS: readonly { wording: RegExp; code: string; cause: string; mend: s
 export function rethrow(error: unknown): never {
   if (error instanceof GrammyError) throw refusal(error);
   if (!(error instanceof HttpError)) throw error;
+  if (error.error instanceof ChannelError) throw error.error;
   // The inner error's message quotes the URL, which holds the token.
-  const { code, type } = error.error as { code?: string; type?: string };
-  throw ChannelError.transient(`no usable reply from Telegram (${code ?? type ?? "timed out"})`);
+  const { cause, code, type, name } = error.error as Error & {
+    cause?: { code?: string };
+    code?: string;
+    type?: string;
+  };
+  const reason = cause?.code ?? code ?? type ?? (name === "SyntaxError" ? "invalid-json" : "timed out");
+  throw ChannelError.transient(`no usable reply from Telegram (${reason})`);
 }
 
 /** For `catch`: lets a refusal with this wording pass as success. */

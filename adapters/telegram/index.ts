@@ -1,10 +1,11 @@
-import { type Adapter, configUrl, z } from "../../src/channel/index.ts";
+import { type Adapter, configProxy, configUrl, openNetwork, z } from "../../src/channel/index.ts";
 import { parseAddress, parseUserId } from "./address.ts";
 import { fits } from "./render.ts";
 
 const config = z.strictObject({
   botToken: z.string().min(1).describe("The token that @BotFather gave for this bot"),
-  apiRoot: configUrl.optional().describe("A proxy or a self-hosted Bot API server, in place of api.telegram.org"),
+  apiRoot: configUrl.optional().describe("A self-hosted Bot API server, in place of api.telegram.org"),
+  proxy: configProxy,
 });
 
 export type TelegramConfig = z.infer<typeof config>;
@@ -35,6 +36,6 @@ export const telegram: Adapter<TelegramConfig> = {
   fits,
   async open(account, host) {
     const { TelegramConnection } = await import("./connection.ts");
-    return new TelegramConnection(account, host);
+    return new TelegramConnection(account, await openNetwork(account.proxy), host);
   },
 };

@@ -59,5 +59,6 @@ export async function openNetwork(proxy?: string): Promise<Network> {
   if (!url)
     throw ChannelError.permanent("bad-proxy", `${setting} is not usable: ${EXPECTED}`, `correct it, and ${ESCAPING}`);
   const { proxiedNetwork } = await import("./proxy-agent.ts");
-  return proxiedNetwork({ url, setting, noProxy: process.env.no_proxy || process.env.NO_PROXY || "" });
+  const noProxy = process.env.no_proxy?.trim() || process.env.NO_PROXY?.trim() || "";
+  return proxiedNetwork({ url, setting, noProxy });
 }

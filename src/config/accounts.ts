@@ -1,6 +1,7 @@
 import type { Adapter } from "../channel/index.ts";
 import { type Account, type ApproverList, parseUserId } from "./config.ts";
 import { type Keys, keysAt, merge, valueAt } from "./keys.ts";
+import { takesProxy } from "./proxy.ts";
 import { keyOf, type Review, suggest } from "./review.ts";
 import { accountKeys, channelKeys, secretRef } from "./schema.ts";
 import type { SecretRef } from "./secrets.ts";
@@ -10,6 +11,8 @@ export interface AccountContext {
   /** The ids that `commands.ownerAllowFrom` lists on this platform. */
   owners: string[];
   secret(ref: SecretRef, key: string): string;
+  /** The URL that a `proxy` key stands for. Undefined if it refers to something that is missing. */
+  proxy(ref: string, key: string): string | undefined;
 }
 
 const OWNERS = "commands.ownerAllowFrom";
@@ -73,6 +76,8 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
     const ref = review.parse(secretRef, own[key], () => locate([key]));
     own[key] = ref === undefined ? "unusable" : context.secret(ref, locate([key]));
   }
+  if (takesProxy(adapter) && typeof own.proxy === "string")
+    own.proxy = context.proxy(own.proxy.trim(), locate(["proxy"]));
   const settings = review.parse(adapter.config, own, locate, [...sharedNames, ...Object.keys(channelKeys.shape)]);
   const shared = review.parse(accountKeys, keys, locate);
   if (settings === undefined || !shared) return undefined;

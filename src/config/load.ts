@@ -8,6 +8,7 @@ import { ConfigError } from "./error.ts";
 import type { ConfigFile } from "./file.ts";
 import { valueAt } from "./keys.ts";
 import { readOwners, readPeople } from "./people.ts";
+import { proxyPassword } from "./proxy.ts";
 import { keyOf, Review, suggest } from "./review.ts";
 import { readRules } from "./rules.ts";
 import { type Sections, sections } from "./schema.ts";
@@ -33,16 +34,19 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
   const written = readSections(file.content, review);
 
   const secrets: string[] = [];
-  const secret = (ref: SecretRef, key: string): string => {
+  const read = (ref: SecretRef, key: string, secretPart: (value: string) => string): string | undefined => {
     try {
       const value = readSecret(ref, dirname(file.path), options.env ?? process.env);
-      if (value.length >= MIN_SCRUBBED_LENGTH) secrets.push(value);
+      const hidden = secretPart(value);
+      if (hidden.length >= MIN_SCRUBBED_LENGTH) secrets.push(hidden);
       return value;
     } catch (error) {
       if (options.needs?.(key) ?? true) review.error(key, (error as Error).message);
-      return `the unresolved secret at ${key}`;
+      return undefined;
     }
   };
+  const secret = (ref: SecretRef, key: string): string => read(ref, key, String) ?? `the unresolved secret at ${key}`;
+  const proxy = (ref: string, key: string): string | undefined => read(ref, key, proxyPassword);
 
   const adapters = [...(await importAdapters(written.channels, file.path, review)), ...options.adapters];
   const owners = readOwners(written.commands.ownerAllowFrom, { review, adapters });
@@ -50,7 +54,7 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
   const channels = isOn ? written.channels : { [options.fallback.name]: {}, ...written.channels };
   const accounts = Object.entries(channels).flatMap(([name, keys]) => {
     const adapter = adapters.find((known) => known.name === name);
-    if (adapter) return readAccounts(adapter, keys, { review, secret, owners: owners.get(name) ?? [] });
+    if (adapter) return readAccounts(adapter, keys, { review, secret, proxy, owners: owners.get(name) ?? [] });
     const known = adapters.map((other) => other.name);
     if (keys.package === undefined) review.error(`channels.${name}`, `unknown channel; ${suggest(name, known)}`);
     return [];

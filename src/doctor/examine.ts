@@ -3,6 +3,7 @@ import { ChannelError } from "../channel/index.ts";
 import type { Config } from "../config/config.ts";
 import { ConfigError, type Finding as KeyFinding } from "../config/error.ts";
 import { type ConfigFile, configPath, readConfigFile } from "../config/file.ts";
+import { secretKeysOf } from "../config/proxy.ts";
 import { redact } from "../log.ts";
 import { BUILT_IN, configure, sourcesOf } from "../platforms.ts";
 import { checkAccount } from "./accounts.ts";
@@ -69,7 +70,8 @@ async function checkLinks(config: Config, unresolved: string[], options: DoctorO
   const store = await checkStore(config, options.stateDir);
   const context = { state: store.state, secrets: config.secrets, timeoutMs: options.timeoutMs };
   const accounts = config.accounts
-    .filter(({ path, adapter }) => !adapter.credentials.some((key) => unresolved.includes(`${path}.${key}`)))
+    .filter(({ path, adapter }) => !secretKeysOf(adapter).some((key) => unresolved.includes(`${path}.${key}`)))
+    .filter(({ channel }) => !unresolved.includes(`channels.${channel}.proxy`))
     .map((account) => checkAccount(config, account, context));
   const sources = sourcesOf(config)
     .filter(({ name }) => !unresolved.includes(`sources.openclaw.${name}.token`))

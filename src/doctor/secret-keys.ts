@@ -1,5 +1,6 @@
 import type { Adapter } from "../channel/index.ts";
 import { valueAt } from "../config/keys.ts";
+import { proxyPassword, secretKeysOf } from "../config/proxy.ts";
 
 export type KeyPath = readonly string[];
 
@@ -15,14 +16,16 @@ export function writtenSecrets(content: unknown, adapters: readonly Adapter[]): 
   const paths = [
     ["store", "url"],
     ...[...under("server", "tokens"), ...under("sources", "openclaw")].map((path) => [...path, "token"]),
-    ...adapters.flatMap(({ name, credentials }) =>
-      [["channels", name], ...under("channels", name, "accounts")].flatMap((path) =>
-        credentials.map((key) => [...path, key]),
+    ...adapters.flatMap((adapter) =>
+      [["channels", adapter.name], ...under("channels", adapter.name, "accounts")].flatMap((path) =>
+        secretKeysOf(adapter).map((key) => [...path, key]),
       ),
     ),
   ];
   return paths.flatMap((path) => {
     const ref = valueAt(content, path);
-    return typeof ref === "string" ? { path, ref: ref.trim() } : [];
+    if (typeof ref !== "string") return [];
+    const isOpenProxy = path.at(-1) === "proxy" && isLiteral(ref) && !proxyPassword(ref.trim());
+    return isOpenProxy ? [] : { path, ref: ref.trim() };
   });
 }

@@ -6,6 +6,7 @@ import type { Account, Config } from "../config/config.ts";
 import { ConfigError } from "../config/error.ts";
 import { JsonError, parseJson } from "../config/json.ts";
 import { propertiesOf } from "../config/json-schema.ts";
+import { secretKeysOf } from "../config/proxy.ts";
 import { secretPath } from "../config/secrets.ts";
 import { mendOf } from "../doctor/finding.ts";
 import { type OpenClawConfig, SHARED_BOT, sharedCredential } from "../doctor/openclaw-config.ts";
@@ -29,8 +30,9 @@ export interface BotContext {
 }
 
 /** Someone who types a path means it from where they are, and the config would take it from its own folder. */
-function asWritten({ credentials }: Adapter, key: string, text: string): unknown {
-  if (credentials.includes(key)) return text.startsWith("file:") ? `file:${secretPath(text, process.cwd())}` : text;
+function asWritten(adapter: Adapter, key: string, text: string): unknown {
+  if (secretKeysOf(adapter).includes(key))
+    return text.startsWith("file:") ? `file:${secretPath(text, process.cwd())}` : text;
   try {
     return /^([[{]|true$|false$)/.test(text) ? parseJson(text).content : text;
   } catch (error) {
@@ -113,11 +115,11 @@ export async function setUpBot(start: Plan, context: BotContext): Promise<{ plan
     asked.add(key);
     const given = accountKeysOf(plan)[key];
     const answer = await dialogue.ask(`${key}: ${propertiesOf(adapter.config)[key]?.description ?? ""}`, {
-      secret: adapter.credentials.includes(key),
+      secret: secretKeysOf(adapter).includes(key),
       earlier: typeof given === "string" ? given : draft.answer(adapter.name, key),
     });
     draft.note(adapter.name, key, answer);
-    plan = withAccountKey(plan, key, adapter.credentials.includes(key) ? asWritten(adapter, key, answer) : answer);
+    plan = withAccountKey(plan, key, secretKeysOf(adapter).includes(key) ? asWritten(adapter, key, answer) : answer);
   };
 
   for (;;) {

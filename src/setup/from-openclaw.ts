@@ -1,8 +1,9 @@
 import type { z } from "zod";
-import { type Adapter, configId } from "../channel/index.ts";
+import { type Adapter, configId, configProxy } from "../channel/index.ts";
 import { KINDS, parseUserId, withoutChannel } from "../config/config.ts";
 import type { Finding } from "../config/error.ts";
 import { type Keys, keysAt, valueAt, withValue } from "../config/keys.ts";
+import { takesProxy } from "../config/proxy.ts";
 import { Review } from "../config/review.ts";
 import { accountKeys, sections } from "../config/schema.ts";
 import { agentsOf, liveAccounts, type OpenClawConfig, ownSecret, SHARED_BOT } from "../doctor/openclaw-config.ts";
@@ -146,6 +147,7 @@ class Carrier implements Carried {
       // A single value, such as a default destination, stays as it is written.
       this.#take(`${from}.${key}`, [...to, ...key.split(".")], Array.isArray(written) ? ids : ids[0] && written);
     }
+    if (takesProxy(adapter) && keys.proxy) this.#proxy(`${from}.proxy`, [...to, "proxy"], keys.proxy);
 
     const key = `${from}.execApprovals`;
     const { approvers: _, ...native } = keysAt(keys, "execApprovals");
@@ -157,6 +159,12 @@ class Carrier implements Carried {
       this.#take(key, [...to, "execApprovals"], this.#sift(key, native, accountKeys, ["execApprovals"]));
     }
     if (this.taken.length > before) this.content = withValue(this.content, [...to, "enabled"], false);
+  }
+
+  #proxy(from: string, to: string[], ref: unknown): void {
+    const { data: url, error } = configProxy.safeParse(ownSecret(this.#openclaw, ref));
+    if (url) this.#take(from, to, url);
+    else this.#leave(from, error?.issues[0]?.message ?? `it cannot be read from here; set ${to.join(".")}`);
   }
 
   policy(): void {

@@ -3,6 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Keys, valueAt, withValue } from "../config/keys.ts";
 import { isLiteral, writtenSecrets } from "../doctor/secret-keys.ts";
+import { BUILT_IN } from "../platforms.ts";
 import { patchJson } from "../policy/json-text.ts";
 import { replaceFile, rewriteFile } from "../policy/replace-file.ts";
 import { PACKAGE_FOLDER } from "./bot.ts";
@@ -34,7 +35,7 @@ export function save(plan: Plan, existing: Existing, stateDir: string): { secret
 
   const secrets: string[] = [];
   let { content } = plan;
-  for (const { path: key, ref } of writtenSecrets(content, [plan.adapter])) {
+  for (const { path: key, ref } of writtenSecrets(content, BUILT_IN)) {
     if (!isLiteral(ref) || valueAt(existing.content, key) === valueAt(content, key)) continue;
     const file = writeBeside(join(stateDir, "secrets", key.slice(1).join(".")), Buffer.from(`${ref}\n`));
     content = withValue(content, key, `file:${dirname(path) === stateDir ? relative(stateDir, file) : file}`);

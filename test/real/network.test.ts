@@ -1,6 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import { getCACertificates, setDefaultCACertificates } from "node:tls";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { WebSocket, WebSocketServer } from "ws";
+import { openRelay } from "../../adapters/discord/relay.ts";
 import { openNetwork } from "../../src/channel/index.ts";
 import { startTinyproxy } from "./tinyproxy.ts";
 
@@ -33,13 +38,42 @@ test("an account's key wins over the variable, and may leave out http://", async
 
 test.each([
   ["NO_PROXY", "example.org, 127.0.0.1"],
-  ["no_proxy", "*"],
+  ["no_proxy", "* "],
 ])("%s=%s exempts the host from the variable and from the key", async (name, value) => {
   const [site, proxy] = [await startSite(), await startTinyproxy()];
   vi.stubEnv("HTTPS_PROXY", proxy.url);
   vi.stubEnv(name, value);
   expect([await site.get(), await site.get(proxy.url)]).toEqual(["hello", "hello"]);
   expect(proxy.requests()).toEqual([]);
+});
+
+test("TLS runs through the tunnel to the platform, for a call and for a relayed socket, and is verified", async () => {
+  const make = "req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=site -addext subjectAltName=IP:127.0.0.1";
+  const pem = execFileSync("openssl", make.split(" "), { encoding: "utf8", stdio: "pipe" });
+  const server = createTlsServer({ key: pem, cert: pem }, (_, response) => response.end("hello"));
+  new WebSocketServer({ server }).on("connection", (socket, request) => socket.send(request.url));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const host = `127.0.0.1:${server.address().port}`;
+  const proxy = await startTinyproxy();
+
+  const call = async () => (await (await openNetwork(proxy.url)).fetch(`https://${host}/`)).text();
+  async function firstFrame() {
+    const relay = await openRelay(`wss://${host}`, (await openNetwork(proxy.url)).dispatcher);
+    return String(
+      await once(new WebSocket(`${relay.url}?v=10`), "message")
+        .then(([data]) => data)
+        .finally(relay.close),
+    );
+  }
+  await expect(call()).rejects.toMatchObject({ cause: { code: "DEPTH_ZERO_SELF_SIGNED_CERT" } });
+  await expect(firstFrame()).rejects.toThrow("socket hang up");
+
+  const trusted = getCACertificates();
+  onTestFinished(() => setDefaultCACertificates(trusted));
+  setDefaultCACertificates([pem.slice(pem.indexOf("-----BEGIN CERTIFICATE"))]);
+  expect([await call(), await firstFrame()]).toEqual(["hello", "/?v=10"]);
+  expect(proxy.requests()).toEqual(Array(4).fill(`CONNECT ${host}`));
 });
 
 test("each of a proxy's failures names its cause, and never the password", async () => {

@@ -43,6 +43,29 @@ test("init carries over the gateway and the approvers, and says why the bot's to
   for (const secret of [theirs, gateway.token]) expect(stdout + home.read("config.json5")).not.toContain(secret);
 });
 
+test("a channel's proxy is carried over, and one with a password is kept out of the config", async () => {
+  const { fake, bot, lead } = await telegramScene();
+  const [home, gateway] = [desk(), await started(startFakeGateway)];
+  const file = home.write("openclaw.json", {
+    gateway: { mode: "remote", remote: gateway.config },
+    env: { EGRESS: "http://ann:open-sesame@127.0.0.1:1" },
+    channels: {
+      telegram: { proxy: "http://127.0.0.1:1" },
+      discord: { proxy: "${EGRESS}" },
+      slack: { proxy: "socks5://a" },
+    },
+  });
+  const flags = [...flagsFor(fake, bot), "--from-openclaw", file, "--approver", lead.id, "--no-test-card"];
+  const { stdout } = await home.init(flags, { env: { NO_PROXY: "127.0.0.1" } });
+  expect(home.config().channels).toMatchObject({
+    telegram: { proxy: "http://127.0.0.1:1" },
+    discord: { enabled: false, proxy: "file:secrets/discord.proxy" },
+  });
+  expect(home.read("secrets/discord.proxy")).toBe("http://ann:open-sesame@127.0.0.1:1\n");
+  expect(stdout).toContain("channels.slack.proxy: expected an HTTP proxy's URL");
+  expect(stdout).not.toContain("sesame");
+});
+
 test("another platform's settings wait, switched off, until --add gives it a bot", async () => {
   const { fake, bot, lead } = await telegramScene();
   const [gateway, teams] = [await started(startFakeGateway), await started(startFakeTeams)];

@@ -1,0 +1,17 @@
+import { Api, type ApiClientOptions } from "grammy";
+import type { Network } from "../../src/channel/index.ts";
+import type { TelegramConfig } from "./index.ts";
+
+/** grammy gives `fetch` a polyfill's signal, which only its own `fetch` accepts. */
+function sdkFetch(network: Network): ApiClientOptions["fetch"] {
+  return (url: string, { method, headers, body, signal }: RequestInit): Promise<Response> => {
+    const native = new AbortController();
+    if (signal?.aborted) native.abort();
+    signal?.addEventListener("abort", () => native.abort());
+    return network.fetch(url, { method, headers, body, signal: native.signal });
+  };
+}
+
+export function createApi({ botToken, apiRoot }: TelegramConfig, network: Network, timeoutSeconds: number): Api {
+  return new Api(botToken, { apiRoot, timeoutSeconds, fetch: network.dispatcher && sdkFetch(network) });
+}
