@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { parseEnv } from "node:util";
 import type { Account } from "../config/config.ts";
 import { ConfigError } from "../config/error.ts";
 import { expandHome, parseConfigFile } from "../config/file.ts";
 import { type Keys, keysAt, merge, valueAt } from "../config/keys.ts";
-import { secretRef } from "../config/schema.ts";
-import { readSecret } from "../config/secrets.ts";
 import { isObject } from "../policy/shape.ts";
+import { fileText, ownVariables, secretOf } from "./openclaw-values.ts";
 
 /** OpenClaw's own config file, with its includes in place and nothing checked. */
 export interface OpenClawConfig {
@@ -16,6 +14,14 @@ export interface OpenClawConfig {
 }
 
 const DEEPEST_INCLUDE = 10;
+
+/** Unlike `merge`, OpenClaw joins the lists of the files that it includes. */
+function mergeIncluded(base: unknown, over: unknown): unknown {
+  if (Array.isArray(base) && Array.isArray(over)) return [...base, ...over];
+  if (!isObject(base) || !isObject(over)) return over;
+  const merged = Object.entries(over).map(([key, own]) => [key, mergeIncluded(base[key], own)]);
+  return { ...base, ...Object.fromEntries(merged) };
+}
 
 function readWithIncludes(path: string, depth: number): unknown {
   const unusable = (message: string): Error => new ConfigError(path, [{ key: "", message }]);
@@ -30,7 +36,7 @@ function readWithIncludes(path: string, depth: number): unknown {
     const included = [$include ?? []]
       .flat()
       .map((name) => readWithIncludes(resolve(dirname(path), String(name)), depth + 1));
-    return [...included, ...(Object.keys(own).length > 0 ? [own] : [])].reduce(merge, {});
+    return [...included, ...(Object.keys(own).length > 0 ? [own] : [])].reduce(mergeIncluded, {});
   };
   return expand(parseConfigFile(path).content);
 }
@@ -68,32 +74,6 @@ export function liveAccounts(
   ].filter(({ keys }) => keys.enabled !== false);
 }
 
-/** The variables that OpenClaw adds to its environment, from its config and from the .env beside it. */
-function ownVariables({ path, content }: OpenClawConfig): Record<string, string> {
-  const dotEnv = join(dirname(path), ".env");
-  const all = {
-    ...keysAt(content, "env"),
-    ...keysAt(content, "env", "vars"),
-    ...parseEnv(resolved(`file:${dotEnv}`, "", {}) ?? ""),
-  };
-  return Object.fromEntries(
-    Object.entries(all).flatMap(([name, text]) => (typeof text === "string" ? [[name, text]] : [])),
-  );
-}
-
-function resolved(ref: unknown, folder: string, env: NodeJS.ProcessEnv): string | undefined {
-  try {
-    return readSecret(secretRef.parse(ref), folder, env);
-  } catch {
-    return undefined;
-  }
-}
-
-/** The secret that a reference in OpenClaw's config stands for, if it can be read from here. */
-export function ownSecret(openclaw: OpenClawConfig, ref: unknown): string | undefined {
-  return resolved(ref, dirname(openclaw.path), { ...ownVariables(openclaw), ...process.env });
-}
-
 /** Newer configs key the agents by id, and older ones list them. */
 export function agentsOf({ content }: OpenClawConfig): { id: string; key: string; keys: Keys }[] {
   const listed = Object.entries([keysAt(content, "agents").list ?? []].flat()).flatMap(([index, keys]) =>
@@ -111,12 +91,12 @@ export function sharedCredential(
   const live = liveAccounts(openclaw, channel, adapter.credentials).map(({ keys }) => keys);
   if (live.length === 0) return undefined;
   const variables = ownVariables(openclaw);
-  const refs = [keysAt(openclaw.content, "channels", channel), ...live].flatMap((keys) => [
-    ...adapter.credentials.map((key) => keys[key]),
-    keys.tokenFile && `file:${keys.tokenFile}`,
-  ]);
+  const preferringOwn = { ...process.env, ...variables };
   const theirs = [
-    ...refs.map((ref) => resolved(ref, dirname(openclaw.path), { ...process.env, ...variables })),
+    ...[keysAt(openclaw.content, "channels", channel), ...live].flatMap((keys) => [
+      ...adapter.credentials.map((key) => secretOf(openclaw, keys[key], preferringOwn)),
+      fileText(openclaw, secretOf(openclaw, keys.tokenFile, preferringOwn)),
+    ]),
     // A channel with no token in the config takes one from a variable that is named after it.
     ...Object.entries(variables).map(([name, value]) => name.startsWith(`${channel.toUpperCase()}_`) && value),
   ].filter(Boolean);

@@ -6,7 +6,8 @@ import { type Keys, keysAt, valueAt, withValue } from "../config/keys.ts";
 import { takesProxy } from "../config/proxy.ts";
 import { Review } from "../config/review.ts";
 import { accountKeys, sections } from "../config/schema.ts";
-import { agentsOf, liveAccounts, type OpenClawConfig, ownSecret, SHARED_BOT } from "../doctor/openclaw-config.ts";
+import { agentsOf, liveAccounts, type OpenClawConfig, SHARED_BOT } from "../doctor/openclaw-config.ts";
+import { ownVariables, secretOf, substitute, unsetVariable, type Variables } from "../doctor/openclaw-values.ts";
 
 const GATEWAY_PORT = 18_789;
 const OWNERS = "commands.ownerAllowFrom";
@@ -24,11 +25,14 @@ class Carrier implements Carried {
   content: Keys = {};
   readonly taken: string[] = [];
   readonly left: Finding[] = [];
+  readonly #variables: Variables;
+  /** With its variables filled in. */
   readonly #openclaw: OpenClawConfig;
   readonly #adapters: readonly Adapter[];
 
   constructor(openclaw: OpenClawConfig, adapters: readonly Adapter[]) {
-    this.#openclaw = openclaw;
+    this.#variables = { ...ownVariables(openclaw), ...process.env };
+    this.#openclaw = { ...openclaw, content: keysAt(substitute(openclaw.content, this.#variables)) };
     this.#adapters = adapters;
   }
 
@@ -43,6 +47,13 @@ class Carrier implements Carried {
     return [];
   }
 
+  /** Leaves behind a value that needs a variable which is not set, and says whether it did. */
+  #leaveIfUnset(key: string, value: unknown): boolean {
+    const name = unsetVariable(value, this.#variables);
+    if (name) this.#leave(key, `the variable ${name} is not set; put it in OpenClaw's .env, or export it`);
+    return name !== undefined;
+  }
+
   #adapter(name: unknown): Adapter | undefined {
     return this.#adapters.find((adapter) => adapter.name === String(name).toLowerCase());
   }
@@ -50,6 +61,7 @@ class Carrier implements Carried {
   /** The keys that the schema takes when each stands alone at this path. */
   #sift(from: string, keys: Keys, schema: z.ZodType, path: string[] = []): Keys {
     const kept = Object.entries(keys).filter(([key, value]) => {
+      if (this.#leaveIfUnset(`${from}.${key}`, value)) return false;
       const review = new Review();
       review.parse(schema, withValue({}, [...path, key], value), () => key);
       const isUnknown = review.errors.some(({ message }) => message.startsWith("unknown key"));
@@ -62,7 +74,10 @@ class Carrier implements Carried {
 
   /** The entries that `read` makes into something, which it otherwise explains. */
   #each<T>(from: string, list: unknown, read: (entry: unknown, key: string) => T | []): T[] {
-    return [list ?? []].flat().flatMap((entry, index) => read(entry, `${from}[${index}]`));
+    return [list ?? []].flat().flatMap((entry, index) => {
+      const key = `${from}[${index}]`;
+      return this.#leaveIfUnset(key, entry) ? [] : read(entry, key);
+    });
   }
 
   #id(adapter: Adapter, entry: unknown, key: string): string | [] {
@@ -76,7 +91,8 @@ class Carrier implements Carried {
     const { mode, port = GATEWAY_PORT, auth, remote, tls } = keysAt(this.#openclaw.content, "gateway");
     const [from, keys] = mode === "remote" ? ["gateway.remote", keysAt(remote)] : ["gateway.auth", keysAt(auth)];
     const url = mode === "remote" ? keys.url : `${keysAt(tls).enabled ? "wss" : "ws"}://127.0.0.1:${port}`;
-    const token = ownSecret(this.#openclaw, keys.token ?? "${OPENCLAW_GATEWAY_TOKEN}");
+    const token = secretOf(this.#openclaw, keys.token ?? "${OPENCLAW_GATEWAY_TOKEN}", this.#variables);
+    if (this.#leaveIfUnset("gateway", url)) return;
     if (!sections.sources.safeParse({ openclaw: { main: { url } } }).success) {
       this.#leave("gateway", "it names no ws:// or wss:// address; add one under sources.openclaw");
       return;

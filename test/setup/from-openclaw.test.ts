@@ -1,5 +1,7 @@
-import { expect, test } from "vitest";
+import { dirname } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { describeFinding } from "../../src/config/error.ts";
+import { readOpenClaw, sharedCredential } from "../../src/doctor/openclaw-config.ts";
 import { BUILT_IN, configure } from "../../src/platforms.ts";
 import { carryOver } from "../../src/setup/from-openclaw.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
@@ -7,8 +9,14 @@ import { startFakeTeams } from "../fakes/msteams.ts";
 import { telegramScene } from "../scene.ts";
 import { desk, flagsFor, started } from "./desk.ts";
 
-async function carry(content) {
-  const carried = carryOver({ path: desk().write("openclaw.json", content), content }, BUILT_IN);
+function openclawWith(content, files = {}) {
+  const folder = desk();
+  for (const [name, text] of Object.entries(files)) folder.write(name, text);
+  return readOpenClaw(folder.write("openclaw.json", content));
+}
+
+async function carry(content, files?) {
+  const carried = carryOver(openclawWith(content, files), BUILT_IN);
   await configure({ path: "config.json5", content: carried.content });
   return { ...carried.content, left: carried.left.map(describeFinding).join("\n") };
 }
@@ -182,4 +190,58 @@ test("a remote gateway keeps its address, and a token that cannot be read is ask
   const { sources, left } = await carry({ gateway: { mode: "remote", remote: { url: "wss://example.org", token } } });
   expect(sources).toEqual({ openclaw: { main: { url: "wss://example.org" } } });
   expect(left).toBe("gateway.remote.token: it cannot be read from here; set sources.openclaw.main.token");
+});
+
+test("variables are filled in wherever they stand, and one that is unset is named", async () => {
+  vi.stubEnv("OPENCLAW_STATE_DIR", dirname(desk().write(".env", "LEAD=3\nOWNER=telegram:9\n")));
+  onTestFinished(() => vi.unstubAllEnvs());
+  const carried = await carry(
+    {
+      env: { vars: { CHAT: "-100123", LEAD: "9" } },
+      gateway: { auth: { token: "$TOKEN" } },
+      commands: { ownerAllowFrom: ["${OWNER}", "telegram:${NOT_SET}"] },
+      approvals: { exec: { agentFilter: ["${NOT_SET}"], targets: [{ channel: "telegram", to: "${CHAT}" }] } },
+      channels: { telegram: { execApprovals: { approvers: ["${LEAD}"] } } },
+    },
+    { ".env": '\uFEFFOWNER="telegram:42"\r\nexport TOKEN=from-the-file # mine\r\n' },
+  );
+  expect(carried).toMatchObject({
+    sources: { openclaw: { main: { token: "from-the-file" } } },
+    commands: { ownerAllowFrom: ["telegram:42"] },
+    channels: { telegram: { execApprovals: { approvers: ["3"] } } },
+  });
+  expect(carried.approvals).toEqual({ exec: { targets: [{ channel: "telegram", to: "-100123" }] } });
+  expect(carried.left).toMatch(/agentFilter: the variable NOT_SET .*\n.*ownerAllowFrom\[1\]: the variable NOT_SET/);
+});
+
+test.each([
+  [undefined, "/tokens/a~1b~0", { tokens: { "a/b~": "1:secret" } }],
+  ["singleValue", "value", "1:secret\n"],
+])("a token is read from a file provider in the mode %s", async (mode, id, saved) => {
+  const ref = { source: "file", provider: "disk", id };
+  const secrets = { providers: { disk: { source: "file", mode, path: desk().write("secrets", saved) } } };
+  expect((await carry({ secrets, gateway: { auth: { token: ref } } })).sources.openclaw.main.token).toBe("1:secret");
+
+  const { accounts } = await configure({
+    path: "config",
+    content: { channels: { telegram: { botToken: "1:secret" } } },
+  });
+  expect(sharedCredential(openclawWith({ secrets, channels: { telegram: { botToken: ref } } }), accounts[0])).toBe(
+    "botToken",
+  );
+});
+
+test("the lists of included files are joined, as OpenClaw joins them", async () => {
+  const { commands } = await carry(
+    { commands: { $include: "owners.json", ownerAllowFrom: ["telegram:2"] } },
+    { "owners.json": { ownerAllowFrom: ["telegram:1"] } },
+  );
+  expect(commands.ownerAllowFrom).toEqual(["telegram:1", "telegram:2"]);
+});
+
+test("init says so when OpenClaw's config cannot be read for the check of a shared bot", async () => {
+  const home = desk();
+  const file = home.write("openclaw.json", "{ channels: {},\n channels: {} }");
+  const { stdout } = await home.init([], { env: { OPENCLAW_CONFIG_PATH: file } });
+  expect(stdout).toMatch(/given twice.*cannot check/s);
 });
