@@ -178,7 +178,7 @@ class Carrier implements Carried {
   }
 
   #proxy(from: string, to: string[], ref: unknown): void {
-    const { data: url, error } = configProxy.safeParse(ownSecret(this.#openclaw, ref));
+    const { data: url, error } = configProxy.safeParse(secretOf(this.#openclaw, ref, this.#variables));
     if (url) this.#take(from, to, url);
     else this.#leave(from, error?.issues[0]?.message ?? `it cannot be read from here; set ${to.join(".")}`);
   }
