@@ -53,17 +53,19 @@ export function policyAuditor(store: Store, stateDir: string): () => Promise<voi
   const place = `${hostname()}:${path}`;
   let seen: string | undefined;
   return async () => {
+    let text: string | undefined;
     try {
-      const text = readApprovalsText(path);
+      text = readApprovalsText(path);
       if (text === seen) return;
       const { defaults, agents = {} } = withoutUsage(parseApprovals(text, path));
       const sections = Object.entries(agents).map(([id, scope]): [string, unknown] => [`agents.${id}`, scope]);
       if (defaults) sections.unshift(["defaults", defaults]);
       await auditSections(store, { type: "policy", key: place, place, sections });
-      seen = text;
     } catch (error) {
       // A damaged file allows nothing. What changed is recorded once it is mended.
       if (!(error instanceof ApprovalsFileError)) throw error;
     }
+    // Damaged text too, since parsing a huge file at every check would hold the server up.
+    seen = text;
   };
 }

@@ -105,6 +105,7 @@ function outline(text: string): Span {
 function howToFix(fault: string): string {
   if (/'[“”‘’]'/.test(fault)) return "use straight quotes";
   if (/'(\uFFFD|\\0)'/.test(fault)) return "save the file as UTF-8";
+  if (fault.includes("'`'")) return "remove the backticks of a code fence, and put text in straight quotes";
   if (fault.includes("invalid end")) return "the file is empty or a bracket is not closed";
   return "look there for a missing comma, quote or bracket";
 }

@@ -108,3 +108,12 @@ test("--demo raises samples in a store that it throws away", async () => {
   await demo.ended;
   expect([throwaway, join(stateDir, "store.sqlite")].filter(existsSync)).toEqual([]);
 });
+
+test("a reload refuses a config that gives a key twice", async () => {
+  const server = await startServe({});
+  writeFileSync(join(server.stateDir, "config.json5"), "{ rules: [],\n rules: [] }");
+  server.run.child.kill("SIGHUP");
+  await expect
+    .poll(() => server.run.stderr)
+    .toMatch(/rules: it is given twice, on line 1 and on line 2.*stays as it was/);
+});

@@ -67,6 +67,7 @@ describe("a file as people save it", () => {
     ["curly quotes", "{\n  server: { host: “localhost” } }", /line 2.*straight quotes/],
     ["UTF-16", Buffer.from(`\uFEFF${clean}`, "utf16le"), /save the file as UTF-8/],
     ["a missing comma", "{\n  a: 1\n  b: 2 }", /line 3.*missing comma/],
+    ["a code fence", "```json5\n{}\n```", /line 1.*code fence/],
     ["nothing in it", "", /empty/],
   ])("names the cause with %s", (_, bytes, cause) => {
     expect(() => parseConfigFile(saved(bytes))).toThrow(cause);
