@@ -50,6 +50,8 @@ export function obstacleInWord(text: string): string | undefined {
   // zsh looks ahead after some characters, and loses the backslash: after `a}\`, the next line is a new command.
   const unbroken = text.replace(QUOTING, (quoted) => (quoted === "\\\n" ? quoted : "_"));
   if (/[^\w\n./,:-]\\\n/.test(unbroken)) return "a line break inside a word";
+  // zsh drops it and bash keeps it, so the argument is not known.
+  if (unbroken.endsWith("\\")) return "a backslash with nothing after it";
 
   // zsh calls a function to expand `~[…]`, even if braces or empty quotes stand between the two.
   const tilde = unquoted.search(/~(?![\w/])/);

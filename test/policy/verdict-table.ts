@@ -225,6 +225,7 @@ export const ASKED = [
   "echo $\\\n'\\'' ; rm x ; #'",
   "ls a}\\\n rm x",
   "ls (#`rm x`",
+  "git diff a\\",
   "git diff ''=ls",
   'git diff ""~',
   "printf '\\u0025d' 'path[$(rm x)]'",
