@@ -20,6 +20,7 @@ interface Carded {
 
 interface Figures {
   toCard: number;
+  toGroupCard: number;
   toRequester: number;
   burstSeconds: number;
   refused: number;
@@ -74,7 +75,8 @@ async function measure(name: string, start: Start): Promise<Figures> {
   report("request to card, in a group", spread(inGroups.map(({ ms }) => ms)));
   report("tap to requester", spread(toRequester));
   report(`${BURST} requests to ${BURST} chats`, `${burstSeconds.toFixed(2)} s, with ${refused} 429s`);
-  return { toCard: median(toCard), toRequester: median(toRequester), burstSeconds, refused };
+  const toGroupCard = median(inGroups.map(({ ms }) => ms));
+  return { toCard: median(toCard), toGroupCard, toRequester: median(toRequester), burstSeconds, refused };
 }
 
 export async function benchChat(): Promise<Figures> {
@@ -90,7 +92,8 @@ export async function benchSideBySide(): Promise<void> {
   const ours = await benchChat();
   const theirs = await measure("OpenClaw's own Telegram channel", openClaw);
   const [card, tap] = [theirs.toCard / ours.toCard, theirs.toRequester / ours.toRequester];
-  judge("Countersign's time to card: 1/100 of this", `1/${card.toFixed(0)}`, card >= 100);
+  report("Countersign's time to card in a group", `1/${(theirs.toGroupCard / ours.toGroupCard).toFixed(1)} of this`);
+  judge("Countersign's in a private chat: 1/100", `1/${card.toFixed(0)}`, card >= 100);
   judge("Countersign's tap to requester: 1/5 of this", `1/${tap.toFixed(1)}`, tap >= 5);
   await measure("Countersign, through a real OpenClaw gateway", countersignBehindGateway);
 }

@@ -1,15 +1,23 @@
+import { randomInt } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pool } from "undici";
 import { createClient } from "../src/client/client.ts";
 import { startFakeTelegram } from "../test/fakes/telegram.ts";
-import { judge, median, report, residentMiB, spread } from "./figures.ts";
+import { judge, median, percentile, report, residentMiB, spread } from "./figures.ts";
 import { launch, type Served, serve, TOKEN } from "./server.ts";
 
 const CLIENTS = 64;
 const ROUNDS = 5;
 const ROUND_SIZE = 10_000;
-const ANSWERS = 500;
+
+const SMALL = 10_000;
+const LARGE = 100_000;
+const WARM_UP_ROUNDS = 20;
+const BACKLOG_ROUNDS = 60;
+const ANSWERS_A_ROUND = 50;
+/** For a server to finish the work that follows its round, before the other is timed. */
+const REST_MS = 100;
 
 const CALL = {
   method: "POST",
@@ -61,27 +69,67 @@ export function benchThroughput(): Promise<void> {
   });
 }
 
+interface Round {
+  times: number[];
+  mib: number;
+}
+
+/** Fills a server to `size` pending. Gives a function that times one round of answers, and then fills it up again. */
+async function backlogOf(server: Served, size: number): Promise<() => Promise<Round>> {
+  const client = createClient({ url: server.url, token: TOKEN });
+  const pending = await flood(server, size);
+  return async () => {
+    const times = [];
+    for (let count = 0; count < ANSWERS_A_ROUND; count += 1) {
+      const [id = ""] = pending.splice(randomInt(pending.length), 1);
+      const began = performance.now();
+      await client.decide(id, "allow-once");
+      times.push(performance.now() - began);
+    }
+    const mib = residentMiB(server.pid);
+    pending.push(...(await flood(server, ANSWERS_A_ROUND)));
+    await sleep(REST_MS);
+    return { times, mib };
+  };
+}
+
+/**
+ * A disk's flush time drifts from minute to minute by more than the effect that is sought. So two servers take short
+ * turns, each round is compared with the one beside it, and the median of those ratios is judged.
+ */
+async function compareBacklogs(smallServer: Served, largeServer: Served): Promise<void> {
+  const large = await backlogOf(largeServer, LARGE);
+  const small = await backlogOf(smallServer, SMALL);
+  const pairs: { small: Round; large: Round }[] = [];
+  for (let count = 0; count < WARM_UP_ROUNDS + BACKLOG_ROUNDS; count += 1) {
+    // Each goes first in half of the rounds.
+    const pair =
+      count % 2 ? { small: await small(), large: await large() } : { large: await large(), small: await small() };
+    if (count >= WARM_UP_ROUNDS) pairs.push(pair);
+  }
+
+  const summarize = (size: number, rounds: Round[]): void => {
+    const [times, mib] = [rounds.flatMap((round) => round.times), median(rounds.map((round) => round.mib))];
+    report(`${size.toLocaleString("en")} pending`, `answer ${spread(times)}; ${mib.toFixed(1)} MiB`);
+  };
+  const compare = (what: string, figureOf: (round: Round) => number): void => {
+    const ratios = pairs.map((pair) => figureOf(pair.large) / figureOf(pair.small));
+    const [low, middle, high] = [0.25, 0.5, 0.75].map((share) => percentile(ratios, share).toFixed(2));
+    judge(`${what} within 1.5 times`, `${middle} times (quartiles ${low} and ${high})`, median(ratios) <= 1.5);
+  };
+  console.log("A backlog");
+  summarize(
+    SMALL,
+    pairs.map((pair) => pair.small),
+  );
+  summarize(
+    LARGE,
+    pairs.map((pair) => pair.large),
+  );
+  compare("answer time", ({ times }) => median(times));
+  compare("memory", ({ mib }) => mib);
+}
+
 export function benchBacklog(): Promise<void> {
-  return withBacklog(async (server) => {
-    const client = createClient({ url: server.url, token: TOKEN });
-    let pending: string[] = [];
-    const measureAt = async (size: number): Promise<{ ms: number; mib: number }> => {
-      pending = pending.concat(await flood(server, size - pending.length));
-      await sleep(2000);
-      const times = [];
-      for (let count = ANSWERS - 1; count >= 0; count -= 1) {
-        const [id = ""] = pending.splice((count * size) / ANSWERS, 1);
-        const began = performance.now();
-        await client.decide(id, "allow-once");
-        times.push(performance.now() - began);
-      }
-      const mib = residentMiB(server.pid);
-      report(`${size.toLocaleString("en")} pending`, `answer ${spread(times)}; ${mib.toFixed(1)} MiB`);
-      return { ms: median(times), mib };
-    };
-    console.log("A backlog");
-    const [small, large] = [await measureAt(10_000), await measureAt(100_000)];
-    judge("answer time within 1.5 times", `${(large.ms / small.ms).toFixed(2)} times`, large.ms <= 1.5 * small.ms);
-    judge("memory within 1.5 times", `${(large.mib / small.mib).toFixed(2)} times`, large.mib <= 1.5 * small.mib);
-  });
+  return withBacklog((small) => withBacklog((large) => compareBacklogs(small, large)));
 }

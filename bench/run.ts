@@ -1,16 +1,13 @@
+import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
-import { benchChat, benchSideBySide } from "./chat.ts";
-import { benchFootprint } from "./footprint.ts";
-import { benchHook } from "./hook.ts";
-import { benchBacklog, benchThroughput } from "./load.ts";
 
-const PARTS = new Map<string, () => unknown>([
-  ["footprint", benchFootprint],
-  ["hook", benchHook],
-  ["throughput", benchThroughput],
-  ["backlog", benchBacklog],
-  ["chat", benchChat],
-  ["openclaw", benchSideBySide],
+const PARTS = new Map<string, () => Promise<unknown>>([
+  ["footprint", async () => (await import("./footprint.ts")).benchFootprint()],
+  ["hook", async () => (await import("./hook.ts")).benchHook()],
+  ["throughput", async () => (await import("./load.ts")).benchThroughput()],
+  ["backlog", async () => (await import("./load.ts")).benchBacklog()],
+  ["chat", async () => (await import("./chat.ts")).benchChat()],
+  ["openclaw", async () => (await import("./chat.ts")).benchSideBySide()],
 ]);
 
 // The comparison with OpenClaw includes `chat`.
@@ -20,8 +17,17 @@ if (!names.every((name) => PARTS.has(name))) {
   process.exit(2);
 }
 
-console.log(`Node ${process.versions.node}, ${availableParallelism()} cores (${cpus()[0]?.model})`);
-for (const name of names) {
-  console.log();
-  await PARTS.get(name)?.();
+const [only = ""] = names;
+if (names.length === 1) {
+  console.log(`\n== ${only}: Node ${process.versions.node}, ${availableParallelism()} cores (${cpus()[0]?.model})`);
+  await PARTS.get(only)?.();
+} else {
+  // A process for each, so that no part inherits another's heap or timers, and one that fails stops no other.
+  const failed = names.filter(
+    (name) => spawnSync(process.execPath, [import.meta.filename, name], { stdio: "inherit" }).status !== 0,
+  );
+  if (failed.length > 0) {
+    console.error(`\nFailed, or missed a target: ${failed.join(", ")}`);
+    process.exitCode = 1;
+  }
 }
