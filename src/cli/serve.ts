@@ -23,7 +23,7 @@ async function greet({ url, context }: Service, isDemo: boolean): Promise<void> 
   const prefix = isDemo ? `COUNTERSIGN_STATE_DIR=${context.stateDir} ` : "";
   const onTerminal = context.core.config.accounts.some(({ channel }) => channel === "terminal");
   // The link is a secret, so it is printed and never logged.
-  const link = await firstLink(context, url);
+  const link = await firstLink(context, url).catch((error: Error) => context.log.error(error.message));
   console.log(
     [
       `Countersign is serving at ${url}`,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { checkStore } from "../../src/doctor/store.ts";
 import { countPending } from "../../src/store/approvals.ts";
 import { openDatabase } from "../../src/store/open.ts";
@@ -12,11 +12,18 @@ import { contents, placeOf } from "./opened.ts";
 const PAGE = 4096;
 const ADVICE = /move (\S+) and its -wal and -shm files to another folder, and copy a backup to (\S+)\. With no backup/;
 
+// With no channel in the config, every card would be printed.
+beforeEach(() => {
+  const spy = vi.spyOn(process.stdout, "write").mockImplementation((_, done) => done?.());
+  return () => spy.mockRestore();
+});
+
 /** A stopped server's store, and a backup of it. */
 async function used() {
   const place = placeOf();
   const rig = await startRig({}, place);
   const approvals = await Promise.all(Array.from({ length: 100 }, () => rig.raise()));
+  for (const approval of approvals) await rig.delivered(approval);
   await rig.stop();
   const backup = join(scratchFolder(), "backup.sqlite");
   fs.copyFileSync(place.location, backup);
@@ -34,16 +41,16 @@ function zero(path, pages) {
   fs.closeSync(file);
 }
 
-const leaves = (path, table) =>
+const pagesOf = (path, table, type = "leaf") =>
   onFile(path, (sqlite) =>
     sqlite
-      .prepare("select pageno from dbstat where name = ? and pagetype = 'leaf' order by path limit 8")
-      .all(table)
+      .prepare("select pageno from dbstat where name = ? and pagetype = ? order by path limit 8")
+      .all(table, type)
       .map(({ pageno }) => pageno),
   );
 
 /** No start reads these pages for its own sake. */
-const zeroOldRequests = (path) => zero(path, leaves(path, "approvals"));
+const zeroOldRequests = (path) => zero(path, pagesOf(path, "approvals"));
 
 /** Writes without a checkpoint, as a server does before it is killed. */
 function leaveLog(path) {
@@ -144,7 +151,7 @@ test.for([
 test("a damaged store gives no backup, and is not copied", async () => {
   const place = await used();
   // A copy never reads this index.
-  zero(place.location, leaves(place.location, "approvals_wake"));
+  zero(place.location, pagesOf(place.location, "approvals_wake"));
   const folder = scratchFolder();
   const [backup, copy] = await Promise.all([
     runCli(["store", "backup", join(folder, "backup.sqlite")], place),
@@ -157,11 +164,14 @@ test("a damaged store gives no backup, and is not copied", async () => {
 
 test("damage that a running server meets fails /readyz from then on, and stops its writes", async () => {
   const place = await used();
-  const pages = leaves(place.location, "approvals");
+  const pages = pagesOf(place.location, "approvals");
   const server = await startServe({}, place);
+  onFile(place.location, (sqlite) => sqlite.exec("pragma busy_timeout = 5000; pragma wal_checkpoint(truncate)"));
   zero(place.location, pages);
   // Another connection's commit makes the server drop the pages that it has cached.
-  onFile(place.location, (sqlite) => sqlite.exec("insert into state values ('test', 'key', '1')"));
+  onFile(place.location, (sqlite) =>
+    sqlite.exec("pragma busy_timeout = 5000; insert into state values ('a', 'b', '1')"),
+  );
 
   await expect(server.ops.decide(place.approvals[0].id, "deny")).rejects.toMatchObject({ problem: { status: 503 } });
   const { status, detail } = await readiness(server);
@@ -196,14 +206,17 @@ test.for([
   await expect(countPending(database.db)).rejects.toThrow(fault);
 });
 
-test("a large store is checked after the start, and its damage reaches the log, /readyz and doctor", async () => {
+test.for([
+  ["that only the background check reads", (path) => pagesOf(path, "state", "overflow")],
+  ["that the start itself reads", (path) => pagesOf(path, "head")],
+])("in a large store, damage to pages %s reaches the log, /readyz and doctor", async ([, pages]) => {
   const place = await used();
   onFile(place.location, (sqlite) => sqlite.exec("insert into state values ('test', 'large', zeroblob(34e6))"));
   expect(await diagnose(place)).toMatchObject({ status: "ok" });
-  zero(place.location, leaves(place.location, "audit_approval"));
+  zero(place.location, pages(place.location));
 
   const server = await startServe({}, { ...place, ready: false });
   await expect.poll(() => server.run.stderr).toMatch(ADVICE);
-  expect(await readiness(server)).toMatchObject({ status: 503, detail: expect.stringContaining("check reports") });
+  expect(await readiness(server)).toMatchObject({ status: 503, detail: expect.stringMatching(ADVICE) });
   expect(await diagnose(place)).toMatchObject({ status: "failure", message: expect.stringContaining("damaged") });
 });
