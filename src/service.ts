@@ -98,7 +98,7 @@ function fixedAtStart({ server, store }: Config): Record<string, unknown> {
 export async function startService({ file, stateDir, adapters, log: rawLog }: ServiceOptions): Promise<Service> {
   const first = await configure(file, { adapters });
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  const onError = (error: Error): void => rawLog.error(error.message);
+  const onError = (error: Error): void => log.error(error.message);
   const store = new Store(await openDatabase(storeLocation(first.store.url, stateDir), { serve: true, onError }));
 
   const roster = new Roster();
