@@ -1,122 +1,141 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { Deserializer, Serializer } from "node:v8";
-import * as idb from "fake-indexeddb";
 import type { State } from "../../../src/channel/index.ts";
+import { MemoryDatabase, type Row, type Schema, type Table } from "./memory-database.ts";
+import { type DatedRow, newest, staleRows } from "./stale-keys.ts";
 
-// The crypto library persists only to IndexedDB, which it looks for among the globals.
-const { indexedDB, IDBCursor, IDBCursorWithValue, IDBDatabase, IDBKeyRange, IDBOpenDBRequest, IDBRequest } = idb;
-const globals = { indexedDB, IDBCursor, IDBCursorWithValue, IDBDatabase, IDBKeyRange, IDBOpenDBRequest, IDBRequest };
-Object.assign(globalThis, globals, { IDBVersionChangeEvent: idb.IDBVersionChangeEvent });
+const CHANGES_PER_SNAPSHOT = 200;
 
-interface Table {
-  name: string;
-  keyPath: string | string[] | null;
-  indexes: { name: string; keyPath: string | string[]; unique: boolean; multiEntry: boolean }[];
-  keys: unknown[];
-  values: unknown[];
-}
-
-/** The schema is kept with the rows, so that a newer library migrates them as it would in a browser. */
 interface Snapshot {
-  version: number;
-  tables: Table[];
+  /** Names this snapshot in the changes that follow it. */
+  id: string;
+  schema: Schema;
+  rows: DatedRow[];
 }
 
-/** One device's keys: an IndexedDB in memory, copied whole into one value of the account's state, so never torn. */
+interface Change {
+  snapshotId: string;
+  put: DatedRow[];
+  /** Row ids. */
+  removed: string[];
+}
+
+/** What release 0.1 stored. No changes follow it. */
+interface FirstFormat {
+  version: number;
+  tables: (Table & { keys: unknown[]; values: unknown[] })[];
+}
+
+const rowId = ({ table, key }: Row): string => JSON.stringify([table, key]);
+
+/**
+ * Keeps one device's keys in the account's state: a snapshot under `key`, and the changes since then under `key/0`,
+ * `key/1` and so on. Each save writes one value, so a crash never tears it. The changes after a new snapshot overwrite
+ * those of the old one.
+ */
 export class KeyStore {
-  /** The name to give the crypto library. It is new each time, so that accounts in one process cannot mix. */
-  readonly name = randomUUID();
-  readonly #database = `${this.name}::matrix-sdk-crypto`;
+  readonly #database = new MemoryDatabase();
+  /** The name to give the crypto library. */
+  readonly name = this.#database.name;
   readonly #state: State;
   readonly #key: string;
-  #saved?: string;
+  /** The rows as they are stored, by id. */
+  #rows = new Map<string, DatedRow>();
+  /** The stored snapshot. Undefined if the next save must write one. */
+  #snapshot?: Omit<Snapshot, "rows">;
+  #changes = 0;
 
   constructor(state: State, key: string) {
     this.#state = state;
     this.#key = key;
   }
 
-  async load(): Promise<void> {
-    this.#saved = await this.#state.get(this.#key);
-    if (this.#saved === undefined) return;
-    const { version, tables } = decode(this.#saved);
-    const opening = indexedDB.open(this.#database, version);
-    opening.onupgradeneeded = (): void => {
-      for (const { name, keyPath, indexes, keys, values } of tables) {
-        const table = opening.result.createObjectStore(name, { keyPath });
-        for (const index of indexes) table.createIndex(index.name, index.keyPath, index);
-        for (const [row, value] of values.entries()) table.put(value, keyPath === null ? keys[row] : undefined);
-      }
-    };
-    (await settled<Database>(opening)).close();
+  /** False if nothing is stored. */
+  async load(): Promise<boolean> {
+    const stored = await this.#read<Snapshot | FirstFormat>(this.#key);
+    if (!stored) return false;
+    const { id, schema, rows } = "id" in stored ? stored : fromFirstFormat(stored);
+    this.#rows = new Map(rows.map((row) => [rowId(row), row]));
+    if ("id" in stored) this.#snapshot = { id, schema };
+    for (; ; this.#changes++) {
+      const change = await this.#read<Change>(`${this.#key}/${this.#changes}`);
+      if (change?.snapshotId !== id) break;
+      for (const removed of change.removed) this.#rows.delete(removed);
+      for (const row of change.put) this.#rows.set(rowId(row), row);
+    }
+    await this.#database.create(schema, this.#rows.values());
+    return true;
   }
 
   async save(): Promise<void> {
-    const database = await settled<Database>(indexedDB.open(this.#database));
-    const names = [...database.objectStoreNames];
-    const transaction = database.transaction(names);
-    const tables = await Promise.all(names.map((name) => dump(transaction.objectStore(name))));
-    database.close();
+    const { schema, rows: current } = await this.#database.read();
+    // Pruning relies on the order of rows, even if the clock is set back.
+    const now = Math.max(Date.now(), newest(this.#rows.values()) + 1);
+    const rows = new Map<string, DatedRow>();
+    const put: DatedRow[] = [];
+    for (const row of current) {
+      const id = rowId(row);
+      const stored = this.#rows.get(id);
+      const dated = stored && isDeepStrictEqual(stored.value, row.value) ? stored : { addedAt: now, ...stored, ...row };
+      rows.set(id, dated);
+      if (dated !== stored) put.push(dated);
+    }
+    const removed = [...this.#rows.keys()].filter((id) => !rows.has(id));
 
-    const text = encode({ version: database.version, tables });
-    if (text !== this.#saved) await this.#state.set(this.#key, text);
-    this.#saved = text;
+    const snapshot = this.#snapshot;
+    if (!snapshot || this.#changes >= CHANGES_PER_SNAPSHOT || !isDeepStrictEqual(snapshot.schema, schema)) {
+      const id = randomUUID();
+      await this.#write(this.#key, { id, schema, rows: [...rows.values()] });
+      this.#snapshot = { id, schema };
+      this.#changes = 0;
+    } else if (put.length > 0 || removed.length > 0) {
+      await this.#write(`${this.#key}/${this.#changes}`, { snapshotId: snapshot.id, put, removed });
+      this.#changes++;
+    }
+    this.#rows = rows;
+  }
+
+  /** Drops the keys that no new message can need. The next save makes that last. */
+  prune(): Promise<void> {
+    return this.#database.delete(staleRows(this.#rows.values(), Date.now()));
   }
 
   /** Frees the copy in memory, once the library has let go of it. */
   discard(): void {
-    indexedDB.deleteDatabase(this.#database);
+    this.#database.discard();
+  }
+
+  async #read<T>(key: string): Promise<T | undefined> {
+    const text = await this.#state.get(key);
+    if (text === undefined) return undefined;
+    // Not `v8.deserialize`, whose byte arrays are views of the whole input: IndexedDB would copy all of it for each row.
+    const reader = new Deserializer(Buffer.from(text, "base64"));
+    reader.readHeader();
+    return reader.readValue();
+  }
+
+  async #write(key: string, value: Snapshot | Change): Promise<void> {
+    const writer = new Serializer();
+    writer.writeHeader();
+    writer.writeValue(value);
+    try {
+      await this.#state.set(key, writer.releaseBuffer().toString("base64"));
+    } catch (error) {
+      // It may have been stored all the same, so the next save cannot build on what is there.
+      this.#snapshot = undefined;
+      throw error;
+    }
   }
 }
 
-interface Request<T> {
-  result: T;
-  error: unknown;
-  onsuccess: unknown;
-  onerror: unknown;
-}
-
-interface ObjectStore extends Pick<Table, "name" | "keyPath"> {
-  indexNames: Iterable<string>;
-  index(name: string): Table["indexes"][number];
-  getAllKeys(): Request<unknown[]>;
-  getAll(): Request<unknown[]>;
-}
-
-/** As much of IndexedDB as is used here; its own types come only with the browser's. */
-interface Database {
-  version: number;
-  objectStoreNames: Iterable<string>;
-  transaction(names: string[]): { objectStore(name: string): ObjectStore };
-  close(): void;
-}
-
-async function dump(table: ObjectStore): Promise<Table> {
-  const indexes = [...table.indexNames].map((name) => {
-    const { keyPath, unique, multiEntry } = table.index(name);
-    return { name, keyPath, unique, multiEntry };
-  });
-  const [keys, values] = await Promise.all([settled(table.getAllKeys()), settled(table.getAll())]);
-  return { name: table.name, keyPath: table.keyPath, indexes, keys, values };
-}
-
-function settled<T>(request: Request<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    request.onsuccess = (): void => resolve(request.result);
-    request.onerror = (): void => reject(request.error);
-  });
-}
-
-// Not `v8.deserialize`, whose byte arrays are views of the whole input: IndexedDB would copy all of it for each row.
-function decode(text: string): Snapshot {
-  const reader = new Deserializer(Buffer.from(text, "base64"));
-  reader.readHeader();
-  return reader.readValue();
-}
-
-function encode(snapshot: Snapshot): string {
-  const writer = new Serializer();
-  writer.writeHeader();
-  writer.writeValue(snapshot);
-  return writer.releaseBuffer().toString("base64");
+function fromFirstFormat({ version, tables }: FirstFormat): Snapshot {
+  const addedAt = Date.now();
+  return {
+    id: randomUUID(),
+    schema: { version, tables: tables.map(({ name, keyPath, indexes }) => ({ name, keyPath, indexes })) },
+    rows: tables.flatMap(({ name, keys, values }) =>
+      keys.map((key, index) => ({ table: name, key, value: values[index], addedAt })),
+    ),
+  };
 }
