@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { FetchHttpApi } from "matrix-js-sdk/lib/http-api/fetch.js";
 import type { Method } from "matrix-js-sdk/lib/http-api/method.js";
 import { TypedEventEmitter } from "matrix-js-sdk/lib/models/typed-event-emitter.js";
-import { ChannelError } from "../../src/channel/index.ts";
+import { ChannelError, type Network } from "../../src/channel/index.ts";
 import type { MatrixConfig } from "./config.ts";
 import type { Content } from "./content.ts";
 import { channelError } from "./errors.ts";
@@ -43,17 +43,19 @@ export function isPostKey(transactionId: string): boolean {
 /** The client-server API, as one account. */
 export class Api {
   readonly #config: MatrixConfig;
+  readonly #network: Network;
   #identity?: Identity;
   #limitedUntil = 0;
 
-  constructor(config: MatrixConfig) {
+  constructor(config: MatrixConfig, network: Network) {
     this.#config = config;
+    this.#network = network;
   }
 
   async call<T>(method: "GET" | "POST" | "PUT", route: string, options: CallOptions = {}): Promise<T> {
     const timeout = AbortSignal.timeout(TIMEOUT_MS + (options.holdMs ?? 0));
     const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
-    let unreachable: string | undefined;
+    let unreachable: ChannelError | undefined;
     const http = new FetchHttpApi(new TypedEventEmitter(), {
       baseUrl: this.#config.homeserver,
       accessToken: this.#config.accessToken,
@@ -62,8 +64,11 @@ export class Api {
       logger: silent,
       // The SDK's own time-out leaves a timer running and does not cover the body, and its error drops the cause.
       fetchFn: (url, init) =>
-        fetch(url, { ...init, signal }).catch((error) => {
-          unreachable = error.cause?.code ?? error.name;
+        this.#network.fetch(String(url), { ...init, signal }).catch((error) => {
+          unreachable =
+            error instanceof ChannelError
+              ? error
+              : ChannelError.transient(`the homeserver could not be reached (${error.cause?.code ?? error.name})`);
           throw error;
         }),
     });
@@ -71,8 +76,7 @@ export class Api {
       return await http.authedRequest<T>(method as Method, route, options.query, options.body);
     } catch (error) {
       if (timeout.aborted) throw ChannelError.transient("the homeserver did not answer in time");
-      if (unreachable) throw ChannelError.transient(`the homeserver could not be reached (${unreachable})`);
-      throw channelError(error);
+      throw unreachable ?? channelError(error);
     }
   }
 

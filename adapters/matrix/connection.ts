@@ -6,6 +6,7 @@ import {
   type Host,
   type Message,
   type MessageRef,
+  type Network,
   type PostOptions,
   type Session,
 } from "../../src/channel/index.ts";
@@ -14,6 +15,7 @@ import type { MatrixConfig } from "./config.ts";
 import { type Content, editContent, postContent } from "./content.ts";
 import { DirectRooms } from "./direct-rooms.ts";
 import type { Device } from "./encryption/device.ts";
+import type { KeySources } from "./encryption/signing-key.ts";
 import { encryptionOff, roomUpgraded, tolerate } from "./errors.ts";
 import { Invitations } from "./invitations.ts";
 import { Reporter } from "./reporter.ts";
@@ -25,16 +27,18 @@ export class MatrixConnection implements Connection {
   readonly #host: Host;
   readonly #encrypting: boolean;
   readonly #api: Api;
+  readonly #keySources: KeySources;
   readonly #rooms: Rooms;
   readonly #directs: DirectRooms;
   readonly #seeds: Seeds;
   /** Open only while listening, since only the replica that holds the account may use its keys. */
   #device?: Device;
 
-  constructor(config: MatrixConfig, host: Host) {
+  constructor(config: MatrixConfig, host: Host, network: Network) {
     this.#host = host;
     this.#encrypting = config.encryption ?? false;
-    this.#api = new Api(config);
+    this.#api = new Api(config, network);
+    this.#keySources = { api: this.#api, state: host.state, recoveryKey: config.recoveryKey };
     this.#rooms = new Rooms(this.#api);
     this.#directs = new DirectRooms(this.#api, this.#rooms, this.#encrypting);
     this.#seeds = new Seeds(this.#api, this.#rooms, host);
@@ -60,7 +64,7 @@ export class MatrixConnection implements Connection {
 
   async #openDevice(identity: Identity, signal: AbortSignal): Promise<Device> {
     const { Device } = await import("./encryption/device.ts");
-    return Device.open(this.#api, identity, this.#host, signal);
+    return Device.open(identity, { ...this.#keySources, signal }, this.#host.log);
   }
 
   async #follow(botId: string, session: Session, signal: AbortSignal): Promise<void> {
@@ -96,6 +100,7 @@ export class MatrixConnection implements Connection {
       signal.throwIfAborted();
       if (batch.next_batch !== since) await host.state.set(key, batch.next_batch);
       since = batch.next_batch;
+      await this.#device?.prune();
     }
   }
 
@@ -163,6 +168,13 @@ export class MatrixConnection implements Connection {
       await checkDevice(this.#api, identity, this.#host.state);
     }
     return identity.userId;
+  }
+
+  async warnings(): Promise<ChannelError[]> {
+    if (!this.#encrypting) return [];
+    const { checkSigned } = await import("./encryption/signing-key.ts");
+    const unsigned = await checkSigned(await this.#api.whoami(), this.#keySources);
+    return unsigned ? [unsigned] : [];
   }
 
   async reach(address: Address): Promise<void> {

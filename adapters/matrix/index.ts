@@ -1,4 +1,4 @@
-import type { Adapter } from "../../src/channel/index.ts";
+import { type Adapter, openNetwork } from "../../src/channel/index.ts";
 import { parseAddress, parseUserId } from "./address.ts";
 import { type MatrixConfig, matrixConfig } from "./config.ts";
 import { fits } from "./content.ts";
@@ -7,7 +7,7 @@ export const matrix: Adapter<MatrixConfig> = {
   name: "matrix",
   title: "Matrix",
   config: matrixConfig,
-  credentials: ["accessToken"],
+  credentials: ["accessToken", "recoveryKey"],
   approvers: {
     exec: ["execApprovals.approvers", "dm.allowFrom"],
     plugin: ["dm.allowFrom"],
@@ -35,6 +35,6 @@ export const matrix: Adapter<MatrixConfig> = {
   fits,
   async open(config, host) {
     const { MatrixConnection } = await import("./connection.ts");
-    return new MatrixConnection(config, host);
+    return new MatrixConnection(config, host, await openNetwork(config.proxy));
   },
 };

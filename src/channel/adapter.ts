@@ -89,6 +89,8 @@ export interface Connection {
   webhook?(request: WebhookRequest): Promise<WebhookResponse>;
   /** For `init` and `doctor`: checks credentials and scopes, and gives the bot's name. It takes no events. */
   identify?(): Promise<string>;
+  /** For `doctor`, after `identify`: problems that leave the account working, but not for everyone. */
+  warnings?(): Promise<ChannelError[]>;
   /** For `doctor`: fails if a card could not arrive there. It posts nothing and takes no events. */
   reach?(address: Address): Promise<void>;
 }

@@ -29,15 +29,17 @@ export async function checkAccount(config: Config, account: Account, context: Pr
     ? `; the platform must call ${config.server.publicUrl ?? "https://<your host>"}${webhookRoute(account)}`
     : "";
   const findings = [ok(account.key, bot.name ? `signed in as ${bot.name}${webhook}` : "has no credentials to check")];
+  for (const warning of await bot.warnings()) findings.push(fromError("warning", account.key, warning));
   const { reach } = bot;
   if (!reach) return findings;
 
+  const first = findings.length;
   const waiting = placesOf(config, account).entries();
   const work = async (): Promise<void> => {
     for (const [index, { target, level }] of waiting) {
       const subject = describeTarget(target);
       const error = await reach(target.address);
-      findings[index + 1] = error ? fromError(level, subject, error) : ok(subject, "can be reached");
+      findings[first + index] = error ? fromError(level, subject, error) : ok(subject, "can be reached");
     }
   };
   await Promise.all(Array.from({ length: CALLS_AT_ONCE }, work));

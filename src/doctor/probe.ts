@@ -16,6 +16,8 @@ export interface Bot {
   /** Undefined if the adapter cannot check its credentials. */
   name: string | undefined;
   takesWebhooks: boolean;
+  /** Problems that leave the account working. If the check itself fails, that is the one problem. */
+  warnings(): Promise<ChannelError[]>;
   /** Left out if the adapter cannot tell. */
   reach?(address: Address): Promise<ChannelError | undefined>;
 }
@@ -55,7 +57,9 @@ export async function probeAccount(account: Account, context: ProbeContext): Pro
   if (name instanceof ChannelError) return name;
   const reach = (address: Address): Promise<ChannelError | undefined> =>
     attempt(async () => void (await connection.reach?.(address)), context);
-  return { name, takesWebhooks: connection.webhook !== undefined, ...(connection.reach && { reach }) };
+  const warnings = async (): Promise<ChannelError[]> =>
+    [await attempt(async () => (await connection.warnings?.()) ?? [], context)].flat();
+  return { name, takesWebhooks: connection.webhook !== undefined, warnings, ...(connection.reach && { reach }) };
 }
 
 /** Connects as the server's own device, and describes the other end. */

@@ -2,21 +2,19 @@ import {
   CollectStrategy,
   DecryptionErrorCode,
   DecryptionSettings,
-  DeviceId,
   DeviceLists,
   EncryptionSettings,
-  initAsync,
   MegolmDecryptionError,
-  OlmMachine,
+  type OlmMachine,
   type OutgoingRequest,
   RequestType,
   RoomId,
-  StoreHandle,
+  type SignatureUploadRequest,
   ToDeviceRequest,
   TrustRequirement,
   UserId,
 } from "@matrix-org/matrix-sdk-crypto-wasm";
-import { ChannelError, type Host, type Log } from "../../../src/channel/index.ts";
+import { ChannelError, type Log } from "../../../src/channel/index.ts";
 import { type Api, type Identity, path } from "../api.ts";
 import type { Content } from "../content.ts";
 import { absent, isPermanent } from "../errors.ts";
@@ -25,7 +23,9 @@ import type { EncryptionState, Members } from "../rooms.ts";
 import type { Batch } from "../sync.ts";
 import { Turns } from "../turns.ts";
 import { KeyStore } from "./key-store.ts";
-import { deviceInUse, deviceOf, published } from "./ownership.ts";
+import { openMachine } from "./machine.ts";
+import { type CrossSigning, deviceInUse, deviceOf, published } from "./ownership.ts";
+import { findSigningKey, type KeySources, unsignedDevice } from "./signing-key.ts";
 
 const ROUTES: Partial<Record<RequestType, string>> = {
   [RequestType.KeysUpload]: "/v3/keys/upload",
@@ -34,8 +34,7 @@ const ROUTES: Partial<Record<RequestType, string>> = {
   [RequestType.SignatureUpload]: "/v3/keys/signatures/upload",
 };
 
-// Without a logger the library writes to the console, and its lines may quote events.
-const silent = { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} };
+const PRUNE_EVERY_MS = 3600_000;
 
 /** The library takes ownership of each id that it is given, so every call needs new ones. */
 const userIds = (ids: Iterable<string> = []): UserId[] => [...ids].map((id) => new UserId(id));
@@ -51,6 +50,7 @@ export class Device {
   readonly #log: Log;
   readonly #signal: AbortSignal;
   readonly #turns = new Turns();
+  #pruneAt = 0;
 
   private constructor(api: Api, machine: OlmMachine, keys: KeyStore, log: Log, signal: AbortSignal) {
     this.#api = api;
@@ -61,23 +61,22 @@ export class Device {
   }
 
   /** Once the signal aborts, the device neither saves nor sends: another replica may have taken over. */
-  static async open(api: Api, identity: Identity, host: Host, signal: AbortSignal): Promise<Device> {
+  static async open(identity: Identity, sources: Required<KeySources>, log: Log): Promise<Device> {
+    const { api, state, signal } = sources;
     const { userId, deviceId, stateKey } = deviceOf(identity);
-    const [known] = await Promise.all([published(api, identity, signal), initAsync()]);
-    const keys = new KeyStore(host.state, stateKey);
+    const known = await published(api, identity, signal);
+    const keys = new KeyStore(state, stateKey);
     await keys.load();
-    using store = await StoreHandle.open(keys.name, undefined, silent);
-    const machine = await OlmMachine.initFromStore(new UserId(userId), new DeviceId(deviceId), store, silent);
-    const device = new Device(api, machine, keys, host.log, signal);
+    const machine = await openMachine(userId, deviceId, keys);
+    const device = new Device(api, machine, keys, log, signal);
     try {
       const fingerprint = machine.identityKeys.ed25519.toBase64();
       if (known.fingerprint && known.fingerprint !== fingerprint) throw deviceInUse(identity);
       // Devices may have come and gone while encryption was off.
       await machine.markAllTrackedUsersAsDirty();
       await device.#flush();
-      if (!(await device.#crossSign(known.hasIdentity))) {
-        host.log.warn(`device ${deviceId} (key ${fingerprint}) is not cross-signed, so strict clients ignore it`);
-      }
+      const problem = known.signed ? undefined : await device.#crossSign(identity, known.crossSigning, sources);
+      if (problem?.fault.kind === "permanent") log.warn(`${problem.message}. ${problem.fault.mend}`);
       await device.#save();
       return device;
     } catch (error) {
@@ -142,6 +141,16 @@ export class Device {
     });
   }
 
+  /** Drops old room keys, at most once an hour. Call it only when no fetched message is waiting to be read. */
+  async prune(): Promise<void> {
+    if (Date.now() < this.#pruneAt) return;
+    this.#pruneAt = Date.now() + PRUNE_EVERY_MS;
+    await this.#exclusively(async () => {
+      await this.#keys.prune();
+      await this.#save();
+    });
+  }
+
   close(): Promise<void> {
     return this.#turns.take("machine", async () => {
       this.#machine.close();
@@ -150,29 +159,49 @@ export class Device {
   }
 
   /**
-   * Gives an account that has no identity one, and signs this device with it. An identity that another client
-   * made is left alone. Says whether the device is signed.
+   * Signs this device with the account's identity, which is made if there is none and is never replaced.
+   * Gives the reason if the device stays unsigned.
    */
-  async #crossSign(hasIdentity: boolean): Promise<boolean> {
-    const machine = this.#machine;
-    const refresh = (): Promise<void> => this.#send(machine.queryKeysForUsers([machine.userId]));
-    if (hasIdentity) {
-      await refresh();
-      if ((await machine.getDevice(machine.userId, machine.deviceId))?.isCrossSignedByOwner()) return true;
-      if (!(await machine.crossSigningStatus()).hasSelfSigning) return false;
-    }
-    const { uploadSigningKeysRequest, uploadSignaturesRequest } = await machine.bootstrapCrossSigning(false);
-    await this.#save();
+  async #crossSign(
+    identity: Identity,
+    existing: CrossSigning | undefined,
+    sources: KeySources,
+  ): Promise<ChannelError | undefined> {
+    const signingKey = existing && (await findSigningKey(identity, existing, sources));
+    if (signingKey instanceof ChannelError) return signingKey;
     try {
-      if (!hasIdentity) await this.#post("/v3/keys/device_signing/upload", uploadSigningKeysRequest.body);
-      await this.#post("/v3/keys/signatures/upload", uploadSignaturesRequest.body);
+      const signature = await (signingKey ? this.#signWith(signingKey) : this.#makeIdentity());
+      await this.#post("/v3/keys/signatures/upload", signature.body);
     } catch (error) {
-      // An older homeserver wants the password for this.
-      if (isPermanent(error)) return false;
+      // An older homeserver wants the password for a first identity.
+      if (isPermanent(error)) return unsignedDevice(identity, "the homeserver refused the upload of its keys");
       throw error;
     }
-    await refresh();
-    return true;
+    await this.#queryOwnKeys();
+    // A signature that is refused still gets a 200.
+    const { signed } = await published(this.#api, identity, this.#signal);
+    return signed ? undefined : unsignedDevice(identity, "the homeserver refused the signature");
+  }
+
+  async #makeIdentity(): Promise<SignatureUploadRequest> {
+    const { uploadSigningKeysRequest, uploadSignaturesRequest } = await this.#machine.bootstrapCrossSigning(false);
+    await this.#save();
+    await this.#post("/v3/keys/device_signing/upload", uploadSigningKeysRequest.body);
+    return uploadSignaturesRequest;
+  }
+
+  async #signWith(signingKey: string): Promise<SignatureUploadRequest> {
+    const machine = this.#machine;
+    // The library takes a private key only if it knows the public one.
+    await this.#queryOwnKeys();
+    await machine.importCrossSigningKeys(undefined, signingKey);
+    using own = await machine.getDevice(machine.userId, machine.deviceId);
+    if (!own) throw ChannelError.transient("the homeserver does not list the bot's device yet");
+    return await own.verify();
+  }
+
+  #queryOwnKeys(): Promise<void> {
+    return this.#send(this.#machine.queryKeysForUsers([this.#machine.userId]));
   }
 
   async #flush(): Promise<void> {

@@ -3,16 +3,31 @@ import type { Api, Identity } from "../api.ts";
 
 const NEW_LOGIN = "Log in as the bot again, which makes a new device, and put that token in accessToken.";
 
+/** An account's cross-signing identity. */
+export interface CrossSigning {
+  /** The public half of the self-signing key, which signs the account's devices. */
+  publicKey: string | undefined;
+  /** The devices that have signed the identity. The one that made it is among them. */
+  madeBy: string[];
+}
+
 /** What the homeserver shows others of the bot's device. */
 export interface Published {
   fingerprint?: string;
-  /** Whether the account has a cross-signing identity. */
-  hasIdentity: boolean;
+  crossSigning?: CrossSigning;
+  /** Whether the account's current identity has signed the device. */
+  signed: boolean;
+}
+
+interface SignedKeys {
+  keys: Record<string, string>;
+  signatures?: Record<string, Record<string, string>>;
 }
 
 interface KeysQuery {
-  device_keys?: Record<string, Record<string, { keys: Record<string, string> }>>;
-  master_keys?: Record<string, unknown>;
+  device_keys?: Record<string, Record<string, SignedKeys>>;
+  master_keys?: Record<string, SignedKeys>;
+  self_signing_keys?: Record<string, SignedKeys>;
 }
 
 export function deviceOf({ userId, deviceId }: Identity): { userId: string; deviceId: string; stateKey: string } {
@@ -24,9 +39,15 @@ export async function published(api: Api, identity: Identity, signal?: AbortSign
   const { userId, deviceId } = deviceOf(identity);
   const body = { device_keys: { [userId]: [deviceId] } };
   const found = await api.call<KeysQuery>("POST", "/v3/keys/query", { body, signal });
+  const device = found.device_keys?.[userId]?.[deviceId];
+  const master = found.master_keys?.[userId];
+  const [publicKey] = Object.values(found.self_signing_keys?.[userId]?.keys ?? {});
+  const signers = (keys?: SignedKeys): string[] =>
+    Object.keys(keys?.signatures?.[userId] ?? {}).map((keyId) => keyId.replace(/^ed25519:/, ""));
   return {
-    fingerprint: found.device_keys?.[userId]?.[deviceId]?.keys[`ed25519:${deviceId}`],
-    hasIdentity: found.master_keys?.[userId] !== undefined,
+    fingerprint: device?.keys[`ed25519:${deviceId}`],
+    crossSigning: master && { publicKey, madeBy: signers(master) },
+    signed: publicKey !== undefined && signers(device).includes(publicKey),
   };
 }
 
