@@ -1,6 +1,6 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Adapter } from "./channel/index.ts";
-import { type ConfigFile, readConfigFile, stateFolder } from "./config/file.ts";
+import { type ConfigFile, configFromObject, readConfigFile, stateFolder } from "./config/file.ts";
 import type { Logger } from "./log.ts";
 
 export type {
@@ -52,9 +52,7 @@ export async function createForwarder(options: ForwarderOptions = {}): Promise<F
   const { adapters, log = WARNINGS_ONLY } = options;
   const stateDir = resolve(options.stateDir ?? stateFolder());
   const read = (config = options.config): ConfigFile =>
-    typeof config === "object"
-      ? { path: join(stateDir, "(the config object)"), content: config }
-      : readConfigFile(config, stateDir);
+    typeof config === "object" ? configFromObject(config, stateDir) : readConfigFile(config, stateDir);
 
   // A program that only wants the client does not pay for the server.
   const { startService } = await import("./service.ts");

@@ -8,6 +8,7 @@ export const matrix: Adapter<MatrixConfig> = {
   title: "Matrix",
   config: matrixConfig,
   credentials: ["accessToken", "recoveryKey"],
+  botCredential: "accessToken",
   approvers: {
     exec: ["execApprovals.approvers", "dm.allowFrom"],
     plugin: ["dm.allowFrom"],

@@ -10,6 +10,7 @@ export const slack: Adapter<SlackConfig> = {
   title: "Slack",
   config: slackConfig,
   credentials: ["botToken", "appToken", "signingSecret"],
+  botCredential: "botToken",
   approvers: {
     exec: ["execApprovals.approvers", "commands.ownerAllowFrom"],
     plugin: ["allowFrom", "defaultTo"],

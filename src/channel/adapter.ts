@@ -44,6 +44,8 @@ export interface Adapter<Config = unknown> {
   readonly config: z.ZodType<Config>;
   /** The keys that hold secrets. They arrive resolved, are never inherited, and are scrubbed from errors. */
   readonly credentials: readonly string[];
+  /** The credential that tells one bot from another, which two accounts may not share. Default: all together. */
+  readonly botCredential?: string;
   readonly approvers: ApproverRule;
   /** What an unset `execApprovals.enabled` means. Leave it out if the platform has no `execApprovals`. */
   readonly nativeDelivery?: "auto" | "off";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ConfigError } from "./error.ts";
-import { JsonError, parseJson, readJsonText } from "./json.ts";
+import { depthFindings, JsonError, parseJson, readJsonText } from "./json.ts";
 
 export function stateFolder(): string {
   return resolve(process.env.COUNTERSIGN_STATE_DIR || join(homedir(), ".countersign"));
@@ -37,6 +37,14 @@ export function parseConfigFile(path: string): ConfigFile {
         : `it cannot be read (${code})`;
     throw new ConfigError(path, [{ key: "", message }]);
   }
+}
+
+/** For a config that a program passes in. Its relative paths start in the state folder. */
+export function configFromObject(content: object, stateDir: string): ConfigFile {
+  const path = join(stateDir, "(the config object)");
+  const findings = depthFindings(content);
+  if (findings.length > 0) throw new ConfigError(path, findings);
+  return { path, content };
 }
 
 export function expandHome(path: string): string {

@@ -9,6 +9,7 @@ import { describeFinding, type Finding } from "./error.ts";
 const MAX_MIB = 16;
 const MAX_DEPTH = 64;
 const MAX_REPEATS_LISTED = 20;
+const TOO_DEEP = `it is nested more than ${MAX_DEPTH} deep; remove the extra levels`;
 
 export class JsonError extends Error {
   override readonly name = "JsonError";
@@ -72,9 +73,7 @@ function outline(text: string): Span {
   function valueAt(start: number): Span {
     const members: Member[] = [];
     if (text[start] !== "{" && text[start] !== "[") return { start, end: skip(TOKEN, start), members };
-    if (path.length === MAX_DEPTH) {
-      throw unusable(`line ${lineAt(text, start)}: it is nested more than ${MAX_DEPTH} deep; remove the extra levels`);
-    }
+    if (path.length === MAX_DEPTH) throw unusable(`line ${lineAt(text, start)}: ${TOO_DEEP}`);
 
     const keyStarts = text[start] === "{" ? new Map<string, number>() : undefined;
     for (let from = start + 1; ; ) {
@@ -126,6 +125,18 @@ function parseValue(text: string): unknown {
 
 export function checkSize(bytes: number): void {
   if (bytes > MAX_MIB * 2 ** 20) throw unusable(`it is larger than ${MAX_MIB} MiB; remove what is no longer needed`);
+}
+
+function isTooDeep(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+}
+
+/** The same limit on depth, for an object that a program built. One that contains itself is past it too. */
+export function depthFindings(content: object | null): Finding[] {
+  return Object.entries(content ?? {}).flatMap(([key, value]) =>
+    isTooDeep(value, 1) ? { key, message: TOO_DEEP } : [],
+  );
 }
 
 /** Throws a `JsonError` for text that is damaged, ambiguous or past a limit. */

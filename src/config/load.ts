@@ -134,8 +134,9 @@ async function importAdapters(channels: Sections["channels"], file: string, revi
 function checkSharedBots(accounts: Account[], review: Review): void {
   const seen = new Map<string, Account>();
   for (const account of accounts.filter(({ adapter }) => adapter.credentials.length > 0)) {
-    const credentials = account.adapter.credentials.map((key) => valueAt(account.settings, [key]));
-    const bot = JSON.stringify([account.channel, credentials]);
+    const { botCredential, credentials } = account.adapter;
+    const values = (botCredential ? [botCredential] : credentials).map((key) => valueAt(account.settings, [key]));
+    const bot = JSON.stringify([account.channel, values]);
     const other = seen.get(bot);
     if (other)
       review.error(account.path, `it has the credentials of ${other.path}; give each account a bot of its own`);

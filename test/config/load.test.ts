@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { describeFinding } from "../../src/config/error.ts";
 import { parseConfigFile } from "../../src/config/file.ts";
+import { createForwarder } from "../../src/index.ts";
 import { configure } from "../../src/platforms.ts";
 import { scratchFolder } from "../rig.ts";
 
@@ -184,4 +185,34 @@ test("a target where nobody could answer is a warning", async () => {
     expect.stringContaining('"*" makes nobody an approver'),
     "approvals.exec.targets[0]: nobody could answer there; add approvers to channels.telegram.execApprovals.approvers",
   ]);
+});
+
+describe("two accounts", () => {
+  const both = (channel, keys, a, b) => errors({ channels: { [channel]: { ...keys, accounts: { a, b } } } });
+
+  test.for([
+    ["matrix", { homeserver: "https://example.org" }, { accessToken: "same" }, "recoveryKey"],
+    ["slack", {}, { botToken: "xoxb-same" }, "appToken"],
+  ])("of %s with one token are one bot, whatever else differs", async ([channel, keys, token, other]) => {
+    expect(await both(channel, keys, { ...token, [other]: "xapp-1" }, { ...token, [other]: "xapp-2" })).toEqual([
+      expect.stringMatching(/accounts\.b: .*a bot of its own/),
+    ]);
+  });
+
+  test("may be one Slack app in two workspaces", async () => {
+    const [a, b] = ["xoxb-1", "xoxb-2"].map((botToken) => ({ botToken, signingSecret: "same" }));
+    expect(await both("slack", { mode: "http" }, a, b)).toEqual([]);
+  });
+});
+
+test("a config object has the depth limit of a file, also if it contains itself", async () => {
+  const nested = (depth) => Array.from({ length: depth - 1 }).reduce((inner) => ({ inner }), {});
+  const circle = {};
+  circle.inner = circle;
+  const refusal = (channels) =>
+    createForwarder({ config: { channels }, stateDir: scratchFolder() }).catch(({ findings }) => findings);
+  const tooDeep = [{ key: "channels", message: expect.stringContaining("nested more than 64 deep") }];
+
+  for (const channels of [nested(64), nested(50_000), circle]) expect(await refusal(channels)).toEqual(tooDeep);
+  expect(await refusal(nested(63))).toMatchObject([{ message: expect.stringContaining("unknown channel") }]);
 });
