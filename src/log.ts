@@ -27,6 +27,20 @@ export function withoutSecrets(logger: Logger, secrets: () => readonly string[])
   return mapLogger(logger, (message, fields) => [visible(redact(message, secrets())), fields ?? {}]);
 }
 
+const REPEAT_AFTER_MS = 60_000;
+
+/** For work that is retried often: an error that keeps coming back is logged once a minute. */
+export function errorsWithoutRepeats(logger: Logger): (error: Error) => void {
+  const loggedAt = new Map<string, number>();
+  return ({ message }) => {
+    const now = performance.now();
+    for (const [earlier, at] of loggedAt) if (now - at >= REPEAT_AFTER_MS) loggedAt.delete(earlier);
+    if (loggedAt.has(message)) return;
+    loggedAt.set(message, now);
+    logger.error(message);
+  };
+}
+
 export function forLink(logger: Logger, link: string): Logger {
   return mapLogger(logger, (message, fields) => [`${link}: ${message}`, { ...fields, link }]);
 }

@@ -16,7 +16,7 @@ import { Board } from "./links/board.ts";
 import type { LinkContext } from "./links/link.ts";
 import { Roster, type Wanted } from "./links/roster.ts";
 import { startSource } from "./links/source.ts";
-import { forLink, type Logger, logAudit, withoutSecrets } from "./log.ts";
+import { errorsWithoutRepeats, forLink, type Logger, logAudit, withoutSecrets } from "./log.ts";
 import { Metrics } from "./metrics.ts";
 import { configure, sourcesOf } from "./platforms.ts";
 import { startServer } from "./server/app.ts";
@@ -68,9 +68,10 @@ function wantedLinks({ core, board, metrics, log }: ServerContext): Wanted[] {
 }
 
 function runChores({ core, board, log, stateDir }: ServerContext, signal: AbortSignal): Promise<unknown> {
+  const logError = errorsWithoutRepeats(log);
   const repeat = async (chore: () => Promise<void>, everyMs: number): Promise<void> => {
     while (!signal.aborted) {
-      await chore().catch((error: Error) => signal.aborted || log.error(error.message));
+      await chore().catch((error: Error) => signal.aborted || logError(error));
       await pause(everyMs, signal);
     }
   };

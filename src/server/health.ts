@@ -1,6 +1,5 @@
 import type { FastifyInstance } from "fastify";
 import { countPending } from "../store/approvals.ts";
-import { DamagedStoreError } from "../store/database.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 
@@ -9,9 +8,7 @@ export function healthRoutes(app: FastifyInstance, { core, board, metrics }: Ser
   app.get("/healthz", async () => ({ status: "alive" }));
 
   app.get("/readyz", async () => {
-    await countPending(core.store.db).catch((error: unknown) => {
-      throw error instanceof DamagedStoreError ? new Refusal(503, "store-unavailable", error.publicMessage) : error;
-    });
+    await countPending(core.store.db);
     const down = board.links
       .filter(({ state }) => state !== "connected")
       .map(({ name, state }) => `${name} is ${state}`);

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import type { ApprovalRecord, Problem } from "../client/api.ts";
 import { describeFinding } from "../config/error.ts";
 import { keyOf, Review } from "../config/review.ts";
-import { StoreError } from "../store/database.ts";
+import { DamagedStoreError, StoreError } from "../store/database.ts";
 import type { ServerContext } from "./context.ts";
 
 /** Thrown by a route to refuse a call. */
@@ -43,6 +43,8 @@ export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
 
 function refusalFor(error: FastifyError, { core, log }: ServerContext): Refusal {
   if (error instanceof Refusal) return error;
+  // Trying again cannot help, and the damage was logged when it was found.
+  if (error instanceof DamagedStoreError) return new Refusal(503, "store-unavailable", error.publicMessage);
   if (error instanceof StoreError) {
     log.error(error.message);
     return new Refusal(

@@ -177,7 +177,7 @@ test("damage that a running server meets fails /readyz from then on, and stops i
   const { status, detail } = await readiness(server);
   expect({ status, detail }).toEqual({ status: 503, detail: expect.stringMatching(ADVICE) });
   expect(detail).not.toContain(place.stateDir);
-  expect((await server.call("POST", "/v1/approvals", { body: { kind: "exec", command: "ls" } })).status).toBe(503);
+  await expect(server.raise()).rejects.toMatchObject({ problem: { status: 503, code: "store-unavailable", detail } });
 
   restore((await server.kill()).stderr, place.backup);
   await server.start();
@@ -219,4 +219,20 @@ test.for([
   await expect.poll(() => server.run.stderr).toMatch(ADVICE);
   expect(await readiness(server)).toMatchObject({ status: 503, detail: expect.stringMatching(ADVICE) });
   expect(await diagnose(place)).toMatchObject({ status: "failure", message: expect.stringContaining("damaged") });
+});
+
+test("the log tells of damage when it is found, and not again at each retry or call", async () => {
+  const place = placeOf();
+  const rig = await startRig({}, place);
+  const told = () => rig.logged.filter((line) => ADVICE.test(line)).length;
+  const policy = join(place.stateDir, "exec-approvals.json");
+  fs.rmSync(place.location);
+  await expect.poll(told, { timeout: 5000 }).toBeGreaterThan(0);
+
+  // The server tries to record this change every second.
+  fs.writeFileSync(policy, '{ "version": 1, "defaults": { "ask": "always" } }');
+  await expect.poll(told, { timeout: 5000 }).toBe(2);
+  await expect(rig.raise()).rejects.toMatchObject({ problem: { status: 503 } });
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+  expect(told()).toBe(2);
 });
