@@ -53,8 +53,8 @@ export function withPolicyLock<T>(stateDir: string, work: () => T, waitMs = LOCK
 }
 
 /** Waits for the lock without blocking the thread. `attempt` must itself wait 0 ms for it. */
-export async function retryWhileLocked<T>(attempt: () => T, waitMs = LOCK_WAIT_MS): Promise<T> {
-  for (const deadline = performance.now() + waitMs; ; ) {
+export async function retryWhileLocked<T>(attempt: () => T): Promise<T> {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; ; ) {
     try {
       return attempt();
     } catch (error) {
@@ -128,13 +128,13 @@ export function withAllowlist(approvals: Approvals, agentId: string, change: (ol
   return { ...approvals, agents: { ...approvals.agents, [key]: { ...own, allowlist: change(own?.allowlist ?? []) } } };
 }
 
-/** Equal for two entries exactly when `isSameRule` holds, for looking one up among many. */
+/** What an entry allows, without its notes on origin and use. */
 export function ruleKey({ pattern, argPattern }: Entry): string {
   return JSON.stringify([pattern, argPattern ?? null]);
 }
 
 export function isSameRule(one: Entry, other: Entry): boolean {
-  return one.pattern === other.pattern && (one.argPattern ?? null) === (other.argPattern ?? null);
+  return ruleKey(one) === ruleKey(other);
 }
 
 /** Returns the entries that were new. */

@@ -2,8 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { expect, onTestFinished, test } from "vitest";
-import { retryWhileLocked, withPolicyLock } from "../../src/policy/approvals-edit.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runCli, startServe } from "../process.ts";
 import { startRig } from "../rig.ts";
 import { signIn } from "./visitor.ts";
@@ -113,10 +112,27 @@ test("while another process holds the policy lock, a save waits and the server g
 
   const saving = save({ allowlist: [{ pattern: "ls" }] });
   for (let call = 0; call < 20; call += 1) await visitor.get("/console/policy");
-  await expect(retryWhileLocked(() => withPolicyLock(server.stateDir, () => {}, 0), 60)).rejects.toThrow("Try again");
   expect(read()).toEqual(FILE);
 
   lock.close();
   expect((await saving).status).toBe(200);
   expect(read().agents.main.allowlist).toMatchObject([{ pattern: "ls" }]);
+});
+
+test("a save that never gets the policy lock is refused as busy, and can be repeated", async () => {
+  const { server, save, read } = await start();
+  using lock = new DatabaseSync(join(server.stateDir, "policy.lock"));
+  lock.exec("BEGIN IMMEDIATE");
+
+  // The server runs in this process, so its wait passes on this clock.
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  const ticking = setInterval(() => (now += 5000), 20);
+  const refused = await save({}).finally(() => [clearInterval(ticking), clock.mockRestore()]);
+  expect(refused.status).toBe(503);
+  expect(refused.json).toMatchObject({ code: "busy", detail: expect.stringContaining("Try again") });
+  expect(read()).toEqual(FILE);
+
+  lock.exec("ROLLBACK");
+  expect((await save({})).status).toBe(200);
 });
