@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Finding } from "../config/error.ts";
 import { expandHome } from "../config/file.ts";
@@ -26,11 +26,11 @@ const ENTRY_FIELDS: (keyof Entry)[] = [
 ];
 const USUAL_AGENTS = [DEFAULT_AGENT, "default", ...Object.keys(AGENTS)];
 
-function isFile(path: string): boolean {
+function statOf(path: string): Stats | undefined {
   try {
-    return statSync(expandHome(path)).isFile();
+    return statSync(expandHome(path));
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -49,11 +49,13 @@ function entryFor(command: string): string {
 /** A path may hold spaces, so what follows one counts as arguments only where that is plain. */
 function hasArguments(pattern: string): boolean {
   const [program = "", next] = pattern.split(/\s+/);
-  return next !== undefined && (!program.includes("/") || /^(-\S|\*$)/.test(next) || isFile(program));
+  return (
+    next !== undefined && (!program.includes("/") || /^(-\S|\*$)/.test(next) || statOf(program)?.isFile() === true)
+  );
 }
 
 /** Why a pattern can never match, and what to write. */
-function patternMistake(pattern: string): string | undefined {
+export function patternMistake(pattern: string): string | undefined {
   if (/^=[\w-]+:/.test(pattern)) return "it is a marker of OpenClaw's; answer Always to that command again";
   // Claude Code's rules look like Bash(git diff:*).
   const command = pattern.replace(/^Bash\((.+)\)$/, "$1").replace(/:\*$/, " *");
@@ -66,10 +68,11 @@ function patternMistake(pattern: string): string | undefined {
   const fromHome = pattern.replace(/^\$(HOME|\{HOME\})\//, "~/");
   if (fromHome !== pattern) return `variables are not expanded; write ${JSON.stringify(fromHome)}`;
   if (!pattern.includes("/")) return undefined;
-  if (!/^(~?\/|\*\*|[{[(\\])/.test(pattern)) {
+  if (!/^(~?\/|\*[*/]|[{[(\\])/.test(pattern)) {
     return "it is a relative path; write the whole path, starting with / or ~/";
   }
-  return pattern.endsWith("/") ? `it names a folder; write ${JSON.stringify(`${pattern}*`)}` : undefined;
+  if (!pattern.endsWith("/") && !statOf(pattern)?.isDirectory()) return undefined;
+  return `it names a folder; write ${JSON.stringify(pattern.replace(/\/?$/, "/*"))}`;
 }
 
 function argPatternMistake(entry: Entry): string | undefined {
@@ -89,8 +92,12 @@ function argPatternMistake(entry: Entry): string | undefined {
 
 export function entryMistake(entry: Entry): string | undefined {
   const shown = JSON.stringify(entry.pattern);
-  const inPattern = patternMistake(entry.pattern.trim());
+  const pattern = entry.pattern.trim();
+  const inPattern = patternMistake(pattern);
   if (inPattern) return `${shown} can never match, since ${inPattern}`;
+  if (pattern.startsWith("*/") && !pattern.includes("**")) {
+    return `${shown} means ${pattern.slice(1)}, since one * does not cross folders; write ${JSON.stringify(`*${pattern}`)}`;
+  }
   const inArguments = argPatternMistake(entry);
   return inArguments && `${shown}: ${inArguments}`;
 }

@@ -3,7 +3,7 @@ import type { Finding } from "../config/error.ts";
 import { stateFolder } from "../config/file.ts";
 import { withPolicyLock } from "./approvals-edit.ts";
 import { scopesOf } from "./approvals-file.ts";
-import { agentMistake, entryMistake } from "./approvals-lint.ts";
+import { agentMistake, patternMistake } from "./approvals-lint.ts";
 import { editRequested } from "./config-edit.ts";
 import { effectivePolicy, type Layers, namedAgents, type Policy } from "./effective.ts";
 import { isInterpreter } from "./interpreters.ts";
@@ -59,7 +59,7 @@ function* findingsOn(
   const own = scopesOf(host, policy.agentId).find(([key]) => key === policy.agentId)?.[1].allowlist ?? [];
   for (const [index, { pattern, argPattern }] of own.entries()) {
     // An entry that can never match is no risk, and `lintApprovals` names it.
-    const risk = argPattern || entryMistake({ pattern }) ? undefined : entryRisk(pattern, policy);
+    const risk = argPattern || patternMistake(pattern.trim()) ? undefined : entryRisk(pattern, policy);
     if (risk) yield [`approvals file: agents.${policy.agentId}.allowlist[${index}]`, `${pattern} ${risk}`];
   }
 }

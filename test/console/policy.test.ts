@@ -80,8 +80,12 @@ test("a command that ran meanwhile is no conflict, and its last use is kept", as
 });
 
 test.each([
-  [{ pattern: "git status" }, "put its arguments in the argument pattern"],
-  [{ pattern: "bin/tool" }, "A path must start with"],
+  [{ pattern: "git status" }, "a pattern names the program alone"],
+  [{ pattern: "/usr/bin/ls *" }, "a pattern names the program alone"],
+  [{ pattern: "bin/tool" }, "write the whole path, starting with / or ~/"],
+  [{ pattern: "/opt/tools/" }, "it names a folder"],
+  [{ pattern: "^ls$" }, "not a regular expression"],
+  [{ pattern: " " }, "it is empty"],
   [{ pattern: "git", argPattern: "(status" }, "Unterminated group"],
 ])("the entry %j, which could never match, is refused with the cause", async (entry, cause) => {
   const { save, read } = await start();

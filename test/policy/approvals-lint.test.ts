@@ -16,6 +16,8 @@ test.each([
   ["$HOME/bin/x", '"~/bin/x"'],
   ["./build.sh", "the whole path"],
   ["/opt/tools/", '"/opt/tools/*"'],
+  ["/usr/bin", '"/usr/bin/*"'],
+  ["*/bin/rg", '"**/bin/rg"'],
   [{ pattern: "git", argPattern: "^git status$" }, '"^status$"'],
   [{ pattern: "git", argPattern: "/^status$/" }, '"^status$"'],
   [{ pattern: "git", argPattern: "" }, '"^$"'],
@@ -67,4 +69,13 @@ test("approvals set and doctor name each, and the form that they give works", as
   host.write("state/exec-approvals.json", { version: 1, agents: { main: { allowlist: [entry] } } });
   expect((await host.run(["check", "--", "ls -l sub"])).stdout).toMatch(/^allow/);
   expect((await host.run(["check", "--", "ls -la"])).stdout).toMatch(/^ask/);
+});
+
+test("doctor warns of the risk of a pattern that starts with */, and does not say that it never matches", async () => {
+  const host = startHost();
+  host.write("state/exec-approvals.json", { version: 1, agents: { main: { allowlist: ["*/**", "*/bin/bash"] } } });
+  expect((await host.run(["check", "--", "ls"])).stdout).toMatch(/^allow/);
+  const { stdout } = await host.run(["doctor"]);
+  expect(stdout).not.toContain("can never match");
+  for (const risky of ["allowlist[0]: */** ", "allowlist[1]: */bin/bash "]) expect(stdout).toContain(risky);
 });

@@ -24,6 +24,7 @@ import {
   type Entry,
   MAX_ENTRIES,
 } from "../../policy/approvals-file.ts";
+import { entryMistake } from "../../policy/approvals-lint.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "../../policy/knobs.ts";
 import { requestedIn } from "../../policy/requested.ts";
@@ -47,7 +48,14 @@ const editInput: z.ZodType<PolicyEdit> = z.strictObject({
   hash: z.string(),
   agent: z.string().trim().min(1).max(4096).transform(agentKey).nullable().default(null),
   knobs,
-  allowlist: z.array(z.strictObject({ pattern: z.string(), argPattern: z.string().nullish() })).max(MAX_ENTRIES),
+  allowlist: z
+    .array(
+      z.strictObject({
+        pattern: z.string().regex(/\S/, "it is empty; name a program"),
+        argPattern: z.string().nullish(),
+      }),
+    )
+    .max(MAX_ENTRIES),
 });
 
 function refuse(error: unknown): never {
@@ -108,11 +116,9 @@ function checkArgPattern(argPattern: string): void {
 function newEntry({ pattern: typed, argPattern }: PolicyEdit["allowlist"][number]): Entry {
   const pattern = typed.trim();
   if (argPattern) checkArgPattern(argPattern);
-  if (/^(\/|~\/|\*\*\/)|^[^\s/]+$/.test(pattern)) return { id: randomUUID(), pattern, argPattern };
-  const mend = pattern.split(/\s/)[0]?.includes("/")
-    ? "A path must start with /, ~/ or **/"
-    : "Name the program alone, and put its arguments in the argument pattern";
-  throw new Refusal(400, "invalid", `"${remark(pattern, 200)}" would match nothing. ${mend}`);
+  const mistake = entryMistake({ pattern });
+  if (mistake) throw new Refusal(400, "invalid", remark(mistake, 600));
+  return { id: randomUUID(), pattern, argPattern };
 }
 
 /** Entries that stay keep their ids, their last use and any field that is not shown. */
