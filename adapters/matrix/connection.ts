@@ -137,13 +137,13 @@ export class MatrixConnection implements Connection {
 
   async update(ref: MessageRef, message: Message): Promise<void> {
     // A homeserver takes an edit of a deleted message, which would put its text back in the room.
-    if (!(await this.#rooms.event(ref.conversation.id, ref.id))) return;
+    if (await this.#rooms.isGone(ref.conversation.id, ref.id)) return;
     await this.#send(ref.conversation.id, editContent(message, ref.id), throwawayKey());
     await this.#seeds.edited(ref, message);
   }
 
   async remove({ conversation: { id: roomId }, id }: MessageRef): Promise<void> {
-    if (!(await this.#rooms.event(roomId, id))) return;
+    if (await this.#rooms.isGone(roomId, id)) return;
     // Each edit holds the whole text, and outlives the message.
     for (const edit of await this.#rooms.ownRelations(roomId, id, "m.replace")) {
       await this.#api.redact(roomId, edit.event_id);

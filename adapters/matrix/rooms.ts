@@ -143,9 +143,18 @@ export class Rooms {
     return [create.sender, create.content.additional_creators].flat().includes(userId);
   }
 
-  /** Undefined if it is gone. */
-  async event(roomId: string, eventId: string, signal?: AbortSignal): Promise<RoomEvent | undefined> {
-    const found = await this.#api.call("GET", path`/v3/rooms/${roomId}/event/${eventId}`, { signal }).catch(absent);
+  /** Undefined if it is gone, or the bot may not see it. */
+  event(roomId: string, eventId: string, signal?: AbortSignal): Promise<RoomEvent | undefined> {
+    return this.#event(roomId, eventId, signal).catch(absent);
+  }
+
+  /** Rejects if the homeserver refuses to say: others may still see the event. */
+  async isGone(roomId: string, eventId: string): Promise<boolean> {
+    return !(await this.#event(roomId, eventId).catch(tolerate("not-found")));
+  }
+
+  async #event(roomId: string, eventId: string, signal?: AbortSignal): Promise<RoomEvent | undefined> {
+    const found = await this.#api.call("GET", path`/v3/rooms/${roomId}/event/${eventId}`, { signal });
     const [event] = parseEvents([found]);
     return event?.unsigned?.redacted_because ? undefined : event;
   }

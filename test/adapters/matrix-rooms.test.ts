@@ -193,3 +193,15 @@ test("an invitation outlasts a limit on the homeserver", async () => {
   await fake.type(person, bot, group, "hello");
   await expect.poll(() => server.membership(room, bot.id)).toBe("join");
 });
+
+test.each([
+  ["update", "M_FORBIDDEN", "forbidden"],
+  ["update", "M_UNKNOWN", "refused"],
+  ["remove", "M_FORBIDDEN", "forbidden"],
+])("%s fails when the homeserver answers %s for a card that is still there", async (change, errcode, code) => {
+  const { server, bot, group } = await scene();
+  const { connection, post } = await connect(bot.config);
+  const ref = await post(group, openCard());
+  server.users.get(bot.id).refusal = { paths: /\/event\//, errcode };
+  await expect(connection[change](ref, openCard("closed"))).rejects.toMatchObject(permanent(code));
+});
