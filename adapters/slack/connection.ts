@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import {
   type Address,
+  ChannelError,
   type Connection,
   type Conversation,
   type Host,
@@ -31,7 +32,9 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
   const inbox = new Inbox(api, host);
   const appToken = config.mode === "socket" ? config.appToken : undefined;
   const signingSecret = config.mode === "http" ? config.signingSecret : undefined;
-  const directChannels = new Map<string, string>();
+  const channelByUser = new Map<string, string>();
+  /** A lost channel stays listed, because other cards may still be queued for it. */
+  const userByChannel = new Map<string, string>();
 
   async function listen(session: Session): Promise<void> {
     const { signal } = session;
@@ -50,9 +53,22 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
 
   async function resolve({ type, id, threadId }: Address): Promise<Conversation> {
     if (type === "conversation") return conversationOf(id, threadId);
-    const channel = directChannels.get(id) ?? (await api.openDirect(id));
-    directChannels.set(id, channel);
+    const channel = channelByUser.get(id) ?? (await api.openDirect(id));
+    channelByUser.set(id, channel);
+    userByChannel.set(channel, id);
     return conversationOf(channel, threadId);
+  }
+
+  /** If Slack cannot find a person's direct channel, opens it again and does the work there. */
+  async function reopening<T>(conversation: Conversation, work: (where: Conversation) => Promise<T>): Promise<T> {
+    try {
+      return await work(conversation);
+    } catch (error) {
+      const user = userByChannel.get(conversation.id);
+      if (!user || !(error instanceof ChannelError) || error.code !== "not-in-channel") throw error;
+      if (channelByUser.get(user) === conversation.id) channelByUser.delete(user);
+      return work(await resolve({ type: "user", id: user }));
+    }
   }
 
   async function identify(): Promise<string> {
@@ -68,10 +84,10 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
     resolve,
     identify,
     // `replyTo` is left out: on Slack it would start a thread, where a reminder notifies nobody.
-    post: (conversation, message, { key }) => api.post(conversation, message, key),
+    post: (conversation, message, { key }) => reopening(conversation, (where) => api.post(where, message, key)),
     update: (ref, message) => api.update(ref, message),
     remove: (ref) => api.remove(ref),
-    reach: async (address) => api.checkMembership((await resolve(address)).id),
+    reach: async (address) => reopening(await resolve(address), ({ id }) => api.checkMembership(id)),
     webhook: signingSecret ? (request) => serveWebhook(request, signingSecret, inbox) : undefined,
   };
 }

@@ -36,6 +36,17 @@ describe("config and addresses", () => {
     expect(byPerson).toEqual({ id: expect.stringMatching(/^D/), direct: true });
     expect(await place(fake.directChat(bot, person))).toEqual(byPerson);
   });
+
+  test("when Slack no longer finds a person's D channel, waiting cards and doctor use their new one", async () => {
+    const { fake, bot, person, connection, place } = await opened();
+    const lost = await place({ to: `user:${person.id}` });
+    fake.loseChannel(lost.id);
+    for (const key of ["first", "second"]) await connection.post(lost, card("ls"), { key });
+    expect(fake.messages(fake.directChat(bot, person))).toHaveLength(2);
+
+    fake.loseChannel((await place({ to: `user:${person.id}` })).id);
+    await expect(connection.reach({ type: "user", id: person.id })).resolves.toBeUndefined();
+  });
 });
 
 describe("cards", () => {

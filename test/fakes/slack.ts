@@ -107,6 +107,8 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     },
     addThread: (group) => ({ to: group.to, threadId: workspace.addMessage(channelOf(group), undefined, {}).ts }),
     directChat: (bot, person) => chatOf(workspace.direct(bot.id, person.id)),
+    /** From now on Slack answers `channel_not_found` for this id. */
+    loseChannel: (id) => void workspace.channels.delete(id),
     ...(mode === "http" && {
       setWebhook: (bot, url) => void Object.assign(workspace.bots.get(bot.id), { webhook: url }),
     }),

@@ -66,7 +66,8 @@ export class Workspace {
 
   direct(botId, personId) {
     const pair = `${botId} ${personId}`;
-    if (!this.#directs.has(pair)) this.#directs.set(pair, this.addChannel("im", [botId, personId]));
+    const exists = this.channels.has(this.#directs.get(pair)?.id);
+    if (!exists) this.#directs.set(pair, this.addChannel("im", [botId, personId]));
     return this.#directs.get(pair);
   }
 
