@@ -52,13 +52,13 @@ export interface Network {
 export async function openNetwork(proxy?: string): Promise<Network> {
   const variable = ["https_proxy", "HTTPS_PROXY"].find((name) => process.env[name]?.trim());
   const written = proxy ?? (variable && process.env[variable]?.trim());
-  if (!written) return { fetch: (url, init) => fetch(url, init) };
+  const noProxy = process.env.no_proxy?.trim() || process.env.NO_PROXY?.trim() || "";
+  if (!written || noProxy === "*") return { fetch: (url, init) => fetch(url, init) };
 
   const setting = proxy === undefined ? `${variable}` : "the account's proxy key";
   const url = parseProxyUrl(written);
   if (!url)
     throw ChannelError.permanent("bad-proxy", `${setting} is not usable: ${EXPECTED}`, `correct it, and ${ESCAPING}`);
   const { proxiedNetwork } = await import("./proxy-agent.ts");
-  const noProxy = process.env.no_proxy?.trim() || process.env.NO_PROXY?.trim() || "";
   return proxiedNetwork({ url, setting, noProxy });
 }

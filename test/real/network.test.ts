@@ -47,6 +47,12 @@ test.each([
   expect(proxy.requests()).toEqual([]);
 });
 
+test("NO_PROXY=* also turns off a proxy that could not be used", async () => {
+  vi.stubEnv("HTTPS_PROXY", "socks5://127.0.0.1:1080");
+  vi.stubEnv("NO_PROXY", "*");
+  expect(await (await startSite()).get()).toBe("hello");
+});
+
 test("TLS runs through the tunnel to the platform, for a call and for a relayed socket, and is verified", async () => {
   const make = "req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=site -addext subjectAltName=IP:127.0.0.1";
   const pem = execFileSync("openssl", make.split(" "), { encoding: "utf8", stdio: "pipe" });
