@@ -13,6 +13,7 @@ import { describeTarget, keepReachable } from "./destinations.ts";
 /** What came of one step. `revision` is that of the record which the message now shows. */
 export type Progress =
   | { type: "part"; ref: MessageRef }
+  | { type: "moved"; conversation: Conversation }
   | { type: "posted"; ref: MessageRef; revision: number }
   | { type: "edited"; revision: number }
   | { type: "removed"; id: string }
@@ -62,6 +63,8 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
       // A write whose reply was lost is repeated, and must not count the part twice.
       if (delivery.partIds.includes(progress.ref.id)) return;
       return save({ conversation: progress.ref.conversation, partIds: [...delivery.partIds, progress.ref.id] });
+    case "moved":
+      return save({ conversation: progress.conversation, partIds: [] });
     case "posted":
       return recordCard(tx, approval, delivery, progress);
     case "edited":

@@ -66,16 +66,15 @@ function post(outlet: Outlet, approval: Approval, delivery: Delivery, conversati
 
   const { parts, card } = render(outlet, approval, delivery);
   const part = parts[partIds.length];
-  if (part)
-    return async () => ({
-      type: "part",
-      ref: await connection.post(conversation, part, { key: `${key}-p${partIds.length}` }),
-    });
-  return async () => ({
-    type: "posted",
-    ref: await connection.post(conversation, card, { key }),
-    revision: approval.revision,
-  });
+  return async () => {
+    const ref = await connection.post(conversation, part ?? card, { key: part ? `${key}-p${partIds.length}` : key });
+    if (partIds.length > 0 && ref.conversation.id !== conversation.id) {
+      // The earlier parts are in another chat, and nobody may allow what they cannot read. Start again in this one.
+      await connection.remove(ref);
+      return { type: "moved", conversation: ref.conversation };
+    }
+    return part ? { type: "part", ref } : { type: "posted", ref, revision: approval.revision };
+  };
 }
 
 function edit(

@@ -136,6 +136,20 @@ test("a card that went to a person's reopened chat is closed there", async () =>
   await closed(reopened);
 });
 
+test.each([1, 2])(
+  "when a chat is lost after part %i of 2, the new chat gets every part and one card",
+  async (posts) => {
+    const { fake, bot, approver, server, personal } = await startTeams();
+    fake.loseChatAfter(personal, posts);
+    await server.delivered(await server.raise({ command: `echo first ${"x".repeat(50_000)} last` }));
+    expect(fake.messages(fake.directChat(bot, approver))).toMatchObject([
+      { text: expect.stringContaining("echo first"), offers: [] },
+      { text: expect.stringContaining("x last"), offers: [] },
+      { text: expect.stringContaining("2 parts above"), offers: expect.arrayContaining(["allow-once"]) },
+    ]);
+  },
+);
+
 test("after a kill an old button works, its card closes through the stored reference, and SIGTERM ends it", async () => {
   const { fake, bot, approver, server, endpoint, personal, raise, closed } = await startTeams({ start: startServe });
   const { approval, card } = await raise();

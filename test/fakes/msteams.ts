@@ -185,6 +185,8 @@ export async function startFakeTeams() {
       tenant.chats.delete(chat.id);
       return () => void tenant.chats.set(chat.id, chat);
     },
+    /** Loses the chat as soon as it has taken this many posts. */
+    loseChatAfter: (where: FakeChat, posts: number) => void Object.assign(chatAt(where), { lostAtPost: posts }),
     /** A message's text on each client. */
     screens: (message: Pick<SeenMessage, "id">) => tenant.posts.get(message.id).shown.text,
     expireTokens: () => tenant.tokens.clear(),

@@ -71,6 +71,7 @@ export function service(tenant: Tenant): RequestListener {
     for (const button of shown.buttons) written.everOffered.set(button.verb, button);
     tenant.posts.set(id, written);
     if (!post) (chat.threads.get(threadId) ?? chat.posts).set(id, written);
+    if (chat.posts.size === chat.lostAtPost) tenant.chats.delete(chat.id);
     return { status: post ? 200 : 201, body: { id } };
   }
 
