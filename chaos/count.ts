@@ -99,7 +99,7 @@ export async function count(stories: Story[], scene: Scene, location: string) {
       "acknowledged answers lost": stories.filter(lostAnswer),
       "double outcomes": stories.filter(endedTwice),
       "allows by non-approvers": stories.filter(wronglyAllowed),
-      "cards left open": leftOpen,
+      "cards that would not close": leftOpen,
     },
     otherProblems: [
       ...api.errors,

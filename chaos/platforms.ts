@@ -77,10 +77,19 @@ export class Platform {
     this.#groups = Array.from({ length: GROUPS }, () => fake.addGroup());
   }
 
-  /** Its section under `channels`. */
-  channel(alsoListed: FakePerson[]): object {
+  /** Its section under `channels`, with the platform's own limits running `speedUp` times as fast. */
+  channel(alsoListed: FakePerson[], speedUp: number): object {
     const settings = { accounts: { default: this.#bot }, approvers: [...this.approvers, ...alsoListed] };
-    return configFor(this.fake.adapter, settings, undefined).channels[this.name];
+    const { methods = {}, ...limits } = this.fake.adapter.pacing;
+    const faster = (named: object): object =>
+      Object.fromEntries(
+        Object.entries(named).map(([name, rates]) => [
+          name,
+          rates.map(({ count, perMs }) => ({ count, perMs: Math.ceil(perMs / speedUp) })),
+        ]),
+      );
+    const pacing = { ...faster(limits), methods: faster(methods) };
+    return { ...configFor(this.fake.adapter, settings, undefined).channels[this.name], pacing };
   }
 
   sendWebhooksTo(nextUrl: () => string): void {

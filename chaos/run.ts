@@ -28,6 +28,7 @@ const options = new Command("npm run chaos --")
   .option("--requests <n>", "how many to raise", positive, 10_000)
   .option("--clients <n>", "how many are open at once", positive, 64)
   .option("--seed <n>", "chooses the requests and the faults", positive, 1)
+  .option("--speed-up <n>", "how many times as fast as on the real platforms the rate limits run", positive, 20)
   .option("--patience <seconds>", "how long anything may take before it counts as lost", positive, 120)
   .option("--sabotage", "roll the store back, refuse edits and let strangers approve, to see every count fail")
   .option("--json", "print the report as JSON")
@@ -39,7 +40,7 @@ const options = new Command("npm run chaos --")
   .action(() => {})
   .parse()
   .opts();
-const { store, requests, clients, seed, sabotage } = options;
+const { store, requests, clients, seed, sabotage, speedUp } = options;
 
 const folder = mkdtempSync(join(tmpdir(), "countersign-chaos-"));
 const startedAt = Date.now();
@@ -50,7 +51,11 @@ const giveUp = (why: string): never => {
 // Exiting is what ends the servers and the database.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => giveUp("Interrupted."));
 process.on("uncaughtException", (error) => giveUp(error.stack));
-setTimeout(giveUp, options.patience * 5000 + 300_000 + requests * 200, "The run did not end in time.");
+setTimeout(
+  giveUp,
+  options.patience * 5000 + 300_000 + requests * (200 + 1000 / speedUp),
+  "The run did not end in time.",
+);
 
 const postgres = store === "postgres" ? await startPostgres() : undefined;
 const [platforms, gateway] = [await Platform.startAll(clients), await startFakeGateway()];
@@ -59,7 +64,9 @@ const config = {
   store: { url: await postgres?.createDatabase() },
   sources: { openclaw: { main: gateway.config } },
   approvals: { exec: { enabled: true } },
-  channels: Object.fromEntries(platforms.map((each) => [each.name, each.channel(sabotage ? [each.stranger] : [])])),
+  channels: Object.fromEntries(
+    platforms.map((each) => [each.name, each.channel(sabotage ? [each.stranger] : [], speedUp)]),
+  ),
 };
 const names = postgres ? ["first", "second"] : ["only"];
 const servers = await Promise.all(names.map((name) => Server.create(join(folder, name), config)));
@@ -101,7 +108,8 @@ await postgres?.close();
 
 const counts = Object.fromEntries(Object.entries(failures).map(([name, { length }]) => [name, length]));
 const seconds = Math.round((Date.now() - startedAt) / 1000);
-if (options.json) printJson({ store, seed, requests, seconds, faults: Object.fromEntries(struck), counts, ...rest });
+if (options.json)
+  printJson({ store, seed, speedUp, requests, seconds, faults: Object.fromEntries(struck), counts, ...rest });
 else {
   console.log(
     `${requests} requests and ${rest.acknowledgedAnswers} acknowledged answers on ${store}, seed ${seed}, ${seconds} s`,

@@ -22,9 +22,18 @@ export function redact(text: string, secrets: readonly string[]): string {
   return mask(forms.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text));
 }
 
+/** A logger that throws or rejects loses that line, and stops nothing. */
+function neverFailing(logger: Logger): Logger {
+  const at =
+    (level: Level): Logger[Level] =>
+    (message, fields) =>
+      void Promise.try(() => logger[level](message, fields)).catch(() => {});
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
 /** Everything that is logged passes through here, so it also escapes what could drive a terminal. */
 export function withoutSecrets(logger: Logger, secrets: () => readonly string[]): Logger {
-  return mapLogger(logger, (message, fields) => [visible(redact(message, secrets())), fields ?? {}]);
+  return mapLogger(neverFailing(logger), (message, fields) => [visible(redact(message, secrets())), fields ?? {}]);
 }
 
 const REPEAT_AFTER_MS = 60_000;

@@ -13,12 +13,13 @@ import { describeFinding } from "./config/error.ts";
 import type { ConfigFile } from "./config/file.ts";
 import { startAccount } from "./links/account.ts";
 import { Board } from "./links/board.ts";
+import { departureWatch } from "./links/departures.ts";
 import type { LinkContext } from "./links/link.ts";
 import { Roster, type Wanted } from "./links/roster.ts";
 import { startSource } from "./links/source.ts";
 import { errorsWithoutRepeats, forLink, type Logger, logAudit, withoutSecrets } from "./log.ts";
 import { Metrics } from "./metrics.ts";
-import { configure, sourcesOf } from "./platforms.ts";
+import { configure, gatewayLinkName, sourcesOf } from "./platforms.ts";
 import { startServer } from "./server/app.ts";
 import type { ServerContext } from "./server/context.ts";
 import { localTokens } from "./server/local-tokens.ts";
@@ -28,6 +29,7 @@ import { atMost, pause } from "./timing.ts";
 
 const PRUNE_EVERY_MS = 3_600_000;
 const POLICY_EVERY_MS = 1000;
+const DEPARTURES_EVERY_MS = 500;
 const RETRY_MS = 1000;
 
 export interface ServiceOptions {
@@ -35,6 +37,8 @@ export interface ServiceOptions {
   stateDir: string;
   log: Logger;
   adapters?: readonly Adapter[];
+  /** The config leaves out accounts that still exist, as in `init`, so their requests must not be rerouted. */
+  isPartial?: boolean;
 }
 
 export interface Service {
@@ -67,7 +71,11 @@ function wantedLinks({ core, board, metrics, log }: ServerContext): Wanted[] {
   ];
 }
 
-function runChores({ core, board, log, stateDir }: ServerContext, signal: AbortSignal): Promise<unknown> {
+function runChores(
+  { core, board, log, stateDir }: ServerContext,
+  isPartial: boolean,
+  signal: AbortSignal,
+): Promise<unknown> {
   const logError = errorsWithoutRepeats(log);
   const repeat = async (chore: () => Promise<void>, everyMs: number): Promise<void> => {
     while (!signal.aborted) {
@@ -79,6 +87,7 @@ function runChores({ core, board, log, stateDir }: ServerContext, signal: AbortS
     repeat(() => runTimers(core, signal), RETRY_MS),
     repeat(policyAuditor(core.store, stateDir), POLICY_EVERY_MS),
     repeat(() => prune(core.store, core.config.store.retentionDays), PRUNE_EVERY_MS),
+    !isPartial && repeat(departureWatch(core, board, gatewayLinkName, signal), DEPARTURES_EVERY_MS),
     core.store.isShared && board.share(signal),
   ]);
 }
@@ -96,11 +105,13 @@ function fixedAtStart({ server, store }: Config): Record<string, unknown> {
 }
 
 /** The composition root. It resolves once the API is served; accounts and sources go on connecting. */
-export async function startService({ file, stateDir, adapters, log: rawLog }: ServiceOptions): Promise<Service> {
+export async function startService(options: ServiceOptions): Promise<Service> {
+  const { file, stateDir, adapters, log: rawLog, isPartial = false } = options;
   const first = await configure(file, { adapters });
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   const onError = (error: Error): void => log.error(error.message);
-  const store = new Store(await openDatabase(storeLocation(first.store.url, stateDir), { serve: true, onError }));
+  const database = await openDatabase(storeLocation(first.store.url, stateDir), { serve: true, onError });
+  const store = new Store(database, Date.now, onError);
 
   const roster = new Roster();
   const board = new Board(store, () => roster.all.map(({ link }) => link.record));
@@ -129,7 +140,7 @@ export async function startService({ file, stateDir, adapters, log: rawLog }: Se
   writeFileSync(join(stateDir, URL_FILE), `${server.url}\n`, { mode: 0o600 });
 
   const stopping = new AbortController();
-  const chores = runChores(context, stopping.signal);
+  const chores = runChores(context, isPartial, stopping.signal);
   await roster.become(wantedLinks(context));
 
   let reloads: Promise<unknown> = Promise.resolve();

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
 /** A longer timer would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Sleeps, and wakes early if the signal aborts. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
@@ -17,6 +17,26 @@ export function backoff(failures: number, firstMs = 250, longestMs = 15_000): nu
 export async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   const done = new AbortController();
   await Promise.race([work, pause(ms, done.signal)]).finally(() => done.abort());
+}
+
+const SLICE_MS = { shortest: 0.5, longest: 25 };
+let sliceEndsAt = 0;
+let slices: Promise<void> = Promise.resolve();
+
+/**
+ * Long work calls this between its steps, since SQLite answers without ever leaving the event loop's current turn.
+ * All such work shares one slice of each turn. The slice is as long as the rest of the turn took, so that an idle
+ * server stays quick and a busy one still gets the work done.
+ */
+export function giveWay(): Promise<void> | undefined {
+  if (performance.now() < sliceEndsAt) return undefined;
+  slices = slices.then(async () => {
+    const askedAt = performance.now();
+    await nextTurn();
+    const othersMs = performance.now() - Math.max(askedAt, sliceEndsAt);
+    sliceEndsAt = performance.now() + Math.min(Math.max(othersMs, SLICE_MS.shortest), SLICE_MS.longest);
+  });
+  return slices;
 }
 
 /** What a worker sleeps on. A ring that comes while it is awake is kept, so that none is missed. */

@@ -93,14 +93,15 @@ export function isMessageGone(error: unknown): boolean {
   return error instanceof WebAPIPlatformError && error.data.error === "message_not_found";
 }
 
-/** `limited` is what must wait after a 429: Slack counts posts by channel, and other calls by workspace. */
+/** Slack limits each method on its own. `limited` says how: posts by channel, and other calls by workspace. */
 export function toChannelError(
   error: unknown,
   token: TokenKey = "botToken",
   limited: "conversation" | "account" = "account",
 ): ChannelError {
   if (error instanceof ChannelError) return error;
-  if (error instanceof WebAPIRateLimitedError) return ChannelError.rateLimited(error.retryAfter * 1000, limited);
+  if (error instanceof WebAPIRateLimitedError)
+    return ChannelError.rateLimited(error.retryAfter * 1000, limited, { methodOnly: true });
   if (error instanceof WebAPIHTTPError) return ChannelError.transient(`Slack answered HTTP ${error.statusCode}`);
   if (error instanceof WebAPIPlatformError) return fromRefusal(error.data, token);
   const failure = (error instanceof WebAPIRequestError ? error.original : error) as Error | undefined;

@@ -4,6 +4,8 @@ import { fits } from "./blocks.ts";
 import { type SlackConfig, slackConfig } from "./config.ts";
 
 const ONE_A_SECOND = [{ count: 1, perMs: 1000 }];
+/** Slack's Tier 3, which `chat.update` and `chat.delete` each have. */
+const TIER_3 = [{ count: 50, perMs: 60_000 }];
 
 export const slack: Adapter<SlackConfig> = {
   name: "slack",
@@ -17,7 +19,12 @@ export const slack: Adapter<SlackConfig> = {
     origin: ["allowFrom"],
   },
   nativeDelivery: "off",
-  pacing: { account: [{ count: 300, perMs: 60_000 }], direct: ONE_A_SECOND, group: ONE_A_SECOND },
+  pacing: {
+    account: [],
+    direct: ONE_A_SECOND,
+    group: ONE_A_SECOND,
+    methods: { post: [{ count: 300, perMs: 60_000 }], update: TIER_3, remove: TIER_3 },
+  },
   commandPrefixes: ["/", "!"],
   forms: {
     userId: "a member id such as U012AB3CD",

@@ -39,6 +39,8 @@ export interface Approval {
   /** The source that owns it. Until that has `confirmed` the outcome, it may still correct it. */
   source: { name: string; id: string; confirmed: boolean } | null;
   rule: ApprovalRecord["rule"];
+  /** A test card goes to the chats that were chosen for it. No route or rule applies. */
+  isTest?: boolean;
 
   /** Rises whenever a card would read differently. */
   revision: number;
@@ -63,8 +65,10 @@ export interface Delivery {
   state: DeliveryRecord["state"];
   /** When to work on it next. Null while the chat agrees with the record. */
   dueAt: number | null;
-  /** When to give up. It also orders a backlog. */
+  /** When to give up. */
   deadline: number;
+  /** When someone gave an answer that the card does not show yet. */
+  answeredAt?: number;
   failures: number;
   error: Trouble | null;
 
@@ -74,6 +78,15 @@ export interface Delivery {
   messageId: string | null;
   /** For a reminder, the card that it answers. */
   replyTo: string | null;
+  /** A post failed without a clear refusal, so the platform may have taken it. */
+  mayHaveArrived?: boolean;
+  /** Its account has left the config, so nobody can answer its card. */
+  accountRemoved?: boolean;
+}
+
+/** Orders a backlog, lowest first: the card that was answered last, and then the nearest deadline. */
+export function rankOf({ answeredAt, deadline }: Delivery): number {
+  return answeredAt === undefined ? deadline : -answeredAt;
 }
 
 export function statusOf(approval: Approval): Status {

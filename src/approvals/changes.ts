@@ -21,13 +21,14 @@ export function outcomeOf(verdict: Verdict): Outcome {
   return { status: verdict.decision === "deny" ? "denied" : "allowed", ...verdict };
 }
 
-/** Stores a change that cards show, together with the work of showing it. */
-export async function revise(tx: Transaction, changed: Approval): Promise<Approval> {
+/** Stores a change that cards show, together with the work of showing it. An answer is shown ahead of any backlog. */
+export async function revise(tx: Transaction, changed: Approval, { isAnswer = false } = {}): Promise<Approval> {
   const approval = { ...changed, revision: changed.revision + 1 };
   await updateApproval(tx.db, approval);
   for (const delivery of await deliveriesOf(tx.db, approval.id)) {
     if (delivery.messageId !== null) {
-      await updateDelivery(tx, { ...delivery, dueAt: tx.now, deadline: tx.now + EDIT_WINDOW_MS });
+      const answeredAt = isAnswer ? tx.now : delivery.answeredAt;
+      await updateDelivery(tx, { ...delivery, dueAt: tx.now, deadline: tx.now + EDIT_WINDOW_MS, answeredAt });
     } else if (delivery.state === "queued" && !isOpen(approval, tx.now)) {
       await updateDelivery(tx, { ...delivery, state: "skipped", dueAt: null });
     }
@@ -56,7 +57,8 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
     },
   });
   tx.notify(outcomeTopic(id));
-  return revise(tx, { ...approval, outcome: { ...outcome, at: tx.now }, remindAt: null, escalations: [] });
+  const ended = { ...approval, outcome: { ...outcome, at: tx.now }, remindAt: null, escalations: [] };
+  return revise(tx, ended, { isAnswer: verdict !== undefined });
 }
 
 /** The timer may be a moment late, and a deadline must not be. */

@@ -147,14 +147,12 @@ async function count(
   });
   const approval = { ...open, votes };
   const decision = tally(votes, approval.rule?.quorum ?? 1);
-  if (!decision) return { type: "counted", approval: await revise(tx, approval) };
+  if (!decision) return { type: "counted", approval: await revise(tx, approval, { isAnswer: true }) };
 
   const verdict = { decision, actor, reason };
   if (!approval.source) return { type: "decided", approval: await settle(tx, approval, outcomeOf(verdict)) };
   // The source has the last word, so the record stays pending until it has spoken.
   tx.notify("answers", approval.source.name);
-  return {
-    type: "decided",
-    approval: await revise(tx, { ...approval, submitting: verdict, remindAt: null, escalations: [] }),
-  };
+  const submitting = { ...approval, submitting: verdict, remindAt: null, escalations: [] };
+  return { type: "decided", approval: await revise(tx, submitting, { isAnswer: true }) };
 }

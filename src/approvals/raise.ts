@@ -10,6 +10,7 @@ import { findByIdempotencyKey, insertApproval, isShortIdTaken, wakeTime } from "
 import { deliveriesOf } from "../store/deliveries.ts";
 import type { Db } from "../store/tables.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { isKeyWithdrawn } from "../store/withdrawn-keys.ts";
 import type { Approval, Delivery } from "./approval.ts";
 import type { Core } from "./core.ts";
 import { DEFAULT_TIMEOUT_MS } from "./request.ts";
@@ -24,8 +25,8 @@ export interface Raised {
 
 export interface Opening extends Pick<Approval, "request" | "createdAt" | "expiresAt" | "requester" | "source"> {
   idempotencyKey?: string;
-  /** In place of routing, as for a test card. */
-  destinations?: Destination[];
+  /** Makes it a test card, which goes to these chats alone. */
+  testIn?: Destination[];
 }
 
 async function newShortId(db: Db): Promise<string> {
@@ -44,8 +45,8 @@ function forAudit(request: ApprovalRequest): unknown {
 
 /** Creates the record, fixes its rule, and queues its cards. */
 export async function open(core: Core, tx: Transaction, opening: Opening): Promise<Raised> {
-  const { request, createdAt, expiresAt, requester, source } = opening;
-  const rule = ruleFor(core.config.rules, request);
+  const { request, createdAt, expiresAt, requester, source, testIn } = opening;
+  const rule = testIn ? undefined : ruleFor(core.config.rules, request);
   const timeOf = (delay: Delay): number =>
     createdAt + ("ms" in delay ? delay.ms : Math.round(delay.share * (expiresAt - createdAt)));
 
@@ -60,6 +61,7 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
     requester,
     source,
     rule: rule ? { name: rule.name, quorum: rule.quorum, approvers: rule.approvers } : null,
+    ...(testIn && { isTest: true }),
     revision: 0,
     votes: [],
     submitting: null,
@@ -82,19 +84,19 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
   tx.pending += 1;
   tx.notify("timers", String(wakeTime(approval)));
 
-  const destinations = opening.destinations ?? route(core.config, request).destinations;
+  const destinations = testIn ?? route(core.config, request).destinations;
   const deliveries = await addDeliveries(tx, approval, [], "card", destinations);
   if (deliveries.length > 0) return { approval, deliveries };
   return { approval: await keepReachable(core, tx, approval), deliveries: await deliveriesOf(tx.db, approval.id) };
 }
 
-export type RaiseResult = ({ type: "raised" } & Raised) | { type: "key-reused" } | { type: "too-many-pending" };
+export type RaiseResult = ({ type: "raised" } & Raised) | { type: "key-reused" | "key-withdrawn" | "too-many-pending" };
 
 /** For a request that is made here, by the holder of a token. */
 export function raise(
   core: Core,
   request: ApprovalRequest,
-  options: { requester: string } & Pick<Opening, "idempotencyKey" | "destinations">,
+  options: { requester: string } & Pick<Opening, "idempotencyKey" | "testIn">,
 ): Promise<RaiseResult> {
   const { requester, idempotencyKey } = options;
   return core.store.write(async (tx): Promise<RaiseResult> => {
@@ -103,6 +105,7 @@ export function raise(
       if (!isDeepStrictEqual(earlier.request, JSON.parse(JSON.stringify(request)))) return { type: "key-reused" };
       return { type: "raised", approval: earlier, deliveries: await deliveriesOf(tx.db, earlier.id) };
     }
+    if (idempotencyKey && (await isKeyWithdrawn(tx.db, requester, idempotencyKey))) return { type: "key-withdrawn" };
     if (tx.pending >= core.config.server.limits.pending) return { type: "too-many-pending" };
 
     const expiresAt = tx.now + (request.timeoutMs ?? DEFAULT_TIMEOUT_MS);

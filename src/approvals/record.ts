@@ -1,13 +1,27 @@
-import type { ApprovalRecord, DeliveryRecord } from "../client/api.ts";
-import { deliveriesOf } from "../store/deliveries.ts";
+import type { ApprovalRecord, ApprovalRequest, DeliveryRecord, Plan } from "../client/api.ts";
+import { deliveriesByApproval, deliveriesOf } from "../store/deliveries.ts";
 import type { Db } from "../store/tables.ts";
 import { type Approval, type Delivery, statusOf } from "./approval.ts";
+import { isTooDeep, MAX_DEPTH } from "./depth.ts";
 
 const iso = (at: number): string => new Date(at).toISOString();
 
-function deliveryRecord({ role, target, because, state, error }: Delivery): DeliveryRecord {
+function deliveryRecord(delivery: Delivery): DeliveryRecord {
+  const { role, target, because, state, error } = delivery;
   const { channel, accountId, to, address } = target;
-  return { role, channel, accountId, to, threadId: address.threadId ?? null, because, state, error };
+  const mayHaveArrived = state === "failed" && (delivery.mayHaveArrived || delivery.messageId !== null);
+  const threadId = address.threadId ?? null;
+  return { role, channel, accountId, to, threadId, because, state, error, ...(mayHaveArrived && { mayHaveArrived }) };
+}
+
+/** A store may hold a plan from before there was a limit. The store keeps it whole, but JSON cannot be made of it. */
+function withinDepth(request: ApprovalRequest): ApprovalRequest {
+  if (request.kind !== "exec" || !request.plan || !isTooDeep(request)) return request;
+  const shown = Object.entries(request.plan).map(([key, value]) => [
+    key,
+    isTooDeep(value, MAX_DEPTH - 2) ? `(not shown: it is nested more than ${MAX_DEPTH} deep)` : value,
+  ]);
+  return { ...request, plan: Object.fromEntries(shown) as Plan };
 }
 
 /** An approval as the API gives it. A verdict appears only once it is the outcome. */
@@ -25,7 +39,7 @@ export function recordOf(approval: Approval, deliveries: readonly Delivery[]): A
     createdAt: iso(approval.createdAt),
     expiresAt: iso(approval.expiresAt),
     settledAt: outcome && iso(outcome.at),
-    request,
+    request: withinDepth(request),
     allowedDecisions: approval.offered,
     source: source && { name: source.name, id: source.id },
     rule,
@@ -37,10 +51,7 @@ export function recordOf(approval: Approval, deliveries: readonly Delivery[]): A
 }
 
 export async function recordsOf(db: Db, approvals: readonly Approval[]): Promise<ApprovalRecord[]> {
-  const deliveries = Map.groupBy(
-    await deliveriesOf(db, ...approvals.map(({ id }) => id)),
-    ({ approvalId }) => approvalId,
-  );
+  const deliveries = await deliveriesByApproval(db, approvals);
   return approvals.map((approval) => recordOf(approval, deliveries.get(approval.id) ?? []));
 }
 

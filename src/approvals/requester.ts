@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { mask } from "../cards/mask.ts";
 import { remark } from "../cards/wording.ts";
 import type { Actor, Plan, Run } from "../client/api.ts";
-import { getApproval, updateApproval } from "../store/approvals.ts";
+import { findByIdempotencyKey, getApproval, updateApproval } from "../store/approvals.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { markKeyWithdrawn } from "../store/withdrawn-keys.ts";
 import { type Approval, statusOf } from "./approval.ts";
 import { expireIfDue, revise, settle, whoAndWhere } from "./changes.ts";
 import type { Core } from "./core.ts";
@@ -47,6 +48,16 @@ export function withdraw(core: Core, stale: Approval, actor: Actor): Promise<Att
       return { approval: await settle(tx, approval, { status: "withdrawn", reason: null }, actor) };
     if (approval.outcome.status === "withdrawn") return { approval };
     return refuse(approval, "already-ended", `It has already ended: ${approval.outcome.status}`);
+  });
+}
+
+/** For a requester that never learnt the id. If its request is still on the way, that will be refused when it comes. */
+export function withdrawByKey({ store }: Core, key: string, actor: Actor): Promise<void> {
+  return store.write(async (tx) => {
+    const found = await findByIdempotencyKey(tx.db, actor.id, key);
+    if (!found) return markKeyWithdrawn(tx.db, actor.id, key, tx.now);
+    const approval = await expireIfDue(tx, found);
+    if (!approval.outcome) await settle(tx, approval, { status: "withdrawn", reason: null }, actor);
   });
 }
 

@@ -35,7 +35,9 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
     raised: ({ id, ...opening }) =>
       store.write(async (tx) => {
         const holders = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);
-        if (holders.some(({ createdAt }) => createdAt === opening.createdAt)) return;
+        // A record that we withdrew ourselves, while its source was out of the config, is raised again.
+        const wasDropped = holders[0]?.outcome?.status === "withdrawn" && !holders[0].source?.confirmed;
+        if (!wasDropped && holders.some(({ createdAt }) => createdAt === opening.createdAt)) return;
         // An answer to the id's earlier holder must never be submitted for this one.
         const replaced = { status: "withdrawn", reason: "the source has given its id to a new request" } as const;
         await confirm(

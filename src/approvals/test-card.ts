@@ -11,7 +11,7 @@ interface TestCard {
   timeoutMs: number;
 }
 
-/** A real request that runs nothing. It goes to these chats, whatever the routing says. */
+/** A real request that runs nothing. It goes to these chats, whatever the routes and rules say. */
 export function raiseTestCard(core: Core, { from, requester, targets, timeoutMs }: TestCard): ReturnType<typeof raise> {
   const request: ApprovalRequest = {
     kind: "exec",
@@ -19,6 +19,6 @@ export function raiseTestCard(core: Core, { from, requester, targets, timeoutMs 
     allowedDecisions: ["allow-once", "deny"],
     timeoutMs,
   };
-  const destinations = targets.map((target) => ({ ...target, because: "a test card" }));
-  return raise(core, request, { requester, destinations });
+  const testIn = targets.map((target) => ({ ...target, because: "a test card" }));
+  return raise(core, request, { requester, testIn });
 }

@@ -10,20 +10,21 @@ const BATCH_SIZE = 100;
 /** The wall clock can jump, and a timer would not notice. */
 const LONGEST_SLEEP_MS = 5000;
 
-async function fire(tx: Transaction, due: Approval): Promise<void> {
+async function fire(core: Core, tx: Transaction, due: Approval): Promise<void> {
   let approval = await expireIfDue(tx, due);
   if (approval.remindAt !== null && approval.remindAt <= tx.now) approval = await remind(tx, approval);
-  while (approval.escalations[0] && approval.escalations[0].at <= tx.now) approval = await escalate(tx, approval);
+  while (approval.escalations[0] && approval.escalations[0].at <= tx.now) approval = await escalate(core, tx, approval);
 }
 
 /** Expires, reminds and escalates whatever is due. Gives the time of the next timer. */
-export async function fireTimers({ store }: Core): Promise<number> {
+export async function fireTimers(core: Core): Promise<number> {
+  const { store } = core;
   for (;;) {
     const [first] = await nextToWake(store.db, 1);
     const at = (first && wakeTime(first)) ?? Number.POSITIVE_INFINITY;
     if (at > store.now()) return at;
     await store.write(async (tx) => {
-      for (const approval of await nextToWake(tx.db, BATCH_SIZE, tx.now)) await fire(tx, approval);
+      for (const approval of await nextToWake(tx.db, BATCH_SIZE, tx.now)) await fire(core, tx, approval);
     });
   }
 }

@@ -2,6 +2,7 @@ import { deleteSettled } from "../store/approvals.ts";
 import { deleteAuditThrough, oldestAudit } from "../store/audit.ts";
 import type { Store } from "../store/store.ts";
 import type { Transaction } from "../store/transaction.ts";
+import { forgetOldKeys } from "../store/withdrawn-keys.ts";
 import { anchorOf, faultIn } from "./verify.ts";
 
 /** Small, so that answers never wait long behind it. */
@@ -29,6 +30,7 @@ async function pruneAudit(tx: Transaction, before: number): Promise<number> {
 /** Forgets the approvals that ended, and the audit rows that were written, more than this many days ago. */
 export async function prune(store: Store, retentionDays: number): Promise<void> {
   const before = store.now() - retentionDays * DAY_MS;
+  await store.write(({ db, now }) => forgetOldKeys(db, now));
   while ((await store.write(({ db }) => deleteSettled(db, before, BATCH_SIZE))) === BATCH_SIZE);
   while ((await store.write((tx) => pruneAudit(tx, before))) === BATCH_SIZE);
 }

@@ -16,11 +16,16 @@ export interface Rate {
   perMs: number;
 }
 
+/** The calls of a `Connection` that are paced. */
+export type Method = "post" | "update" | "remove";
+
 /** The platform's limits on posts, edits and deletions: for the whole account, and for each conversation. */
 export interface Pacing {
   account: readonly Rate[];
   direct: readonly Rate[];
   group: readonly Rate[];
+  /** Further limits for the whole account, each of which counts one method alone. */
+  methods?: Partial<Record<Method, readonly Rate[]>>;
 }
 
 /**

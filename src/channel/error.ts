@@ -1,5 +1,5 @@
 export type Fault =
-  | { kind: "rate-limited"; retryAfterMs: number; scope: "conversation" | "account" }
+  | { kind: "rate-limited"; retryAfterMs: number; scope: "conversation" | "account"; methodOnly?: boolean }
   | { kind: "transient" }
   | { kind: "permanent"; mend: string };
 
@@ -19,9 +19,17 @@ export class ChannelError extends Error {
     this.fault = fault;
   }
 
-  /** Try again after the time that the platform named. `scope` says what must wait. */
-  static rateLimited(retryAfterMs: number, scope: "conversation" | "account" = "conversation"): ChannelError {
-    return new ChannelError("rate-limited", "rate limited", { kind: "rate-limited", retryAfterMs, scope });
+  /**
+   * Try again after the time that the platform named. `scope` says which calls must wait. With `methodOnly`, only
+   * further calls of the same method wait, so that a limit on edits delays no new card.
+   */
+  static rateLimited(
+    retryAfterMs: number,
+    scope: "conversation" | "account" = "conversation",
+    { methodOnly }: { methodOnly?: boolean } = {},
+  ): ChannelError {
+    const fault: Fault = { kind: "rate-limited", retryAfterMs, scope, ...(methodOnly && { methodOnly }) };
+    return new ChannelError("rate-limited", "rate limited", fault);
   }
 
   /** Trying again may work: a 5xx, a time-out, a dropped connection. */

@@ -1,11 +1,9 @@
 import { isApprover, isListed, type Member, personOf, ruleAdmits } from "../access/approvers.ts";
 import { type Approval, isOpen } from "../approvals/approval.ts";
 import type { Core } from "../approvals/core.ts";
-import { nextToWake } from "../store/approvals.ts";
-import { deliveriesOf } from "../store/deliveries.ts";
+import { pendingPages, wakeTime } from "../store/approvals.ts";
+import { deliveriesByApproval } from "../store/deliveries.ts";
 
-/** Autocompletion asks on every key press, so a long backlog is not read to its end. */
-const SCANNED = 1000;
 const LISTED = 25;
 
 /** The open requests that this person may answer, nearest deadline first. */
@@ -14,15 +12,19 @@ export async function pendingFor({ store, config }: Core, member: Member): Promi
   if (!isListed(account, sender.id)) return [];
 
   const person = personOf(config, { channel: account.channel, id: sender.id });
-  const open = (await nextToWake(store.db, SCANNED)).filter(
-    (approval) => isOpen(approval, store.now()) && ruleAdmits(approval.rule, person, "deny"),
-  );
-  const deliveries = Map.groupBy(
-    await deliveriesOf(store.db, ...open.map(({ id }) => id)),
-    ({ approvalId }) => approvalId,
-  );
-  return open
-    .filter((approval) => isApprover(config, approval, deliveries.get(approval.id) ?? [], member))
-    .sort((a, b) => a.expiresAt - b.expiresAt)
-    .slice(0, LISTED);
+  let nearest: Approval[] = [];
+  for await (const page of pendingPages(store.db)) {
+    // No request expires before its next timer, so once the list is full, nothing from here on can get into it.
+    if ((nearest[LISTED - 1]?.expiresAt ?? Number.POSITIVE_INFINITY) <= (wakeTime(page[0] as Approval) ?? 0)) break;
+    const open = page.filter(
+      (approval) =>
+        isOpen(approval, store.now()) &&
+        ruleAdmits(approval.rule, person, "deny") &&
+        !nearest.some(({ id }) => id === approval.id),
+    );
+    const deliveries = await deliveriesByApproval(store.db, open);
+    const theirs = open.filter((approval) => isApprover(config, approval, deliveries.get(approval.id) ?? [], member));
+    nearest = [...nearest, ...theirs].sort((a, b) => a.expiresAt - b.expiresAt).slice(0, LISTED);
+  }
+  return nearest;
 }

@@ -11,7 +11,7 @@ export interface Outgoing {
   reply: Reply;
   to: Conversation | Address;
   replyTo?: string;
-  /** An approver's reply goes ahead of cards. Anyone else's goes behind them, so that it cannot hold one up. */
+  /** A reply to an approver goes ahead of new cards. Any other goes behind them, so that it cannot hold one up. */
   isUrgent: boolean;
 }
 
@@ -39,15 +39,17 @@ export class Replier {
   async #post({ reply, to, replyTo, isUrgent }: Outgoing): Promise<void> {
     const { connection } = this.#outlet;
     const options = { key: `r-${randomBytes(10).toString("hex")}`, replyTo };
-    const turn = { deadline: isUrgent ? 0 : Number.POSITIVE_INFINITY, signal: AbortSignal.any([this.#signal]) };
-    for (let tries = 1; tries <= TRIES && !turn.signal.aborted; tries += 1) {
+    const rank = isUrgent ? 0 : Number.POSITIVE_INFINITY;
+    const signal = AbortSignal.any([this.#signal]);
+    for (let tries = 1; tries <= TRIES && !signal.aborted; tries += 1) {
       try {
         const conversation = "type" in to ? await connection.resolve(to) : to;
-        await paced(this.#outlet, conversation, turn, async () => () => connection.post(conversation, reply, options));
+        const post = (): Promise<unknown> => connection.post(conversation, reply, options);
+        await paced(this.#outlet, { conversation, method: "post", rank }, signal, async () => post);
         return;
       } catch (error) {
         if (this.#outlet.failed(error).fault.kind === "permanent") return;
-        await pause(backoff(tries), turn.signal);
+        await pause(backoff(tries), signal);
       }
     }
   }

@@ -1,13 +1,11 @@
-import { randomUUID } from "node:crypto";
 import type { ApprovalRecord, ApprovalRequest, Status } from "../client/api.ts";
 import { type Client, createClient } from "../client/client.ts";
-import { ApiError } from "../client/errors.ts";
 import { locateServer } from "../client/locate.ts";
+import { raiseAndWait } from "../client/raise-and-wait.ts";
 import { pause } from "../timing.ts";
 import { describeDelivery, describeStatus } from "./describe.ts";
 import { printJson } from "./options.ts";
 
-const WITHDRAW_WITHIN_MS = 3000;
 const EXIT_CODES: Partial<Record<Status, number>> = { allowed: 0, denied: 1 };
 const UNANSWERED = 3;
 
@@ -40,30 +38,17 @@ async function showProgress(
   }
 }
 
-async function withdraw(client: Client, id: string): Promise<ApprovalRecord> {
-  try {
-    return await client.withdraw(id, { signal: AbortSignal.timeout(WITHDRAW_WITHIN_MS) });
-  } catch (error) {
-    // An answer came first.
-    if (error instanceof ApiError && error.problem.approval) return error.problem.approval;
-    throw error;
-  }
-}
-
 export async function ask(request: ApprovalRequest, json: boolean): Promise<void> {
-  const client = createClient(locateServer("request"));
+  const endpoint = locateServer("request");
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
 
-  const raised = await client.raise(request, { idempotencyKey: randomUUID(), signal: AbortSignal.timeout(30_000) });
-  if (raised.status === "pending") console.error(`${raised.shortId}: ${describeStatus(raised)}. Ctrl-C withdraws it.`);
   const print = progressPrinter();
-  void showProgress(client, raised.id, print, stop.signal);
-
-  const record = await client
-    .outcome(raised, { signal: stop.signal })
-    .catch((error: unknown) => (stop.signal.aborted ? withdraw(client, raised.id) : Promise.reject(error)))
-    .finally(() => stop.abort());
+  const onRaised = (raised: ApprovalRecord): void => {
+    console.error(`${raised.shortId}: ${describeStatus(raised)}. Ctrl-C withdraws it.`);
+    void showProgress(createClient(endpoint), raised.id, print, stop.signal);
+  };
+  const record = await raiseAndWait(endpoint, request, { signal: stop.signal, onRaised }).finally(() => stop.abort());
   if (record.status === "undeliverable") print(record);
   if (json) printJson(record);
   else console.log(describeStatus(record));

@@ -1,17 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type {
-  ApprovalEvent,
-  ApprovalPage,
-  ApprovalQuery,
-  ApprovalRecord,
-  ApprovalRequest,
-  Decision,
-  Plan,
-  Run,
-} from "./api.ts";
-import { ApiError, UnreachableError } from "./errors.ts";
-import { readEvents } from "./event-stream.ts";
-import { type Endpoint, send, sendJson } from "./transport.ts";
+import type { ApprovalPage, ApprovalQuery, ApprovalRecord, ApprovalRequest, Decision, Plan, Run } from "./api.ts";
+import { isTransient } from "./errors.ts";
+import { type EventStream, openEvents } from "./event-stream.ts";
+import { type Endpoint, sendJson } from "./transport.ts";
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -29,19 +20,17 @@ export interface Client {
   withdraw(id: string, options?: CallOptions): Promise<ApprovalRecord>;
   redeem(id: string, plan: Plan): Promise<ApprovalRecord>;
   reportRun(id: string, run: Run, options?: CallOptions): Promise<ApprovalRecord>;
-  /** Resolves once subscribed. The events end when the connection does; pass the last id seen to resume. */
-  events(options?: CallOptions & { lastEventId?: string }): Promise<AsyncIterable<ApprovalEvent>>;
+  /**
+   * Resolves once subscribed. The events end when the connection does; pass the stream's `lastEventId` to resume.
+   * A new stream that is cut before its first event first tries for 30 seconds to resume by itself.
+   */
+  events(options?: CallOptions & { lastEventId?: string }): Promise<EventStream>;
 }
 
 const WAIT_SECONDS = 25;
 const RETRY_MS = 500;
 /** The server's clock may differ from this one, and it has the last word. */
 const DEADLINE_GRACE_MS = 5000;
-
-function isPassing(error: unknown): boolean {
-  if (error instanceof ApiError) return error.problem.status >= 500 || error.problem.status === 429;
-  return error instanceof UnreachableError;
-}
 
 export function createClient(endpoint: Endpoint): Client {
   const path = (id: string, rest = ""): string => `/v1/approvals/${encodeURIComponent(id)}${rest}`;
@@ -65,7 +54,7 @@ export function createClient(endpoint: Endpoint): Client {
           const record = await get(id, { waitSeconds: WAIT_SECONDS, signal });
           if (record.status !== "pending") return record;
         } catch (error) {
-          if (!isPassing(error) || Date.now() > Date.parse(expiresAt) + DEADLINE_GRACE_MS) throw error;
+          if (!isTransient(error) || Date.now() > Date.parse(expiresAt) + DEADLINE_GRACE_MS) throw error;
           await sleep(RETRY_MS, undefined, { signal });
         }
       }
@@ -75,9 +64,6 @@ export function createClient(endpoint: Endpoint): Client {
     withdraw: (id, options) => post(id, "withdraw", {}, options),
     redeem: (id, plan) => post(id, "redeem", { plan }),
     reportRun: (id, run, options) => post(id, "run", run, options),
-    async events({ lastEventId, signal } = {}) {
-      const headers: Record<string, string> = lastEventId === undefined ? {} : { "last-event-id": lastEventId };
-      return readEvents(await send(endpoint, "GET", "/v1/events", { headers, signal }));
-    },
+    events: ({ lastEventId, signal } = {}) => openEvents(endpoint, lastEventId, signal),
   };
 }

@@ -15,3 +15,12 @@ export class ApiError extends Error {
 export class UnreachableError extends Error {
   override readonly name = "UnreachableError";
 }
+
+/** No connection was made, so the call certainly had no effect. */
+export class NotConnectedError extends UnreachableError {}
+
+/** Whether the same call may work later. */
+export function isTransient(error: unknown): boolean {
+  if (error instanceof ApiError) return error.problem.status >= 500 || error.problem.status === 429;
+  return error instanceof UnreachableError;
+}

@@ -1,14 +1,62 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { ApprovalEvent } from "./api.ts";
+import { isTransient } from "./errors.ts";
+import { type Endpoint, send } from "./transport.ts";
 
-/** Reads the frames that this server writes: `id`, `event` and one line of `data`. Comments keep the line alive. */
-export async function* readEvents(response: Response): AsyncIterable<ApprovalEvent> {
-  let buffered = "";
-  for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    const frames = (buffered + chunk).split("\n\n");
-    buffered = frames.pop() ?? "";
-    for (const frame of frames) {
-      const [, id, type, data] = /^id: (.*?)\nevent: (.*?)\ndata: (.*)$/s.exec(frame) ?? [];
-      if (id && type && data) yield { id, type, approval: JSON.parse(data) };
+const RETRY_MS = 500;
+const RECONNECT_FOR_MS = 30_000;
+
+export interface EventStream extends AsyncIterable<ApprovalEvent> {
+  /** Where to resume. It is known from the start, before any event has come. */
+  readonly lastEventId: string | undefined;
+}
+
+/** Ends when the connection does, whether it is closed or cut. */
+async function* eventsIn({ body }: Response, signal?: AbortSignal): AsyncIterable<ApprovalEvent> {
+  try {
+    const messages = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()) ?? [];
+    for await (const { id, event, data } of messages)
+      if (id && event) yield { id, type: event, approval: JSON.parse(data) };
+  } catch (error) {
+    // A network failure is a TypeError in fetch.
+    if (signal?.aborted || !(error instanceof TypeError)) throw error;
+  }
+}
+
+export async function openEvents(endpoint: Endpoint, from?: string, signal?: AbortSignal): Promise<EventStream> {
+  let lastEventId = from;
+  const connect = (): Promise<Response> =>
+    send(endpoint, "GET", "/v1/events", {
+      headers: lastEventId === undefined ? {} : { "last-event-id": lastEventId },
+      signal,
+    });
+
+  async function reconnect(): Promise<Response | undefined> {
+    for (const until = Date.now() + RECONNECT_FOR_MS; Date.now() < until; ) {
+      await sleep(RETRY_MS, undefined, { signal });
+      try {
+        return await connect();
+      } catch (error) {
+        if (signal?.aborted) throw error;
+        if (!isTransient(error)) break;
+      }
+    }
+    return undefined;
+  }
+
+  async function* follow(first: Response): AsyncIterable<ApprovalEvent> {
+    // Until the caller has seen an id, it has none to resume from, so the stream resumes by itself.
+    let callerHasId = from !== undefined;
+    for (let response: Response | undefined = first; response; response = callerHasId ? undefined : await reconnect()) {
+      for await (const event of eventsIn(response, signal)) {
+        [lastEventId, callerHasId] = [event.id, true];
+        yield event;
+      }
     }
   }
+
+  const response = await connect();
+  lastEventId = response.headers.get("last-event-id") ?? from;
+  return Object.defineProperty(follow(response), "lastEventId", { get: () => lastEventId }) as EventStream;
 }

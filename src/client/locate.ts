@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stateFolder } from "../config/file.ts";
-import { UnreachableError } from "./errors.ts";
+import { NotConnectedError } from "./errors.ts";
 import type { Endpoint } from "./transport.ts";
 
 /** Which of the local tokens a command uses. One that acts for an agent never takes the admin's. */
@@ -28,7 +28,7 @@ export function locateServer(role: Role): Endpoint {
   }
   const token = (process.env.COUNTERSIGN_TOKEN || readLocal(tokenFile(role)))?.trim();
   if (!token) {
-    throw new UnreachableError(
+    throw new NotConnectedError(
       `There is no token in ${stateFolder()}. Start "countersign serve" on this machine, or set COUNTERSIGN_TOKEN`,
     );
   }

@@ -1,5 +1,5 @@
 import type { Problem } from "./api.ts";
-import { ApiError, UnreachableError } from "./errors.ts";
+import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
 
 export interface Endpoint {
   url: string;
@@ -13,10 +13,33 @@ export interface Call {
   signal?: AbortSignal | undefined;
 }
 
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const TLS_REFUSAL = /CERT|^UNABLE_TO_VERIFY|^ERR_SSL_WRONG_VERSION/;
+
+type Failure = NodeJS.ErrnoException & { errors?: Failure[] };
+
+/** Whether it failed before any byte of the call was sent. A host with several addresses gives an error for each. */
+function isBeforeSending({ syscall, code = "", errors }: Failure): boolean {
+  if (errors) return errors.every(isBeforeSending);
+  return (
+    syscall === "connect" || syscall === "getaddrinfo" || code === "UND_ERR_CONNECT_TIMEOUT" || TLS_REFUSAL.test(code)
+  );
+}
+
 function unreachable(endpoint: Endpoint, error: unknown): UnreachableError {
+  const { cause } = error as { cause?: Failure };
   // Only the code is quoted: fetch puts header values in some of its messages.
-  const code = (error as { cause?: { code?: string } }).cause?.code ?? "no reply";
-  return new UnreachableError(`Countersign cannot be reached at ${new URL(endpoint.url).origin} (${code})`);
+  const message = `Countersign cannot be reached at ${new URL(endpoint.url).origin} (${cause?.code ?? "no reply"})`;
+  return cause && isBeforeSending(cause) ? new NotConnectedError(message) : new UnreachableError(message);
+}
+
+let direct: Promise<unknown> | undefined;
+
+/** The process may send all of its calls to a proxy, which must never get the token of a local server. */
+async function routeTo({ hostname }: URL): Promise<object> {
+  if (!LOOPBACK.test(hostname)) return {};
+  direct ??= import("undici").then(({ Agent }) => new Agent());
+  return { dispatcher: await direct };
 }
 
 async function problemIn(response: Response): Promise<Problem> {
@@ -43,6 +66,7 @@ export async function send(endpoint: Endpoint, method: string, path: string, cal
     headers: { authorization: `Bearer ${endpoint.token}`, ...json, ...call.headers } as Record<string, string>,
     body: JSON.stringify(call.body),
     signal: call.signal,
+    ...(await routeTo(url)),
   }).catch((error: unknown) => {
     throw call.signal?.aborted ? error : unreachable(endpoint, error);
   });

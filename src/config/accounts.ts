@@ -99,7 +99,8 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
     approvers: { exec: list(exec), plugin: list(plugin), origin: list(named.length > 0 ? [] : origin) },
     native: adapter.nativeDelivery && { ...native, enabled: Boolean(enabled ?? adapter.nativeDelivery === "auto") },
     cleanupAfterResolve,
-    pacing: { ...adapter.pacing, ...shared.pacing },
+    // The limits on single methods are limits on the account, so `pacing.account` replaces them too.
+    pacing: { ...adapter.pacing, ...(shared.pacing.account && { methods: {} }), ...shared.pacing },
   };
 }
 

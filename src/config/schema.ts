@@ -149,7 +149,12 @@ const rates = z.array(z.strictObject({ count, perMs: count }));
 export const accountKeys = z.object({
   enabled: z.boolean().default(true),
   pacing: z
-    .strictObject({ account: rates, direct: rates, group: rates })
+    .strictObject({
+      account: rates,
+      direct: rates,
+      group: rates,
+      methods: z.partialRecord(z.enum(["post", "update", "remove"]), rates),
+    })
     .partial()
     .default({})
     .describe("Replaces the platform's usual rate limits"),

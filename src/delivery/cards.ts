@@ -14,9 +14,14 @@ const EXTRA = "an extra card, after a lost reply or a crash";
 export interface Sighting {
   ref: MessageRef;
   revision: number;
+  /** Someone has just pressed one of its buttons. */
+  isPressed?: boolean;
 }
 
-function posted(tx: Transaction, approval: Approval, delivery: Delivery, { ref, revision }: Sighting): Delivery {
+function posted(tx: Transaction, approval: Approval, delivery: Delivery, sighting: Sighting): Delivery {
+  const { ref, revision, isPressed } = sighting;
+  const isCurrent = revision === approval.revision;
+  const isAnswered = isPressed || approval.votes.length > 0;
   tx.audit({
     type: "delivered",
     approvalId: approval.id,
@@ -30,7 +35,8 @@ function posted(tx: Transaction, approval: Approval, delivery: Delivery, { ref, 
   return {
     ...delivery,
     state: "posted",
-    dueAt: revision === approval.revision ? null : tx.now,
+    dueAt: isCurrent ? null : tx.now,
+    answeredAt: !isCurrent && isAnswered ? tx.now : undefined,
     deadline: tx.now + EDIT_WINDOW_MS,
     failures: 0,
     error: null,
@@ -69,8 +75,10 @@ export async function adoptCard(
 ): Promise<void> {
   const known = await findByMessage(tx.db, account.key, ref.conversation.id, ref.id);
   if (known) {
-    const gaveUp = known.approvalId === approval.id && known.state === "failed" && !isOpen(approval, tx.now);
-    if (gaveUp) await updateDelivery(tx, { ...known, dueAt: tx.now });
+    // Its closing may have failed, or be waiting behind a backlog.
+    const needsClosing = known.approvalId === approval.id && known.state !== "closed" && !isOpen(approval, tx.now);
+    if (needsClosing && (known.dueAt !== null || known.state === "failed"))
+      await updateDelivery(tx, { ...known, dueAt: tx.now, answeredAt: tx.now });
     return;
   }
 
@@ -84,7 +92,7 @@ export async function adoptCard(
         target.address.id === (target.address.type === "user" && here.direct ? sender.id : here.id));
   const delivery = deliveries.find(isHere);
   // Its revision is not known, so it is taken to be the first.
-  const sighting = { ref, revision: 0 };
+  const sighting = { ref, revision: 0, isPressed: true };
   if (delivery) return recordCard(tx, approval, delivery, sighting);
   const address = { type: "conversation", id: here.id, threadId: here.threadId } as const;
   await recordExtra(tx, approval, { channel: account.channel, accountId: account.id, to: here.id, address }, sighting);

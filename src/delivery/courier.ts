@@ -1,4 +1,4 @@
-import type { Delivery } from "../approvals/approval.ts";
+import { type Delivery, rankOf } from "../approvals/approval.ts";
 import type { Core } from "../approvals/core.ts";
 import { StoreError } from "../store/database.ts";
 import { lanesWithWork, nextInLane, workTopic } from "../store/deliveries.ts";
@@ -9,15 +9,22 @@ import { step } from "./step.ts";
 
 const STORE_RETRY_MS = 500;
 
+interface Lane {
+  name: string;
+  bell: Bell;
+  /** The delivery in hand. Aborting `waiting` ends its wait for a turn, and leaves alone a call that has begun. */
+  current?: { rank: number; waiting: AbortController };
+}
+
 /**
- * Brings one account's messages in line with the records. Each address is a lane with a loop of its own, so a slow
- * chat delays no other. A loop holds one delivery at a time: the backlog stays in the store.
+ * Brings one account's messages in line with the records. Each lane has a loop of its own, so a slow chat delays no
+ * other. A loop holds one delivery at a time: the backlog stays in the store.
  */
 export class Courier {
   readonly #core: Core;
   readonly #outlet: Outlet;
   readonly #signal: AbortSignal;
-  readonly #lanes = new Map<string, { bell: Bell; done: Promise<void> }>();
+  readonly #lanes = new Map<string, { lane: Lane; done: Promise<void> }>();
 
   constructor(core: Core, outlet: Outlet, signal: AbortSignal) {
     this.#core = core;
@@ -37,29 +44,46 @@ export class Courier {
       await rescan.wait(lanes ? Number.POSITIVE_INFINITY : STORE_RETRY_MS, this.#signal);
     }
     unwatch();
+    for (const { lane } of this.#lanes.values()) lane.current?.waiting.abort();
     await Promise.all([...this.#lanes.values()].map(({ done }) => done));
   }
 
-  #wake(lane: string): void {
-    const running = this.#lanes.get(lane);
-    if (running) running.bell.ring();
-    else if (!this.#signal.aborted) {
-      const bell = new Bell();
-      this.#lanes.set(lane, { bell, done: this.#work(lane, bell) });
+  #wake(name: string): void {
+    const running = this.#lanes.get(name)?.lane;
+    if (running) {
+      running.bell.ring();
+      // A store that is away is reported by the lane's own loop.
+      this.#checkOrder(running).catch(() => {});
+    } else if (!this.#signal.aborted) {
+      const lane = { name, bell: new Bell() };
+      this.#lanes.set(name, { lane, done: this.#work(lane) });
     }
   }
 
-  async #work(lane: string, bell: Bell): Promise<void> {
+  #nextIn({ name }: Lane): Promise<Delivery | number | undefined> {
     const { store } = this.#core;
+    return nextInLane(store.db, this.#outlet.account.key, name, store.now());
+  }
+
+  /** A turn can be a minute away. If more urgent work arrives meanwhile, that gets the turn. */
+  async #checkOrder(lane: Lane): Promise<void> {
+    const { current } = lane;
+    const next = current && (await this.#nextIn(lane));
+    if (current && typeof next === "object" && rankOf(next) < current.rank) current.waiting.abort();
+  }
+
+  async #work(lane: Lane): Promise<void> {
+    const { store } = this.#core;
+    const { bell } = lane;
     // A signal of its own, since thousands of lanes listening to one would each take longer to add.
     const signal = AbortSignal.any([this.#signal]);
     for (let failures = 0; !signal.aborted; ) {
       try {
-        const next = await nextInLane(store.db, this.#outlet.account.key, lane, store.now());
-        if (next === undefined && !bell.hasRung) break;
+        const next = await this.#nextIn(lane);
+        if (signal.aborted || (next === undefined && !bell.hasRung)) break;
         if (typeof next !== "object") await bell.wait((next ?? 0) - store.now(), signal);
         else {
-          failures = (await this.#attempt(next, signal)) ? 0 : failures + 1;
+          failures = (await this.#attempt(lane, next, signal)) ? 0 : failures + 1;
           // When a whole backlog is failing, trying each of it at once would only add to the platform's trouble.
           if (failures > 1) await pause(backoff(failures - 1, 50, 1000), signal);
         }
@@ -68,14 +92,16 @@ export class Courier {
         await pause(STORE_RETRY_MS, signal);
       }
     }
-    this.#lanes.delete(lane);
+    this.#lanes.delete(lane.name);
   }
 
   /** False after a passing fault. */
-  async #attempt(delivery: Delivery, signal: AbortSignal): Promise<boolean> {
+  async #attempt(lane: Lane, delivery: Delivery, signal: AbortSignal): Promise<boolean> {
     let progress: Progress | undefined;
+    const waiting = new AbortController();
+    lane.current = { rank: rankOf(delivery), waiting };
     try {
-      progress = await step(this.#core, this.#outlet, delivery, signal);
+      progress = await step(this.#core, this.#outlet, delivery, waiting.signal);
     } catch (thrown) {
       if (thrown instanceof StoreError) throw thrown;
       const isBlocked = thrown === this.#outlet.blocker();
@@ -88,7 +114,9 @@ export class Courier {
       }
       // A card that is already out there waits for its account to be mended, so that it is still closed.
       const isFinal = (error.fault.kind === "permanent" && (isQueued || !isBlocked)) || (isLate && !isQueued);
-      progress = { type: "failed", error, isFinal };
+      progress = { type: "failed", error, isFinal, mayHaveArrived: error.fault.kind === "transient" && !isBlocked };
+    } finally {
+      lane.current = undefined;
     }
     if (progress) await this.#record(delivery.id, progress, signal);
     return progress?.type !== "failed" || progress.isFinal;

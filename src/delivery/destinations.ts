@@ -75,15 +75,23 @@ export async function remind(tx: Transaction, approval: Approval): Promise<Appro
 }
 
 /** Takes the rule's next step. */
-export async function escalate(tx: Transaction, approval: Approval): Promise<Approval> {
+export async function escalate(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
   const [step, ...escalations] = approval.escalations;
   const because = `an escalation of the rule ${approval.rule?.name}`;
-  const destinations = (step?.targets ?? []).map((target) => ({ ...target, because }));
+  // The step was fixed when the request was raised, and an account may have left the config since.
+  const isConfigured = (target: Target): boolean => core.config.accounts.some(({ key }) => key === accountKey(target));
+  const targets = step?.targets ?? [];
+  const destinations = targets.filter(isConfigured).map((target) => ({ ...target, because }));
+  const removed = targets.filter((target) => !isConfigured(target)).map(describeTarget);
   await addDeliveries(tx, approval, await deliveriesOf(tx.db, approval.id), "card", destinations);
   tx.audit({
     type: "escalated",
     approvalId: approval.id,
-    detail: { shortId: approval.shortId, to: destinations.map(describeTarget) },
+    detail: {
+      shortId: approval.shortId,
+      to: destinations.map(describeTarget),
+      ...(removed.length > 0 && { noLongerConfigured: removed }),
+    },
   });
 
   const escalated = { ...approval, escalations };
@@ -94,13 +102,13 @@ export async function escalate(tx: Transaction, approval: Approval): Promise<App
 /** When no card is on its way or in place: escalates at once, else tells the origin chat, else gives up. */
 export async function keepReachable(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
   const deliveries = await deliveriesOf(tx.db, approval.id);
-  const isAlive = ({ role, state, messageId }: Delivery): boolean =>
-    role !== "reminder" && (state === "queued" || messageId !== null);
+  const isAlive = ({ role, state, messageId, accountRemoved }: Delivery): boolean =>
+    role !== "reminder" && !accountRemoved && (state === "queued" || messageId !== null);
   if (!isOpen(approval, tx.now) || deliveries.some(isAlive)) return approval;
-  if (approval.escalations.length > 0) return keepReachable(core, tx, await escalate(tx, approval));
+  if (approval.escalations.length > 0) return keepReachable(core, tx, await escalate(core, tx, approval));
 
   const origin = originTarget(core.config, approval.request);
-  if (origin && !deliveries.some(({ role }) => role === "notice")) {
+  if (origin && !deliveries.some(({ role, accountRemoved }) => role === "notice" && !accountRemoved)) {
     await addDeliveries(tx, approval, deliveries, "notice", [{ ...origin, because: "no card arrived anywhere" }]);
     return approval;
   }

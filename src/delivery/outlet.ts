@@ -1,6 +1,6 @@
-import type { ChannelError, Connection, Conversation } from "../channel/index.ts";
+import type { ChannelError, Connection } from "../channel/index.ts";
 import type { Account } from "../config/config.ts";
-import type { Pacer } from "./pacer.ts";
+import type { PacedCall, Pacer } from "./pacer.ts";
 
 /** One account, as those who send through it see it. */
 export interface Outlet {
@@ -16,12 +16,12 @@ export interface Outlet {
 /** Makes one call in its turn. It obeys a `Retry-After` on behalf of everyone, and rethrows. */
 export async function paced<T>(
   outlet: Outlet,
-  conversation: Conversation,
-  turn: { deadline: number; signal: AbortSignal },
+  wanted: PacedCall,
+  signal: AbortSignal,
   /** Runs when the turn has come, and gives the call, or nothing if it is no longer needed. */
   prepare: () => Promise<(() => Promise<T>) | undefined>,
 ): Promise<T | undefined> {
-  const release = await outlet.pacer.acquire(conversation, turn.deadline, turn.signal);
+  const release = await outlet.pacer.acquire(wanted, signal);
   if (!release) return undefined;
   let call: (() => Promise<T>) | undefined;
   try {
@@ -29,8 +29,7 @@ export async function paced<T>(
     return await call?.();
   } catch (error) {
     const { fault } = error as Partial<ChannelError>;
-    if (fault?.kind === "rate-limited")
-      outlet.pacer.hold(fault.retryAfterMs, fault.scope === "account" ? undefined : conversation);
+    if (fault?.kind === "rate-limited") outlet.pacer.hold(wanted, fault);
     throw error;
   } finally {
     release(call !== undefined);

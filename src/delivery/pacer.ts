@@ -1,118 +1,134 @@
-import type { Conversation, Pacing, Rate } from "../channel/index.ts";
-import { pause } from "../timing.ts";
+import type { Conversation, Fault, Method, Pacing, Rate } from "../channel/index.ts";
+import { LONGEST_TIMER_MS } from "../timing.ts";
 
 /** Bounds the sockets that one account holds open. */
 const IN_FLIGHT: Rate = { count: 32, perMs: 0 };
+/** A timer can fire a millisecond early. */
+const MARGIN_MS = 2;
+
+/** A platform call that wants a turn. Of those that could go, the lowest `rank` goes first. */
+export interface PacedCall {
+  conversation: Conversation;
+  method: Method;
+  rank: number;
+}
 
 /** Call it when the platform has answered, or with false if no call was made after all. */
 export type Release = (used: boolean) => void;
 
-/**
- * One rate, as permits that come back `perMs` after their call has ended. Counting from the end means that the
- * platform sees the rate kept, whatever the network does to the timing. The nearest deadline is served first.
- */
-class Gate {
-  readonly #rate: Rate;
-  readonly #onIdle: () => void;
-  readonly #waiting: { deadline: number; admit(): void }[] = [];
-  #taken = 0;
-
-  constructor(rate: Rate, onIdle: () => void = () => {}) {
-    this.#rate = rate;
-    this.#onIdle = onIdle;
-  }
-
-  get isIdle(): boolean {
-    return this.#taken === 0;
-  }
-
-  async enter(deadline: number, signal: AbortSignal): Promise<boolean> {
-    if (signal.aborted) return false;
-    if (this.#taken < this.#rate.count) {
-      this.#taken += 1;
-      return true;
-    }
-    return new Promise((resolve) => {
-      const giveUp = (): void => {
-        this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
-        resolve(false);
-      };
-      const waiter = {
-        deadline,
-        admit(): void {
-          signal.removeEventListener("abort", giveUp);
-          resolve(true);
-        },
-      };
-      signal.addEventListener("abort", giveUp);
-      this.#waiting.splice(this.#waiting.findLastIndex((other) => other.deadline <= deadline) + 1, 0, waiter);
-    });
-  }
-
-  leave(used: boolean): void {
-    // A timer can fire a millisecond early.
-    if (used && this.#rate.perMs > 0) setTimeout(() => this.#free(), this.#rate.perMs + 2).unref();
-    else this.#free();
-  }
-
-  #free(): void {
-    const next = this.#waiting.shift();
-    if (next) next.admit();
-    else if (--this.#taken === 0) this.#onIdle();
-  }
+/** One rate, applied to one account, method or conversation. */
+interface Limit {
+  key: string;
+  rate: Rate;
 }
 
-/** Keeps one account's calls within its platform's limits, and within any `Retry-After`. */
+interface Waiter {
+  rank: number;
+  limits: Limit[];
+  /** The scopes whose `Retry-After` would stop it. */
+  scopes: string[];
+  admit(): void;
+}
+
+const scopeKey = (conversation?: Conversation, method?: Method): string => JSON.stringify([conversation?.id, method]);
+const limitsOf = (scope: string, rates: readonly Rate[] = []): Limit[] =>
+  rates.map((rate, index) => ({ key: `${index} ${scope}`, rate }));
+
+function addTo(counts: Map<string, number>, key: string, step: number): void {
+  const count = (counts.get(key) ?? 0) + step;
+  if (count > 0) counts.set(key, count);
+  else counts.delete(key);
+}
+
+/**
+ * Keeps one account's calls within its platform's limits, and within any `Retry-After`.
+ *
+ * A call takes a permit from each of its limits at once, or waits and takes none, so it never blocks a more urgent one.
+ * A permit comes back `perMs` after the call has ended. Counting from the end means that the platform sees the rate
+ * kept, whatever the network does to the timing.
+ */
 export class Pacer {
   readonly #pacing: Pacing;
-  readonly #account: Gate[];
-  readonly #conversations = new Map<string, Gate[]>();
-  /** When each conversation may be called again. The empty key stands for the account. */
-  readonly #heldUntil = new Map<string, number>();
+  readonly #accountLimits: Limit[];
+  /** How many permits of each limit are out. */
+  readonly #taken = new Map<string, number>();
+  /** How many `Retry-After`s are running for each scope. */
+  readonly #holds = new Map<string, number>();
+  /** In order of rank. */
+  readonly #waiting: Waiter[] = [];
 
   constructor(pacing: Pacing) {
     this.#pacing = pacing;
-    this.#account = [...pacing.account, IN_FLIGHT].map((rate) => new Gate(rate));
+    this.#accountLimits = limitsOf(scopeKey(), [...pacing.account, IN_FLIGHT]);
   }
 
   /** Waits for a turn. Undefined if the signal aborts first. */
-  async acquire(conversation: Conversation, deadline: number, signal: AbortSignal): Promise<Release | undefined> {
-    const entered: Gate[] = [];
-    const release: Release = (used) => {
-      for (const gate of entered.splice(0)) gate.leave(used);
+  acquire({ conversation, method, rank }: PacedCall, signal: AbortSignal): Promise<Release | undefined> {
+    const { promise, resolve } = Promise.withResolvers<Release | undefined>();
+    const giveUp = (): void => {
+      this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
+      resolve(undefined);
     };
-    // The conversation comes first, so that a call waiting on one chat holds up no other.
-    for (const [key, gates] of [
-      [conversation.id, this.#gatesOf(conversation)],
-      ["", this.#account],
-    ] as const) {
-      for (const gate of gates) if (await gate.enter(deadline, signal)) entered.push(gate);
-      while (this.#heldFor(key) > 0 && !signal.aborted) await pause(this.#heldFor(key), signal);
+    const [inChat, forMethod] = [scopeKey(conversation), scopeKey(undefined, method)];
+    const waiter: Waiter = {
+      rank,
+      limits: [
+        ...limitsOf(inChat, this.#pacing[conversation.direct ? "direct" : "group"]),
+        ...limitsOf(forMethod, this.#pacing.methods?.[method]),
+        ...this.#accountLimits,
+      ],
+      scopes: [scopeKey(), inChat, forMethod, scopeKey(conversation, method)],
+      admit: () => {
+        signal.removeEventListener("abort", giveUp);
+        resolve(this.#take(waiter.limits));
+      },
+    };
+
+    if (signal.aborted) resolve(undefined);
+    else if (this.#mayGo(waiter)) waiter.admit();
+    else {
+      signal.addEventListener("abort", giveUp);
+      this.#waiting.splice(this.#waiting.findLastIndex((other) => other.rank <= rank) + 1, 0, waiter);
     }
-    if (!signal.aborted) return release;
-    release(false);
-    return undefined;
+    return promise;
   }
 
-  /** Obeys a `Retry-After`, for one conversation or with none for the whole account. */
-  hold(ms: number, conversation?: Conversation): void {
-    const key = conversation?.id ?? "";
-    this.#heldUntil.set(key, Date.now() + Math.max(ms + 2, this.#heldFor(key)));
+  /** Obeys the `Retry-After` that this call got, on behalf of every call that it covers. */
+  hold(call: PacedCall, { retryAfterMs, scope, methodOnly }: Fault & { kind: "rate-limited" }): void {
+    const key = scopeKey(scope === "account" ? undefined : call.conversation, methodOnly ? call.method : undefined);
+    addTo(this.#holds, key, 1);
+    this.#after(retryAfterMs, () => addTo(this.#holds, key, -1));
   }
 
-  #heldFor(key: string): number {
-    const ms = (this.#heldUntil.get(key) ?? 0) - Date.now();
-    if (ms <= 0) this.#heldUntil.delete(key);
-    return ms;
-  }
-
-  #gatesOf({ id, direct }: Conversation): Gate[] {
-    const forget = (): void => {
-      if (gates.every((gate) => gate.isIdle)) this.#conversations.delete(id);
+  #take(limits: Limit[]): Release {
+    for (const { key } of limits) addTo(this.#taken, key, 1);
+    return (used) => {
+      for (const { key, rate } of limits) {
+        if (used && rate.perMs > 0) this.#after(rate.perMs, () => addTo(this.#taken, key, -1));
+        else addTo(this.#taken, key, -1);
+      }
+      this.#admitWaiting();
     };
-    const gates: Gate[] =
-      this.#conversations.get(id) ?? this.#pacing[direct ? "direct" : "group"].map((rate) => new Gate(rate, forget));
-    if (gates.length > 0) this.#conversations.set(id, gates);
-    return gates;
+  }
+
+  #after(ms: number, lift: () => void): void {
+    const end = (): void => {
+      lift();
+      this.#admitWaiting();
+    };
+    setTimeout(end, Math.min(ms + MARGIN_MS, LONGEST_TIMER_MS)).unref();
+  }
+
+  readonly #hasPermit = ({ key, rate }: Limit): boolean => (this.#taken.get(key) ?? 0) < rate.count;
+
+  #mayGo({ limits, scopes }: Waiter): boolean {
+    return limits.every(this.#hasPermit) && !scopes.some((scope) => this.#holds.has(scope));
+  }
+
+  #admitWaiting(): void {
+    for (let index = 0; index < this.#waiting.length && this.#accountLimits.every(this.#hasPermit); ) {
+      if (this.#mayGo(this.#waiting[index] as Waiter)) this.#waiting.splice(index, 1)[0]?.admit();
+      else index += 1;
+    }
   }
 }

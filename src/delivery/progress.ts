@@ -19,7 +19,7 @@ export type Progress =
   | { type: "removed"; id: string }
   | { type: "reminded" | "skipped" }
   /** `isFinal`: do not try this delivery again. */
-  | { type: "failed"; error: ChannelError; isFinal: boolean };
+  | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean };
 
 export function troubleOf({ message, fault }: ChannelError): Trouble {
   return fault.kind === "permanent" ? { cause: message, mend: fault.mend } : { cause: message };
@@ -71,7 +71,7 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
       // It may have landed after a newer edit, if it came from a replica that had been replaced.
       if (progress.revision !== approval.revision) return save({ dueAt: tx.now });
       if (approval.outcome && delivery.state !== "closed") audit(tx, "card-closed", approval, delivery);
-      return save({ state: approval.outcome ? "closed" : "posted", dueAt: null });
+      return save({ state: approval.outcome ? "closed" : "posted", dueAt: null, answeredAt: undefined });
     case "removed":
       if (progress.id !== delivery.messageId)
         return save({ partIds: delivery.partIds.filter((part) => part !== progress.id) });
@@ -103,22 +103,35 @@ async function recordFailure(
   tx: Transaction,
   approval: Approval,
   delivery: Delivery,
-  { error, isFinal }: Progress & { type: "failed" },
+  { error, isFinal, mayHaveArrived }: Progress & { type: "failed" },
 ): Promise<void> {
-  const failing = { ...delivery, failures: delivery.failures + 1, error: troubleOf(error) };
+  const failing: Delivery & { error: Trouble } = {
+    ...delivery,
+    failures: delivery.failures + 1,
+    error: troubleOf(error),
+    ...(mayHaveArrived && { mayHaveArrived }),
+  };
   if (delivery.dueAt === null) return delivery.messageId === null ? updateDelivery(tx, failing) : undefined;
   if (!isFinal) {
     if (delivery.failures === 0) audit(tx, "delivery-delayed", approval, delivery, failing.error);
     return updateDelivery(tx, { ...failing, dueAt: tx.now + backoff(failing.failures) });
   }
 
-  audit(tx, "delivery-failed", approval, delivery, failing.error);
-  await updateDelivery(tx, { ...failing, state: "failed", dueAt: null });
-  if (delivery.state !== "queued") return;
-  // Another bot that stood back for this one may have the right that this one lacks.
+  await giveUp(tx, approval, failing);
+  if (delivery.state === "queued") await keepReachable(core, tx, approval);
+}
+
+/** Ends a delivery as failed, and retries any delivery that was skipped as its duplicate. */
+export async function giveUp(
+  tx: Transaction,
+  approval: Approval,
+  delivery: Delivery & { error: Trouble },
+): Promise<void> {
+  audit(tx, "delivery-failed", approval, delivery, delivery.error);
+  await updateDelivery(tx, { ...delivery, state: "failed", dueAt: null });
+  if (delivery.state !== "queued" && !delivery.accountRemoved) return;
   for (const other of await deliveriesOf(tx.db, approval.id)) {
     if (other.state !== "duplicate" || !isSamePlace(other, delivery)) continue;
     await updateDelivery(tx, { ...other, state: "queued", dueAt: tx.now, conversation: null });
   }
-  await keepReachable(core, tx, approval);
 }

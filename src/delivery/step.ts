@@ -1,8 +1,8 @@
-import { type Approval, type Delivery, isOpen } from "../approvals/approval.ts";
+import { type Approval, type Delivery, isOpen, rankOf } from "../approvals/approval.ts";
 import type { Core } from "../approvals/core.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
-import type { Conversation, Message } from "../channel/index.ts";
+import type { Conversation, Message, Method } from "../channel/index.ts";
 import { getApproval } from "../store/approvals.ts";
 import { deliveriesOf, getDelivery } from "../store/deliveries.ts";
 import { type Outlet, paced } from "./outlet.ts";
@@ -24,16 +24,24 @@ export async function step(
   const conversation = picked.conversation ?? (await place(core, outlet, picked));
   if (!conversation) return undefined;
 
-  return paced(outlet, conversation, { deadline: picked.deadline, signal }, async () => {
+  const needsRecord = picked.messageId !== null && outlet.account.cleanupAfterResolve;
+  const method = methodFor(outlet, picked, needsRecord ? await getApproval(store.db, picked.approvalId) : undefined);
+  return paced(outlet, { conversation, method, rank: rankOf(picked) }, signal, async () => {
     // The wait for a turn can be long, and a request that has ended meanwhile is never posted.
     const delivery = await getDelivery(store.db, picked.id);
     if (!delivery || delivery.dueAt === null) return undefined;
     const approval = await getApproval(store.db, delivery.approvalId);
+    if (methodFor(outlet, delivery, approval) !== method) return undefined;
     if (approval && delivery.messageId !== null)
       return edit(outlet, approval, delivery, conversation, delivery.messageId);
     if (approval && isOpen(approval, store.now())) return post(outlet, approval, delivery, conversation, store.now());
     return async () => ({ type: "skipped" });
   });
+}
+
+function methodFor({ account }: Outlet, { messageId }: Delivery, approval: Approval | undefined): Method {
+  if (messageId === null) return "post";
+  return approval?.outcome && account.cleanupAfterResolve ? "remove" : "update";
 }
 
 /** Finds the conversation. Undefined if another delivery has already taken it. */
@@ -84,8 +92,8 @@ function edit(
   conversation: Conversation,
   messageId: string,
 ): Call {
-  const { account, connection } = outlet;
-  if (approval.outcome && account.cleanupAfterResolve) {
+  const { connection } = outlet;
+  if (methodFor(outlet, delivery, approval) === "remove") {
     const id = delivery.partIds.at(-1) ?? messageId;
     return async () => {
       await connection.remove({ conversation, id });

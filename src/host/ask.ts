@@ -1,15 +1,8 @@
-import { spawn } from "node:child_process";
-import { extname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovalRecord, ApprovalRequest } from "../client/api.ts";
 import { type Client, createClient } from "../client/client.ts";
-import { ApiError, UnreachableError } from "../client/errors.ts";
+import { NotConnectedError, UnreachableError } from "../client/errors.ts";
 import { locateServer } from "../client/locate.ts";
-
-const RAISE_LIMIT_MS = 5000;
-const RAISE_TRIES = 3;
-const RETRY_MS = 200;
-const WITHDRAW_LIMIT_MS = 2000;
+import { raiseAndWait } from "../client/raise-and-wait.ts";
 
 export type Reply =
   | { outcome: "allowed"; record: ApprovalRecord; client: Client }
@@ -35,43 +28,15 @@ export function interruption(): { controller: AbortController; release: () => vo
   return { controller, release };
 }
 
-/** Whether no Countersign answered, as against one that answered and refused. */
-function isOutOfReach(error: unknown): boolean {
-  if (error instanceof ApiError) return [502, 503, 504].includes(error.problem.status);
-  return error instanceof UnreachableError;
-}
-
-async function raise(client: Client, request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalRecord> {
-  const idempotencyKey = crypto.randomUUID();
-  for (let tries = 1; ; tries++) {
-    // An interruption does not cut this call short: the id is needed to withdraw the request.
-    const limit = AbortSignal.timeout(RAISE_LIMIT_MS);
-    try {
-      return await client.raise(request, { idempotencyKey, signal: limit });
-    } catch (caught) {
-      const error = limit.aborted ? new UnreachableError("Countersign did not reply in time") : caught;
-      if (!isOutOfReach(error) || tries === RAISE_TRIES || signal.aborted) throw error;
-      await sleep(RETRY_MS);
-    }
-  }
-}
-
-/** SIGKILL cannot be caught, so a shell outside this process group waits on a pipe, and withdraws if it breaks. */
-function withdrawIfKilled(id: string): () => void {
-  const program = join(import.meta.dirname, `withdraw${extname(import.meta.filename)}`);
-  const watcher = spawn("/bin/sh", ["-c", 'read line || exec "$@"', "sh", process.execPath, program, id], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  watcher.on("error", () => {}).unref();
-  return () => void watcher.stdin.on("error", () => {}).end("\n");
-}
-
 function replyIn(record: ApprovalRecord, client: Client): Reply {
   const { status, decidedBy, reason } = record;
   if (status === "allowed") return { outcome: "allowed", record, client };
-  if (status === "undeliverable")
+  if (status === "undeliverable") {
+    const mayBeSeen = record.votes.length > 0 || record.deliveries.some(({ mayHaveArrived }) => mayHaveArrived);
+    if (mayBeSeen)
+      return { outcome: "refused", reason: "The request may have been seen, but can no longer be answered" };
     return { outcome: "unreachable", reason: "The request could not be delivered to any approver" };
+  }
   if (status === "expired") return { outcome: "refused", reason: "The request expired before anyone answered" };
   if (status !== "denied") return { outcome: "refused", reason: "The request was withdrawn" };
   const who = decidedBy ? ` by ${decidedBy.name ?? decidedBy.id}` : "";
@@ -82,28 +47,17 @@ function replyIn(record: ApprovalRecord, client: Client): Reply {
 export async function askPerson(request: ApprovalRequest, { signal, onNotice }: Waiting): Promise<Reply> {
   const ended = (): Reply => ({ outcome: "refused", reason: `${signal.reason}, before anyone answered` });
   if (signal.aborted) return ended();
-  let client: Client;
-  let raised: ApprovalRecord;
   try {
-    client = createClient(locateServer("request"));
-    raised = await raise(client, request, signal);
+    const endpoint = locateServer("request");
+    const onRaised = ({ shortId }: ApprovalRecord): void => onNotice(`Waiting for an answer to ${shortId}`);
+    const record = await raiseAndWait(endpoint, request, { signal, onRaised });
+    return signal.aborted ? ended() : replyIn(record, createClient(endpoint));
   } catch (error) {
     const { message } = error as Error;
-    if (isOutOfReach(error)) return { outcome: "unreachable", reason: `Nobody could be asked. ${message}` };
-    return { outcome: "refused", reason: `The request could not be raised: ${message}` };
-  }
-  if (raised.status !== "pending") return replyIn(raised, client);
-
-  const standDown = withdrawIfKilled(raised.id);
-  try {
-    onNotice(`Waiting for an answer to ${raised.shortId}`);
-    return replyIn(await client.outcome(raised, { signal }), client);
-  } catch (error) {
-    await client.withdraw(raised.id, { signal: AbortSignal.timeout(WITHDRAW_LIMIT_MS) }).catch(() => {});
-    return signal.aborted
-      ? ended()
-      : { outcome: "refused", reason: `No answer could be fetched: ${(error as Error).message}` };
-  } finally {
-    standDown();
+    if (signal.aborted) return ended();
+    if (error instanceof NotConnectedError)
+      return { outcome: "unreachable", reason: `Nobody could be asked. ${message}` };
+    const reason = error instanceof UnreachableError ? message : `The request could not be raised: ${message}`;
+    return { outcome: "refused", reason };
   }
 }

@@ -36,6 +36,12 @@ export class Board {
     return this.#own().map((own) => (own.state === "standby" && held.find(({ name }) => name === own.name)) || own);
   }
 
+  /** The links that the other replicas have in their configs, read afresh. */
+  async linksElsewhere(): Promise<string[]> {
+    if (this.#store.isShared) await this.#read();
+    return this.#live.flatMap(({ links }) => links.map(({ name }) => name));
+  }
+
   get hasOperator(): boolean {
     return this.#operators > 0 || this.#live.some(({ operators }) => operators > 0);
   }

@@ -35,7 +35,7 @@ export function safeError(error: unknown, secrets: readonly string[]): ChannelEr
   const clean = (text: string): string => clip(redact(text, secrets), 1000);
   // An adapter from another package may have a copy of the class of its own.
   const { fault, code = "", message = String(error) } = (error ?? {}) as Partial<ChannelError>;
-  if (fault?.kind === "rate-limited") return ChannelError.rateLimited(fault.retryAfterMs, fault.scope);
+  if (fault?.kind === "rate-limited") return ChannelError.rateLimited(fault.retryAfterMs, fault.scope, fault);
   if (fault?.kind === "permanent") return ChannelError.permanent(code, clean(message), clean(fault.mend));
   return ChannelError.transient(clean(message));
 }

@@ -4,16 +4,16 @@ import { type Approval, statusOf, verdictOf } from "../approvals/approval.ts";
 import type { Core } from "../approvals/core.ts";
 import { decide, isAccepted, type Refused } from "../approvals/decide.ts";
 import { meantBy } from "../approvals/lookup.ts";
-import { raise } from "../approvals/raise.ts";
+import { type RaiseResult, raise } from "../approvals/raise.ts";
 import { loadRecord, recordOf, recordsOf } from "../approvals/record.ts";
 import { answerSchema, requestSchema, runSchema } from "../approvals/request.ts";
-import { type Attempt, redeem, reportRun, withdraw } from "../approvals/requester.ts";
+import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../approvals/requester.ts";
 import { waitForOutcome } from "../approvals/wait.ts";
 import { DECIDED, describeActor } from "../cards/wording.ts";
 import type { ApprovalPage, ApprovalRecord } from "../client/api.ts";
 import { findApprovals, listApprovals } from "../store/approvals.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
-import { idempotencyKey, listQuery, redemption, waitQuery } from "./inputs.ts";
+import { idempotencyKey, listQuery, redemption, requiredIdempotencyKey, waitQuery } from "./inputs.ts";
 import { parseInput, Refusal } from "./problems.ts";
 import type { WaitingRoom } from "./waiting.ts";
 
@@ -69,6 +69,21 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
   }
 }
 
+function raiseRefusal({ config }: Core, code: Exclude<RaiseResult["type"], "raised">): Refusal {
+  switch (code) {
+    case "key-reused":
+      return new Refusal(422, code, "That Idempotency-Key was used for a different request");
+    case "key-withdrawn":
+      return new Refusal(422, code, "The request with that Idempotency-Key was withdrawn before it arrived");
+    case "too-many-pending":
+      return new Refusal(
+        429,
+        code,
+        `${config.server.limits.pending} approvals are already pending (server.limits.pending)`,
+      );
+  }
+}
+
 export function approvalRoutes(app: FastifyInstance, core: Core, waiting: WaitingRoom): void {
   const { store } = core;
 
@@ -77,15 +92,7 @@ export function approvalRoutes(app: FastifyInstance, core: Core, waiting: Waitin
     const header = parseInput(idempotencyKey, { "Idempotency-Key": request.headers["idempotency-key"] });
     const options = { requester: request.caller.name, idempotencyKey: header["Idempotency-Key"] };
     const result = await raise(core, parseInput(requestSchema, request.body), options);
-    if (result.type === "key-reused")
-      throw new Refusal(422, result.type, "That Idempotency-Key was used for a different request");
-    if (result.type === "too-many-pending") {
-      throw new Refusal(
-        429,
-        result.type,
-        `${core.config.server.limits.pending} approvals are already pending (server.limits.pending)`,
-      );
-    }
+    if (result.type !== "raised") throw raiseRefusal(core, result.type);
     reply.status(201).header("location", `/v1/approvals/${result.approval.id}`);
     return recordOf(result.approval, result.deliveries);
   });
@@ -134,6 +141,12 @@ export function approvalRoutes(app: FastifyInstance, core: Core, waiting: Waitin
     return record;
   };
 
+  app.post("/v1/approvals/withdraw", async ({ caller, headers }, reply) => {
+    requireScope(caller, "request");
+    const header = parseInput(requiredIdempotencyKey, { "Idempotency-Key": headers["idempotency-key"] });
+    await withdrawByKey(core, header["Idempotency-Key"], actorOf(caller));
+    return reply.status(204).send();
+  });
   app.post<ById>("/v1/approvals/:id/withdraw", async (request) =>
     report(await withdraw(core, await own(request), actorOf(request.caller))),
   );

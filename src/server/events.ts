@@ -2,14 +2,14 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import type { FastifyInstance } from "fastify";
 import { hasScope } from "../access/approvers.ts";
-import { recordsOf } from "../approvals/record.ts";
-import type { AuditRow, AuditType } from "../audit/chain.ts";
-import type { ApprovalRecord } from "../client/api.ts";
-import { getApprovals } from "../store/approvals.ts";
-import { auditHead, auditPages } from "../store/audit.ts";
+import { loadRecord } from "../approvals/record.ts";
+import type { AuditType } from "../audit/chain.ts";
+import { getApproval } from "../store/approvals.ts";
+import { type AuditOutline, auditHead, auditOutlines, getAudit } from "../store/audit.ts";
 import type { Store } from "../store/store.ts";
-import { Bell } from "../timing.ts";
-import { readableBy } from "./auth.ts";
+import type { Db } from "../store/tables.ts";
+import { Bell, giveWay } from "../timing.ts";
+import { type Caller, requireScope } from "./auth.ts";
 import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
 import { eventsQuery, lastEventId } from "./inputs.ts";
@@ -27,46 +27,72 @@ const UPDATES: AuditType[] = [
   "escalated",
 ];
 
+const PAGE_SIZE = 50;
+/** How long after a request has ended a token that cannot read history may still catch up on that. */
+const CATCH_UP_MS = 15 * 60_000;
+
 interface Subscription {
   after: number;
   types: AuditType[];
-  requester: string | undefined;
+  maySee(row: AuditOutline): boolean;
   /** False once a reload has taken the caller's rights away, or their session has ended. */
   isAllowed(): Promise<boolean>;
 }
 
-function frame(row: AuditRow, record: ApprovalRecord): string {
-  const isUpdate = UPDATES.some((type) => type === row.type);
-  const name =
-    row.type === "run" ? `run.${JSON.parse(row.detail).state}` : `approval.${isUpdate ? "updated" : row.type}`;
-  return `id: ${row.seq}\nevent: ${record.kind}.${name}\ndata: ${JSON.stringify(record)}\n\n`;
+/** Which approvals a stream shows, if it opens `now` at the row `head` and resumes `after` an earlier one. */
+function visibility(caller: Caller, start: { after: number; head: number; now: number }): Subscription["maySee"] {
+  requireScope(caller, "read", "request", "approvals");
+  if (hasScope(caller.scopes, "read")) return () => true;
+  const [mayRaise, mayDecide] = [hasScope(caller.scopes, "request"), hasScope(caller.scopes, "approvals")];
+  const isCurrent = ({ raisedSeq, settledAt }: AuditOutline): boolean => {
+    if (settledAt === null || settledAt > start.now || Number(raisedSeq) > start.head) return true;
+    // A client that lost its connection must hear how the requests that it knew of have ended.
+    return Number(raisedSeq) <= start.after && settledAt > start.now - CATCH_UP_MS;
+  };
+  return (row) => (mayRaise && row.requester === caller.name) || (mayDecide && isCurrent(row));
 }
 
-/** The audit log is the stream: its order is the commit order on every replica, and a row's number resumes it. */
+async function eventName(db: Db, { seq, type }: AuditOutline): Promise<string> {
+  if (type === "run") return `run.${JSON.parse((await getAudit(db, seq))?.detail ?? "{}").state}`;
+  return `approval.${UPDATES.some((update) => update === type) ? "updated" : type}`;
+}
+
+/** Writes one event. False if the reader has fallen behind. */
+async function send(db: Db, out: ServerResponse, row: AuditOutline): Promise<boolean> {
+  const approval = row.approvalId === null ? undefined : await getApproval(db, row.approvalId);
+  if (!approval) return true;
+  const [name, record] = [await eventName(db, row), await loadRecord(db, approval)];
+  return out.write(`id: ${row.seq}\nevent: ${record.kind}.${name}\ndata: ${JSON.stringify(record)}\n\n`);
+}
+
+/**
+ * The audit log is the stream: its order is the commit order on every replica, and a row's number resumes it.
+ * Records are read one at a time, so a reader that has stopped costs one record of memory.
+ */
 async function stream(
   store: Store,
   out: ServerResponse,
   subscription: Subscription,
   signal: AbortSignal,
 ): Promise<void> {
-  const { types, requester } = subscription;
+  const isWanted = (row: AuditOutline): boolean =>
+    subscription.types.some((type) => type === row.type) && subscription.maySee(row);
   const bell = new Bell();
   const unwatch = store.watch("audit", bell.ring);
-  const keepAlive = setInterval(() => out.write(":\n\n"), KEEP_ALIVE_MS);
+  const keepAlive = setInterval(() => out.writableNeedDrain || out.write(":\n\n"), KEEP_ALIVE_MS);
   try {
-    for (let { after } = subscription; !signal.aborted && (await subscription.isAllowed()); ) {
-      for await (const page of auditPages(store.db, { after })) {
-        const rows = page.filter((row) => types.some((type) => type === row.type));
-        const approvals = await getApprovals(store.db, [...new Set(rows.flatMap((row) => row.approval_id ?? []))]);
-        const visible = approvals.filter((approval) => requester === undefined || approval.requester === requester);
-        const records = new Map((await recordsOf(store.db, visible)).map((record) => [record.id, record]));
-        for (const row of rows) {
-          const record = records.get(row.approval_id ?? "");
-          if (record && !out.write(frame(row, record))) await once(out, "drain", { signal });
+    for (let { after } = subscription; !signal.aborted && (await subscription.isAllowed()); await giveWay()) {
+      const page = await auditOutlines(store.db, after, PAGE_SIZE);
+      for (const row of page.filter(isWanted)) {
+        if (!(await send(store.db, out, row))) {
+          await once(out, "drain", { signal });
+          // The reader chooses how long that wait is.
+          if (!(await subscription.isAllowed())) return;
         }
-        after = page.at(-1)?.seq ?? after;
+        await giveWay();
       }
-      await bell.wait(KEEP_ALIVE_MS, signal);
+      after = page.at(-1)?.seq ?? after;
+      if (page.length < PAGE_SIZE) await bell.wait(KEEP_ALIVE_MS, signal);
     }
   } finally {
     clearInterval(keepAlive);
@@ -78,26 +104,32 @@ export function eventRoutes(app: FastifyInstance, context: ServerContext, waitin
   const { core, board, log } = context;
   app.get("/v1/events", { exposeHeadRoute: false }, async (request, reply) => {
     const { caller, query, headers } = request;
-    const isOperator = hasScope(caller.scopes, "approvals");
-    const requester = isOperator ? undefined : readableBy(caller);
     const { updates } = parseInput(eventsQuery, query);
     const resumeAt = parseInput(lastEventId, { "Last-Event-ID": headers["last-event-id"] })["Last-Event-ID"];
+    const now = core.store.now();
     const head = (await auditHead(core.store.db)).seq;
+    const after = Math.min(Number(resumeAt ?? head), head);
+    const maySee = visibility(caller, { after, head, now });
     const signal = waiting.admit(reply);
 
     const grant = (): string => JSON.stringify(context.tokens().find(({ name }) => name === caller.name));
     const granted = grant();
     const subscription = {
-      after: Math.min(Number(resumeAt ?? head), head),
+      after,
       types: updates ? [...EVENTS, ...UPDATES] : EVENTS,
-      requester,
+      maySee,
       isAllowed: async () => (caller.via === "console" ? !!(await sessionOf(request, context)) : grant() === granted),
     };
-    const leave = isOperator ? board.attend() : undefined;
+    const leave = hasScope(caller.scopes, "approvals") ? board.attend() : undefined;
     const out = reply.hijack().raw;
-    out.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" });
-    // An id with no data gives a client its place before the first event.
-    out.write(`id: ${subscription.after}\n\n`);
+    out.writeHead(200, {
+      "content-type": "text/event-stream",
+      "cache-control": "no-store",
+      "x-accel-buffering": "no",
+      "last-event-id": after,
+    });
+    // The header, and this id with no data, give a client its place before the first event.
+    out.write(`id: ${after}\n\n`);
     await stream(core.store, out, subscription, signal).catch((error: Error) => {
       if (!signal.aborted) log.warn(`an event stream ended: ${error.message}`);
     });

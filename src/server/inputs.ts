@@ -33,7 +33,8 @@ export const eventsQuery = z.strictObject({
   updates: z.stringbool().default(false).describe("Also send *.approval.updated, for each vote and delivery"),
 });
 
-export const idempotencyKey = z.strictObject({ "Idempotency-Key": z.string().min(1).max(255).optional() });
+export const requiredIdempotencyKey = z.strictObject({ "Idempotency-Key": z.string().min(1).max(255) });
+export const idempotencyKey = requiredIdempotencyKey.partial();
 export const lastEventId = z.strictObject({
   "Last-Event-ID": blankable(
     z

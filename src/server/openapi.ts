@@ -9,6 +9,7 @@ import {
   listQuery,
   policyChange,
   redemption,
+  requiredIdempotencyKey,
   STATUSES,
   waitQuery,
 } from "./inputs.ts";
@@ -52,6 +53,7 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
       because: text,
       state: z.enum(["queued", "posted", "closed", "failed", "skipped", "duplicate"]),
       error: z.strictObject({ cause: text, mend: text.optional() }).nullable(),
+      mayHaveArrived: z.boolean().optional(),
     }),
   ),
 });
@@ -121,6 +123,12 @@ const OPERATIONS: Record<`${"get" | "post"} /${string}`, Operation> = {
   },
   "post /v1/approvals/{id}/decision": { summary: "Answer it", scope: "approvals", body: "Answer", gives: "Approval" },
   "post /v1/approvals/{id}/withdraw": { summary: "Stop waiting for it", scope: "request", gives: "Approval" },
+  "post /v1/approvals/withdraw": {
+    summary: "Stop waiting for the request that has this Idempotency-Key, even if it has yet to arrive",
+    scope: "request",
+    header: requiredIdempotencyKey,
+    status: 204,
+  },
   "post /v1/approvals/{id}/redeem": {
     summary: "Spend an allow, once",
     scope: "request",

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyInstance } from "fastify";
 import type { z } from "zod";
+import { isTooDeep, MAX_DEPTH } from "../approvals/depth.ts";
 import type { ApprovalRecord, Problem } from "../client/api.ts";
 import { describeFinding } from "../config/error.ts";
 import { keyOf, Review } from "../config/review.ts";
@@ -30,6 +31,7 @@ function withoutNulls(input: unknown): unknown {
 }
 
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
+  if (isTooDeep(input)) throw new Refusal(400, "invalid", `The JSON is nested more than ${MAX_DEPTH} deep`);
   const given = withoutNulls(input ?? {});
   const result = schema.safeParse(given);
   if (result.success) return result.data;

@@ -87,7 +87,13 @@ export class Trial {
     const log = { debug() {}, info() {}, warn, error: warn };
     const file = trialFile(plan);
     await this.#service?.reload(file);
-    this.#service ??= await startService({ file, stateDir, log, adapters: [this.#overheard(plan.adapter)] });
+    this.#service ??= await startService({
+      file,
+      stateDir,
+      log,
+      isPartial: true,
+      adapters: [this.#overheard(plan.adapter)],
+    });
 
     const [running] = this.#service.context.roster.all;
     const until = performance.now() + timeoutMs;

@@ -4,6 +4,7 @@ import { type Approval, statusOf } from "../approvals/approval.ts";
 import { storable } from "../audit/chain.ts";
 import type { ApprovalQuery } from "../client/api.ts";
 import { agentOf } from "../routing/filters.ts";
+import { giveWay } from "../timing.ts";
 import type { Db, Tables } from "./tables.ts";
 
 type Row = Tables["approvals"];
@@ -65,10 +66,6 @@ export async function getApproval(db: Db, id: string): Promise<Approval | undefi
   return row && read(row);
 }
 
-export async function getApprovals(db: Db, ids: string[]): Promise<Approval[]> {
-  return ids.length === 0 ? [] : (await select(db).where("id", "in", ids).execute()).map(read);
-}
-
 export async function isShortIdTaken(db: Db, shortId: string): Promise<boolean> {
   return (
     (await db.selectFrom("approvals").select("seq").where("short_id", "=", shortId).executeTakeFirst()) !== undefined
@@ -116,6 +113,26 @@ export async function awaitingSource(db: Db, source: string, what: ("answer" | "
 /** Pending approvals, in the order of their next timer, up to the time given. */
 export async function nextToWake(db: Db, limit: number, until = Number.MAX_SAFE_INTEGER): Promise<Approval[]> {
   return (await select(db).where("wake_at", "<=", until).orderBy("wake_at").limit(limit).execute()).map(read);
+}
+
+const PENDING_PAGE_SIZE = 25;
+
+/** Every pending approval, in the order of its next timer. Other work goes on between the pages. */
+export async function* pendingPages(db: Db): AsyncIterable<Approval[]> {
+  for (let after = { wake_at: 0 as number | null, seq: 0 }; ; await giveWay()) {
+    const rows = await select(db)
+      .select(["wake_at", "seq"])
+      .where("wake_at", ">=", after.wake_at)
+      .where((is) => is.or([is("wake_at", ">", after.wake_at), is("seq", ">", after.seq)]))
+      .orderBy("wake_at")
+      .orderBy("seq")
+      .limit(PENDING_PAGE_SIZE)
+      .execute();
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows.map(read);
+    after = last;
+  }
 }
 
 export async function countPending(db: Db): Promise<number> {

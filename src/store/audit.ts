@@ -31,6 +31,33 @@ export async function* auditPages(db: Db, filter: AuditFilter = {}): AsyncIterab
   }
 }
 
+/** An audit row without its text, and what decides who may see its approval. */
+export interface AuditOutline {
+  seq: number;
+  type: string;
+  approvalId: string | null;
+  requester: string | null;
+  /** The `seq` of the row that raised the approval. */
+  raisedSeq: number | null;
+  settledAt: number | null;
+}
+
+export function auditOutlines(db: Db, after: number, limit: number): Promise<AuditOutline[]> {
+  return db
+    .selectFrom("audit")
+    .leftJoin("approvals", "approvals.id", "audit.approval_id")
+    .select(["audit.seq", "type", "approvals.id as approvalId", "requester"])
+    .select(["approvals.seq as raisedSeq", "settled_at as settledAt"])
+    .where("audit.seq", ">", after)
+    .orderBy("audit.seq")
+    .limit(limit)
+    .execute();
+}
+
+export function getAudit(db: Db, seq: number): Promise<AuditRow | undefined> {
+  return db.selectFrom("audit").selectAll().where("seq", "=", seq).executeTakeFirst();
+}
+
 export function auditHead(db: Db): Promise<{ seq: number; hash: string }> {
   return db.selectFrom("head").select(["audit_seq as seq", "audit_hash as hash"]).executeTakeFirstOrThrow();
 }

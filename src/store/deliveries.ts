@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Delivery } from "../approvals/approval.ts";
+import { type Delivery, rankOf } from "../approvals/approval.ts";
 import { accountKey } from "../config/config.ts";
 import { addressKey } from "../routing/route.ts";
 import type { Db, Tables } from "./tables.ts";
@@ -17,6 +17,11 @@ const inOrder = (a: Delivery, b: Delivery): number => a.id.length - b.id.length 
 /** Some platforms number messages within each conversation, so the id alone does not name one. */
 const messageKey = (conversationId: string, id: string): string => JSON.stringify([conversationId, id]);
 
+/** Posts and edits for one address have a lane each, so that a limit on one kind of call does not hold up the other. */
+function laneOf({ target, messageId }: Delivery): string {
+  return hash("sha256", addressKey(target), "base64url").slice(0, 16) + (messageId === null ? "" : " edits");
+}
+
 function rowOf(delivery: Delivery): Row {
   const { dueAt, ...data } = delivery;
   const { conversation, messageId } = delivery;
@@ -24,10 +29,10 @@ function rowOf(delivery: Delivery): Row {
     id: delivery.id,
     approval_id: delivery.approvalId,
     account: accountKey(delivery.target),
-    lane: hash("sha256", addressKey(delivery.target), "base64url").slice(0, 16),
+    lane: laneOf(delivery),
     message: conversation && messageId !== null ? messageKey(conversation.id, messageId) : null,
     due_at: dueAt,
-    deadline: delivery.deadline,
+    deadline: rankOf(delivery),
     data: JSON.stringify(data),
   };
 }
@@ -45,8 +50,12 @@ export async function insertDeliveries(tx: Transaction, deliveries: Delivery[]):
 
 export async function updateDelivery(tx: Transaction, delivery: Delivery): Promise<void> {
   const row = rowOf(delivery);
-  const { message, due_at, deadline, data } = row;
-  await tx.db.updateTable("deliveries").set({ message, due_at, deadline, data }).where("id", "=", row.id).execute();
+  const { lane, message, due_at, deadline, data } = row;
+  await tx.db
+    .updateTable("deliveries")
+    .set({ lane, message, due_at, deadline, data })
+    .where("id", "=", row.id)
+    .execute();
   announce(tx, row);
 }
 
@@ -58,6 +67,13 @@ export async function getDelivery(db: Db, id: string): Promise<Delivery | undefi
 export async function deliveriesOf(db: Db, ...approvalIds: string[]): Promise<Delivery[]> {
   if (approvalIds.length === 0) return [];
   return (await select(db).where("approval_id", "in", approvalIds).execute()).map(read).sort(inOrder);
+}
+
+export async function deliveriesByApproval(
+  db: Db,
+  approvals: readonly { id: string }[],
+): Promise<Map<string, Delivery[]>> {
+  return Map.groupBy(await deliveriesOf(db, ...approvals.map(({ id }) => id)), ({ approvalId }) => approvalId);
 }
 
 export async function findByMessage(
@@ -80,7 +96,7 @@ export async function lanesWithWork(db: Db, account: string): Promise<string[]> 
   return (await withWork(db, account).select("lane").distinct().execute()).map(({ lane }) => lane);
 }
 
-/** The due delivery with the nearest deadline, else the time when one falls due, else undefined. */
+/** The due delivery with the lowest rank, else the time when one falls due, else undefined. */
 export async function nextInLane(
   db: Db,
   account: string,

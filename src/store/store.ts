@@ -24,13 +24,15 @@ export class Store {
   readonly db: Db;
   readonly now: () => number;
   readonly #database: Database;
+  readonly #onError: (error: Error) => void;
   readonly #watchers = new Map<string, Set<Watcher>>();
   readonly #auditors: ((entry: AuditEntry) => void)[] = [];
   readonly #queue: Job[] = [];
   #draining: Promise<void> | undefined;
   #closed = false;
 
-  constructor(database: Database, now: () => number = Date.now) {
+  constructor(database: Database, now: () => number = Date.now, onError: (error: Error) => void = () => {}) {
+    this.#onError = onError;
     this.db = database.db;
     this.now = now;
     this.#database = database;
@@ -114,10 +116,20 @@ export class Store {
     for (const [index, job] of jobs.entries()) job.resolve(results[index]);
     // A commit whose reply was lost must wake its watchers too, so a replica hears of its own from the database.
     if (!peers) this.#publish(tx.changes);
-    for (const entry of tx.entries) for (const listener of this.#auditors) listener(entry);
+    for (const entry of tx.entries) for (const listener of this.#auditors) this.#tell(listener, entry);
   }
 
   #publish(changes: Change[]): void {
-    for (const [topic, item] of changes) for (const watcher of this.#watchers.get(topic) ?? []) watcher(item);
+    for (const [topic, item] of changes)
+      for (const watcher of this.#watchers.get(topic) ?? []) this.#tell(watcher, item);
+  }
+
+  /** The write is already on disk, so a listener that throws must not stop the writes behind it. */
+  #tell<T>(listener: (news: T) => void, news: T): void {
+    try {
+      listener(news);
+    } catch (error) {
+      this.#onError(error as Error);
+    }
   }
 }

@@ -29,10 +29,11 @@ export interface Tables {
     id: string;
     approval_id: string;
     account: string;
-    /** Deliveries to one address are worked one at a time. */
+    /** The deliveries in one lane are worked one at a time. */
     lane: string;
     message: string | null;
     due_at: number | null;
+    /** Orders the lane, as `rankOf` says. */
     deadline: number;
     data: string;
   };

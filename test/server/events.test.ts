@@ -1,6 +1,15 @@
+import { once } from "node:events";
+import { get } from "node:http";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
-import { startRig, withServer } from "../rig.ts";
+import { raise } from "../../src/approvals/raise.ts";
+import { createClient } from "../../src/index.ts";
+import { configure } from "../../src/platforms.ts";
+import { relayFor } from "../platforms/relay.ts";
+import { startRig, TOKENS, withServer } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
+import { openStore, placeOf } from "../store/opened.ts";
 
 async function start() {
   const config = { channels: (await telegramScene()).channels() };
@@ -50,4 +59,96 @@ test("a stream ends when a reload has taken its token away", async () => {
   });
   await rig.raise();
   expect(await next()).toBeUndefined();
+});
+
+test("a token that may only decide sees what is pending and how that ends, and no history", async () => {
+  const { rig, config } = await start();
+  const token = "decider-token-0123456789abcdef";
+  await rig.reload({
+    ...config,
+    server: { tokens: [...withServer({}).server.tokens, { name: "decider", token, scopes: ["approvals"] }] },
+  });
+  const decider = createClient({ url: rig.url, token });
+  await rig.ops.decide((await rig.raise({ command: "history" })).id, "deny");
+  const pending = await rig.raise();
+
+  const next = await follow(decider, "0");
+  const first = await next();
+  expect(first).toMatchObject({ type: "exec.approval.requested", approval: { id: pending.id } });
+  await rig.ops.decide((await rig.raise({ command: "live" })).id, "deny");
+  await rig.ops.decide(pending.id, "deny");
+  const commandsFrom = async (events, count) => {
+    const commands = [];
+    while (commands.length < count) commands.push((await events()).approval.request.command);
+    return commands;
+  };
+  expect(await commandsFrom(next, 3)).toEqual(["live", "live", "make deploy"]);
+
+  // Resumed, it hears the end that it would have missed, and nothing of the request that came and went.
+  const resumed = await follow(decider, first.id);
+  await rig.raise({ command: "new" });
+  expect(await commandsFrom(resumed, 2)).toEqual(["make deploy", "new"]);
+});
+
+test("a client that is cut off before its first event misses nothing", async () => {
+  const { rig } = await start();
+  const route = { config: { url: rig.url } };
+  const relay = await relayFor(route);
+  const client = createClient({ url: route.config.url, token: TOKENS.ops });
+  const { lastEventId } = await client.events({ signal: AbortSignal.timeout(1000) });
+  const next = await follow(client);
+  relay.become("refusing");
+  const missed = await rig.raise();
+  relay.become("passing");
+  expect((await next()).approval.id).toBe(missed.id);
+  expect((await (await follow(client, lastEventId))()).approval.id).toBe(missed.id);
+
+  relay.become("refusing");
+  expect(await next()).toBeUndefined();
+});
+
+/** A server whose store already holds these requests, all ended. */
+async function withHistory(count, command) {
+  const place = placeOf();
+  const store = await openStore(place);
+  const content = { channels: { terminal: { enabled: false } } };
+  const core = { store, config: await configure({ path: "none", content }), hasOperator: () => false };
+  await Promise.all(
+    Array.from({ length: count }, () => raise(core, { kind: "exec", command }, { requester: "admin" })),
+  );
+  await store.close();
+  return startRig(content, place);
+}
+
+test("other calls are answered while a long history is replayed", async () => {
+  const rig = await withHistory(3000, "ls");
+  await rig.raise();
+  const order = [];
+  // Only the last request is the agent's, so the replay writes nothing, and never has to wait for its reader.
+  const next = await follow(rig.agent, "0");
+  await Promise.all([
+    next().then(() => order.push("replay")),
+    rig.call("GET", "/healthz").then(() => order.push("healthz")),
+  ]);
+  expect(order).toEqual(["healthz", "replay"]);
+});
+
+test("a resumed stream that is not read holds less than 1 MiB", async () => {
+  const rig = await withHistory(200, "x".repeat(60_000));
+  setFlagsFromString("--expose-gc");
+  const used = () => {
+    runInNewContext("gc")();
+    const { heapUsed, external } = process.memoryUsage();
+    return heapUsed + external;
+  };
+  const before = used();
+  const headers = { authorization: `Bearer ${TOKENS.ops}`, "last-event-id": "0" };
+  const calls = Array.from({ length: 10 }, () => get(`${rig.url}/v1/events`, { headers }).on("error", () => {}));
+  await Promise.all(calls.map((call) => once(call, "response")));
+  // Streams take turns, so by the time that this one has read everything, the others have filled their sockets.
+  const next = await follow(rig.ops, "0");
+  for (let count = 0; count < 400; count += 1) await next();
+
+  expect((used() - before) / calls.length).toBeLessThan(2 ** 20);
+  for (const call of calls) call.destroy();
 });

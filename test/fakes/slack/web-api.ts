@@ -18,7 +18,9 @@ export class WebApi {
   /** Gives `{ status, headers, body }`, or nothing where the reply is lost. */
   call(method, token, args) {
     const { bot, kind } = this.#workspace.tokens.get(token) ?? {};
-    const fault = bot && WRITES.includes(method) ? this.#nextFault(`${bot.id} ${method} ${args.channel}`) : undefined;
+    // Slack counts posts for each channel, and every other method for the whole workspace.
+    const counted = method === "chat.postMessage" ? `${method} ${args.channel}` : method;
+    const fault = bot && WRITES.includes(method) ? this.#nextFault(`${bot.id} ${counted}`) : undefined;
     if (fault === "rate-limit") {
       return { status: 429, headers: { "retry-after": "1" }, body: { ok: false, error: "ratelimited" } };
     }

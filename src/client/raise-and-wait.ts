@@ -1,0 +1,124 @@
+import { spawn } from "node:child_process";
+import { extname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ApprovalRecord, ApprovalRequest } from "./api.ts";
+import { createClient } from "./client.ts";
+import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
+import { type Endpoint, send } from "./transport.ts";
+
+/** Longer than fetch takes to give up on connecting, since only that failure proves that nothing was sent. */
+const RAISE_LIMIT_MS = 12_000;
+/** How long a raise is repeated, while it certainly has not arrived and once it may have. */
+const REPEAT_FOR_MS = { unsent: 400, sent: 5000 };
+const RETRY_MS = 200;
+const WITHDRAW_LIMIT_MS = 2000;
+
+export interface WaitOptions {
+  /** Ends the wait and withdraws the request. */
+  signal: AbortSignal;
+  /** Is called once the request is pending. */
+  onRaised(record: ApprovalRecord): void;
+}
+
+/** Turns a time-out into the error that any other missing reply gives. */
+async function within<T>(ms: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const limit = AbortSignal.timeout(ms);
+  return call(limit).catch((error: unknown) => {
+    throw limit.aborted ? new UnreachableError("Countersign did not reply in time") : error;
+  });
+}
+
+/** By id, which gives the record as it ended, or by idempotency key if the id never came back. */
+export function withdraw(endpoint: Endpoint, key: string, id?: string): Promise<ApprovalRecord | undefined> {
+  return within(WITHDRAW_LIMIT_MS, async (signal) => {
+    if (id === undefined) {
+      await send(endpoint, "POST", "/v1/approvals/withdraw", { headers: { "idempotency-key": key }, signal });
+      return undefined;
+    }
+    return createClient(endpoint)
+      .withdraw(id, { signal })
+      .catch((error: unknown) => {
+        // An answer came first.
+        if (error instanceof ApiError && error.problem.approval) return error.problem.approval;
+        throw error;
+      });
+  });
+}
+
+/**
+ * SIGKILL cannot be caught, so a shell outside this process group reads a pipe: first the id, then a line that
+ * dismisses it. If the pipe closes without that line, it runs the program that withdraws the request.
+ */
+function startWatcher(key: string): { tell(id: string): void; end(isSettled: boolean): void } {
+  const program = join(import.meta.dirname, `withdraw${extname(import.meta.filename)}`);
+  const script = 'read id; read dismissed || exec "$@" "$id"';
+  const watcher = spawn("/bin/sh", ["-c", script, "sh", process.execPath, program, key], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  watcher.on("error", () => {}).unref();
+  const pipe = watcher.stdin.on("error", () => {});
+  return { tell: (id) => void pipe.write(`${id}\n`), end: (isSettled) => void pipe.end(isSettled ? "\n\n" : "") };
+}
+
+/** A raise that failed, but may have reached the server on this try or an earlier one. */
+class UnconfirmedRaise extends UnreachableError {}
+
+async function raise(
+  endpoint: Endpoint,
+  request: ApprovalRequest,
+  idempotencyKey: string,
+  stop: AbortSignal,
+): Promise<ApprovalRecord> {
+  const client = createClient(endpoint);
+  let mayHaveArrived = false;
+  for (const startedAt = performance.now(); ; await sleep(RETRY_MS)) {
+    try {
+      return await within(RAISE_LIMIT_MS, (limit) =>
+        client.raise(request, { idempotencyKey, signal: AbortSignal.any([limit, stop]) }),
+      );
+    } catch (error) {
+      // A proxy's 502 or 504, and the server's own 503, do not say whether the request was stored.
+      const isRefusal = error instanceof ApiError && error.problem.status < 500;
+      mayHaveArrived ||= !isRefusal && !(error instanceof NotConnectedError);
+      const isLate = performance.now() - startedAt > REPEAT_FOR_MS[mayHaveArrived ? "sent" : "unsent"];
+      if (!isRefusal && !isLate && !stop.aborted) continue;
+      if (!mayHaveArrived) throw error;
+      const cause = stop.aborted ? "The wait was ended" : (error as Error).message;
+      throw new UnconfirmedRaise(`${cause}. The request may have arrived, so it is being withdrawn`);
+    }
+  }
+}
+
+/**
+ * Raises a request and gives its record once it has ended. However the wait ends, the request is not left open.
+ * It fails with a `NotConnectedError` only if the request certainly never reached the server.
+ */
+export async function raiseAndWait(
+  endpoint: Endpoint,
+  request: ApprovalRequest,
+  { signal, onRaised }: WaitOptions,
+): Promise<ApprovalRecord> {
+  const key = crypto.randomUUID();
+  const watcher = startWatcher(key);
+  let raised: ApprovalRecord | undefined;
+  let isSettled = true;
+  try {
+    raised = await raise(endpoint, request, key, signal);
+    if (raised.status !== "pending") return raised;
+    watcher.tell(raised.id);
+    onRaised(raised);
+    return await createClient(endpoint).outcome(raised, { signal });
+  } catch (error) {
+    if (!raised && !(error instanceof UnconfirmedRaise)) throw error;
+    const ended = await withdraw(endpoint, key, raised?.id).catch(() => {
+      isSettled = false;
+    });
+    if (ended && signal.aborted) return ended;
+    if (!raised) throw error;
+    const cause = signal.aborted ? "The server did not confirm the withdrawal" : (error as Error).message;
+    throw new UnreachableError(`No answer could be fetched: ${cause}`);
+  } finally {
+    watcher.end(isSettled);
+  }
+}
