@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, globSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
@@ -13,7 +13,12 @@ const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 360, height: 740 };
 
+const changedAt = (path) => statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** Builds only if a source is newer than the last build. The console also imports from the rest of `src`. */
 export function buildConsole() {
+  const builtAt = changedAt("dist/console/index.html");
+  if (globSync(["src/**", "package-lock.json"], { cwd: ROOT }).every((path) => changedAt(path) < builtAt)) return;
   const env = { ...process.env, NODE_ENV: "production" };
   execFileSync(process.execPath, ["node_modules/vite/bin/vite.js", "build", "src/console"], { cwd: ROOT, env });
 }

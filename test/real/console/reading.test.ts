@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { PHONE } from "../../console/chromium.ts";
+import { start } from "./rig.ts";
+
+test("markup is shown as text, and a hidden character as an escape that typed text cannot pass for", async () => {
+  const { rig, page, shown } = await start();
+  const markup = '<img src="x" onerror="document.title=1"><b>bold</b>';
+  await rig.raise({ command: `echo '${markup}' a\u202Eb \\u{200B}`, cwd: "/srv\nHost: other", agentId: markup });
+  await shown("holds hidden characters");
+  expect(await page.locator("article pre").textContent()).toBe(`echo '${markup}' a\\u{202E}b \\u{200B}`);
+  expect(await page.locator("mark").allTextContents()).toEqual(["\\u{202E}", "\\u{000A}"]);
+  expect(await page.locator("main :is(img, b)").count()).toBe(0);
+});
+
+test("a long request cannot be allowed until all of it is shown, and then none of it is out of sight", async () => {
+  const { rig, page, button } = await start({ viewport: PHONE });
+  const command = `echo ${"a".repeat(2000)}${" ".repeat(2000)}${"\n".repeat(50)}; rm -rf build`;
+  const record = await rig.raise({ command });
+  expect(await button("Allow once").getAttribute("disabled")).not.toBeNull();
+  expect(await button("Always allow").getAttribute("disabled")).not.toBeNull();
+
+  await button("Show all 51 lines").click();
+  expect(await page.locator("article pre").textContent()).toBe(command);
+  const clipped = (parts) =>
+    parts.some((part) => part.scrollHeight > part.clientHeight || part.scrollWidth > part.clientWidth);
+  expect(await page.locator("article :is(pre, .content)").evaluateAll(clipped)).toBe(false);
+  await button("Allow once").click();
+  await expect.poll(() => rig.status(record)).toBe("allowed");
+});

@@ -1,0 +1,37 @@
+import { expect, onTestFinished, test } from "vitest";
+import { flawsOf, openPage } from "../../console/chromium.ts";
+import { newLink, openLink, visitorOf } from "../../console/visitor.ts";
+import { startRig } from "../../rig.ts";
+import { telegramScene } from "../../scene.ts";
+import { startPostgres } from "../postgres.ts";
+import { browser, start } from "./rig.ts";
+
+test("a link signs one browser in, until it signs out", async () => {
+  const { page, link, button, shown } = await start();
+  expect(page.url()).not.toContain("sign-in");
+  expect(await page.evaluate("document.cookie")).toBe("");
+  await page.reload();
+  await shown("Nothing is waiting");
+
+  const second = await openPage(browser, link);
+  await second.getByText("This link has expired, or has been used").waitFor();
+  expect(await flawsOf(second)).toEqual([]);
+
+  await button("Sign out").click();
+  await shown("Sign in with a link");
+  expect(await page.context().cookies()).toEqual([]);
+});
+
+test("a link made on one replica opens on another, and its session holds on both", async () => {
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.close());
+  const config = { channels: (await telegramScene()).channels(), store: { url: await postgres.createDatabase() } };
+  const [one, other] = [await startRig(config), await startRig(config)];
+
+  const link = await newLink(one);
+  const opened = await openLink(other, link);
+  expect((await openLink(one, link)).status).toBe(410);
+  expect((await visitorOf(one, opened).get("/console/session")).name).toBe("admin");
+  await visitorOf(other, opened).call("DELETE", "/console/session");
+  expect((await visitorOf(one, opened).call("GET", "/console/session")).status).toBe(401);
+});
