@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovalRecord } from "../src/client/api.ts";
-import { readEvents } from "../src/client/event-stream.ts";
+import { eventsIn } from "../src/client/event-stream.ts";
 import type { Server } from "./servers.ts";
 
 const SCOPES = { agent: ["request"], ops: ["approvals"], auditor: ["read"] };
@@ -62,7 +62,7 @@ export class Api {
     let lastId = "0";
     const read = async (): Promise<void> => {
       const response = await this.#send("auditor", "/v1/events", { headers: { "last-event-id": lastId } });
-      for await (const { id, type: name, approval: record } of readEvents(response)) {
+      for await (const { id, type: name, approval: record } of eventsIn(response)) {
         this.events.set(record.id, [...(this.events.get(record.id) ?? []), { name, record }]);
         lastId = id;
       }

@@ -13,7 +13,7 @@ export interface EventStream extends AsyncIterable<ApprovalEvent> {
 }
 
 /** Ends when the connection does, whether it is closed or cut. */
-async function* eventsIn({ body }: Response, signal?: AbortSignal): AsyncIterable<ApprovalEvent> {
+export async function* eventsIn({ body }: Response, signal?: AbortSignal): AsyncIterable<ApprovalEvent> {
   try {
     const messages = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()) ?? [];
     for await (const { id, event, data } of messages)

@@ -36,7 +36,7 @@ function unreachable(endpoint: Endpoint, error: unknown): UnreachableError {
 let direct: Promise<unknown> | undefined;
 
 /** The process may send all of its calls to a proxy, which must never get the token of a local server. */
-async function routeTo({ hostname }: URL): Promise<object> {
+export async function routeTo({ hostname }: URL): Promise<object> {
   if (!LOOPBACK.test(hostname)) return {};
   direct ??= import("undici").then(({ Agent }) => new Agent());
   return { dispatcher: await direct };

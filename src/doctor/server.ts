@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { URL_FILE } from "../client/locate.ts";
+import { routeTo } from "../client/transport.ts";
 import type { Config } from "../config/config.ts";
 import { type Finding, ok, problem } from "./finding.ts";
 
@@ -35,7 +36,10 @@ export async function checkRunning(stateDir: string, timeoutMs: number): Promise
   if (!existsSync(path)) return stopped;
   try {
     const url = readFileSync(path, "utf8").trim();
-    const response = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(timeoutMs) });
+    const response = await fetch(`${url}/readyz`, {
+      ...(await routeTo(new URL(url))),
+      signal: AbortSignal.timeout(timeoutMs),
+    });
     const { status, detail } = (await response.json()) as { status?: unknown; detail?: string };
     if (status === "ready") return ok("server", `running at ${url}, with everything connected`);
     if (response.status !== 503 || !detail) return stopped;
