@@ -56,7 +56,7 @@ export function forLink(logger: Logger, link: string): Logger {
 
 /** The log tells the same story as the audit trail, in brief. It leaves out what was asked. */
 export function logAudit(log: Logger, { type, approvalId, actor, place, detail }: AuditEntry): void {
-  const { shortId, status, decision, why, state, cause, mend, change } = detail;
+  const { shortId, status, decision, why, state, cause, mend, change, approvers } = detail;
   const words = [
     shortId,
     type,
@@ -64,7 +64,7 @@ export function logAudit(log: Logger, { type, approvalId, actor, place, detail }
     decision,
     why,
     state,
-    actor && `by ${actor}`,
+    actor && `by ${Array.isArray(approvers) ? approvers.join(" and ") : actor}`,
     place && `(${place})`,
     cause,
     change,

@@ -1,5 +1,6 @@
 import type { AuditEntry } from "../audit/chain.ts";
 import { mask } from "../cards/mask.ts";
+import { decidersOf } from "../cards/wording.ts";
 import type { Actor } from "../client/api.ts";
 import { updateApproval } from "../store/approvals.ts";
 import { deliveriesOf, updateDelivery } from "../store/deliveries.ts";
@@ -41,6 +42,7 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
   const { id, shortId, kind, createdAt } = approval;
   const verdict = "decision" in outcome ? outcome : undefined;
   const actor = verdict?.actor ?? by;
+  const deciders = verdict ? decidersOf(verdict.decision, verdict.actor, approval.votes) : [];
   if (!approval.outcome) tx.pending -= 1;
   tx.audit({
     type: "resolved",
@@ -51,6 +53,7 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
       kind,
       status: outcome.status,
       decision: verdict?.decision,
+      approvers: deciders.length > 1 ? deciders.map(identityOf) : undefined,
       reason: outcome.reason ? mask(outcome.reason) : undefined,
       corrects: approval.outcome?.status,
       afterMs: tx.now - createdAt,

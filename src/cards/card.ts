@@ -1,9 +1,10 @@
-import { type Approval, statusOf, verdictOf } from "../approvals/approval.ts";
+import { type Approval, statusOf, type Verdict, verdictOf } from "../approvals/approval.ts";
 import type { Adapter, Block, Decision, Message } from "../channel/index.ts";
 import { formatDuration } from "../config/duration.ts";
 import { field, text } from "./blocks.ts";
 import { encodeToken } from "./token.ts";
-import { describeActor, describeRun, headingOf, LABELS, remark, utcTime } from "./wording.ts";
+import { clip } from "./visible.ts";
+import { describeActor, describeDeciders, describeRun, headingOf, LABELS, remark, utcTime } from "./wording.ts";
 
 export type Platform = Pick<Adapter, "fits" | "commandPrefixes">;
 
@@ -51,6 +52,11 @@ function openCard(approval: Approval, layout: Layout, platform: Platform, length
   };
 }
 
+/** A large quorum is cut so that the card fits. One name always has room. */
+function deciders({ decision, actor }: Verdict, { votes }: Approval, length: number): string {
+  return clip(describeDeciders(decision, actor, votes), Math.max(length, describeActor(actor).length));
+}
+
 function closedCard(approval: Approval, layout: Layout, heading: string, length: number): Message {
   const verdict = verdictOf(approval);
   const reason = (approval.outcome ?? verdict)?.reason;
@@ -59,7 +65,7 @@ function closedCard(approval: Approval, layout: Layout, heading: string, length:
       { type: "heading", text: heading },
       ...layout.body,
       ...voteFields(approval, length),
-      ...(verdict ? [field("By", describeActor(verdict.actor))] : []),
+      ...(verdict ? [field("By", deciders(verdict, approval, length))] : []),
       ...(reason ? [field("Reason", remark(reason, length))] : []),
       ...(approval.run ? [field("Run", describeRun(approval.run, length))] : []),
       field("Id", approval.shortId),

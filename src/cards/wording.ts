@@ -44,6 +44,16 @@ export function describeActor({ channel, id, name, via }: Actor): string {
   return `${name && name !== id ? `${remark(name, 40)} (${remark(id, 80)})` : remark(id, 80)} on ${channel}`;
 }
 
+/** Who gave this decision: everyone whose vote made up a quorum, or the one person who denied it or answered elsewhere. */
+export function decidersOf(decision: Decision, actor: Actor, votes: readonly { actor: Actor }[]): Actor[] {
+  const isByVote = decision !== "deny" && actor.via !== "source" && votes.length > 1;
+  return isByVote ? votes.map((vote) => vote.actor) : [actor];
+}
+
+export function describeDeciders(decision: Decision, actor: Actor, votes: readonly { actor: Actor }[]): string {
+  return decidersOf(decision, actor, votes).map(describeActor).join(" and ");
+}
+
 export function describeRun(run: Run, length: number): string {
   switch (run.state) {
     case "running":

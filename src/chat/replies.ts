@@ -3,7 +3,8 @@ import { type Approval, verdictOf } from "../approvals/approval.ts";
 import { isAccepted, type Result } from "../approvals/decide.ts";
 import { field, text } from "../cards/blocks.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
-import { DECIDED, describeActor, remark } from "../cards/wording.ts";
+import { clip } from "../cards/visible.ts";
+import { DECIDED, describeDeciders, remark } from "../cards/wording.ts";
 import type { Adapter, Block, Reply } from "../channel/index.ts";
 import { formatDuration } from "../config/duration.ts";
 
@@ -35,7 +36,7 @@ function howItEnded(approval: Approval): Block[] {
   if (verdict) {
     return [
       text(`${shortId} was already ${DECIDED[verdict.decision].toLowerCase()}.`),
-      field("By", describeActor(verdict.actor)),
+      field("By", clip(describeDeciders(verdict.decision, verdict.actor, approval.votes), 1000)),
     ];
   }
   if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];

@@ -1,6 +1,6 @@
 import { type Entry, entriesOf, summaryOf } from "../cards/content.ts";
 import { visible, visibleLine } from "../cards/visible.ts";
-import { DECIDED, describeActor, describeRun } from "../cards/wording.ts";
+import { DECIDED, describeActor, describeDeciders, describeRun } from "../cards/wording.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../client/api.ts";
 import { formatDuration } from "../config/duration.ts";
 
@@ -19,7 +19,7 @@ export function describeDelivery({ role, channel, accountId, to, threadId, state
 export function describeStatus(record: ApprovalRecord): string {
   const { status, decision, decidedBy, reason, rule, votes } = record;
   const why = reason ? `: ${visibleLine(reason)}` : "";
-  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeActor(decidedBy)}${why}`;
+  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}${why}`;
   if (status === "expired") return "Expired: nobody answered in time";
   if (status !== "pending") return `${status === "withdrawn" ? "Withdrawn" : "Undeliverable"}${why}`;
   return `Pending, ${timeLeft(record)}${rule && rule.quorum > 1 ? `, ${votes.length} of ${rule.quorum} approvals` : ""}`;

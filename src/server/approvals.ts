@@ -9,7 +9,7 @@ import { loadRecord, recordOf, recordsOf } from "../approvals/record.ts";
 import { answerSchema, requestSchema, runSchema } from "../approvals/request.ts";
 import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../approvals/requester.ts";
 import { waitForOutcome } from "../approvals/wait.ts";
-import { DECIDED, describeActor } from "../cards/wording.ts";
+import { DECIDED, describeDeciders } from "../cards/wording.ts";
 import type { ApprovalPage, ApprovalRecord } from "../client/api.ts";
 import { findApprovals, listApprovals } from "../store/approvals.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
@@ -60,7 +60,7 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
     case "ended": {
       const verdict = verdictOf(result.approval);
       const detail = verdict
-        ? `It was already ${DECIDED[verdict.decision].toLowerCase()} by ${describeActor(verdict.actor)}`
+        ? `It was already ${DECIDED[verdict.decision].toLowerCase()} by ${describeDeciders(verdict.decision, verdict.actor, result.approval.votes)}`
         : `It has already ended: ${statusOf(result.approval)}`;
       return new Refusal(409, "already-ended", detail, await loadRecord(store.db, result.approval));
     }

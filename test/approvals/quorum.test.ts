@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startFakeSlack } from "../fakes/slack.ts";
 import { fakeGateway } from "../openclaw/linked.ts";
-import { startRig, UNPACED } from "../rig.ts";
+import { runCli } from "../process.ts";
+import { startRig, TOKENS, UNPACED } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
 
 /** The lead has a Telegram account and the ops token. The stranger is an approver, and not under people. */
@@ -114,4 +115,31 @@ test("renaming a person in a reload does not give them a second vote", async () 
     status: "pending",
     votes: [{ person: "lead" }],
   });
+});
+
+test("when two people approve, every surface names both", async () => {
+  const { rig, record, lead, oncall, stranger, dm, card, closed, press, answer } = await start();
+  const posted = await card(dm(stranger), record);
+  await answer(lead, "allow-once");
+  await answer(oncall, "allow-once");
+  const both = new RegExp(`${lead.id}.* and .*${oncall.id}`);
+
+  expect(await closed(dm(stranger), posted)).toMatch(new RegExp(`By: .*${both.source}`));
+  expect(await press(stranger, posted, "deny")).toMatch(both);
+  await expect(rig.ops.decide(record.id, "deny")).rejects.toThrow(both);
+  const env = { COUNTERSIGN_URL: rig.url, COUNTERSIGN_TOKEN: TOKENS.ops };
+  const { stdout } = await runCli(["approvals", "show", record.id], { env });
+  expect(stdout.split("\n")[0]).toMatch(both);
+  expect(rig.logged.find((line) => line.includes("resolved"))).toMatch(both);
+  const resolved = (await rig.timeline(record)).find(({ type }) => type === "resolved");
+  expect(resolved.detail.approvers).toEqual([`telegram:${lead.id}`, `telegram:${oncall.id}`]);
+});
+
+test("a deny after an allow is the denier's alone", async () => {
+  const { record, lead, oncall, dm, card, closed, answer } = await start();
+  const posted = await card(dm(lead), record);
+  await answer(lead, "allow-once");
+  await answer(oncall, "deny");
+  const [by] = /^By: .*$/m.exec(await closed(dm(lead), posted));
+  expect([by.includes(lead.id), by.includes(oncall.id)]).toEqual([false, true]);
 });
