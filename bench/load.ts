@@ -27,7 +27,7 @@ const CALL = {
 };
 
 /** Raises this many requests from all the clients at once, and gives their ids. */
-async function flood({ url }: Served, count: number): Promise<string[]> {
+export async function flood({ url }: Served, count: number): Promise<string[]> {
   const pool = new Pool(url, { connections: CLIENTS });
   const ids: string[] = [];
   let left = count;

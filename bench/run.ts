@@ -6,6 +6,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ["hook", async () => (await import("./hook.ts")).benchHook()],
   ["throughput", async () => (await import("./load.ts")).benchThroughput()],
   ["backlog", async () => (await import("./load.ts")).benchBacklog()],
+  ["replay", async () => (await import("./replay.ts")).benchReplay()],
   ["chat", async () => (await import("./chat.ts")).benchChat()],
   ["openclaw", async () => (await import("./chat.ts")).benchSideBySide()],
 ]);

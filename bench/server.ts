@@ -3,15 +3,18 @@ import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const TOKEN = "bench-token-0123456789abcdef";
+export const READ_TOKEN = "bench-reader-0123456789abcdef";
 export const BIN = join(import.meta.dirname, "../dist/src/cli/bin.js");
 const READY_WITHIN_MS = 60_000;
 
 export interface Served extends AsyncDisposable {
   url: string;
   pid: number | undefined;
+  stdout: Readable;
 }
 
 /** Runs a Node program that prints its URL, in a folder of its own, with its log in a file there. */
@@ -32,6 +35,7 @@ export async function launch(args: string[], config: object = {}): Promise<Serve
   return {
     url,
     pid: child.pid,
+    stdout: child.stdout,
     async [Symbol.asyncDispose]() {
       process.off("exit", kill);
       kill();
@@ -42,9 +46,12 @@ export async function launch(args: string[], config: object = {}): Promise<Serve
 }
 
 /** The built `countersign serve` on SQLite, with its defaults, once all that it connects to is connected. */
-export async function serve(config: object): Promise<Served> {
-  const server = { port: 0, tokens: [{ name: "bench", token: TOKEN, scopes: ["admin"] }] };
-  const served = await launch([BIN, "serve"], { ...config, server });
+export async function serve(config: object, nodeFlags: string[] = []): Promise<Served> {
+  const tokens = [
+    { name: "bench", token: TOKEN, scopes: ["admin"] },
+    { name: "reader", token: READ_TOKEN, scopes: ["read"] },
+  ];
+  const served = await launch([...nodeFlags, BIN, "serve"], { ...config, server: { port: 0, tokens } });
   const signal = AbortSignal.timeout(READY_WITHIN_MS);
   while (!(await fetch(`${served.url}/readyz`, { signal })).ok) await sleep(10);
   return served;
