@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startFakeSlack } from "../fakes/slack.ts";
 import { telegramApprover } from "../openclaw/approver.ts";
@@ -114,6 +115,47 @@ test.for(["SIGKILL", "SIGTERM", "SIGSTOP"])(
     expect(approver.telegram.violations()).toEqual([]);
   },
 );
+
+test("a request moves to another account once, when the last replica has dropped its own", async () => {
+  const { holder, standby, approver, gateway, url } = await served();
+  const approval = await holder.delivered(await holder.raise({ command: "make moved" }));
+  gateway.raiseExec({ command: "make sourced" });
+  await approver.card("make sourced");
+  const statuses = async () => (await holder.ops.list()).items.map(({ status }) => status);
+
+  const successor = await telegramApprover();
+  const next = { store: { url }, channels: { telegram: { accounts: { successor: successor.account } } } };
+  holder.writeConfig(next);
+  // The other replica takes over both links, so nothing is stranded yet.
+  await expect.poll(() => connections(standby)).toHaveLength(2);
+  await sleep(1000);
+  expect([await statuses(), successor.messages()]).toEqual([["pending", "pending"], []]);
+
+  standby.writeConfig(next);
+  await successor.press(await successor.card("make moved"), "allow-once");
+  await successor.closed("make moved", "Allowed once");
+  await expect.poll(statuses).toEqual(["withdrawn", "allowed"]);
+  expect((await standby.ops.get(approval.id)).deliveries).toMatchObject([
+    { accountId: "default", state: "failed" },
+    { accountId: "successor" },
+  ]);
+  expect(successor.messages()).toHaveLength(1);
+  expect(await verify(url)).toMatchObject({ intact: true });
+});
+
+test("a request moves on when the only replica that has its account is killed", async () => {
+  const [approver, successor] = [await telegramApprover(), await telegramApprover()];
+  const store = { url: await postgres.createDatabase() };
+  const old = await startServe({ store, channels: { telegram: approver.account } });
+  await old.delivered(await old.raise());
+  await startServe({ store, channels: { telegram: { accounts: { successor: successor.account } } } });
+  await sleep(1000);
+  expect(successor.messages()).toEqual([]);
+
+  await old.kill();
+  await successor.press(await successor.card("make deploy"), "deny");
+  await successor.closed("make deploy", "Denied");
+});
 
 test("a paired gateway knows the second replica as the same device", async () => {
   const gateway = await fakeGateway();
