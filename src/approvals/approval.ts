@@ -78,7 +78,7 @@ export interface Delivery {
   messageId: string | null;
   /** For a reminder, the card that it answers. */
   replyTo: string | null;
-  /** A post failed without a clear refusal, so the platform may have taken it. */
+  /** A post ended without a clear refusal, so the platform may have taken it. */
   mayHaveArrived?: boolean;
   /** Its account has left the config, so nobody can answer its card. */
   accountRemoved?: boolean;

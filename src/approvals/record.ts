@@ -9,7 +9,8 @@ const iso = (at: number): string => new Date(at).toISOString();
 function deliveryRecord(delivery: Delivery): DeliveryRecord {
   const { role, target, because, state, error } = delivery;
   const { channel, accountId, to, address } = target;
-  const mayHaveArrived = state === "failed" && (delivery.mayHaveArrived || delivery.messageId !== null);
+  const wasPosted = delivery.messageId !== null || delivery.partIds.length > 0;
+  const mayHaveArrived = state === "failed" && (wasPosted || delivery.mayHaveArrived);
   const threadId = address.threadId ?? null;
   return { role, channel, accountId, to, threadId, because, state, error, ...(mayHaveArrived && { mayHaveArrived }) };
 }

@@ -96,7 +96,7 @@ export interface DeliveryRecord {
   /** `duplicate`: another delivery reached the same conversation. `skipped`: the request ended first. */
   state: "queued" | "posted" | "closed" | "failed" | "skipped" | "duplicate";
   error: Trouble | null;
-  /** Set on a failed delivery whose card was posted, or may have been, so that someone could have seen it. */
+  /** Set on a failed delivery whose card or a part of it was posted, or may have been, so that someone could have seen it. */
   mayHaveArrived?: boolean;
 }
 

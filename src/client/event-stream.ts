@@ -46,13 +46,17 @@ export async function openEvents(endpoint: Endpoint, from?: string, signal?: Abo
   }
 
   async function* follow(first: Response): AsyncIterable<ApprovalEvent> {
-    // Until the caller has seen an id, it has none to resume from, so the stream resumes by itself.
-    let callerHasId = from !== undefined;
-    for (let response: Response | undefined = first; response; response = callerHasId ? undefined : await reconnect()) {
+    // Until the caller has seen an id, it has none to resume from, so the stream resumes by itself. An older server
+    // does not say where the stream starts, and reconnecting to it would skip events in silence.
+    let resumesItself = from === undefined && lastEventId !== undefined;
+    let response: Response | undefined = first;
+    while (response) {
       for await (const event of eventsIn(response, signal)) {
-        [lastEventId, callerHasId] = [event.id, true];
+        lastEventId = event.id;
+        resumesItself = false;
         yield event;
       }
+      response = resumesItself ? await reconnect() : undefined;
     }
   }
 

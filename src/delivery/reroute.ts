@@ -44,7 +44,9 @@ async function reroute(core: Core, tx: Transaction, id: string, configured: Conf
   const stranded = strandedIn(await deliveriesOf(tx.db, id), configured);
   if (stranded.length === 0) return;
   const error = { cause: "this account is no longer in the config" };
-  for (const delivery of stranded) await giveUp(tx, approval, { ...delivery, error, accountRemoved: true });
+  // Even a queued card may have arrived: its post can be in flight, or have been cut short by a crash.
+  for (const delivery of stranded)
+    await giveUp(tx, approval, { ...delivery, error, accountRemoved: true, mayHaveArrived: true });
 
   const deliveries = await deliveriesOf(tx.db, id);
   const tried = deliveries.filter(({ role, accountRemoved }) => role === "card" && !accountRemoved);
@@ -58,6 +60,8 @@ async function reroute(core: Core, tx: Transaction, id: string, configured: Conf
 /** Finds the open requests that depend on an account or a source which has left the config, and moves them on. */
 export async function rerouteStranded(core: Core, configured: Configured, signal: AbortSignal): Promise<void> {
   const { store } = core;
+  // A write that routed by the old config may not have committed yet. This one queues behind it.
+  await store.write(async () => {});
   for await (const page of pendingPages(store.db)) {
     if (signal.aborted) return;
     const deliveries = await deliveriesByApproval(store.db, page);

@@ -28,12 +28,19 @@ export function interruption(): { controller: AbortController; release: () => vo
   return { controller, release };
 }
 
+/** A post that was in flight when the request ended leaves its delivery `posted` or `closed`. */
+function mayHaveBeenSeen({ votes, deliveries }: ApprovalRecord): boolean {
+  return (
+    votes.length > 0 ||
+    deliveries.some(({ state, mayHaveArrived }) => mayHaveArrived || state === "posted" || state === "closed")
+  );
+}
+
 function replyIn(record: ApprovalRecord, client: Client): Reply {
   const { status, decidedBy, reason } = record;
   if (status === "allowed") return { outcome: "allowed", record, client };
   if (status === "undeliverable") {
-    const mayBeSeen = record.votes.length > 0 || record.deliveries.some(({ mayHaveArrived }) => mayHaveArrived);
-    if (mayBeSeen)
+    if (mayHaveBeenSeen(record))
       return { outcome: "refused", reason: "The request may have been seen, but can no longer be answered" };
     return { outcome: "unreachable", reason: "The request could not be delivered to any approver" };
   }

@@ -44,8 +44,10 @@ function visibility(caller: Caller, start: { after: number; head: number; now: n
   requireScope(caller, "read", "request", "approvals");
   if (hasScope(caller.scopes, "read")) return () => true;
   const [mayRaise, mayDecide] = [hasScope(caller.scopes, "request"), hasScope(caller.scopes, "approvals")];
-  const isCurrent = ({ raisedSeq, settledAt }: AuditOutline): boolean => {
+  const isCurrent = ({ seq, type, raisedSeq, settledAt }: AuditOutline): boolean => {
     if (settledAt === null || settledAt > start.now || Number(raisedSeq) > start.head) return true;
+    // An end that is stored after the stream opened can bear an earlier time, from a slow write or another replica.
+    if (type === "resolved" && seq > start.head) return true;
     // A client that lost its connection must hear how the requests that it knew of have ended.
     return Number(raisedSeq) <= start.after && settledAt > start.now - CATCH_UP_MS;
   };

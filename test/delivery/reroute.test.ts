@@ -70,6 +70,6 @@ test("a gateway's request is withdrawn when the gateway leaves the config, and r
   await expect.poll(statuses).toEqual(["withdrawn"]);
   await rig.reload(config);
   await expect.poll(statuses).toEqual(["pending", "withdrawn"]);
-  await rig.ops.decide((await rig.ops.list()).items[0].id, "deny");
+  await rig.ops.decide(id, "deny");
   expect(gateway.outcome(id)).toMatchObject({ decision: "deny" });
 });

@@ -6,6 +6,7 @@ import { startFakeGateway } from "../fakes/gateway.ts";
 import { startFakeMatrix } from "../fakes/matrix.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
 import { startFakeSlack } from "../fakes/slack.ts";
+import { deadUrl } from "../host/desk.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, startRig } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
@@ -395,4 +396,11 @@ test("a config in a folder that others can write to is a failure", async () => {
   });
   await run(["--config", path, "--fix"]);
   expect(statSync(dirname(path)).mode & 0o777).toBe(0o755);
+});
+
+test("a server on this machine is found without a proxy, whatever the environment says", async () => {
+  const { stateDir } = await startRig({});
+  const env = { NODE_USE_ENV_PROXY: "1", HTTP_PROXY: await deadUrl() };
+  writeFileSync(join(stateDir, "config.json5"), "{}", { mode: 0o600 });
+  expect((await runCli(["doctor"], { stateDir, env })).stdout).toContain("running at");
 });

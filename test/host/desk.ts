@@ -76,6 +76,7 @@ export async function startDesk(policy) {
   return {
     host,
     rig,
+    telegram,
     card,
     requests: async () => (await rig.ops.list()).items,
     type: (text) => telegram.type(approver, bot, telegram.directChat(bot, approver), text),

@@ -57,6 +57,24 @@ test("a card that was posted, and then lost its account, is no reason to fall ba
   expect(await running).toMatchObject({ code: 126, stdout: "", stderr: expect.stringContaining("may have been seen") });
 });
 
+test("a card that is on its way when its account is removed is no reason to fall back", async () => {
+  const { host, rig, telegram, requests } = await startDesk(FALLS_BACK);
+  telegram.stall("sendMessage");
+  const running = host.run(["exec", "--", "ls"]);
+  await expect.poll(requests, { timeout: 40_000 }).toHaveLength(1);
+  await rig.reload({ channels: { terminal: { enabled: false } } });
+  expect(await running).toMatchObject({ code: 126, stdout: "", stderr: expect.stringContaining("may have been seen") });
+});
+
+test("a long request whose first part was posted is no reason to fall back", async () => {
+  const { host, telegram } = await startDesk(FALLS_BACK);
+  telegram.events.once("post", () => telegram.fail("refusal", Number.POSITIVE_INFINITY));
+  expect(await host.run(["exec", "--", "ls", "long ".repeat(1000)])).toMatchObject({
+    code: 126,
+    stderr: expect.stringContaining("may have been seen"),
+  });
+});
+
 test("a call to a loopback server uses no proxy, whatever the environment says", async () => {
   const { host, card } = await startDesk();
   const proxy = await deadUrl();

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { raise } from "../../src/approvals/raise.ts";
 import { createClient } from "../../src/index.ts";
 import { configure } from "../../src/platforms.ts";
+import { listen } from "../host/desk.ts";
 import { relayFor } from "../platforms/relay.ts";
 import { startRig, TOKENS, withServer } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
@@ -88,6 +89,28 @@ test("a token that may only decide sees what is pending and how that ends, and n
   const resumed = await follow(decider, first.id);
   await rig.raise({ command: "new" });
   expect(await commandsFrom(resumed, 2)).toEqual(["make deploy", "new"]);
+});
+
+test("a token that may only decide hears how a request ends, though the writer's clock is behind", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const token = "decider-token-0123456789abcdef";
+  const tokens = [...withServer({}).server.tokens, { name: "decider", token, scopes: ["approvals"] }];
+  const rig = await startRig({ channels: (await telegramScene()).channels(), server: { tokens } });
+  const { id } = await rig.raise();
+  const next = await follow(createClient({ url: rig.url, token }), "0");
+  await next();
+
+  vi.setSystemTime(Date.now() - 1000);
+  await rig.ops.decide(id, "deny");
+  await rig.raise();
+  expect(await next()).toMatchObject({ type: "exec.approval.resolved", approval: { id } });
+});
+
+test("a stream from an older server, which sends no Last-Event-ID header, ends rather than skip events", async () => {
+  const bodies = ["id: 7\n\n", "id: 8\n\nid: 9\nevent: exec.approval.requested\ndata: {}\n\n"];
+  const { url } = await listen((_, reply) => reply.end(bodies.shift()));
+  expect(await Array.fromAsync(await createClient({ url, token: TOKENS.ops }).events())).toEqual([]);
 });
 
 test("a client that is cut off before its first event misses nothing", async () => {
