@@ -57,5 +57,5 @@ export async function createForwarder(options: ForwarderOptions = {}): Promise<F
   // A program that only wants the client does not pay for the server.
   const { startService } = await import("./service.ts");
   const { url, reload, close } = await startService({ file: read(), stateDir, adapters, log });
-  return { url, close, reload: async (config) => reload(read(config)) };
+  return { url, close, reload: (config) => reload(() => read(config)) };
 }

@@ -6,18 +6,19 @@ import { runTimers } from "./approvals/timers.ts";
 import { prune } from "./audit/prune.ts";
 import { RefusalLog } from "./audit/refusals.ts";
 import { auditConfig, policyAuditor } from "./audit/settings.ts";
+import { clip } from "./cards/visible.ts";
 import type { Adapter } from "./channel/index.ts";
 import { URL_FILE } from "./client/locate.ts";
 import type { Config, Token } from "./config/config.ts";
-import { describeFinding } from "./config/error.ts";
+import { ConfigError, describeFinding } from "./config/error.ts";
 import type { ConfigFile } from "./config/file.ts";
 import { startAccount } from "./links/account.ts";
-import { Board } from "./links/board.ts";
+import { Board, type FailedReload } from "./links/board.ts";
 import { departureWatch } from "./links/departures.ts";
 import type { LinkContext } from "./links/link.ts";
 import { Roster, type Wanted } from "./links/roster.ts";
 import { startSource } from "./links/source.ts";
-import { errorsWithoutRepeats, forLink, type Logger, logAudit, withoutSecrets } from "./log.ts";
+import { errorsWithoutRepeats, forLink, type Logger, logAudit, redact, withoutSecrets } from "./log.ts";
 import { Metrics } from "./metrics.ts";
 import { configure, gatewayLinkName, sourcesOf } from "./platforms.ts";
 import { startServer } from "./server/app.ts";
@@ -31,6 +32,7 @@ const PRUNE_EVERY_MS = 3_600_000;
 const POLICY_EVERY_MS = 1000;
 const DEPARTURES_EVERY_MS = 500;
 const RETRY_MS = 1000;
+const MAX_REASONS = 20;
 
 export interface ServiceOptions {
   file: ConfigFile;
@@ -44,8 +46,8 @@ export interface ServiceOptions {
 export interface Service {
   url: string;
   context: ServerContext;
-  /** Rejects with a `ConfigError`, and keeps the old config, if the new one is wrong. */
-  reload(file: ConfigFile): Promise<void>;
+  /** Rejects with a `ConfigError`, and keeps the old config, if the new one is wrong or cannot be read. */
+  reload(read: () => ConfigFile): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -104,6 +106,13 @@ function fixedAtStart({ server, store }: Config): Record<string, unknown> {
   };
 }
 
+function failedReload(error: Error, secrets: readonly string[]): FailedReload {
+  const reasons = error instanceof ConfigError ? error.findings.map(describeFinding) : [error.message];
+  const shown = reasons.slice(0, MAX_REASONS).map((reason) => clip(redact(reason, secrets), 1000));
+  const more = reasons.length > MAX_REASONS ? [`and ${reasons.length - MAX_REASONS} more`] : [];
+  return { at: new Date().toISOString(), reasons: [...shown, ...more] };
+}
+
 /** The composition root. It resolves once the API is served; accounts and sources go on connecting. */
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { file, stateDir, adapters, log: rawLog, isPartial = false } = options;
@@ -127,6 +136,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const adopt = async (config: Config, content: unknown, cause: "start" | "reload"): Promise<void> => {
     tokens = config.server.tokens.length > 0 ? config.server.tokens : localTokens(stateDir);
     core.config = config;
+    board.noteReload(undefined);
     for (const warning of config.warnings) log.warn(describeFinding(warning));
     // A config that removes an approver must take effect even while the store is away.
     await auditConfig(store, content, cause).catch((error: Error) => log.error(error.message));
@@ -144,21 +154,31 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   await roster.become(wantedLinks(context));
 
   let reloads: Promise<unknown> = Promise.resolve();
-  const reload = async (next: ConfigFile): Promise<void> => {
+  const reload = async (read: () => ConfigFile): Promise<void> => {
+    const next = read();
     const config = await configure(next, { adapters });
     if (stopping.signal.aborted) return;
     for (const [key, value] of Object.entries(fixedAtStart(config))) {
       if (!isDeepStrictEqual(value, fixedAtStart(first)[key]))
-        log.warn(`${key}: the change takes effect at the next start`);
+        config.warnings.push({ key, message: "the change takes effect at the next start" });
     }
     await adopt(config, next.content, "reload");
     await roster.become(wantedLinks(context));
   };
+  const reloadAndNote = async (read: () => ConfigFile): Promise<void> => {
+    const old = core.config;
+    try {
+      await reload(read);
+    } catch (error) {
+      if (core.config === old) board.noteReload(failedReload(error as Error, old.secrets));
+      throw error;
+    }
+  };
   return {
     url: server.url,
     context,
-    reload(next) {
-      const done = reloads.then(() => reload(next));
+    reload(read) {
+      const done = reloads.then(() => reloadAndNote(read));
       reloads = done.catch(() => {});
       return done;
     },

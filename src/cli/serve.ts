@@ -48,7 +48,7 @@ function reloadOnChange(service: Service, flag: string | undefined): void {
   const { log } = service.context;
   const reload = async (): Promise<void> => {
     try {
-      await service.reload(parseConfigFile(configPath(flag)));
+      await service.reload(() => parseConfigFile(configPath(flag)));
       log.info("the config is reloaded");
     } catch (error) {
       log.error(`${(error as Error).message}\nThe config in force stays as it was.`);

@@ -171,6 +171,12 @@ export interface AuditRecord {
 }
 
 /** An account's or a source's connection. `standby`: no replica is known to hold it. */
+export interface NextTry {
+  at: string;
+  /** Why it cannot be brought forward, if it cannot. */
+  mustWait: "rate-limited" | "tried-too-often" | null;
+}
+
 export interface LinkRecord {
   /** Such as `telegram/default` or `openclaw/main`. */
   name: string;
@@ -179,4 +185,6 @@ export interface LinkRecord {
   since: string;
   /** Kept after it has recovered. A failed delivery counts too. */
   lastError: (Trouble & { at: string }) | null;
+  /** Set while it waits to connect again. */
+  nextTry?: NextTry;
 }

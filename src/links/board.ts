@@ -9,10 +9,17 @@ const BEAT_MS = 2000;
 /** A replica that has been silent this long is taken to be gone. */
 const STALE_MS = 7000;
 
+/** Why a replica refused a new config, and so still has its old one. It holds no secret. */
+export interface FailedReload {
+  at: string;
+  reasons: string[];
+}
+
 interface Report {
   at: number;
   operators: number;
   links: LinkRecord[];
+  failedReload?: FailedReload;
 }
 
 /** What is connected, on this replica and on the others: links, and operators who could answer. */
@@ -24,6 +31,7 @@ export class Board {
   readonly changed = this.#changed.ring;
   #operators = 0;
   #others: Report[] = [];
+  #failedReload: FailedReload | undefined;
 
   constructor(store: Store, own: () => LinkRecord[]) {
     this.#store = store;
@@ -40,6 +48,17 @@ export class Board {
   async linksElsewhere(): Promise<string[]> {
     if (this.#store.isShared) await this.#read();
     return this.#live.flatMap(({ links }) => links.map(({ name }) => name));
+  }
+
+  get failedReloads(): (FailedReload & { isHere: boolean })[] {
+    const all = [this.#failedReload, ...this.#live.map(({ failedReload }) => failedReload)];
+    return all.flatMap((failure, index) => (failure ? { ...failure, isHere: index === 0 } : []));
+  }
+
+  /** Notes how this replica's last reload went. */
+  noteReload(failure: FailedReload | undefined): void {
+    this.#failedReload = failure;
+    this.changed();
   }
 
   get hasOperator(): boolean {
@@ -64,7 +83,8 @@ export class Board {
   async share(signal: AbortSignal): Promise<void> {
     const unwatch = this.#store.watch(SCOPE, () => void this.#read().catch(() => {}));
     while (!signal.aborted) {
-      await this.#write({ at: Date.now(), operators: this.#operators, links: this.#own() }).catch(() => {});
+      const report = { operators: this.#operators, links: this.#own(), failedReload: this.#failedReload };
+      await this.#write({ at: Date.now(), ...report }).catch(() => {});
       await this.#changed.wait(BEAT_MS, signal);
     }
     unwatch();

@@ -5,6 +5,7 @@ import { troubleOf } from "../delivery/progress.ts";
 import { type Logger, redact } from "../log.ts";
 import type { Store } from "../store/store.ts";
 import { atMost, backoff, pause } from "../timing.ts";
+import { RetryWait } from "./retry.ts";
 import { Tenure } from "./tenure.ts";
 
 /** A link that stayed up this long starts its back-off afresh. */
@@ -45,6 +46,7 @@ export class Link {
   readonly record: LinkRecord;
   readonly #tenure: Tenure;
   readonly #context: LinkContext;
+  readonly #retry: RetryWait;
   readonly #stopWork = new AbortController();
   readonly #stopListening = new AbortController();
   readonly #release = new AbortController();
@@ -56,6 +58,10 @@ export class Link {
     this.record = { name, type, state: "standby", since: new Date().toISOString(), lastError: null };
     this.#context = context;
     this.#tenure = new Tenure(context.store, name);
+    this.#retry = new RetryWait(context.store, name, (nextTry) => {
+      this.record.nextTry = nextTry;
+      context.onChange();
+    });
   }
 
   /** The keys under this scope, guarded against a replica that has been replaced. */
@@ -148,9 +154,10 @@ export class Link {
       if (signal.aborted) return;
       if (this.record.state === "connected" && performance.now() - (readyAt ?? 0) > STEADY_MS) failures = 1;
       const { fault } = down(thrown);
-      if (fault.kind === "rate-limited") await pause(fault.retryAfterMs, signal);
       const longestMs = LONGEST_PERMANENT_RETRY_MS[this.record.type];
-      await pause(fault.kind === "permanent" ? backoff(failures, 2000, longestMs) : backoff(failures), signal);
+      const backoffMs = fault.kind === "permanent" ? backoff(failures, 2000, longestMs) : backoff(failures);
+      const isRateLimited = fault.kind === "rate-limited";
+      await this.#retry.wait(backoffMs + (isRateLimited ? fault.retryAfterMs : 0), isRateLimited, signal);
     }
   }
 }

@@ -1,7 +1,7 @@
 import { hasScope, personOf, ruleAdmits } from "../access/approvers.ts";
 import type { Decision } from "../channel/index.ts";
 import type { ApprovalRequest } from "../client/api.ts";
-import { accountKey, type Config, LOCAL_TOKENS } from "../config/config.ts";
+import { accountKey, type Config, LOCAL_TOKENS, type Rule } from "../config/config.ts";
 import { formatDelay } from "../config/duration.ts";
 import { type Destination, type Exclusion, originAccount, originTarget, route } from "./route.ts";
 import { decisionsOnOffer, ruleFor } from "./rules.ts";
@@ -38,10 +38,25 @@ export interface Explanation {
   } | null;
   decisions: Decision[];
   approvers: ExplainedApprover[];
+  /** Why nobody could allow it, if that is so. */
+  warning: string | null;
 }
 
 function explained({ to, address, because, ...account }: Destination): ExplainedDestination {
   return { account: accountKey(account), to, threadId: address.threadId ?? null, because };
+}
+
+/** A person has one vote, however many ids they have. */
+function quorumWarning(rule: Rule | null, approvers: ExplainedApprover[]): string | null {
+  const able = new Set(approvers.filter(({ may }) => may === "answer").map(({ person, id }) => person ?? id));
+  if (able.size >= (rule?.quorum ?? 1)) return null;
+  if (!rule) return "Nobody could answer this request. Route it to an account that has approvers, or add a token.";
+  const needs = `${rule.quorum} ${rule.quorum === 1 ? "approval" : "approvals"}`;
+  const who = able.size === 0 ? "nobody" : `only ${[...able].join(" and ")}`;
+  return (
+    `This request cannot be allowed: the rule ${rule.name} needs ${needs}, and ${who} could give one. ` +
+    "Route it to an account where more of the rule's people are approvers, or give them tokens."
+  );
 }
 
 export function explain(config: Config, request: ApprovalRequest): Explanation {
@@ -83,6 +98,7 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
   const byToken = (tokens.length > 0 ? tokens : LOCAL_TOKENS)
     .filter(({ scopes }) => hasScope(scopes, "approvals"))
     .map(({ name }) => approver("token", name, "api", "its scopes"));
+  const approvers = [...inChat, ...byToken];
 
   return {
     destinations: destinations.map(explained),
@@ -99,6 +115,7 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
       })),
     },
     decisions: decisionsOnOffer(request, rule ?? undefined),
-    approvers: [...inChat, ...byToken],
+    approvers,
+    warning: quorumWarning(rule, approvers),
   };
 }

@@ -86,7 +86,7 @@ export class Trial {
     const warn = (message: string): void => dialogue.tell("warn", message);
     const log = { debug() {}, info() {}, warn, error: warn };
     const file = trialFile(plan);
-    await this.#service?.reload(file);
+    await this.#service?.reload(() => file);
     this.#service ??= await startService({
       file,
       stateDir,

@@ -1,7 +1,9 @@
+import { writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "../process.ts";
-import { scratchFolder } from "../rig.ts";
+import { scratchFolder, withServer } from "../rig.ts";
 
 const EXAMPLE = join(import.meta.dirname, "../../config.example.json5");
 const route = (...args) => runCli(["route", "--config", EXAMPLE, ...args], { stateDir: scratchFolder() });
@@ -18,4 +20,27 @@ test("it names the filter that left a destination out", async () => {
   const { destinations, excluded } = JSON.parse((await route("--agent", "other", "--json")).stdout);
   expect(destinations.map(({ account }) => account)).not.toContain("telegram/ops-bot");
   expect(excluded).toContainEqual(expect.objectContaining({ key: "approvals.exec.agentFilter" }));
+});
+
+async function routeWith(config, ...args) {
+  const stateDir = scratchFolder();
+  writeFileSync(join(stateDir, "config.json5"), JSON.stringify(config));
+  return runCli(["route", ...args], { stateDir });
+}
+
+test("with no --agent or --host, a command has those that exec would send", async () => {
+  const rules = [{ name: "here", match: { agent: ["main"], host: [hostname()] } }];
+  expect((await routeWith({ rules }, "--", "ls")).stdout).toContain("Rule here");
+  expect((await routeWith({ rules }, "--host", "elsewhere", "--", "ls")).stdout).not.toContain("Rule here");
+});
+
+test("it warns when a quorum cannot be met, and counts a person with two ids once", async () => {
+  const config = {
+    channels: { telegram: { botToken: "1:a", execApprovals: { approvers: [1, 2, 3], agentFilter: ["main"] } } },
+    people: { lead: { ids: ["telegram:1", "token:admin", "token:ops"] }, oncall: { ids: ["telegram:2"] } },
+    rules: [{ name: "two", match: {}, quorum: 2 }],
+  };
+  const warning = "the rule two needs 2 approvals, and only lead could give one";
+  expect((await routeWith(withServer(config), "--agent", "other")).stderr).toContain(warning);
+  expect((await routeWith(withServer(config))).stderr).toBe("");
 });

@@ -3,6 +3,7 @@ import { visibleLine } from "../../cards/visible.ts";
 import type { ApprovalRequest, Kind, Origin, Severity } from "../../client/api.ts";
 import { KINDS } from "../../config/config.ts";
 import { describeFinding } from "../../config/error.ts";
+import { withExecDefaults } from "../../host/exec-defaults.ts";
 import type { ExplainedDestination, Explanation } from "../../routing/explain.ts";
 import { commandText, takesCommand } from "../command-text.ts";
 import { configOf, examples, origin, printJson } from "../options.ts";
@@ -26,7 +27,7 @@ function requestFrom(words: string[], options: RouteOptions): ApprovalRequest {
     throw new Error("A command and --host describe an exec request, --tool and --severity a plugin one. Give one kind");
   }
   return kind === "exec"
-    ? { kind, command: commandText(words), host, ...context }
+    ? withExecDefaults({ kind, command: commandText(words), host, ...context })
     : { kind, title: "", toolName, severity, ...context };
 }
 
@@ -78,10 +79,10 @@ export function register(program: Command): void {
     .description("Say where a request would go and who could answer it, and why. Needs no server, network or secrets.")
     .argument("[command...]", "the command, for rules that match on it")
     .addOption(new Option("--kind <kind>", "default: exec").choices(KINDS))
-    .option("--agent <id>", "who asks")
+    .option("--agent <id>", "who asks (default for a command: main, as in exec)")
     .option("--session <key>", "the agent's session")
     .option("--origin <channel:to>", "the chat where it began; <channel>/<account>:<to> names the account too", origin)
-    .option("--host <name>", "where the command would run")
+    .option("--host <name>", "where the command would run (default: this machine's name, as in exec)")
     .option("--tool <name>", "the plugin's tool")
     .addOption(
       new Option("--severity <level>", "the plugin request's severity").choices(["info", "warning", "critical"]),
@@ -95,6 +96,7 @@ export function register(program: Command): void {
       const config = await configOf(command);
       const explanation = (await import("../../routing/explain.ts")).explain(config, requestFrom(words, options));
       for (const warning of config.warnings) console.error(`warning: ${describeFinding(warning)}`);
+      if (explanation.warning) console.error(`warning: ${explanation.warning}`);
       if (options.json) printJson(explanation);
       else console.log(lines(explanation).map(visibleLine).join("\n"));
     });

@@ -5,6 +5,7 @@ import { raiseTestCard } from "../../approvals/test-card.ts";
 import type { ApprovalRecord } from "../../client/api.ts";
 import { type Account, accountKey, type Config, directTo, parseTarget, type Target } from "../../config/config.ts";
 import { describeFinding } from "../../config/error.ts";
+import { askToTryNow } from "../../links/retry.ts";
 import { addressKey } from "../../routing/route.ts";
 import type { Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
@@ -14,6 +15,8 @@ import type { ChannelsView } from "./protocol.ts";
 const TEST_CARD_MS = 300_000;
 
 const testCardInput = z.strictObject({ account: z.string(), to: z.string().trim().max(4096).default("") });
+
+const tryNowInput = z.strictObject({ link: z.string(), at: z.string() });
 
 /** Each exec approver's private chat, and each forwarding target. */
 function usualTargets({ approvals }: Config, account: Account): Target[] {
@@ -39,7 +42,19 @@ export function channelsView({ core: { config }, board }: ServerContext): Channe
       },
     };
   });
-  return { links, warnings: config.warnings.map(describeFinding) };
+  return { failedReloads: board.failedReloads, links, warnings: config.warnings.map(describeFinding) };
+}
+
+/** The call names the wait that the page showed. If that has ended, the try that was asked for has been made. */
+export async function tryNow({ core, board, log }: ServerContext, caller: Caller, body: unknown): Promise<void> {
+  const { link: name, at } = parseInput(tryNowInput, body);
+  const link = board.links.find((each) => each.name === name);
+  if (!link) throw new Refusal(404, "unknown", "No account or gateway has that name");
+  const { nextTry } = link;
+  if (nextTry?.mustWait) throw new Refusal(429, "rate-limited", `The next try must wait until ${nextTry.at}`);
+  if (nextTry?.at !== at) return;
+  log.info(`token:${caller.name} asked ${name} to connect now`);
+  await askToTryNow(core.store, name, nextTry);
 }
 
 export async function sendTestCard(core: Core, caller: Caller, body: unknown): Promise<ApprovalRecord> {

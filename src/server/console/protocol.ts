@@ -1,8 +1,11 @@
 import type { LinkRecord } from "../../client/api.ts";
 import type { Rule } from "../../config/config.ts";
+import type { ExecDefaults } from "../../host/exec-defaults.ts";
+import type { FailedReload } from "../../links/board.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
 import type { Knobs } from "../../policy/knobs.ts";
+import type { Explanation } from "../../routing/explain.ts";
 
 // What the console's page and its private routes say to each other. They ship together, so none of it is promised.
 
@@ -32,9 +35,20 @@ export interface LinkView extends LinkRecord {
   account?: AccountView;
 }
 
+export interface FailedReloadView extends FailedReload {
+  /** False if it is another replica's. */
+  isHere: boolean;
+}
+
 export interface ChannelsView {
+  failedReloads: FailedReloadView[];
   links: LinkView[];
   warnings: string[];
+}
+
+export interface RouteView extends Explanation {
+  /** What a blank field of an exec request stands for. */
+  defaults: ExecDefaults;
 }
 
 export interface RuleView extends Pick<Rule, "name" | "quorum" | "approvers" | "decisions"> {

@@ -106,6 +106,11 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   );
 
   app.get("/console/channels", async () => (await import("./channels.ts")).channelsView(context));
+  app.post("/console/try-now", async ({ caller, body }, reply) => {
+    requireScope(caller, "admin");
+    await (await import("./channels.ts")).tryNow(context, caller, body);
+    return reply.status(204).send();
+  });
   app.post("/console/test-card", async ({ caller, body }, reply) => {
     requireScope(caller, "admin");
     return reply.status(201).send(await (await import("./channels.ts")).sendTestCard(core, caller, body));

@@ -2,9 +2,10 @@ import { z } from "zod";
 import { TEXT_BYTES } from "../../approvals/request.ts";
 import type { ApprovalRequest } from "../../client/api.ts";
 import { type Config, KINDS } from "../../config/config.ts";
-import { type Explanation, explain } from "../../routing/explain.ts";
+import { execDefaults, withExecDefaults } from "../../host/exec-defaults.ts";
+import { explain } from "../../routing/explain.ts";
 import { parseInput } from "../problems.ts";
-import type { RuleView } from "./protocol.ts";
+import type { RouteView, RuleView } from "./protocol.ts";
 
 const line = z.string().trim().max(4096).optional();
 
@@ -22,7 +23,7 @@ const sketch = z.strictObject({
   threadId: line,
 });
 
-export function explainSketch(config: Config, body: unknown): Explanation {
+export function explainSketch(config: Config, body: unknown): RouteView {
   const { kind, command, host, toolName, severity, agentId, sessionKey, ...chat } = parseInput(sketch, body);
   const account = config.accounts.find(({ key }) => key === chat.account);
   const origin = account && {
@@ -34,7 +35,7 @@ export function explainSketch(config: Config, body: unknown): Explanation {
   const context = { agentId, sessionKey, origin };
   const request: ApprovalRequest =
     kind === "exec" ? { kind, command, host, ...context } : { kind, title: "", toolName, severity, ...context };
-  return explain(config, request);
+  return { ...explain(config, withExecDefaults(request)), defaults: execDefaults() };
 }
 
 export function ruleViews({ rules }: Config): RuleView[] {

@@ -9,6 +9,7 @@ import { Icon } from "../../parts/icon.tsx";
 import { Code } from "../../parts/shown.tsx";
 import { Ago, fullTime } from "../../parts/time.tsx";
 import { TroubleText } from "../../parts/trouble.tsx";
+import { NextTryRow } from "./next-try.tsx";
 import { TestCard } from "./test-card.tsx";
 
 const STATES: Readonly<Record<LinkRecord["state"], [label: string, tone: Tone]>> = {
@@ -26,7 +27,8 @@ function approversIn({ key, ids }: AccountView["approvers"]["exec"]): ReactNode 
   );
 }
 
-export function LinkPanel({ link: { name, title, state, since, lastError, account } }: { link: LinkView }): ReactNode {
+export function LinkPanel({ link, refresh }: { link: LinkView; refresh(): void }): ReactNode {
+  const { name, title, state, since, lastError, nextTry, account } = link;
   const { isAdmin } = useSession();
   const [label, tone] = STATES[state];
   return (
@@ -46,6 +48,7 @@ export function LinkPanel({ link: { name, title, state, since, lastError, accoun
           <TroubleText {...lastError} />
         </Callout>
       )}
+      {state === "failing" && <NextTryRow name={name} next={nextTry} onAsked={refresh} />}
       <Facts
         facts={[
           [`${label} since`, fullTime(since)],

@@ -10,14 +10,22 @@ import { FormRow } from "../../parts/form-row.tsx";
 import { DeliveryList } from "../../request/deliveries.tsx";
 import { describeOutcome } from "../../request/standing.ts";
 
+function describeProgress(record: ApprovalRecord): string {
+  const states = record.deliveries.filter(({ role }) => role === "card").map(({ state }) => state);
+  const hasArrived = states.some((state) => state === "posted" || state === "closed");
+  // The request itself may still be answered in the console, which says nothing about the account.
+  if (!hasArrived && !states.includes("queued") && states.includes("failed")) return "The test failed: no card arrived";
+  if (record.status !== "pending") return describeOutcome(record);
+  return hasArrived ? "Waiting for an answer" : "No card has arrived yet";
+}
+
 function Progress({ sent }: { sent: ApprovalRecord }): ReactNode {
   const record = useRecord(sent.id).value ?? sent;
   return (
     <>
       <DeliveryList deliveries={record.deliveries} />
       <p>
-        {record.status === "pending" ? "Waiting for an answer" : describeOutcome(record)}.{" "}
-        <a href={`#/history/${record.id}`}>See its timeline</a>
+        {describeProgress(record)}. <a href={`#/history/${record.id}`}>See its timeline</a>
       </p>
     </>
   );

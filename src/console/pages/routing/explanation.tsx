@@ -72,11 +72,11 @@ function termsOf({ rule, decisions }: Explanation): Fact[] {
 }
 
 function Approvers(explanation: Explanation): ReactNode {
-  const { approvers } = explanation;
+  const { approvers, warning } = explanation;
   return (
     <section className="panel">
       <h2>Who may answer</h2>
-      {approvers.length === 0 && <Callout tone="warn">Nobody could answer this request.</Callout>}
+      {warning && <Callout tone="warn">{warning}</Callout>}
       <ul className="items">
         {approvers.map(({ id, person, through, may, because }) => (
           <li key={`${id} ${through}`}>
@@ -85,7 +85,7 @@ function Approvers(explanation: Explanation): ReactNode {
               <Code text={id} /> <span className="muted">through {through}</span>
               <p className="because">{because}</p>
             </div>
-            <Badge tone={RIGHTS[may][1]}>{RIGHTS[may][0]}</Badge>
+            <Badge tone={warning ? "plain" : RIGHTS[may][1]}>{RIGHTS[may][0]}</Badge>
           </li>
         ))}
       </ul>

@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { Explanation } from "../../../routing/explain.ts";
-import type { RuleView } from "../../../server/console/protocol.ts";
+import type { RouteView, RuleView } from "../../../server/console/protocol.ts";
 import { useLoad } from "../../data/use-load.ts";
 import { Loaded } from "../../parts/loaded.tsx";
 import { Page } from "../../parts/page.tsx";
@@ -13,12 +12,12 @@ const EVERY_MS = 5000;
 
 export function RoutingPage(): ReactNode {
   const [sketch, setSketch] = useState<Sketch>({ kind: "exec" });
-  const explained = useLoad<Explanation>("console/route", { body: sketch, afterMs: 150, everyMs: EVERY_MS });
+  const explained = useLoad<RouteView>("console/route", { body: sketch, afterMs: 150, everyMs: EVERY_MS });
   const rules = useLoad<RuleView[]>("console/rules", { everyMs: EVERY_MS }).value;
   return (
     <Page title="Routing" lead="Describe a request, and see where it would go and who could answer. Nothing is sent.">
       <div className="split">
-        <SketchForm sketch={sketch} onChange={setSketch} />
+        <SketchForm sketch={sketch} defaults={explained.value?.defaults} onChange={setSketch} />
         <div className="stack">
           <Loaded load={explained}>{(explanation) => <ExplanationPanels {...explanation} />}</Loaded>
         </div>

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import type { ChannelsView } from "../../../server/console/protocol.ts";
+import type { ChannelsView, RouteView } from "../../../server/console/protocol.ts";
 import { useLoad } from "../../data/use-load.ts";
 import { type Choice, SelectField, TextField } from "../../parts/fields.tsx";
 
 type Name = "kind" | "command" | "host" | "toolName" | "severity" | "agentId" | "sessionKey" | Origin;
 type Origin = "account" | "to" | "threadId";
 
-/** As much of a request as routing looks at. A blank field is absent. */
+/** As much of a request as routing looks at. A blank field is absent, or has the default of `countersign exec`. */
 export type Sketch = Partial<Record<Name, string>>;
 
 const KINDS: Choice[] = [
@@ -15,13 +15,23 @@ const KINDS: Choice[] = [
 ];
 const SEVERITIES: Choice[] = [["", "None"], ...["info", "warning", "critical"].map((each): Choice => [each, each])];
 
-export function SketchForm({ sketch, onChange }: { sketch: Sketch; onChange(sketch: Sketch): void }): ReactNode {
+interface SketchProps {
+  sketch: Sketch;
+  defaults: RouteView["defaults"] | undefined;
+  onChange(sketch: Sketch): void;
+}
+
+export function SketchForm({ sketch, defaults, onChange }: SketchProps): ReactNode {
   const accounts = useLoad<ChannelsView>("console/channels").value?.links.filter(({ account }) => account) ?? [];
   const origin = accounts.find(({ name }) => name === sketch.account)?.account;
   const bind = (name: Name): { value: string; onChange(value: string): void } => ({
     value: sketch[name] ?? "",
     onChange: (value) => onChange({ ...sketch, [name]: value || undefined }),
   });
+  const defaultOf = (name: "agentId" | "host"): { placeholder: string; hint: string } | undefined =>
+    defaults && sketch.kind === "exec"
+      ? { placeholder: defaults[name], hint: `Left blank, it is ${defaults[name]}, as countersign exec would send.` }
+      : undefined;
   return (
     <section className="panel">
       <h2>The request</h2>
@@ -29,7 +39,7 @@ export function SketchForm({ sketch, onChange }: { sketch: Sketch; onChange(sket
       {sketch.kind === "exec" ? (
         <>
           <TextField label="Command" className="mono" {...bind("command")} />
-          <TextField label="Host" {...bind("host")} />
+          <TextField label="Host" {...defaultOf("host")} {...bind("host")} />
         </>
       ) : (
         <>
@@ -37,7 +47,7 @@ export function SketchForm({ sketch, onChange }: { sketch: Sketch; onChange(sket
           <SelectField label="Severity" choices={SEVERITIES} {...bind("severity")} />
         </>
       )}
-      <TextField label="Agent" {...bind("agentId")} />
+      <TextField label="Agent" {...defaultOf("agentId")} {...bind("agentId")} />
       <TextField label="Session" {...bind("sessionKey")} />
       <SelectField
         label="Began in"
