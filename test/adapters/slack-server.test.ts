@@ -64,6 +64,16 @@ describe.each(["socket", "http"])("in %s mode", (mode) => {
   });
 });
 
+test("a 429 on chat.update delays no new card", async () => {
+  const { fake, rig, channel, raise } = await serving({ mode: "http" });
+  const { id } = await raise();
+  fake.fail("rate-limit", 1, 600);
+  await rig.ops.decide(id, "deny");
+  await expect.poll(fake.faultsLeft).toBe(0);
+  await raise({ command: "make next" });
+  expect(fake.messages(channel)).toMatchObject([{}, { text: expect.stringContaining("make next") }]);
+});
+
 test("the server refuses a request that is unsigned or wrongly signed, and takes the same one signed", async () => {
   const { bot, rig, channel, webhook, raise, lead } = await serving({ mode: "http" });
   const approval = await raise();

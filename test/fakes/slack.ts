@@ -154,7 +154,8 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
       await Promise.all(lastSent.map((envelope) => dispatcher.send(envelope, 1)));
     },
 
-    fail: (kind, times) => void Object.assign(api.fault, { kind, times }),
+    fail: (kind, times, retryAfterSeconds = 1) => void Object.assign(api.fault, { kind, times, retryAfterSeconds }),
+    faultsLeft: () => api.fault.times,
     revoke({ id }) {
       const { botToken, appToken } = workspace.bots.get(id);
       for (const token of [botToken, appToken]) workspace.tokens.delete(token);

@@ -5,7 +5,7 @@ const WRITES = ["chat.postMessage", "chat.update", "chat.delete"];
 
 /** Slack's Web API methods, with their token kinds, scopes and faults. */
 export class WebApi {
-  fault = { kind: undefined, times: 0 };
+  fault = { kind: undefined, times: 0, retryAfterSeconds: 1 };
   #workspace;
   #dispatcher;
   #retryAt = new Map();
@@ -22,7 +22,8 @@ export class WebApi {
     const counted = method === "chat.postMessage" ? `${method} ${args.channel}` : method;
     const fault = bot && WRITES.includes(method) ? this.#nextFault(`${bot.id} ${counted}`) : undefined;
     if (fault === "rate-limit") {
-      return { status: 429, headers: { "retry-after": "1" }, body: { ok: false, error: "ratelimited" } };
+      const headers = { "retry-after": String(this.fault.retryAfterSeconds) };
+      return { status: 429, headers, body: { ok: false, error: "ratelimited" } };
     }
     if (fault === "server-error") return { status: 503, body: { ok: false, error: "service_unavailable" } };
     try {
@@ -48,7 +49,7 @@ export class WebApi {
     }
     if (this.fault.times <= 0) return undefined;
     this.fault.times--;
-    if (this.fault.kind === "rate-limit") this.#retryAt.set(lane, Date.now() + 1000);
+    if (this.fault.kind === "rate-limit") this.#retryAt.set(lane, Date.now() + this.fault.retryAfterSeconds * 1000);
     return this.fault.kind;
   }
 
