@@ -12,8 +12,14 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** The admin token is the lead's, and production takes both the lead and the on-call. */
-export async function start({ token, ...options } = {}) {
+const serveAlone = async (config) => ({ rig: await startRig(config) });
+
+/**
+ * The admin token is the lead's, and production takes both the lead and the on-call. A `setting` from settings.ts
+ * replaces the browser or the servers.
+ */
+export async function start({ token, setting, ...options } = {}) {
+  const { serve = serveAlone, launch = () => browser } = setting ?? {};
   const scene = await telegramScene();
   const { lead, oncall } = scene;
   const config = {
@@ -22,9 +28,9 @@ export async function start({ token, ...options } = {}) {
     people: { lead: { ids: [`telegram:${lead.id}`, "token:admin"] }, oncall: { ids: [`telegram:${oncall.id}`] } },
     rules: [{ name: "production", match: { command: "prod" }, approvers: ["lead", "oncall"], quorum: 2 }],
   };
-  const rig = await startRig(config);
-  const link = await newLink(rig, token);
-  const page = await openPage(browser, link, options);
+  const { rig, front = rig, pageOptions } = await serve(config);
+  const link = await newLink(front, token);
+  const page = await openPage(await launch(), link, { ...options, ...pageOptions });
   await page.getByText("Nothing is waiting").waitFor();
   return {
     ...scene,
