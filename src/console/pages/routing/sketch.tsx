@@ -30,7 +30,7 @@ export function SketchForm({ sketch, defaults, onChange }: SketchProps): ReactNo
   });
   const defaultOf = (name: "agentId" | "host"): { placeholder: string; hint: string } | undefined =>
     defaults && sketch.kind === "exec"
-      ? { placeholder: defaults[name], hint: `Left blank, it is ${defaults[name]}, as countersign exec would send.` }
+      ? { placeholder: defaults[name], hint: `If blank: ${defaults[name]}, as exec would send.` }
       : undefined;
   return (
     <section className="panel">
