@@ -4,8 +4,6 @@ export interface Toast {
   /** Good news goes away by itself. A warning stays until it is dismissed. */
   tone: "good" | "warn";
   text: string;
-  /** What it is about, such as a command. */
-  subject?: string;
 }
 
 export const toasts = cell<(Toast & { id: number })[]>([]);
@@ -21,7 +19,7 @@ export function toast(news: Toast): void {
   toasts.set([
     ...toasts
       .get()
-      .filter(({ tone }) => tone === "warn")
+      .filter(({ tone, text }) => tone === "warn" && text !== news.text)
       .slice(-2),
     { ...news, id },
   ]);

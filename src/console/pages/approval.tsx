@@ -10,7 +10,10 @@ import { Page } from "../parts/page.tsx";
 import { Code } from "../parts/shown.tsx";
 import { fullTime } from "../parts/time.tsx";
 import { RequestCard } from "../request/card.tsx";
+import { Deliveries } from "../request/deliveries.tsx";
+import { Outcome } from "../request/outcome.tsx";
 import { Timeline } from "../request/timeline.tsx";
+import { useScrollFloor } from "../request/use-scroll-floor.ts";
 
 /** The event stream says nothing of a refused attempt or a reminder. */
 const TIMELINE_EVERY_MS = 5000;
@@ -33,10 +36,13 @@ function Story({ record }: { record: ApprovalRecord }): ReactNode {
   });
   return (
     <>
-      <RequestCard record={record} />
+      <RequestCard record={record}>
+        {record.status !== "pending" && <Outcome record={record} />}
+        <Deliveries record={record} />
+      </RequestCard>
       <section className="panel">
         <h2>Timeline</h2>
-        <Loaded load={audit}>{({ items }) => <Timeline rows={items} />}</Loaded>
+        <Loaded load={audit}>{({ items }) => <Timeline rows={items} record={record} />}</Loaded>
       </section>
       <section className="panel">
         <h2>Details</h2>
@@ -48,6 +54,7 @@ function Story({ record }: { record: ApprovalRecord }): ReactNode {
 
 export function ApprovalPage({ id }: { id: string }): ReactNode {
   const load = useRecord(id);
+  useScrollFloor();
   const isUnknown = load.error instanceof ApiError && load.error.problem.status === 404;
   return (
     <Page title="Request" lead={load.value && `Raised ${fullTime(load.value.createdAt)}.`}>
@@ -57,7 +64,10 @@ export function ApprovalPage({ id }: { id: string }): ReactNode {
           <a href="#/history">Search the history</a>
         </Empty>
       ) : (
-        <Loaded load={load}>{(record) => <Story record={record} />}</Loaded>
+        // An error above a card that is already shown would move its buttons. The shell reports a lost connection.
+        <Loaded load={load.value ? { ...load, error: undefined } : load}>
+          {(record) => <Story record={record} />}
+        </Loaded>
       )}
     </Page>
   );

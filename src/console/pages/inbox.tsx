@@ -1,17 +1,31 @@
 import { type ReactNode, useState } from "react";
 import type { ApprovalRecord } from "../../client/api.ts";
 import { useFeed } from "../data/feed.ts";
+import { useLoad } from "../data/use-load.ts";
 import { Empty } from "../parts/empty.tsx";
 import { Loading } from "../parts/loaded.tsx";
 import { Page } from "../parts/page.tsx";
 import { RequestCard } from "../request/card.tsx";
-import { RequestRows } from "../request/rows.tsx";
+import { DeliverySummary } from "../request/deliveries.tsx";
+import { type Card, useCards } from "../request/use-cards.ts";
+import { useScrollFloor } from "../request/use-scroll-floor.ts";
 
 const CARDS_AT_ONCE = 25;
 
-function Pending({ records }: { records: ApprovalRecord[] }): ReactNode {
+function InboxCard({ record: lastSeen, hasEnded }: Card): ReactNode {
+  const isOutdated = hasEnded && lastSeen.status === "pending";
+  const { value } = useLoad<ApprovalRecord>(isOutdated ? `v1/approvals/${lastSeen.id}` : null);
+  const record = (isOutdated && value) || lastSeen;
+  return (
+    <RequestCard record={record} isGone={isOutdated && !value}>
+      <DeliverySummary record={record} />
+    </RequestCard>
+  );
+}
+
+function Cards({ cards }: { cards: Card[] }): ReactNode {
   const [limit, setLimit] = useState(CARDS_AT_ONCE);
-  if (records.length === 0) {
+  if (cards.length === 0) {
     return (
       <Empty icon="check" title="Nothing is waiting">
         <p>A request appears here as soon as it is raised. To try one:</p>
@@ -19,33 +33,47 @@ function Pending({ records }: { records: ApprovalRecord[] }): ReactNode {
       </Empty>
     );
   }
+  // Ended cards do not count towards the limit, so they never hide a pending one.
+  const more = cards.filter(({ hasEnded }) => !hasEnded).slice(limit);
   return (
     <>
-      {records.slice(0, limit).map((record) => (
-        <RequestCard key={record.id} record={record} />
+      {cards.slice(0, more[0] && cards.indexOf(more[0])).map((card) => (
+        <InboxCard key={card.record.id} {...card} />
       ))}
-      {records.length > limit && (
+      {more.length > 0 && (
         <button type="button" onClick={() => setLimit(limit + CARDS_AT_ONCE)}>
-          Show newer requests ({records.length - limit} more)
+          Show newer requests ({more.length} more)
         </button>
       )}
     </>
   );
 }
 
+function describeWaiting(waiting: number, ended: number): string {
+  if (waiting === 0) return ended > 0 ? "Nothing is waiting." : "Requests that need an answer.";
+  return waiting === 1 ? "1 request is waiting." : `${waiting} requests are waiting, oldest first.`;
+}
+
 export function InboxPage(): ReactNode {
-  const { pending, ended } = useFeed();
-  const count = pending?.length ?? 0;
-  const waiting = count === 1 ? "1 request is waiting." : `${count} requests are waiting, oldest first.`;
-  return (
-    <Page title="Inbox" lead={<span aria-live="polite">{count > 0 ? waiting : "Requests that need an answer."}</span>}>
-      {pending ? <Pending records={pending} /> : <Loading />}
-      {ended.length > 0 && (
-        <section>
-          <h2>Just ended</h2>
-          <RequestRows records={ended} />
-        </section>
+  const { pending } = useFeed();
+  const { cards, clearEnded } = useCards();
+  useScrollFloor();
+  const ended = cards.filter(({ hasEnded }) => hasEnded).length;
+  const lead = (
+    <>
+      <span className="one-line" aria-live="polite">
+        {describeWaiting(cards.length - ended, ended)}
+      </span>
+      {ended > 0 && (
+        <button type="button" className="page-action" onClick={clearEnded}>
+          Clear {ended} ended
+        </button>
       )}
+    </>
+  );
+  return (
+    <Page title="Inbox" lead={lead}>
+      {pending ? <Cards cards={cards} /> : <Loading />}
     </Page>
   );
 }

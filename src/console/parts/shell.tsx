@@ -51,6 +51,14 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <header className="rail">
         <Brand />
         <Navigation />
+        <div className="notices">
+          {connection === "lost" && (
+            <Callout tone="warn" isAlert>
+              <p>The connection to the server is lost. Reconnecting…</p>
+            </Callout>
+          )}
+          <Toasts />
+        </div>
         <div className="who">
           <span title={`Signed in as the token ${name}`}>{person ?? name}</span>
           <button type="button" className="quiet" onClick={signOut}>
@@ -59,13 +67,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </div>
       </header>
       <main>
-        {connection === "lost" && (
-          <Callout tone="warn" isAlert>
-            <p>The connection to the server is lost, so this may be out of date. Reconnecting…</p>
-          </Callout>
-        )}
         <Boundary key={page}>{children}</Boundary>
-        <Toasts />
       </main>
     </div>
   );

@@ -5,12 +5,11 @@ import { Icon } from "./icon.tsx";
 export function Toasts(): ReactNode {
   return (
     <div className="toasts" role="status">
-      {toasts.use().map(({ id, tone, text, subject }) => (
+      {toasts.use().map(({ id, tone, text }) => (
         <div key={id} className={`toast ${tone}`}>
           <Icon name={tone === "good" ? "check" : "alert"} />
           <div>
             <p>{text}</p>
-            {subject && <code className="muted">{subject}</code>}
           </div>
           <button type="button" className="quiet" aria-label="Dismiss" onClick={() => dismiss(id)}>
             <Icon name="cross" />

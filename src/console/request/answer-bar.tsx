@@ -1,29 +1,26 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
 import { ruleAdmits } from "../../access/approvers.ts";
 import { LABELS } from "../../cards/wording.ts";
 import type { ApprovalRecord, Decision } from "../../client/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { useSession } from "../data/session.ts";
-import { useAction } from "../data/use-action.ts";
-import { sendAnswer } from "./answer.ts";
-import { ReasonForm } from "./reason-form.tsx";
+import { sendAnswer, useAttempt } from "./answer.ts";
+import { noticeOf } from "./notice.ts";
+import { LONGEST_REASON, ReasonForm } from "./reason-form.tsx";
 import { awaitsSource, ownVote } from "./standing.ts";
-import { useSteady } from "./use-steady.ts";
 
 const STYLES: Readonly<Record<Decision, string>> = { "allow-once": "primary", "allow-always": "", deny: "danger" };
+const NEW_FOR_MS = 500;
 
 /** What this session can still say, and why that is not everything. The server judges again. */
 function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: Decision[]; note?: string } {
-  const { rule, allowedDecisions } = record;
-  if (awaitsSource(record)) return { decisions: [], note: "Answered. Waiting for the gateway to confirm." };
+  const { status, rule, allowedDecisions } = record;
+  if (status !== "pending" || awaitsSource(record)) return { decisions: [] };
   if (!session.mayDecide) return { decisions: [], note: "This token can read, but not answer." };
 
   const admitted = allowedDecisions.filter((decision) => ruleAdmits(rule, session.person, decision));
   const vote = ownVote(record, session);
-  if (vote) {
-    const weaker = admitted.filter((decision) => decision !== "allow-always" && decision !== vote.decision);
-    return { decisions: weaker, note: "Your answer is counted. It now needs someone else." };
-  }
+  if (vote) return { decisions: admitted.filter((each) => each !== "allow-always" && each !== vote.decision) };
   if (admitted.length === allowedDecisions.length) return { decisions: admitted };
   const note = session.person
     ? `The rule ${rule?.name} does not list ${session.person}.`
@@ -31,51 +28,80 @@ function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: 
   return { decisions: admitted, note };
 }
 
-export function AnswerBar({ record, isWhole }: { record: ApprovalRecord; isWhole: boolean }): ReactNode {
+/** True at first. A press in that time was aimed at whatever was there before, such as a row of the history. */
+function useIsNew(): boolean {
+  const [isNew, setNew] = useState(true);
+  useEffect(() => {
+    const timer = setTimeout(() => setNew(false), NEW_FOR_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return isNew;
+}
+
+interface AnswerBarProps {
+  record: ApprovalRecord;
+  /** None of the request is folded away. */
+  isWhole: boolean;
+  /** It is no longer pending, but how it ended is not known yet. */
+  isGone: boolean;
+}
+
+/** Every button keeps its place whatever happens, and the notice has a space of its own. */
+export function AnswerBar({ record, isWhole, isGone }: AnswerBarProps): ReactNode {
   const session = useSession();
-  const bar = useRef<HTMLDivElement>(null);
-  const { isBusy, run } = useAction();
+  const attempt = useAttempt(record.id);
+  const isNew = useIsNew();
   const [isExplaining, setExplaining] = useState(false);
   const [reason, setReason] = useState("");
-  const { decisions, note } = choicesFor(record, session);
-  const isSteady = useSteady(bar, decisions.join());
-  const send = (decision: Decision): void => {
-    const answer = decision === "deny" && isExplaining ? { decision, reason } : { decision };
-    run(() => sendAnswer(record, answer, session));
-  };
+  const { decisions, note } = isGone ? { decisions: [], note: "No longer pending." } : choicesFor(record, session);
+  const isOpen = decisions.length > 0;
+  const isSending = attempt?.state === "sending";
   const isUnread = (decision: Decision): boolean => !isWhole && decision !== "deny";
-  const remark = note ?? (decisions.some(isUnread) && "Show all of it before you allow it.");
+  const isOverlong = (decision: Decision): boolean =>
+    decision === "deny" && isExplaining && reason.length > LONGEST_REASON;
+  const hint = note ?? (decisions.some(isUnread) ? "Show all of it before you allow it." : "");
+  const [text, tone] = (!isGone && noticeOf(record, attempt, session)) || [hint, "plain"];
+
+  const send = (decision: Decision): void => {
+    void sendAnswer(record.id, decision === "deny" && isExplaining ? { decision, reason } : { decision });
+  };
+  const press = (decision: Decision, { detail: clicks }: MouseEvent): void => {
+    // A key press counts no clicks, and cannot miss.
+    if (!isNew || clicks === 0) send(decision);
+  };
 
   return (
-    <div ref={bar} className="answer" aria-busy={isBusy}>
-      {decisions.length > 0 && (
-        <div className="buttons">
-          {decisions.map((decision) => (
+    <>
+      <div className={isOpen ? "answer" : "answer closed"}>
+        {session.mayDecide && (
+          <div className="buttons" aria-busy={isSending}>
+            {record.allowedDecisions.map((decision) => (
+              <button
+                key={decision}
+                type="button"
+                className={STYLES[decision]}
+                disabled={!decisions.includes(decision) || isUnread(decision) || isOverlong(decision)}
+                aria-disabled={isNew || isSending}
+                onClick={(event) => press(decision, event)}
+              >
+                {LABELS[decision]}
+              </button>
+            ))}
             <button
-              key={decision}
               type="button"
-              className={STYLES[decision]}
-              disabled={isUnread(decision)}
-              aria-disabled={!isSteady || isBusy}
-              onClick={() => isSteady && send(decision)}
+              className="quiet"
+              aria-expanded={isExplaining}
+              onClick={() => setExplaining(!isExplaining)}
             >
-              {LABELS[decision]}
+              Deny with a reason…
             </button>
-          ))}
-          <button
-            type="button"
-            className="quiet"
-            aria-expanded={isExplaining}
-            onClick={() => setExplaining(!isExplaining)}
-          >
-            Deny with a reason…
-          </button>
+          </div>
+        )}
+        <div className="notice" role="status">
+          <p className={tone}>{text}</p>
         </div>
-      )}
-      {isExplaining && decisions.length > 0 && (
-        <ReasonForm reason={reason} onChange={setReason} onDeny={() => send("deny")} />
-      )}
-      {remark && <p className="muted">{remark}</p>}
-    </div>
+      </div>
+      {isExplaining && <ReasonForm reason={reason} isOpen={isOpen} onChange={setReason} onDeny={() => send("deny")} />}
+    </>
   );
 }

@@ -1,55 +1,64 @@
-import { summaryOf } from "../../cards/content.ts";
 import type { ApprovalRecord, Decision } from "../../client/api.ts";
 import { ApiError } from "../../client/errors.ts";
-import type { SessionView } from "../../server/console/protocol.ts";
 import { call } from "../data/api.ts";
+import { cell } from "../data/cell.ts";
 import { learn } from "../data/feed.ts";
-import { type Toast, toast } from "../data/toast.ts";
-import { allowsOf, awaitsSource, describeOutcome, ownVote, quorumOf } from "./standing.ts";
+import { sessionKey } from "../data/session.ts";
 
-interface Answer {
+const RETRY_MS = 2000;
+
+export interface Answer {
   decision: Decision;
   reason?: string;
 }
 
-const good = (text: string): Toast => ({ tone: "good", text });
-const warn = (text: string): Toast => ({ tone: "warn", text });
+type Progress =
+  | { state: "sending" }
+  /** No reply came, and the record cannot be read yet. */
+  | { state: "unknown" }
+  /** The record has been read since, and shows what came of the answer. */
+  | { state: "done" }
+  | { state: "refused"; message: string };
 
-/** What came of an answer, going by the record alone. */
-function newsIn(record: ApprovalRecord, decision: Decision, session: SessionView): Toast {
-  const isCounted = ownVote(record, session)?.decision === decision;
-  if (record.status !== "pending") {
-    const isAsAnswered = isCounted && record.status === (decision === "deny" ? "denied" : "allowed");
-    const outcome = describeOutcome(record);
-    return isAsAnswered ? good(`${outcome}.`) : warn(`Your answer did not decide this. ${outcome}.`);
-  }
-  if (!isCounted) return warn("Your answer was not recorded. The request is still pending.");
-  if (awaitsSource(record)) return good("Your answer is on its way to the gateway.");
-  return good(`Your answer is counted: ${allowsOf(record).length} of ${quorumOf(record)}.`);
-}
+/** The last answer to a request that was sent from this tab. */
+export type Attempt = { answer: Answer } & Progress;
 
-/** A call with no reply may still have been carried out, or beaten by another's. Only the record knows. */
-async function recordAfter(path: string, answer: Answer): Promise<ApprovalRecord> {
-  try {
-    return await call("POST", `${path}/decision`, answer);
-  } catch (error) {
-    if (!(error instanceof ApiError) || error.problem.status >= 500) {
-      return call<ApprovalRecord>("GET", path).catch(() => {
-        throw new Error("No reply came, so your answer may not have been recorded. Check once the server is back");
-      });
+const attempts = cell<Readonly<Record<string, Attempt>>>({});
+/** The next person to sign in must not see these. */
+const keyOf = (id: string): string => `${sessionKey.get()} ${id}`;
+
+export const useAttempt = (id: string): Attempt | undefined => attempts.use()[keyOf(id)];
+
+const isRefusal = (error: unknown): error is ApiError => error instanceof ApiError && error.problem.status < 500;
+
+/** Does nothing while an earlier answer is being sent, so a double press acts once. */
+export async function sendAnswer(id: string, answer: Answer): Promise<void> {
+  const key = keyOf(id);
+  if (attempts.get()[key]?.state === "sending") return;
+  const report = (progress: Progress): void => attempts.set({ ...attempts.get(), [key]: { answer, ...progress } });
+  const isCurrent = (): boolean => key === keyOf(id) && attempts.get()[key]?.answer === answer;
+
+  /** False if the server gave no reply. */
+  const settle = async (reply: Promise<ApprovalRecord>): Promise<boolean> => {
+    const result = await reply.catch((error: unknown) =>
+      isRefusal(error) ? (error.problem.approval ?? error) : undefined,
+    );
+    if (!isCurrent()) return true;
+    if (!result) return false;
+    if (result instanceof ApiError) {
+      report({ state: "refused", message: result.message });
+    } else {
+      learn(result);
+      report({ state: "done" });
     }
-    if (error.problem.approval) return error.problem.approval;
-    throw error;
-  }
-}
+    return true;
+  };
 
-export async function sendAnswer({ id, request }: ApprovalRecord, answer: Answer, session: SessionView): Promise<void> {
-  const subject = summaryOf(request);
-  try {
-    const record = await recordAfter(`v1/approvals/${id}`, answer);
-    learn(record);
-    toast({ ...newsIn(record, answer.decision, session), subject });
-  } catch (error) {
-    toast({ ...warn(`${(error as Error).message}.`), subject });
+  report({ state: "sending" });
+  if (await settle(call("POST", `v1/approvals/${id}/decision`, answer))) return;
+  // A call with no reply may still have been carried out. It is never sent again unasked: the record tells.
+  while (!(await settle(call("GET", `v1/approvals/${id}`)))) {
+    report({ state: "unknown" });
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }

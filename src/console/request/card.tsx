@@ -1,11 +1,11 @@
 import { type ReactNode, useId, useState } from "react";
 import type { ApprovalRecord } from "../../client/api.ts";
+import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Countdown } from "../parts/time.tsx";
 import { AnswerBar } from "./answer-bar.tsx";
 import { Content, excessOf } from "./content.tsx";
-import { Deliveries } from "./deliveries.tsx";
-import { Outcome, StatusBadge } from "./outcome.tsx";
+import { StatusBadge } from "./outcome.tsx";
 import { Votes } from "./votes.tsx";
 
 const HEADINGS = {
@@ -13,36 +13,59 @@ const HEADINGS = {
   plugin: { icon: "tool", pending: "Allow this tool?", ended: "Tool call" },
 } as const;
 
-/** The buttons come after the text, and nothing scrolls by itself, so the way to them leads past all of it. */
-export function RequestCard({ record }: { record: ApprovalRecord }): ReactNode {
+interface RequestCardProps {
+  record: ApprovalRecord;
+  /** It is no longer pending, but how it ended is not known yet. */
+  isGone?: boolean;
+  /** What follows the buttons. */
+  children: ReactNode;
+}
+
+/**
+ * The buttons come after the text, and nothing scrolls by itself, so the way to them leads past all of it.
+ * No change to the record may change the card's height: the buttons below it would move under someone's finger.
+ */
+export function RequestCard({ record, isGone = false, children }: RequestCardProps): ReactNode {
   const { id, shortId, kind, status, expiresAt, request } = record;
-  const [isUnfolded, setUnfolded] = useState(false);
-  const excess = isUnfolded ? undefined : excessOf(request);
   const isPending = status === "pending";
+  const [wasPending] = useState(isPending);
+  const [isUnfolded, setUnfolded] = useState(false);
+  const excess = excessOf(request);
+  const isWhole = !excess || isUnfolded;
+  const isCritical = request.kind === "plugin" && request.severity === "critical";
   const heading = useId();
+  const classes = ["panel request", isCritical && "critical", wasPending && (isGone || !isPending) && "ended"];
   return (
-    <article className="panel request" aria-labelledby={heading}>
+    <article className={classes.filter(Boolean).join(" ")} aria-labelledby={heading} data-id={id}>
       <header>
         <Icon name={HEADINGS[kind].icon} />
         <h2 id={heading}>
-          {HEADINGS[kind][isPending ? "pending" : "ended"]}{" "}
+          {isCritical && (
+            <Badge tone="bad">
+              <Icon name="alert" />
+              Critical
+            </Badge>
+          )}{" "}
+          {HEADINGS[kind][wasPending ? "pending" : "ended"]}{" "}
           <a className="id" href={`#/history/${id}`} title="Its timeline">
             {shortId}
           </a>
         </h2>
-        {isPending ? <Countdown until={expiresAt} /> : <StatusBadge status={status} />}
+        <div className="state">
+          {isPending ? !isGone && <Countdown until={expiresAt} /> : <StatusBadge status={status} />}
+        </div>
       </header>
-      <div className={excess ? "content folded" : "content"}>
+      <div className={isWhole ? "content" : "content folded"}>
         <Content record={record} />
       </div>
       {excess && (
-        <button type="button" onClick={() => setUnfolded(true)}>
-          Show all {excess}
+        <button type="button" className="unfold" aria-disabled={isUnfolded} onClick={() => setUnfolded(true)}>
+          {isUnfolded ? "Showing" : "Show"} all {excess}
         </button>
       )}
       <Votes record={record} />
-      {isPending ? <AnswerBar record={record} isWhole={!excess} /> : <Outcome record={record} />}
-      <Deliveries record={record} />
+      {wasPending && <AnswerBar record={record} isWhole={isWhole} isGone={isGone} />}
+      {children}
     </article>
   );
 }

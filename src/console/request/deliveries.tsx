@@ -60,15 +60,55 @@ function NotTaken({ id }: { id: string }): ReactNode {
   );
 }
 
-/** Where each card went, and why none went elsewhere. */
-export function Deliveries({ record: { id, deliveries } }: { record: ApprovalRecord }): ReactNode {
+function WhyNot({ record: { id, deliveries } }: { record: ApprovalRecord }): ReactNode {
   const [isOpen, setOpen] = useState(deliveries.length === 0);
   return (
+    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{deliveries.length > 0 ? "Why not elsewhere?" : "No card was sent. Why?"}</summary>
+      {isOpen && <NotTaken id={id} />}
+    </details>
+  );
+}
+
+/** Where each card went, and why none went elsewhere. */
+export function Deliveries({ record }: { record: ApprovalRecord }): ReactNode {
+  return (
     <footer>
-      {deliveries.length > 0 && <DeliveryList deliveries={deliveries} />}
-      <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary>{deliveries.length > 0 ? "Why not elsewhere?" : "No card was sent. Why?"}</summary>
-        {isOpen && <NotTaken id={id} />}
+      {record.deliveries.length > 0 && <DeliveryList deliveries={record.deliveries} />}
+      <WhyNot record={record} />
+    </footer>
+  );
+}
+
+/** Such as "1 card failed, 2 posted". The worst comes first, since a narrow screen may cut the line. */
+function countCards(deliveries: DeliveryRecord[]): [text: string, tone: Tone] {
+  const count = (...states: DeliveryRecord["state"][]): number =>
+    deliveries.filter(({ role, state }) => role === "card" && states.includes(state)).length;
+  const counts: [number, string, Tone][] = [
+    [count("failed"), "failed", "bad"],
+    [count("queued"), "on the way", "warn"],
+    [count("posted", "closed"), "posted", "plain"],
+  ];
+  const [first, ...rest] = counts.filter(([number]) => number > 0);
+  if (!first) return ["No card was sent", "plain"];
+  const [number, words, tone] = first;
+  const others = rest.map(([number, words]) => `, ${number} ${words}`).join("");
+  return [`${number} ${number === 1 ? "card" : "cards"} ${words}${others}`, tone];
+}
+
+/** The same on one line, which opens into a box of fixed height, so that no delivery moves the cards below. */
+export function DeliverySummary({ record }: { record: ApprovalRecord }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const [text, tone] = countCards(record.deliveries);
+  return (
+    <footer>
+      <details className="delivery-summary" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary className={tone}>{text}</summary>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard */}
+        <div tabIndex={0}>
+          {record.deliveries.length > 0 && <DeliveryList deliveries={record.deliveries} />}
+          {isOpen && <NotTaken id={record.id} />}
+        </div>
       </details>
     </footer>
   );

@@ -17,7 +17,14 @@ export function Outcome({ record }: { record: ApprovalRecord }): ReactNode {
     <Facts
       facts={[
         ["Outcome", describeOutcome(record)],
-        ["Reason", reason && <Shown text={reason} />],
+        [
+          "Reason",
+          reason && (
+            <span className="lines">
+              <Shown text={reason} multiline />
+            </span>
+          ),
+        ],
         ["Run", run && describeRun(run, 4096)],
       ]}
     />

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import type { AuditType } from "../../audit/chain.ts";
 import { DECIDED, describeRun, LABELS } from "../../cards/wording.ts";
-import type { AuditRecord, Decision, Run, Status, Trouble } from "../../client/api.ts";
+import type { ApprovalRecord, AuditRecord, Decision, Run, Status, Trouble } from "../../client/api.ts";
 import type { Tone } from "../parts/badge.tsx";
 import { Shown } from "../parts/shown.tsx";
 import { fullTime } from "../parts/time.tsx";
 import { TroubleText } from "../parts/trouble.tsx";
-import { STATUSES } from "./standing.ts";
+import { decidersOf, describeDeciders, STATUSES } from "./standing.ts";
 
 /** What the rows of one approval may hold. */
 interface Detail extends Partial<Trouble> {
@@ -49,9 +49,12 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],
 };
 
-function Step({ type, at, actor, place, detail: stored }: AuditRecord): ReactNode {
+function Step({ row, record }: { row: AuditRecord; record: ApprovalRecord }): ReactNode {
+  const { type, at, actor, place, detail: stored } = row;
   const detail = stored as unknown as Detail;
   const [words, tone] = STEPS[type as AuditType]?.(detail) ?? [type, "plain"];
+  // The row names only the last to answer.
+  const isJoint = type === "resolved" && detail.status === "allowed" && decidersOf(record).length > 1;
   return (
     <li className={tone}>
       <time dateTime={at}>{fullTime(at)}</time>
@@ -60,11 +63,11 @@ function Step({ type, at, actor, place, detail: stored }: AuditRecord): ReactNod
           <Shown text={words} />
         </p>
         <p className="muted">
-          <Shown text={[actor, place].filter(Boolean).join(" · ")} />
+          <Shown text={isJoint ? describeDeciders(record) : [actor, place].filter(Boolean).join(" · ")} />
         </p>
         {type === "answered" && detail.reason && (
-          <q>
-            <Shown text={detail.reason} />
+          <q className="lines">
+            <Shown text={detail.reason} multiline />
           </q>
         )}
         {detail.cause && <TroubleText cause={detail.cause} mend={detail.mend} />}
@@ -73,11 +76,11 @@ function Step({ type, at, actor, place, detail: stored }: AuditRecord): ReactNod
   );
 }
 
-export function Timeline({ rows }: { rows: AuditRecord[] }): ReactNode {
+export function Timeline({ rows, record }: { rows: AuditRecord[]; record: ApprovalRecord }): ReactNode {
   return (
     <ol className="timeline">
       {rows.map((row) => (
-        <Step key={row.seq} {...row} />
+        <Step key={row.seq} row={row} record={record} />
       ))}
     </ol>
   );

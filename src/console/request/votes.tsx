@@ -1,15 +1,33 @@
 import type { ReactNode } from "react";
 import { describeActor, LABELS } from "../../cards/wording.ts";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord, Vote } from "../../client/api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { allowsOf, quorumOf } from "./standing.ts";
+
+/** A place for one vote, which is as wide empty as filled. Without a `name`, any approver may fill it. */
+function Seat({ name, vote, isPending }: { name?: string; vote: Vote | undefined; isPending: boolean }): ReactNode {
+  const voter = name ?? (vote ? (vote.person ?? describeActor(vote.actor)) : "anyone");
+  return (
+    <Badge tone={vote && (vote.decision === "deny" ? "bad" : "good")}>
+      <span className={name ? "voter" : "voter unnamed"} title={voter}>
+        {voter}:
+      </span>{" "}
+      <span className="choice">
+        {vote ? LABELS[vote.decision].toLowerCase() : `no answer${isPending ? " yet" : ""}`}
+      </span>
+    </Badge>
+  );
+}
 
 /** The rule that applies, how far its quorum has come, and who has yet to answer. */
 export function Votes({ record }: { record: ApprovalRecord }): ReactNode {
   const { rule, votes, status } = record;
   if (!rule) return null;
-  const silent = rule.approvers?.filter((name) => votes.every(({ person }) => person !== name)) ?? [];
+  const isPending = status === "pending";
+  const seats = rule.approvers
+    ? rule.approvers.map((name) => ({ name, vote: votes.find(({ person }) => person === name) }))
+    : Array.from({ length: rule.quorum > 1 ? rule.quorum : 0 }, (_, index) => ({ vote: votes[index] }));
   return (
     <div className="votes">
       <Icon name="people" />
@@ -21,12 +39,9 @@ export function Votes({ record }: { record: ApprovalRecord }): ReactNode {
           {allowsOf(record).length} of {quorumOf(record)} approvals
         </strong>
       )}
-      {votes.map(({ person, actor, decision }) => (
-        <Badge key={`${actor.channel}:${actor.id}`} tone={decision === "deny" ? "bad" : "good"}>
-          {person ?? describeActor(actor)}: {LABELS[decision].toLowerCase()}
-        </Badge>
+      {seats.map((seat, index) => (
+        <Seat key={index} {...seat} isPending={isPending} />
       ))}
-      {status === "pending" && silent.map((name) => <Badge key={name}>{name}: no answer yet</Badge>)}
     </div>
   );
 }

@@ -1,42 +1,188 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { DESKTOP, PHONE } from "../../console/chromium.ts";
+import { cutOff } from "./outage.ts";
 import { start } from "./rig.ts";
 
-/** Lets the buttons settle, and then stops the page's clock, so that they cannot settle again. */
-async function freeze(page) {
-  for (const each of await page.getByRole("button", { name: "Allow once" }).all()) await each.click({ trial: true });
-  await page.clock.pauseAt(Date.now() + 10_000);
+const ALLOW = { name: "Allow once" };
+
+async function centreOf(locator) {
+  const { x, y, width, height } = await locator.boundingBox();
+  return [x + width / 2, y + height / 2];
 }
 
-test.each([
-  ["the next one, which slides up", 0],
-  ["the one before, as the page gets shorter", 2],
-])("a press meant for a request that has just ended does not allow %s", async (_, place) => {
-  const { rig, page, button, shown } = await start({ viewport: { width: 1280, height: 500 } });
-  await page.clock.install();
-  const records = [await rig.raise(), await rig.raise({ command: "rm -rf build" }), await rig.raise()];
-  await shown("3 requests are waiting");
-  await freeze(page);
-  await page.evaluate("scrollTo(0, document.documentElement.scrollHeight)");
+/** Waits until the page has handled the end of the scroll. */
+const scrollBy = (page, pixels) =>
+  page.evaluate(
+    (top) =>
+      new Promise((resolve) => {
+        addEventListener("scrollend", () => requestAnimationFrame(resolve), { once: true });
+        window.scrollBy({ top });
+      }),
+    pixels,
+  );
 
-  await rig.agent.withdraw(records[place].id);
-  await shown("Just ended");
-  const neighbour = page.getByRole("article").filter({ hasText: "rm -rf build" });
-  await neighbour.locator(button("Allow once")).click({ force: true });
-  await page.clock.resume();
-  await neighbour.locator(button("Deny")).click();
-  await expect.poll(() => rig.status(records[1])).toBe("denied");
+/** Where every button that answers stands on the screen, whether or not it is still offered. */
+const places = (page) =>
+  page
+    .locator(".answer button")
+    .evaluateAll((all) => all.map((each) => each.getBoundingClientRect()).map(({ x, y }) => [x, y].map(Math.round)));
+
+describe.each([
+  ["a phone", { viewport: PHONE, hasTouch: true, isMobile: true }],
+  ["a desktop", { viewport: DESKTOP }],
+])("on %s", (_, options) => {
+  async function open(requests) {
+    const scene = await start(options);
+    const { rig, page } = scene;
+    const records = [];
+    for (const request of requests) records.push(await rig.raise(request));
+    const cardOf = ({ shortId }) => page.getByRole("article").filter({ hasText: shortId });
+    const ready = () => expect.poll(() => page.locator(".answer [aria-disabled=true]").count()).toBe(0);
+    await cardOf(records.at(-1)).waitFor();
+    await ready();
+    const sent = [];
+    page.on("request", (request) => sent.push(...(/([^/]+)\/decision$/.exec(request.url())?.slice(1) ?? [])));
+    const tap = (point) => (options.hasTouch ? page.touchscreen.tap(...point) : page.mouse.click(...point));
+    return { ...scene, records, cardOf, ready, sent, tap };
+  }
+
+  /** Eight requests, with the fourth as the top card, its top edge just above the screen. */
+  async function openAtFourth(fourth = {}) {
+    const requests = Array.from({ length: 8 }, (_, n) => ({ command: `job ${n}`, ...(n === 3 && fourth) }));
+    const scene = await open(requests);
+    const { page, records, cardOf } = scene;
+    const top = cardOf(records[3]);
+    await scrollBy(page, (await top.boundingBox()).y + 4);
+    const point = await centreOf(top.getByRole("button", ALLOW));
+    return { ...scene, top, point, before: await places(page) };
+  }
+
+  test("a double tap answers one request, however slow it is", async () => {
+    const { rig, page, records, top, point, before, sent, tap } = await openAtFourth();
+    await tap(point);
+    await tap(point);
+    await top.getByText("Allowed once by admin").waitFor();
+    await tap(point);
+    expect(await places(page)).toEqual(before);
+    expect(sent).toEqual([records[3].id]);
+    expect((await rig.ops.list({ status: "pending" })).items).toHaveLength(7);
+  });
+
+  test.each([
+    ["expires", { timeoutMs: 6000 }, () => {}, "Expired unanswered"],
+    ["is answered by someone else", {}, (rig, { id }) => rig.ops.decide(id, "deny"), "Denied by ops"],
+  ])("a press just as a request %s answers no other, and the next press counts", async (_, fourth, end, outcome) => {
+    const { rig, page, records, cardOf, top, point, before, sent, tap } = await openAtFourth(fourth);
+    const next = await centreOf(cardOf(records[4]).getByRole("button", ALLOW));
+    await end(rig, records[3]);
+    await top.getByText(outcome).waitFor();
+    await tap(point);
+    await tap(next);
+    await expect.poll(() => rig.status(records[4])).toBe("allowed");
+    expect(sent).toEqual([records[4].id]);
+    expect(await places(page)).toEqual(before);
+  });
+
+  test("no vote, delivery, new request or reconnect moves a button", async () => {
+    const scene = await openAtFourth({ command: "kubectl delete ns prod" });
+    const { rig, page, fake, bot, oncall, dm, card, press, records, cardOf, top, point, before, tap } = scene;
+    const expectStill = async () => expect((await places(page)).slice(0, before.length)).toEqual(before);
+    await tap(point);
+    await top.getByText("Your answer is counted: 1 of 2").waitFor();
+    await expectStill();
+    await tap(point);
+    await press(oncall, await card(dm(oncall), records[3]), "allow-once");
+    await top.getByText("Allowed once by").waitFor();
+    await expectStill();
+
+    fake.refuse(bot, dm(oncall), "Forbidden: bot was blocked by the user");
+    const late = cardOf(await rig.raise());
+    const { height } = await late.boundingBox();
+    await late.getByText("1 card failed, 1 posted").waitFor();
+    expect((await late.boundingBox()).height).toBe(height);
+    await expectStill();
+
+    const reconnect = await cutOff(scene);
+    await expectStill();
+    for (const { id } of [...records.slice(0, 3), ...records.slice(4)]) await rig.ops.decide(id, "deny");
+    await reconnect();
+    await expect.poll(() => page.getByText("Denied by ops").count()).toBe(7);
+    await expectStill();
+  });
+
+  test("opening and closing a reason form at the end of the page leaves its buttons in place", async () => {
+    const { page, records, cardOf, tap } = await open([{}, {}, {}, {}, {}]);
+    const toggle = cardOf(records[4]).getByRole("button", { name: "Deny with a reason…" });
+    const { y, height } = await toggle.boundingBox();
+    await scrollBy(page, y + height + 80 - options.viewport.height);
+    const atEdge = await places(page);
+    await tap(await centreOf(toggle));
+    await page.getByLabel("Reason").waitFor();
+    expect(await places(page)).toEqual(atEdge);
+
+    await scrollBy(page, 5000);
+    const atEnd = await places(page);
+    await tap(await centreOf(toggle));
+    await page.getByLabel("Reason").waitFor({ state: "detached" });
+    expect(await places(page)).toEqual(atEnd);
+  });
+
+  test("nothing moves on a request's own page", async () => {
+    const scene = await open([{ command: "kubectl delete ns prod" }]);
+    const { rig, page, oncall, dm, card, press, records, ready, shown } = scene;
+    await page.getByRole("link", { name: records[0].shortId }).click();
+    await shown("Requested, under the rule");
+    await ready();
+    const before = await places(page);
+    await press(oncall, await card(dm(oncall), records[0]), "allow-once");
+    await shown("1 of 2 approvals");
+    expect(await places(page)).toEqual(before);
+
+    const reconnect = await cutOff(scene);
+    await shown("The server cannot be reached");
+    expect(await places(page)).toEqual(before);
+    await rig.agent.withdraw(records[0].id);
+    await reconnect();
+    await page.locator(".notice").getByText("Withdrawn").waitFor();
+    expect(await places(page)).toEqual(before);
+  });
+
+  test("an ended card goes once it is scrolled out of sight, and what is on the screen stays put", async () => {
+    const { rig, page, records, cardOf, top } = await openAtFourth();
+    await page.evaluate("document.documentElement.style.overflowAnchor = 'none'");
+    for (const place of [0, 3]) await rig.ops.decide(records[place].id, "deny");
+    await top.getByText("Denied by ops").waitFor();
+    const { y } = await top.boundingBox();
+    await scrollBy(page, 20);
+    expect(await cardOf(records[0]).count()).toBe(0);
+    expect(Math.abs((await top.boundingBox()).y - (y - 20))).toBeLessThan(1);
+  });
 });
 
-test("a second press after a vote does not land on Deny, which has taken the button's place", async () => {
-  const { rig, page, oncall, dm, card, press, button, shown } = await start();
+test("ended cards are cleared on request, or by themselves once none has been pending for a while", async () => {
+  const { rig, page, button, shown } = await start();
   await page.clock.install();
-  const record = await rig.raise({ command: "kubectl delete ns prod" });
-  await shown("0 of 2 approvals");
-  await freeze(page);
+  const records = [await rig.raise(), await rig.raise({ command: "npm publish" })];
+  await shown("npm publish");
+  await rig.ops.decide(records[0].id, "deny");
+  await shown("Denied by ops");
+  await page.clock.fastForward(31_000);
+  await button("Clear 1 ended").click();
+  expect(await page.locator("article pre").allTextContents()).toEqual(["npm publish"]);
 
-  await button("Allow once").click();
-  await shown("Your answer is counted: 1 of 2");
-  await button("Deny").click({ force: true });
-  await press(oncall, await card(dm(oncall), record), "allow-once");
-  expect(await rig.status(record)).toBe("allowed");
+  await rig.ops.decide(records[1].id, "deny");
+  await shown("Denied by ops");
+  await page.clock.fastForward(31_000);
+  await expect.poll(() => page.getByRole("article").count()).toBe(0);
+});
+
+test("a press on a button that has only just appeared answers nothing", async () => {
+  const { rig, page, button } = await start();
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 5000);
+  const record = await rig.raise();
+  await button("Allow once").click({ force: true });
+  await page.clock.resume();
+  await button("Deny").click();
+  await expect.poll(() => rig.status(record)).toBe("denied");
 });

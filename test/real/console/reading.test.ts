@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { PHONE } from "../../console/chromium.ts";
+import { flawsOf, PHONE } from "../../console/chromium.ts";
 import { start } from "./rig.ts";
 
 test("markup is shown as text, and a hidden character as an escape that typed text cannot pass for", async () => {
@@ -20,10 +20,25 @@ test("a long request cannot be allowed until all of it is shown, and then none o
   expect(await button("Always allow").getAttribute("disabled")).not.toBeNull();
 
   await button("Show all 51 lines").click();
+  // The button stays, so that Allow cannot take its place under a double click.
+  expect(await button("Showing all 51 lines").isVisible()).toBe(true);
   expect(await page.locator("article pre").textContent()).toBe(command);
   const clipped = (parts) =>
     parts.some((part) => part.scrollHeight > part.clientHeight || part.scrollWidth > part.clientWidth);
   expect(await page.locator("article :is(pre, .content)").evaluateAll(clipped)).toBe(false);
   await button("Allow once").click();
   await expect.poll(() => rig.status(record)).toBe("allowed");
+});
+
+test("a critical request stands out, in words and in colour", async () => {
+  const { rig, page, shown } = await start();
+  await rig.raise({ title: "Send the newsletter", severity: "warning" });
+  await rig.raise({ title: "Drop the database", severity: "critical" });
+  await shown("Drop the database");
+  const cards = page.getByRole("article");
+  const headings = await cards.getByRole("heading").allTextContents();
+  expect(headings.map((text) => text.includes("Critical"))).toEqual([false, true]);
+  const [usual, critical] = await cards.evaluateAll((all) => all.map((each) => getComputedStyle(each).borderColor));
+  expect(critical).not.toBe(usual);
+  expect(await flawsOf(page)).toEqual([]);
 });

@@ -1,0 +1,47 @@
+import { remark } from "../../cards/wording.ts";
+import type { ApprovalRecord } from "../../client/api.ts";
+import type { SessionView } from "../../server/console/protocol.ts";
+import type { Tone } from "../parts/badge.tsx";
+import type { Attempt } from "./answer.ts";
+import { allowsOf, awaitsSource, describeOutcome, ownVote, quorumOf, STATUSES } from "./standing.ts";
+
+export type Notice = [text: string, tone: Tone];
+
+const REASON_CHARACTERS = 80;
+
+function outcomeNotice(record: ApprovalRecord, attempt: Attempt | undefined, session: SessionView): Notice {
+  const { status, reason } = record;
+  const outcome = `${describeOutcome(record)}.${reason ? ` Reason: ${remark(reason, REASON_CHARACTERS)}` : ""}`;
+  const decision = attempt?.answer.decision;
+  const isAsAnswered =
+    ownVote(record, session)?.decision === decision && status === (decision === "deny" ? "denied" : "allowed");
+  if (attempt && !isAsAnswered) return [`Your answer did not decide this. ${outcome}`, "warn"];
+  return [outcome, STATUSES[status][1]];
+}
+
+function attemptNotice(attempt: Attempt): Notice {
+  switch (attempt.state) {
+    case "sending":
+      return ["Sending your answer…", "plain"];
+    case "unknown":
+      return ["No reply came, so your answer may not have been recorded. Checking…", "warn"];
+    case "done":
+      return ["Your answer was not recorded. The request is still pending.", "warn"];
+    case "refused":
+      return [`${attempt.message}.`, "warn"];
+  }
+}
+
+/** What has come of a request, and of this person's answer. It is read from the record, so it never goes stale. */
+export function noticeOf(
+  record: ApprovalRecord,
+  attempt: Attempt | undefined,
+  session: SessionView,
+): Notice | undefined {
+  if (record.status !== "pending") return outcomeNotice(record, attempt, session);
+  const vote = ownVote(record, session);
+  if (attempt && attempt.answer.decision !== vote?.decision) return attemptNotice(attempt);
+  if (awaitsSource(record)) return ["Answered. Waiting for the gateway to confirm.", "good"];
+  const count = `${allowsOf(record).length} of ${quorumOf(record)}`;
+  return vote && [`Your answer is counted: ${count}. It now needs someone else.`, "good"];
+}
