@@ -1,5 +1,5 @@
-import { DECIDED, describeActor } from "../../cards/wording.ts";
-import type { Actor, ApprovalRecord, Status, Vote } from "../../client/api.ts";
+import { DECIDED, describeDeciders } from "../../cards/wording.ts";
+import type { ApprovalRecord, Status, Vote } from "../../client/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 
@@ -31,19 +31,7 @@ export function ownVote({ votes }: ApprovalRecord, { name, person }: SessionView
   );
 }
 
-/** Everyone whose allow made up the quorum, or else the one who decided. */
-export function decidersOf(record: ApprovalRecord): Actor[] {
-  const { status, decidedBy } = record;
-  if (!decidedBy) return [];
-  const allows = allowsOf(record).map(({ actor }) => actor);
-  return status === "allowed" && decidedBy.via !== "source" && allows.length > 1 ? allows : [decidedBy];
-}
-
-export const describeDeciders = (record: ApprovalRecord): string =>
-  new Intl.ListFormat("en-GB").format(decidersOf(record).map(describeActor));
-
-export function describeOutcome(record: ApprovalRecord): string {
-  const { status, decision, decidedBy } = record;
-  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(record)}`;
+export function describeOutcome({ status, decision, decidedBy, votes }: ApprovalRecord): string {
+  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}`;
   return status === "expired" ? "Expired unanswered" : STATUSES[status][0];
 }

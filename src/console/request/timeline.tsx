@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import type { AuditType } from "../../audit/chain.ts";
-import { DECIDED, describeRun, LABELS } from "../../cards/wording.ts";
+import { DECIDED, decidersOf, describeDeciders, describeRun, LABELS } from "../../cards/wording.ts";
 import type { ApprovalRecord, AuditRecord, Decision, Run, Status, Trouble } from "../../client/api.ts";
 import type { Tone } from "../parts/badge.tsx";
 import { Shown } from "../parts/shown.tsx";
 import { fullTime } from "../parts/time.tsx";
 import { TroubleText } from "../parts/trouble.tsx";
-import { decidersOf, describeDeciders, STATUSES } from "./standing.ts";
+import { STATUSES } from "./standing.ts";
 
 /** What the rows of one approval may hold. */
 interface Detail extends Partial<Trouble> {
@@ -49,12 +49,16 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],
 };
 
+/** Everyone who made up a quorum, since the row of its outcome names only the last to answer. */
+function quorumBehind(row: Detail, { decision, decidedBy, votes }: ApprovalRecord): string | undefined {
+  if (!decidedBy || decision !== row.decision || decidersOf(decision, decidedBy, votes).length < 2) return undefined;
+  return describeDeciders(decision, decidedBy, votes);
+}
+
 function Step({ row, record }: { row: AuditRecord; record: ApprovalRecord }): ReactNode {
   const { type, at, actor, place, detail: stored } = row;
   const detail = stored as unknown as Detail;
   const [words, tone] = STEPS[type as AuditType]?.(detail) ?? [type, "plain"];
-  // The row names only the last to answer.
-  const isJoint = type === "resolved" && detail.status === "allowed" && decidersOf(record).length > 1;
   return (
     <li className={tone}>
       <time dateTime={at}>{fullTime(at)}</time>
@@ -63,7 +67,9 @@ function Step({ row, record }: { row: AuditRecord; record: ApprovalRecord }): Re
           <Shown text={words} />
         </p>
         <p className="muted">
-          <Shown text={isJoint ? describeDeciders(record) : [actor, place].filter(Boolean).join(" · ")} />
+          <Shown
+            text={(type === "resolved" && quorumBehind(detail, record)) || [actor, place].filter(Boolean).join(" · ")}
+          />
         </p>
         {type === "answered" && detail.reason && (
           <q className="lines">
