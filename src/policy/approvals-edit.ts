@@ -15,6 +15,7 @@ import {
 } from "./approvals-file.ts";
 import { patchJson } from "./json-text.ts";
 import { replaceFile, rewriteFile } from "./replace-file.ts";
+import { ruleKey } from "./scope-edit.ts";
 
 const LOCK_WAIT_MS = 20_000;
 const LOCK_RETRY_MS = 50;
@@ -126,11 +127,6 @@ export function withAllowlist(approvals: Approvals, agentId: string, change: (ol
   const key = agentKey(agentId);
   const own = scopesOf(approvals, agentId).find(([each]) => each === key)?.[1];
   return { ...approvals, agents: { ...approvals.agents, [key]: { ...own, allowlist: change(own?.allowlist ?? []) } } };
-}
-
-/** What an entry allows, without its notes on origin and use. */
-export function ruleKey({ pattern, argPattern }: Entry): string {
-  return JSON.stringify([pattern, argPattern ?? null]);
 }
 
 export function isSameRule(one: Entry, other: Entry): boolean {

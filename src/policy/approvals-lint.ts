@@ -26,7 +26,7 @@ const ENTRY_FIELDS: (keyof Entry)[] = [
 ];
 const USUAL_AGENTS = [DEFAULT_AGENT, "default", ...Object.keys(AGENTS)];
 
-function statOf(path: string): Stats | undefined {
+export function statOf(path: string): Stats | undefined {
   try {
     return statSync(expandHome(path));
   } catch {

@@ -26,6 +26,15 @@ export interface Knobs {
   autoAllowSkills?: boolean;
 }
 
+export const KNOB_NAMES: (keyof Knobs)[] = [
+  "mode",
+  "security",
+  "ask",
+  "askFallback",
+  "strictInlineEval",
+  "autoAllowSkills",
+];
+
 export const PRESETS = {
   yolo: { security: "full", ask: "off", askFallback: "full" },
   cautious: { security: "allowlist", ask: "on-miss", askFallback: "deny" },

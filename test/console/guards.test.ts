@@ -115,7 +115,8 @@ test("a session has its token's scopes and no more", async () => {
   expect(await rig.status(record)).toBe("pending");
 
   const { hash } = await ops.get("/console/policy");
-  const loosen = { hash, agent: null, knobs: { security: "full" }, allowlist: [] };
+  const loosen = { hash, edits: [{ agent: null, knobs: { security: "full" } }] };
+  expect((await ops.call("POST", "/console/policy/check", loosen.edits[0])).status).toBe(403);
   expect((await ops.call("PUT", "/console/policy", loosen)).status).toBe(403);
   expect((await ops.call("POST", "/console/test-card", { account: "telegram/default" })).status).toBe(403);
   expect((await ops.get("/console/policy")).hash).toBe(hash);

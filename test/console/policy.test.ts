@@ -29,7 +29,7 @@ async function start(server) {
   const visitor = await signIn(server);
   const view = await visitor.get("/console/policy");
   const save = (edit) =>
-    visitor.call("PUT", "/console/policy", { hash: view.hash, agent: "main", knobs: {}, allowlist: [], ...edit });
+    visitor.call("PUT", "/console/policy", { hash: view.hash, edits: [{ agent: "main", ...edit }] });
   return { server, path, visitor, view, save, write, read: () => JSON.parse(readFileSync(path, "utf8")) };
 }
 
@@ -49,7 +49,7 @@ test("a save changes what check allows, keeps what the page does not show, and i
   const verdict = async () => JSON.parse(await cli("check", "--json", "--", "ls")).verdict;
   expect(await verdict()).toBe("ask");
 
-  await save({ knobs: { strictInlineEval: true }, allowlist: [{ pattern: GIT.pattern }, { pattern: " ls " }] });
+  await save({ knobs: { strictInlineEval: true }, add: [{ pattern: " ls " }], remove: [{ pattern: "rg" }] });
   expect(await verdict()).toBe("allow");
   expect(read()).toMatchObject({ ...FILE, agents: { main: { allowlist: [GIT, { pattern: "ls" }] } } });
   const rows = (await cli("audit", "--json")).trim().split("\n").map(JSON.parse);
@@ -67,7 +67,7 @@ test("a save that would overwrite another's change is refused", async () => {
   const { save, read } = await start();
   expect((await save({ agent: null, knobs: { security: "deny" } })).status).toBe(200);
   const theirs = read();
-  expect(await save({ allowlist: [{ pattern: "ls" }] })).toMatchObject({ status: 409, json: { code: "stale" } });
+  expect(await save({ add: [{ pattern: "ls" }] })).toMatchObject({ status: 409, json: { code: "stale" } });
   expect(read()).toEqual(theirs);
 });
 
@@ -75,21 +75,33 @@ test("a command that ran meanwhile is no conflict, and its last use is kept", as
   const { save, read, write } = await start();
   const used = { ...GIT, lastUsedAt: GIT.lastUsedAt + 1, lastUsedCommand: "git log" };
   write({ ...FILE, agents: { main: { allowlist: [used, { pattern: "rg" }] } } });
-  await save({ allowlist: [{ pattern: GIT.pattern }] });
+  await save({ remove: [{ pattern: "rg" }] });
   expect(read().agents.main.allowlist).toEqual([used]);
 });
 
 test.each([
-  [{ pattern: "git status" }, "a pattern names the program alone"],
+  [{ pattern: "git status" }, "A pattern names a program alone"],
   [{ pattern: "/usr/bin/ls *" }, "a pattern names the program alone"],
   [{ pattern: "bin/tool" }, "write the whole path, starting with / or ~/"],
   [{ pattern: "/opt/tools/" }, "it names a folder"],
   [{ pattern: "^ls$" }, "not a regular expression"],
-  [{ pattern: " " }, "it is empty"],
+  [{ pattern: " " }, "not empty"],
   [{ pattern: "git", argPattern: "(status" }, "Unterminated group"],
 ])("the entry %j, which could never match, is refused with the cause", async (entry, cause) => {
-  const { save, read } = await start();
-  expect(await save({ allowlist: [entry] })).toMatchObject({ status: 400, text: expect.stringContaining(cause) });
+  const { visitor, save, read } = await start();
+  const refusal = { status: 400, text: expect.stringContaining(cause) };
+  expect(await visitor.call("POST", "/console/policy/check", { agent: "main", add: [entry] })).toMatchObject(refusal);
+  expect(await save({ add: [entry] })).toMatchObject(refusal);
+  expect(read()).toEqual(FILE);
+});
+
+test("one bad edit refuses the whole save", async () => {
+  const { visitor, view, read } = await start();
+  const edits = [
+    { agent: null, knobs: { security: "full" } },
+    { agent: "main", add: [{ pattern: "git status" }] },
+  ];
+  expect((await visitor.call("PUT", "/console/policy", { hash: view.hash, edits })).status).toBe(400);
   expect(read()).toEqual(FILE);
 });
 
@@ -114,13 +126,13 @@ test("while another process holds the policy lock, a save waits and the server g
   onTestFinished(() => lock.isOpen && lock.close());
   lock.exec("BEGIN IMMEDIATE");
 
-  const saving = save({ allowlist: [{ pattern: "ls" }] });
+  const saving = save({ add: [{ pattern: "ls" }] });
   for (let call = 0; call < 20; call += 1) await visitor.get("/console/policy");
   expect(read()).toEqual(FILE);
 
   lock.close();
   expect((await saving).status).toBe(200);
-  expect(read().agents.main.allowlist).toMatchObject([{ pattern: "ls" }]);
+  expect(read().agents.main.allowlist).toMatchObject([GIT, { pattern: "rg" }, { pattern: "ls" }]);
 });
 
 test("a save that never gets the policy lock is refused as busy, and can be repeated", async () => {
@@ -131,8 +143,9 @@ test("a save that never gets the policy lock is refused as busy, and can be repe
   // The server runs in this process, so its wait passes on this clock.
   let now = performance.now();
   const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
   const ticking = setInterval(() => (now += 5000), 20);
-  const refused = await save({}).finally(() => [clearInterval(ticking), clock.mockRestore()]);
+  const refused = await save({}).finally(() => clearInterval(ticking));
   expect(refused.status).toBe(503);
   expect(refused.json).toMatchObject({ code: "busy", detail: expect.stringContaining("Try again") });
   expect(read()).toEqual(FILE);

@@ -121,6 +121,8 @@ describe("the approvals file", () => {
     [["git", "--arg-pattern", "("], /not a regular expression/],
     [["git", "--arg-pattern", ""], /matches any arguments/],
     [[" "], /not empty/],
+    [["/usr/bin/ls *"], /can never match/],
+    [["^ls$"], /can never match/],
   ])("allowlist add %j is refused with the cause", async (args, error) => {
     const host = startHost({ allowlist: [] });
     const before = host.read(FILE);

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { type Command, Option } from "commander";
 import { visibleLine } from "../../cards/visible.ts";
@@ -30,12 +29,6 @@ const listOf = (agent: string): string =>
   `the allowlist of ${agent === EVERY_AGENT ? "every agent" : `agent ${agent}`}`;
 const describe = ({ pattern, argPattern, commandText }: Entry): string =>
   argPattern ? `${pattern} (${commandText ?? argPattern})` : pattern;
-
-/** Patterns are matched against absolute paths, so a relative one would never match. */
-function patternFrom(typed: string): string {
-  const pattern = typed.trim();
-  return pattern.includes("/") && !isAbsolute(pattern) && !/^(~|\*\*)\//.test(pattern) ? resolve(pattern) : pattern;
-}
 
 async function get({ json }: { json?: boolean }): Promise<void> {
   const snapshot = (await edits()).snapshotApprovals();
@@ -68,21 +61,25 @@ async function set({ stdin, file }: { stdin?: boolean; file?: string }): Promise
 }
 
 async function add(typed: string, { agent, argPattern, json }: EntryOptions): Promise<void> {
-  const entry = { pattern: patternFrom(typed), argPattern };
-  if (/^\S+\s/.test(entry.pattern) && !/^[~/*]/.test(typed.trim())) {
-    throw new Error("A pattern names a program alone. Limit its arguments with --arg-pattern, such as '^status$'");
-  }
-  if (argPattern === "") throw new Error("An empty --arg-pattern matches any arguments. For none at all, give '^$'");
-  const added = (await edits()).addEntries(agent, [entry]);
+  const { applyEdit, patternFrom } = await import("../../policy/apply-edit.ts");
+  const edit = { agent, add: [{ pattern: typed, argPattern }] };
+  let added: Entry[] = [];
+  let warnings: string[] = [];
+  (await edits()).editApprovals((approvals) => {
+    const applied = applyEdit(approvals, edit, process.cwd());
+    ({ added, warnings } = applied);
+    return applied.file;
+  });
+  const entry = { pattern: patternFrom(typed, process.cwd()), argPattern };
   if (added.length > 0) await announce(`Added ${describe(entry)} to ${listOf(agent)}`, json && { agent, added });
   else if (json) printJson({ agent, added });
   else console.log(visibleLine(`${describe(entry)} is already on ${listOf(agent)}`));
-  const { agentMistake, entryMistake } = await import("../../policy/approvals-lint.ts");
-  for (const mistake of [entryMistake(entry), agentMistake(agent)]) if (mistake) warn(mistake);
+  for (const warning of warnings) warn(warning);
 }
 
 async function remove(typed: string, { agent, json }: EntryOptions): Promise<void> {
-  const removed = (await edits()).removeEntries(agent, [typed, patternFrom(typed)]);
+  const { patternFrom } = await import("../../policy/apply-edit.ts");
+  const removed = (await edits()).removeEntries(agent, [typed, patternFrom(typed, process.cwd())]);
   await announce(`Removed ${removed.map(describe).join(", ")} from ${listOf(agent)}`, json && { agent, removed });
 }
 

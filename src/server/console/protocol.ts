@@ -5,6 +5,7 @@ import type { FailedReload } from "../../links/board.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
 import type { Knobs } from "../../policy/knobs.ts";
+import type { ScopeEdit } from "../../policy/scope-edit.ts";
 import type { Explanation } from "../../routing/explain.ts";
 
 // What the console's page and its private routes say to each other. They ship together, so none of it is promised.
@@ -71,8 +72,13 @@ export interface PolicyView {
   scopes: ScopeView[];
 }
 
-export interface PolicyEdit extends Pick<ScopeView, "agent" | "knobs"> {
+export interface PolicyEdit {
   /** Of the view that was edited. */
   hash: string;
-  allowlist: Pick<Entry, "pattern" | "argPattern">[];
+  edits: ScopeEdit[];
+}
+
+/** The reply about an edit that would be accepted. */
+export interface EditCheck {
+  warnings: string[];
 }

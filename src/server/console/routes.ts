@@ -120,6 +120,10 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   app.post("/console/route", async ({ body }) => (await import("./routing.ts")).explainSketch(core.config, body));
 
   app.get("/console/policy", async () => (await import("./policy.ts")).policyView(core.config, stateDir));
+  app.post("/console/policy/check", async ({ caller, body }) => {
+    requireScope(caller, "admin");
+    return (await import("./policy.ts")).checkEdit(body);
+  });
   app.put("/console/policy", async ({ caller, body }) => {
     requireScope(caller, "admin");
     return (await import("./policy.ts")).savePolicy(context, caller, body);

@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { flawsOf } from "../../console/chromium.ts";
+import { flawsOf, PHONE } from "../../console/chromium.ts";
+import { newLink } from "../../console/visitor.ts";
+import { runCli } from "../../process.ts";
 import { start } from "./rig.ts";
 
 test("an allowlist is edited, and an edit that meets another's change is laid over it", async () => {
@@ -18,6 +20,7 @@ test("an allowlist is edited, and an edit that meets another's change is laid ov
   await page.getByLabel("Argument pattern").fill("^status$");
   await button("Add the entry").click();
 
+  await shown("To be added");
   write({ pattern: "rg" }, { pattern: "jq" });
   await button("Save").click();
   await shown("Nothing was saved");
@@ -27,4 +30,220 @@ test("an allowlist is edited, and an edit that meets another's change is laid ov
   await button("Save").click();
   await shown("The policy is saved");
   expect(stored()).toMatchObject([{ pattern: "jq" }, { pattern: "git", argPattern: "^status$" }]);
+});
+
+/** Opens the Policy page on an approvals file with this content. */
+async function openPolicy(content = {}, options = {}) {
+  const scene = await start(options);
+  const { rig, page, button, shown, visit } = scene;
+  const path = join(rig.stateDir, "exec-approvals.json");
+  const write = (file) => writeFileSync(path, JSON.stringify({ version: 1, ...file }));
+  write(content);
+  await visit("Policy");
+  const field = (label) => page.getByLabel(label, { exact: true });
+  await field("Security").waitFor();
+  return {
+    ...scene,
+    write,
+    field,
+    stored: () => JSON.parse(readFileSync(path, "utf8")),
+    cli: (...args) => runCli(args, { stateDir: rig.stateDir }),
+    pick: (label, value) => field(label).selectOption(value),
+    save: async (outcome = "The policy is saved") => {
+      await button("Save").click();
+      await shown(outcome);
+    },
+    onSave: (handle) =>
+      page.route("**/console/policy", (route) =>
+        route.request().method() === "PUT" ? handle(route) : route.fallback(),
+      ),
+    conflicts: () =>
+      page.locator("tbody tr").evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))),
+    warnsOnLeaving: () => page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true }))),
+  };
+}
+
+test.each([
+  ["Security", ["allowlist", "full"]],
+  ["Mode", ["auto", "full"]],
+])("an undone pick of %s does not overwrite a newer value", async (label, values) => {
+  const { cli, pick, save, stored, conflicts } = await openPolicy({ defaults: { security: "full", ask: "off" } });
+  for (const value of values) await pick(label, value);
+  await pick("Strict inline eval", "true");
+  await cli("exec-policy", "set", "--security", "deny");
+
+  await save("Nothing was saved");
+  expect(await conflicts()).toEqual([
+    ["Defaults: Security", "full → deny", "–"],
+    ["Defaults: Strict inline eval", "–", "not set → true"],
+  ]);
+  await save();
+  expect(stored().defaults).toEqual({ security: "deny", ask: "off", strictInlineEval: true });
+});
+
+test("Remove and then Keep does not bring back an entry that was removed elsewhere", async () => {
+  const { cli, button, pick, save, stored, conflicts } = await openPolicy({ agents: { main: { allowlist: ["rg"] } } });
+  for (const name of ["main", "Remove rg", "Keep rg"]) await button(name).click();
+  await pick("Ask", "always");
+  await cli("approvals", "allowlist", "remove", "rg", "--agent", "main");
+
+  await save("Nothing was saved");
+  expect(await conflicts()).toContainEqual(["main: rg", "removed", "–"]);
+  await save();
+  expect(stored().agents.main).toEqual({ ask: "always", allowlist: [] });
+});
+
+test("a field that both sides changed is shown on coming back to the page", async () => {
+  const { page, write, pick, shown, visit, conflicts } = await openPolicy({}, { viewport: PHONE });
+  await pick("Security", "full");
+  await visit("Inbox");
+  await shown("Nothing is waiting");
+  write({ defaults: { security: "deny" } });
+  await visit("Policy");
+  await expect.poll(conflicts).toEqual([["Defaults: Security", "not set → deny", "deny → full"]]);
+  expect(await flawsOf(page)).toEqual([]);
+});
+
+test("the second half of a double click does not save over a conflict", async () => {
+  const { page, write, pick, button, shown, stored } = await openPolicy();
+  await pick("Security", "full");
+  write({ defaults: { security: "deny" } });
+  await button("Save").click();
+  await shown("Nothing was saved");
+  await button("Save").dispatchEvent("click", { detail: 2 });
+  expect(await page.getByText("Nothing was saved").count()).toBe(1);
+  expect(stored().defaults).toEqual({ security: "deny" });
+});
+
+test("one save takes every tab and keeps the focus, and leaving before it brings a warning", async () => {
+  const { page, button, pick, save, shown, stored, warnsOnLeaving } = await openPolicy();
+  await pick("Ask", "always");
+  await button("main").click();
+  await pick("Security", "deny");
+  await shown("2 unsaved changes in Defaults, main");
+  const dialog = page.waitForEvent("dialog");
+  await page.evaluate("void setTimeout(() => location.reload())");
+  expect((await dialog).type()).toBe("beforeunload");
+  await (await dialog).dismiss();
+
+  await save();
+  expect(stored()).toMatchObject({ defaults: { ask: "always" }, agents: { main: { security: "deny" } } });
+  expect(await page.evaluate("document.activeElement.textContent")).toBe("Save");
+  expect(await warnsOnLeaving()).toBe(false);
+});
+
+test("edits made while a save is in flight are kept, and so is undoing a part of it", async () => {
+  const { button, field, pick, save, shown, stored, onSave } = await openPolicy();
+  const gate = Promise.withResolvers();
+  await onSave((route) => gate.promise.then(() => route.continue()));
+  await pick("Security", "full");
+  await pick("Ask fallback", "full");
+  await button("Save").click();
+  await pick("Ask", "always");
+  await pick("Security", "");
+  gate.resolve();
+
+  await shown("2 unsaved changes in Defaults, made since the save");
+  expect(stored().defaults).toEqual({ security: "full", askFallback: "full" });
+  expect(await field("Ask").inputValue()).toBe("always");
+  await save();
+  expect(stored().defaults).toEqual({ ask: "always", askFallback: "full" });
+});
+
+test("when the reply to a save is lost, the page reads the policy back and says what happened", async () => {
+  const { page, pick, save, shown, stored, onSave, warnsOnLeaving } = await openPolicy();
+  await pick("Security", "deny");
+  await onSave((route) => route.abort());
+  await save("the policy is unchanged");
+  expect(stored().defaults).toBeUndefined();
+
+  await page.route("**/console/policy", (route) => route.abort());
+  await onSave((route) => route.fetch().then(() => route.abort()));
+  await save("it is not known whether the policy was saved");
+  await page.unrouteAll();
+  await shown("The policy is saved, though the reply was lost");
+  expect(stored().defaults).toEqual({ security: "deny" });
+  expect(await warnsOnLeaving()).toBe(false);
+});
+
+test("a default that agents override says so, and is not called in force", async () => {
+  const { page, pick, save } = await openPolicy({
+    agents: { "*": { security: "full" }, ci: { security: "allowlist" } },
+  });
+  await pick("Security", "deny");
+  await save();
+  expect(
+    await page.locator(".field", { hasText: "What runs unasked" }).locator(".effective").allTextContents(),
+  ).toEqual([
+    "Overridden for every agent: full (approvals file: agents.*.security)",
+    "Overridden for ci: allowlist (approvals file: agents.ci.security)",
+  ]);
+});
+
+test("an agent shows the entries that it inherits", async () => {
+  const { page, button } = await openPolicy({ agents: { "*": { allowlist: ["rg"] } } });
+  await button("main").click();
+  expect(await page.getByRole("region", { name: "Inherited entries" }).locator("code").allTextContents()).toEqual([
+    "rg",
+  ]);
+  expect(await page.getByText("No entries yet").count()).toBe(0);
+  expect(await flawsOf(page)).toEqual([]);
+});
+
+test("a mode replaces Security and Ask, as it does from the CLI", async () => {
+  const before = { defaults: { security: "deny", ask: "always" } };
+  const { cli, field, pick, save, stored, write } = await openPolicy(before);
+  await pick("Mode", "ask");
+  expect([await field("Security").inputValue(), await field("Ask").inputValue()]).toEqual(["allowlist", "on-miss"]);
+  await save();
+  const fromConsole = stored();
+  expect(fromConsole.defaults).toEqual({ security: "allowlist", ask: "on-miss" });
+
+  write(before);
+  await cli("exec-policy", "set", "--mode", "ask");
+  expect(stored()).toEqual(fromConsole);
+});
+
+test("a bad entry is refused as it is added, and a doubtful one brings a warning", async () => {
+  const { page, button, field, shown } = await openPolicy();
+  await button("main").click();
+  await field("Program").fill("git status");
+  await button("Add the entry").click();
+  await shown("A pattern names a program alone");
+  expect(await field("Program").inputValue()).toBe("git status");
+  expect(await page.getByText("To be added").count()).toBe(0);
+
+  await field("Program").fill("git");
+  await field("Argument pattern").fill("^git status");
+  await button("Add the entry").click();
+  await shown("sees only the arguments");
+  await shown("To be added");
+});
+
+const signOut = async (page) => {
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByText("Sign in with a link").waitFor();
+};
+
+test.each([
+  ["this tab signs out", false, true],
+  ["another tab signs out", true, true],
+  ["another tab signs in anew", true, false],
+])("a draft and its warnings end when %s", async (_, isOtherTab, signsOut) => {
+  const { rig, page, field, pick, save, shown, visit, write, warnsOnLeaving } = await openPolicy();
+  await pick("Security", "full");
+  write({ defaults: { ask: "always" } });
+  await save("Nothing was saved");
+
+  const tab = isOtherTab ? await page.context().newPage() : page;
+  if (isOtherTab) await tab.goto(rig.url);
+  if (signsOut) await signOut(tab);
+  await tab.goto(await newLink(rig));
+  await tab.getByText("Nothing is waiting").waitFor();
+
+  await visit("Policy");
+  await shown("No unsaved changes");
+  expect(await field("Security").inputValue()).toBe("");
+  expect(await page.getByRole("alert").count()).toBe(0);
+  expect(await warnsOnLeaving()).toBe(false);
 });

@@ -1,12 +1,12 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef } from "react";
 import { visibleLine } from "../../../cards/visible.ts";
+import { ruleKey } from "../../../policy/scope-edit.ts";
 import type { EntryView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";
-import { TextField } from "../../parts/fields.tsx";
-import { FormRow } from "../../parts/form-row.tsx";
 import { Code } from "../../parts/shown.tsx";
 import { Ago } from "../../parts/time.tsx";
-import { type Editing, entryKey, type Row, rowsOf, withEntry, withoutEntry } from "./draft.ts";
+import { type Editing, type Row, rowsOf, withEntry, withoutEntry } from "./draft.ts";
+import { NewEntry } from "./new-entry.tsx";
 
 function Arguments({ argPattern, commandText }: EntryView): ReactNode {
   if (!argPattern) return "Any arguments";
@@ -43,7 +43,7 @@ function LastUse({ lastUsedAt, lastUsedCommand }: EntryView): ReactNode {
   );
 }
 
-function EntryRow({ entry, change, onToggle }: Row & { onToggle(): void }): ReactNode {
+function EntryRow({ entry, change, onToggle }: Row & { onToggle?(): void }): ReactNode {
   const verb = change === "removed" ? "Keep" : "Remove";
   return (
     <li className={change}>
@@ -61,61 +61,52 @@ function EntryRow({ entry, change, onToggle }: Row & { onToggle(): void }): Reac
           </p>
         )}
       </div>
-      <button type="button" className="quiet" aria-label={`${verb} ${visibleLine(entry.pattern)}`} onClick={onToggle}>
-        {verb}
-      </button>
+      {onToggle && (
+        <button type="button" className="quiet" aria-label={`${verb} ${visibleLine(entry.pattern)}`} onClick={onToggle}>
+          {verb}
+        </button>
+      )}
     </li>
   );
 }
 
-function NewEntry({ onAdd }: { onAdd(entry: EntryView): void }): ReactNode {
-  const [pattern, setPattern] = useState("");
-  const [argPattern, setArgPattern] = useState("");
-  const add = (): void => {
-    onAdd({ pattern: pattern.trim(), argPattern: argPattern || undefined });
-    setPattern("");
-    setArgPattern("");
+/** `inherited` are the entries for every agent, which apply here too. */
+export function Allowlist({ scope, draft, onChange, inherited }: Editing & { inherited: Row[] }): ReactNode {
+  const heading = useRef<HTMLHeadingElement>(null);
+  const rows = rowsOf(scope, draft);
+  const toggle = ({ entry, change }: Row): void => {
+    // The row of an unsaved entry goes away, with the button that has the focus.
+    if (change === "added") heading.current?.focus({ preventScroll: true });
+    onChange((change === "removed" ? withEntry : withoutEntry)(entry));
   };
   return (
-    <FormRow onSubmit={add}>
-      <TextField
-        label="Program"
-        hint="A name on the PATH, or a glob on its path."
-        className="mono"
-        required
-        pattern=".*\S.*"
-        value={pattern}
-        onChange={setPattern}
-      />
-      <TextField
-        label="Argument pattern"
-        hint="A regular expression. Blank allows any."
-        className="mono"
-        value={argPattern}
-        onChange={setArgPattern}
-      />
-      <button type="submit">Add the entry</button>
-    </FormRow>
-  );
-}
-
-export function Allowlist({ scope, draft, onChange }: Editing): ReactNode {
-  const rows = rowsOf(scope, draft);
-  const toggle = ({ entry, change }: Row): void =>
-    onChange((change === "removed" ? withEntry : withoutEntry)(draft, entry));
-  return (
     <section className="panel">
-      <h2>Allowlist</h2>
+      <h2 ref={heading} tabIndex={-1}>
+        Allowlist
+      </h2>
       {rows.length === 0 && (
-        <p className="muted">No entries yet. Add one here, or answer a request with Always allow.</p>
+        <p className="muted">
+          {inherited.length > 0 ? "No entries of its own." : "No entries yet."} Add one here, or answer a request with
+          Always allow.
+        </p>
       )}
       <ul className="items">
         {rows.map((row) => (
-          <EntryRow key={entryKey(row.entry)} {...row} onToggle={() => toggle(row)} />
+          <EntryRow key={ruleKey(row.entry)} {...row} onToggle={() => toggle(row)} />
         ))}
       </ul>
+      {inherited.length > 0 && (
+        <section className="inherited" aria-label="Inherited entries">
+          <h3>Inherited from Every agent</h3>
+          <ul className="items">
+            {inherited.map((row) => (
+              <EntryRow key={ruleKey(row.entry)} {...row} />
+            ))}
+          </ul>
+        </section>
+      )}
       <footer>
-        <NewEntry onAdd={(entry) => onChange(withEntry(draft, entry))} />
+        <NewEntry agent={scope.agent} rows={rows} onAdd={(entry) => onChange(withEntry(entry))} />
       </footer>
     </section>
   );

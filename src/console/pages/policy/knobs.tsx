@@ -1,77 +1,87 @@
 import type { ReactNode } from "react";
-import { ASK, type Knobs, MODE_NAMES, SECURITY } from "../../../policy/knobs.ts";
+import { ASK, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../../policy/knobs.ts";
+import type { ScopeView } from "../../../server/console/protocol.ts";
 import { type Choice, SelectField } from "../../parts/fields.tsx";
 import { Code, Shown } from "../../parts/shown.tsx";
-import type { Editing } from "./draft.ts";
+import { contentOf, type Editing, modeOf, withKnob } from "./draft.ts";
+import { KNOB_LABELS, titleOf } from "./names.ts";
 
 interface Knob {
   name: keyof Knobs;
-  label: string;
   values: readonly (string | boolean)[];
   meaning: string;
 }
 
 const FLAG = [true, false];
 const KNOBS: Knob[] = [
-  { name: "security", label: "Security", values: SECURITY, meaning: "What runs unasked: all, the allowlist, or none." },
-  { name: "ask", label: "Ask", values: ASK, meaning: "When a person is asked. With off, a miss is denied." },
-  { name: "askFallback", label: "Ask fallback", values: SECURITY, meaning: "What runs when nobody can be reached." },
-  {
-    name: "strictInlineEval",
-    label: "Strict inline eval",
-    values: FLAG,
-    meaning: "Always ask about python -c and its like.",
-  },
-  {
-    name: "autoAllowSkills",
-    label: "Auto-allow skills",
-    values: FLAG,
-    meaning: "Also trust the names in skills.bins.",
-  },
-  {
-    name: "mode",
-    label: "Mode",
-    values: MODE_NAMES,
-    meaning: "Shorthand for security and ask. With auto, a reviewer goes first.",
-  },
+  { name: "mode", values: MODE_NAMES, meaning: "Sets Security and Ask together. With auto, a reviewer goes first." },
+  { name: "security", values: SECURITY, meaning: "What runs unasked: all, the allowlist, or none." },
+  { name: "ask", values: ASK, meaning: "When a person is asked. With off, a miss is denied." },
+  { name: "askFallback", values: SECURITY, meaning: "What runs when nobody can be reached." },
+  { name: "strictInlineEval", values: FLAG, meaning: "Always ask about python -c and its like." },
+  { name: "autoAllowSkills", values: FLAG, meaning: "Also trust the names in skills.bins." },
 ];
 
-function KnobField({ knob, scope, draft, onChange }: Editing & { knob: Knob }): ReactNode {
-  const { name, label, values, meaning } = knob;
-  const effective = name === "mode" ? undefined : scope.effective[name];
-  const hint = (
-    <>
-      {meaning}
-      {effective && (
-        <span className="effective">
-          In force: <Code text={String(effective.value)} /> (<Shown text={effective.from} />)
-        </span>
-      )}
-    </>
+type KnobsProps = Editing & { scopes: ScopeView[] };
+
+/** The saved value that holds for this scope, and each agent for which another setting holds instead. */
+function InForce({
+  name,
+  scope,
+  scopes,
+}: Pick<KnobsProps, "scope" | "scopes"> & { name: Exclude<keyof Knobs, "mode"> }): ReactNode {
+  const line = (label: string, { agent, effective }: ScopeView, isOverride: boolean): ReactNode => (
+    <span key={agent} className={isOverride ? "effective override" : "effective"}>
+      {label}: <Code text={String(effective[name].value)} /> (<Shown text={effective[name].from} />)
+    </span>
   );
+  if (scope.agent !== null && scope.agent !== EVERY_AGENT) return line("In force", scope, false);
+
+  const every = scopes.find(({ agent }) => agent === EVERY_AGENT) as ScopeView;
+  const differs = ({ effective }: ScopeView): boolean => effective[name].from !== every.effective[name].from;
+  return [
+    line(differs(scope) ? "Overridden for every agent" : "In force", every, differs(scope)),
+    ...scopes
+      .filter((each) => each.agent !== null && differs(each))
+      .map((each) => line(`Overridden for ${titleOf(each.agent)}`, each, true)),
+  ];
+}
+
+function KnobField({ knob, scope, scopes, draft, onChange }: KnobsProps & { knob: Knob }): ReactNode {
+  const { name, values, meaning } = knob;
+  const { knobs } = contentOf(scope, draft);
+  const value = String((name === "mode" ? modeOf(knobs) : knobs[name]) ?? "");
+  const choices: Choice[] = [["", "Not set"], ...values.map((each): Choice => [String(each), String(each)])];
+  if (value === "custom") choices.push([value, "Custom"]);
   return (
     <SelectField
-      label={label}
-      hint={hint}
-      choices={[["", "Not set"], ...values.map((value): Choice => [String(value), String(value)])]}
-      value={String({ ...scope.knobs, ...draft.knobs }[name] ?? "")}
-      onChange={(picked) =>
-        onChange({ ...draft, knobs: { ...draft.knobs, [name]: values.find((value) => String(value) === picked) } })
+      label={KNOB_LABELS[name]}
+      hint={
+        <>
+          {meaning}
+          {name !== "mode" && <InForce name={name} scope={scope} scopes={scopes} />}
+        </>
       }
+      choices={choices}
+      value={value}
+      onChange={(picked) => {
+        if (picked !== value)
+          onChange(withKnob(scope, { [name]: values.find((each) => String(each) === picked) ?? null }));
+      }}
     />
   );
 }
 
-export function KnobsPanel(editing: Editing): ReactNode {
+export function KnobsPanel(props: KnobsProps): ReactNode {
   return (
     <section className="panel">
-      <h2>{editing.scope.agent === null ? "Defaults" : "Overrides"}</h2>
-      {editing.scope.agent === null && (
+      <h2>{props.scope.agent === null ? "Defaults" : "Overrides"}</h2>
+      {props.scope.agent === null && (
         <p className="muted">For whatever an agent does not override. Allowlists are kept by agent.</p>
       )}
       <div className="knobs">
         {KNOBS.map((knob) => (
-          <KnobField key={knob.name} knob={knob} {...editing} />
+          <KnobField key={knob.name} knob={knob} {...props} />
         ))}
       </div>
     </section>

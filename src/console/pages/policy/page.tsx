@@ -1,49 +1,44 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useLayoutEffect, useState } from "react";
 import { EVERY_AGENT } from "../../../policy/knobs.ts";
-import type { PolicyView, ScopeView } from "../../../server/console/protocol.ts";
-import { cell } from "../../data/cell.ts";
+import type { PolicyView } from "../../../server/console/protocol.ts";
 import { useSession } from "../../data/session.ts";
 import { useLoad } from "../../data/use-load.ts";
 import { Callout } from "../../parts/callout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Allowlist } from "./allowlist.tsx";
-import { type Draft, UNTOUCHED } from "./draft.ts";
+import { Conflict } from "./conflict.tsx";
+import { type Agent, type Editing, rowsOf, scopeOf, UNTOUCHED } from "./draft.ts";
+import { edit, receive, useEditor } from "./editor.ts";
 import { KnobsPanel } from "./knobs.tsx";
 import { SaveBar } from "./save-bar.tsx";
-import { type Agent, ScopePicker } from "./scope-picker.tsx";
-
-/** Kept outside the page, so that a visit to the inbox loses no edit. */
-const drafts = cell<ReadonlyMap<Agent, Draft>>(new Map());
-
-/** An agent that the file does not name yet is under what holds for every agent. */
-function scopesWith({ scopes }: PolicyView, agents: Agent[]): ScopeView[] {
-  const { effective } = scopes.find(({ agent }) => agent === EVERY_AGENT) as ScopeView;
-  const unnamed = [...new Set(agents)].filter((agent) => scopes.every((scope) => scope.agent !== agent));
-  return [...scopes, ...unnamed.map((agent) => ({ agent, knobs: {}, allowlist: [], effective }))];
-}
+import { ScopePicker } from "./scope-picker.tsx";
 
 function Editor({ loaded }: { loaded: PolicyView }): ReactNode {
   const { isAdmin } = useSession();
-  const [view, setView] = useState(loaded);
   const [agent, setAgent] = useState<Agent>(null);
-  const all = drafts.use();
-  const scopes = scopesWith(view, [...all.keys(), agent]);
-  const scope = scopes.find((each) => each.agent === agent) as ScopeView;
-  const editing = {
-    scope,
-    draft: all.get(agent) ?? UNTOUCHED,
-    onChange: (draft: Draft) => drafts.set(new Map(drafts.get()).set(agent, draft)),
+  useLayoutEffect(() => receive(loaded), [loaded]);
+  const state = useEditor();
+  const { view = loaded, drafts, outdated } = state;
+
+  const agents = new Set([...view.scopes.map((scope) => scope.agent), ...drafts.keys(), agent]);
+  const scopes = [...agents].map((each) => scopeOf(view, each));
+  const editing: Editing = {
+    scope: scopeOf(view, agent),
+    draft: drafts.get(agent) ?? UNTOUCHED,
+    onChange: (change) => edit(agent, change),
   };
+  const inherited = agent === EVERY_AGENT ? [] : rowsOf(scopeOf(view, EVERY_AGENT), drafts.get(EVERY_AGENT));
   return (
     <>
       {!isAdmin && <Callout>Changing the policy needs a token with the scope admin.</Callout>}
-      <ScopePicker scopes={scopes} drafts={all} current={agent} onPick={setAgent} />
+      {outdated && <Conflict outdated={outdated} view={view} drafts={drafts} />}
+      <ScopePicker scopes={scopes} drafts={drafts} current={agent} onPick={setAgent} />
       <fieldset key={JSON.stringify(agent)} className="stack" disabled={!isAdmin}>
-        {agent !== null && <Allowlist {...editing} />}
-        <KnobsPanel {...editing} />
-        <SaveBar {...editing} hash={view.hash} onView={setView} />
+        {agent !== null && <Allowlist {...editing} inherited={inherited} />}
+        <KnobsPanel {...editing} scopes={view.scopes} />
       </fieldset>
+      {(isAdmin || drafts.size > 0) && <SaveBar state={state} />}
     </>
   );
 }

@@ -1,47 +1,41 @@
-import type { ReactNode } from "react";
-import { ApiError } from "../../../client/errors.ts";
-import type { PolicyView } from "../../../server/console/protocol.ts";
-import { call } from "../../data/api.ts";
-import { toast } from "../../data/toast.ts";
-import { useAction } from "../../data/use-action.ts";
-import { Failure } from "../../parts/callout.tsx";
-import { countChanges, type Editing, editOf, UNTOUCHED } from "./draft.ts";
+import type { MouseEvent, ReactNode } from "react";
+import { Callout } from "../../parts/callout.tsx";
+import { countChanges } from "./draft.ts";
+import { discard, type EditorState, save } from "./editor.ts";
+import { titleOf } from "./names.ts";
 
-const STALE =
-  "Nothing was saved: the policy has changed since you opened it. " +
-  "This page now shows that change, with yours on top. Check it, and save again.";
+function statusOf({ drafts, isSaving, notice }: EditorState): string {
+  if (isSaving) return "Saving…";
+  const saved = notice?.tone === "good" ? notice.text : undefined;
+  if (drafts.size === 0) return saved ?? "No unsaved changes";
+  const count = [...drafts.values()].reduce((sum, draft) => sum + countChanges(draft), 0);
+  const changes = `${count} unsaved ${count === 1 ? "change" : "changes"}`;
+  const where = [...drafts.keys()].map(titleOf).join(", ");
+  return saved ? `${changes} in ${where}, made since the save` : `${changes} in ${where}`;
+}
 
-export function SaveBar(props: Editing & { hash: string; onView(view: PolicyView): void }): ReactNode {
-  const { scope, draft, hash, onChange, onView } = props;
-  const { isBusy, error, run, clear } = useAction();
-  const count = countChanges(scope, draft);
+/** The second half of a double click must not save over a conflict that the first half has just found. */
+function saveOnce({ detail }: MouseEvent): void {
+  if (detail < 2) void save();
+}
 
-  const save = async (): Promise<void> => {
-    try {
-      onView(await call("PUT", "console/policy", editOf(scope, draft, hash)));
-    } catch (error) {
-      if (!(error instanceof ApiError && error.problem.code === "stale")) throw error;
-      onView(await call("GET", "console/policy"));
-      throw new Error(STALE);
-    }
-    onChange(UNTOUCHED);
-    toast({ tone: "good", text: "The policy is saved." });
-  };
-  const discard = (): void => {
-    clear();
-    onChange(UNTOUCHED);
-  };
-
-  if (count === 0) return null;
+/** Its buttons stay when there is nothing to save, so that they keep the focus. */
+export function SaveBar({ state }: { state: EditorState }): ReactNode {
+  const { drafts, isSaving, notice } = state;
+  const isIdle = isSaving || drafts.size === 0;
   return (
-    <div className="panel save-bar">
-      <Failure error={error} />
+    <div className={drafts.size > 0 || isSaving || notice ? "panel save-bar active" : "panel save-bar"}>
+      {notice && notice.tone !== "good" && (
+        <Callout tone={notice.tone} isAlert>
+          <p className="lines">{notice.text}</p>
+        </Callout>
+      )}
       <div className="buttons">
-        <p>{count === 1 ? "1 unsaved change" : `${count} unsaved changes`}</p>
-        <button type="button" className="quiet" onClick={discard}>
+        <p aria-live="polite">{statusOf(state)}</p>
+        <button type="button" className="quiet" aria-disabled={isIdle} onClick={discard}>
           Discard
         </button>
-        <button type="button" className="primary" aria-disabled={isBusy} onClick={() => run(save)}>
+        <button type="button" className="primary" aria-disabled={isIdle} onClick={saveOnce}>
           Save
         </button>
       </div>

@@ -1,19 +1,11 @@
 import { type ReactNode, useState } from "react";
-import { visibleLine } from "../../../cards/visible.ts";
-import { DEFAULT_AGENT, EVERY_AGENT } from "../../../policy/knobs.ts";
+import { DEFAULT_AGENT } from "../../../policy/knobs.ts";
 import type { ScopeView } from "../../../server/console/protocol.ts";
 import { useSession } from "../../data/session.ts";
 import { TextField } from "../../parts/fields.tsx";
 import { FormRow } from "../../parts/form-row.tsx";
-import { countChanges, type Draft, UNTOUCHED } from "./draft.ts";
-
-/** Null stands for the defaults. */
-export type Agent = ScopeView["agent"];
-
-function titleOf(agent: Agent): string {
-  if (agent === null) return "Defaults";
-  return agent === EVERY_AGENT ? "Every agent" : visibleLine(agent);
-}
+import type { Agent, Drafts } from "./draft.ts";
+import { titleOf } from "./names.ts";
 
 function NewAgent({ onName }: { onName(agent: string): void }): ReactNode {
   const [name, setName] = useState("");
@@ -31,7 +23,7 @@ function NewAgent({ onName }: { onName(agent: string): void }): ReactNode {
 
 interface ScopePickerProps {
   scopes: ScopeView[];
-  drafts: ReadonlyMap<Agent, Draft>;
+  drafts: Drafts;
   current: Agent;
   onPick(agent: Agent): void;
 }
@@ -54,7 +46,7 @@ export function ScopePicker({ scopes, drafts, current, onPick }: ScopePickerProp
             onClick={() => pick(scope.agent)}
           >
             {titleOf(scope.agent)}
-            {countChanges(scope, drafts.get(scope.agent) ?? UNTOUCHED) > 0 && <small>unsaved</small>}
+            {drafts.has(scope.agent) && <small>unsaved</small>}
           </button>
         ))}
         {isAdmin && (

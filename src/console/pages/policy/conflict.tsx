@@ -1,0 +1,75 @@
+import { type ReactNode, useEffect, useRef } from "react";
+import { KNOB_NAMES } from "../../../policy/knobs.ts";
+import { type EntryRule, editBetween, ruleKey, type ScopeContent } from "../../../policy/scope-edit.ts";
+import type { PolicyView } from "../../../server/console/protocol.ts";
+import { Callout } from "../../parts/callout.tsx";
+import { Shown } from "../../parts/shown.tsx";
+import { contentOf, type Drafts, scopeOf } from "./draft.ts";
+import { KNOB_LABELS, titleOf } from "./names.ts";
+
+/** By a key that is the same for the same field. */
+type Changes = Map<string, { field: string; change: string }>;
+
+function changesBetween(before: ScopeContent, after: ScopeContent): Changes {
+  const { knobs, add, remove } = editBetween(before, after);
+  const changes: Changes = new Map();
+  for (const name of KNOB_NAMES.filter((each) => each in knobs)) {
+    const change = `${before.knobs[name] ?? "not set"} → ${after.knobs[name] ?? "not set"}`;
+    changes.set(name, { field: KNOB_LABELS[name], change });
+  }
+  const note = (entry: EntryRule, change: string): unknown =>
+    changes.set(ruleKey(entry), {
+      field: entry.argPattern ? `${entry.pattern} (${entry.argPattern})` : entry.pattern,
+      change,
+    });
+  for (const entry of add) note(entry, "added");
+  for (const entry of remove) note(entry, "removed");
+  return changes;
+}
+
+interface ConflictProps {
+  outdated: PolicyView;
+  view: PolicyView;
+  drafts: Drafts;
+}
+
+/** Each field that someone else has changed, beside what a save would now change. */
+export function Conflict({ outdated, view, drafts }: ConflictProps): ReactNode {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    box.current?.scrollIntoView({ block: "start" });
+  }, [view.hash]);
+
+  const agents = new Set([...[...view.scopes, ...outdated.scopes].map(({ agent }) => agent), ...drafts.keys()]);
+  const rows = [...agents].flatMap((agent) => {
+    const scope = scopeOf(view, agent);
+    const theirs = changesBetween(scopeOf(outdated, agent), scope);
+    const yours = changesBetween(scope, contentOf(scope, drafts.get(agent)));
+    return [...new Map([...theirs, ...yours])].map(([key, { field }]) => (
+      <tr key={JSON.stringify([agent, key])} className={theirs.has(key) && yours.has(key) ? "both" : undefined}>
+        <th scope="row">
+          {titleOf(agent)}: <Shown text={field} />
+        </th>
+        <td>{theirs.get(key)?.change ?? "–"}</td>
+        <td>{yours.get(key)?.change ?? "–"}</td>
+      </tr>
+    ));
+  });
+  return (
+    <div ref={box} className="conflict">
+      <Callout tone="warn" isAlert>
+        <p>The policy was changed elsewhere while you were editing. Where both changed a field, saving keeps yours.</p>
+        <table>
+          <thead>
+            <tr>
+              <th scope="col">Field</th>
+              <th scope="col">Changed elsewhere</th>
+              <th scope="col">Your change</th>
+            </tr>
+          </thead>
+          <tbody>{rows}</tbody>
+        </table>
+      </Callout>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Entry } from "./approvals-file.ts";
+import { ASK, KNOB_NAMES, type Knobs, MODES, SECURITY } from "./knobs.ts";
+
+// What an edit to the approvals file means. The console's page runs this too, so it does no I/O.
+
+/** What an entry allows, without its notes on origin and use. */
+export type EntryRule = Pick<Entry, "pattern" | "argPattern">;
+
+/** Null unsets a knob. */
+export type KnobEdit = { [K in keyof Knobs]?: Knobs[K] | null };
+
+export interface ScopeEdit {
+  /** Null stands for the defaults. */
+  agent: string | null;
+  knobs?: KnobEdit;
+  add?: EntryRule[];
+  remove?: EntryRule[];
+}
+
+export interface ScopeContent {
+  knobs: Knobs;
+  allowlist: EntryRule[];
+}
+
+export function ruleKey({ pattern, argPattern }: EntryRule): string {
+  return JSON.stringify([pattern, argPattern ?? null]);
+}
+
+export function entriesNotIn<T extends EntryRule>(entries: T[], others: EntryRule[]): T[] {
+  const keys = new Set(others.map(ruleKey));
+  return entries.filter((entry) => !keys.has(ruleKey(entry)));
+}
+
+function stricter<T>(looseToStrict: readonly T[], one: T, other: T = one): T {
+  return looseToStrict.indexOf(other) > looseToStrict.indexOf(one) ? other : one;
+}
+
+/** In one scope the stricter of `mode` and the pair that it stands for counts, so the new one must displace the old. */
+export function overlay<T extends Knobs>(scope: T | undefined, knobs: KnobEdit): T {
+  const merged = { ...scope, ...knobs } as T;
+  for (const name of KNOB_NAMES) if (knobs[name] === null) delete merged[name];
+  if (knobs.mode) {
+    delete merged.security;
+    delete merged.ask;
+  } else if (merged.mode) {
+    const implied = MODES[merged.mode];
+    const [security, ask] = [knobs.security ?? implied.security, knobs.ask ?? implied.ask];
+    if (security === implied.security && ask === implied.ask) return merged;
+    delete merged.mode;
+    return {
+      ...merged,
+      security: knobs.security ?? stricter(SECURITY, implied.security, merged.security),
+      ask: knobs.ask ?? stricter(ASK, implied.ask, merged.ask),
+    };
+  }
+  return merged;
+}
+
+/** OpenClaw's format has no mode, so the file gets the pair that it stands for. Only `auto` says more than its pair. */
+export function withKnobs<T extends Knobs>(scope: T, edit: KnobEdit): T {
+  const { mode, ...others } = edit;
+  if (!mode) return overlay(scope, edit);
+  const paired = overlay(scope, { mode: null, ...MODES[mode] });
+  return overlay(mode === "auto" ? { ...paired, mode } : paired, others);
+}
+
+/** The edit that turns one scope into the other. */
+export function editBetween(before: ScopeContent, after: ScopeContent): Required<Omit<ScopeEdit, "agent">> {
+  const changed = KNOB_NAMES.filter((name) => before.knobs[name] !== after.knobs[name]);
+  return {
+    knobs: Object.fromEntries(changed.map((name) => [name, after.knobs[name] ?? null])),
+    add: entriesNotIn(after.allowlist, before.allowlist),
+    remove: entriesNotIn(before.allowlist, after.allowlist),
+  };
+}
