@@ -1,6 +1,6 @@
 import { type Entry, entriesOf, summaryOf } from "../cards/content.ts";
 import { visible, visibleLine } from "../cards/visible.ts";
-import { DECIDED, describeActor, describeDeciders, describeRun } from "../cards/wording.ts";
+import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../cards/wording.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../client/api.ts";
 import { formatDuration } from "../config/duration.ts";
 
@@ -27,6 +27,10 @@ export function describeStatus(record: ApprovalRecord): string {
 
 export function listLine(record: ApprovalRecord): string {
   return `${record.shortId}  ${record.kind.padEnd(6)}  ${timeLeft(record).padEnd(12)}  ${summaryOf(record.request)}`;
+}
+
+export function historyLine({ shortId, createdAt, status, request }: ApprovalRecord): string {
+  return `${shortId}  ${utcTime(Date.parse(createdAt))}  ${status.padEnd(13)}  ${summaryOf(request)}`;
 }
 
 /** All of it, with nothing masked or cut: this is where a request too long for chat is read. */

@@ -133,7 +133,7 @@ export interface ApprovalQuery {
   status?: Status;
   kind?: Kind;
   agent?: string;
-  /** Text to find in the request, or an id. */
+  /** Text to find in the request, its ids, the reason or an answerer's name, in any letter case. */
   search?: string;
   limit?: number;
   cursor?: string;

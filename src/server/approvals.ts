@@ -11,7 +11,8 @@ import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../app
 import { waitForOutcome } from "../approvals/wait.ts";
 import { DECIDED, describeDeciders } from "../cards/wording.ts";
 import type { ApprovalPage, ApprovalRecord } from "../client/api.ts";
-import { findApprovals, listApprovals } from "../store/approvals.ts";
+import { findApprovals } from "../store/approvals.ts";
+import { listApprovals } from "../store/listing.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
 import { idempotencyKey, listQuery, redemption, requiredIdempotencyKey, waitQuery } from "./inputs.ts";
 import { parseInput, Refusal } from "./problems.ts";
@@ -97,14 +98,13 @@ export function approvalRoutes(app: FastifyInstance, core: Core, waiting: Waitin
     return recordOf(result.approval, result.deliveries);
   });
 
-  app.get("/v1/approvals", async ({ caller, query }): Promise<ApprovalPage> => {
+  app.get("/v1/approvals", async ({ caller, query }, reply): Promise<ApprovalPage> => {
     const requester = readableBy(caller);
     const { cursor, ...filters } = parseInput(listQuery, query);
-    const { approvals, next } = await listApprovals(store.db, {
-      ...filters,
-      requester,
-      before: cursor ? Number(cursor) : undefined,
-    });
+    const listing = { ...filters, requester, before: cursor ? Number(cursor) : undefined };
+    const hungUp = new AbortController();
+    reply.raw.once("close", () => hungUp.abort());
+    const { approvals, next } = await listApprovals(store.db, listing, hungUp.signal);
     return { items: await recordsOf(store.db, approvals), nextCursor: next === null ? null : String(next) };
   });
 

@@ -19,7 +19,11 @@ export const listQuery = z.strictObject({
   status: blankable(z.enum(STATUSES).optional()),
   kind: blankable(z.enum(KINDS).optional()),
   agent: z.string().optional(),
-  search: z.string().max(1000).optional().describe("Text to find in the request, or an id"),
+  search: z
+    .string()
+    .max(1000)
+    .optional()
+    .describe("Text to find in the request, its ids, the reason or an answerer's name"),
   limit: blankable(z.coerce.number().int().min(1).max(500).default(100)),
   cursor: blankable(
     z

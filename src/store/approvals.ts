@@ -1,8 +1,6 @@
 import { hash } from "node:crypto";
-import { sql } from "kysely";
 import { type Approval, statusOf } from "../approvals/approval.ts";
 import { storable } from "../audit/chain.ts";
-import type { ApprovalQuery } from "../client/api.ts";
 import { agentOf } from "../routing/filters.ts";
 import { giveWay } from "../timing.ts";
 import type { Db, Tables } from "./tables.ts";
@@ -16,7 +14,7 @@ const sourceKey = (id: string): string => (id.length > 512 ? hash("sha256", id) 
 
 const select = (db: Db) => db.selectFrom("approvals").select(["data", "request"]);
 
-function read({ data, request }: Pick<Row, "data" | "request">): Approval {
+export function readApproval({ data, request }: Pick<Row, "data" | "request">): Approval {
   return { ...JSON.parse(data), request: JSON.parse(request) };
 }
 
@@ -63,7 +61,7 @@ export async function updateApproval(db: Db, approval: Approval): Promise<void> 
 
 export async function getApproval(db: Db, id: string): Promise<Approval | undefined> {
   const row = await select(db).where("id", "=", id).executeTakeFirst();
-  return row && read(row);
+  return row && readApproval(row);
 }
 
 export async function isShortIdTaken(db: Db, shortId: string): Promise<boolean> {
@@ -88,7 +86,7 @@ export async function findApprovals(db: Db, typed: string): Promise<Approval[]> 
       ]),
     )
     .execute();
-  return rows.sort((a, b) => b.seq - a.seq).map(read);
+  return rows.sort((a, b) => b.seq - a.seq).map(readApproval);
 }
 
 export async function findByIdempotencyKey(db: Db, requester: string, key: string): Promise<Approval | undefined> {
@@ -96,7 +94,7 @@ export async function findByIdempotencyKey(db: Db, requester: string, key: strin
     .where("requester", "=", requester)
     .where("idempotency_key", "=", storable(key))
     .executeTakeFirst();
-  return row && read(row);
+  return row && readApproval(row);
 }
 
 /** A source may use an id again once its earlier holder has ended, so there can be several. Newest first. */
@@ -107,12 +105,12 @@ export async function findBySource(db: Db, source: string, id: string): Promise<
 }
 
 export async function awaitingSource(db: Db, source: string, what: ("answer" | "outcome")[]): Promise<Approval[]> {
-  return (await select(db).where("source", "=", source).where("awaits", "in", what).execute()).map(read);
+  return (await select(db).where("source", "=", source).where("awaits", "in", what).execute()).map(readApproval);
 }
 
 /** Pending approvals, in the order of their next timer, up to the time given. */
 export async function nextToWake(db: Db, limit: number, until = Number.MAX_SAFE_INTEGER): Promise<Approval[]> {
-  return (await select(db).where("wake_at", "<=", until).orderBy("wake_at").limit(limit).execute()).map(read);
+  return (await select(db).where("wake_at", "<=", until).orderBy("wake_at").limit(limit).execute()).map(readApproval);
 }
 
 const PENDING_PAGE_SIZE = 25;
@@ -130,42 +128,13 @@ export async function* pendingPages(db: Db): AsyncIterable<Approval[]> {
       .execute();
     const last = rows.at(-1);
     if (!last) return;
-    yield rows.map(read);
+    yield rows.map(readApproval);
     after = last;
   }
 }
 
 export async function countPending(db: Db): Promise<number> {
   return (await db.selectFrom("head").select("pending").executeTakeFirstOrThrow()).pending;
-}
-
-export interface Listing extends Omit<ApprovalQuery, "cursor" | "limit"> {
-  requester?: string;
-  before?: number;
-  limit: number;
-}
-
-/** Newest first. `next` is the `before` of the following page. */
-export async function listApprovals(db: Db, listing: Listing): Promise<{ approvals: Approval[]; next: number | null }> {
-  const { status, kind, agent, requester, search, before, limit } = listing;
-  let query = select(db)
-    .select("seq")
-    .orderBy("seq", "desc")
-    .limit(limit + 1);
-  if (status) query = query.where("status", "=", status);
-  if (kind) query = query.where("kind", "=", kind);
-  if (agent) query = query.where("agent_id", "=", storable(agent));
-  if (requester) query = query.where("requester", "=", requester);
-  if (before !== undefined) query = query.where("seq", "<", before);
-  if (search) {
-    // The request is stored as JSON, so the text is sought in the form that it has there.
-    const pattern = `%${JSON.stringify(search).slice(1, -1).replace(/[!%_]/g, "!$&")}%`;
-    query = query.where(
-      sql<boolean>`lower(request || ' ' || id || ' ' || short_id || ' ' || coalesce(source_id, '')) like lower(${pattern}) escape '!'`,
-    );
-  }
-  const rows = await query.execute();
-  return { approvals: rows.slice(0, limit).map(read), next: (rows.length > limit && rows[limit - 1]?.seq) || null };
 }
 
 /** Deletes some of those that ended before this time, with their deliveries. Gives how many. */

@@ -100,3 +100,17 @@ test("the local tokens are not sent to another server", async () => {
     stderr: expect.stringContaining("Set COUNTERSIGN_TOKEN too"),
   });
 });
+
+test("search lists open and ended requests that match, newest first", async () => {
+  const { rig, approvals } = await start();
+  const [old, recent] = [
+    await rig.raise({ command: "pay Überweisung 1" }),
+    await rig.raise({ title: "Pay ÜBERWEISUNG" }),
+  ];
+  await rig.raise();
+  await rig.ops.decide(old.id, "deny");
+  expect((await approvals("search", "pay", "überweisung")).stdout).toMatch(
+    new RegExp(`^${recent.shortId} .* pending +Pay ÜBERWEISUNG\n${old.shortId} .* denied +pay Überweisung 1\n$`),
+  );
+  expect(await approvals("search", "command")).toMatchObject({ code: 0, stdout: "No request matches.\n" });
+});

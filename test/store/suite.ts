@@ -4,7 +4,8 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { prune } from "../../src/audit/prune.ts";
-import { countPending } from "../../src/store/approvals.ts";
+import { countPending, getApproval, insertApproval } from "../../src/store/approvals.ts";
+import { listApprovals } from "../../src/store/listing.ts";
 import { FORMAT } from "../../src/store/migrations.ts";
 import { readDatabase } from "../../src/store/open.ts";
 import { getState, putState, stateOf } from "../../src/store/state.ts";
@@ -15,6 +16,7 @@ import { scratchFolder, startRig } from "../rig.ts";
 import { contents, openStore, placeOf, verify } from "./opened.ts";
 
 const DAY_MS = 86_400_000;
+const NEVER = new AbortController().signal;
 const ODD = "nul\0 half\ud83d other\udc00 😀 'quote' \\u0000 $1 ? %_";
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const note = (store, change) => store.write(async (tx) => tx.audit({ type: "policy", detail: { change } }));
@@ -100,6 +102,56 @@ export function storeTests(newPlace, runScript) {
     expect(await listed({ agent: "rm", status: "pending" })).toEqual(["rm 100x"]);
     const sought = { "0%": 0, a_b: 2, '"hi!"': 4, ":\\t": 5, [raised[3].shortId]: 3 };
     for (const [search, index] of Object.entries(sought)) expect(await listed({ search })).toEqual([commands[index]]);
+  });
+
+  test("a search finds what people see, in any letter case and encoding, and no field name", async () => {
+    const { rig } = await served();
+    const composed = await rig.raise({ command: "pay Überweisung", host: "Straße-1" });
+    const decomposed = await rig.raise({ title: "ÜBERWEISUNG".normalize("NFD"), sessionKey: "agent:Бухгалтер:1" });
+    await rig.ops.decide(composed.id, "deny", "Trop élevé");
+    const found = async (search) => (await rig.ops.list({ search })).items.map(({ id }) => id);
+
+    for (const text of ["überweisung", "überweisung".normalize("NFD")])
+      expect(await found(text)).toEqual([decomposed.id, composed.id]);
+    for (const text of ["STRASSE", "ÉLEVÉ", "ops", composed.id.toUpperCase()])
+      expect(await found(text), text).toEqual([composed.id]);
+    expect(await found("бухгалтер")).toEqual([decomposed.id]);
+    for (const text of ["host", "command", "kind", '":"', "null"]) expect(await found(text), text).toEqual([]);
+  });
+
+  test("a search finds the records of the first release", async () => {
+    const place = await newPlace();
+    await runScript(place.location, fixture("format-1.sql"));
+    const { db } = await openStore(place);
+    const found = async (search) =>
+      (await listApprovals(db, { search, limit: 10 }, NEVER)).approvals.map(({ shortId }) => shortId);
+    expect(await found("NOT TODAY")).toEqual(["79dp39aj"]);
+    expect(await found("member 1")).toEqual(["5vez94hw", "w6e6jvxm"]);
+  });
+
+  test("a long search misses no record, lets other work run, and stops when nobody waits for it", async () => {
+    const { rig, ...place } = await served();
+    const model = await rig.raise();
+    await rig.stop();
+    const store = await openStore(place);
+    const approval = await getApproval(store.db, model.id);
+    const names = Array.from({ length: 650 }, (_, index) => `job-${index}`);
+    await store.write(async ({ db }) => {
+      for (const [index, id] of names.entries())
+        await insertApproval(db, { ...approval, id, shortId: id }, 100 + index);
+    });
+    const list = (listing, signal = NEVER) => listApprovals(store.db, { limit: 500, ...listing }, signal);
+
+    let hasOtherWorkRun = false;
+    setImmediate(() => (hasOtherWorkRun = true));
+    const first = await list({ search: "JOB-" });
+    expect(hasOtherWorkRun).toBe(true);
+    const second = await list({ search: "JOB-", before: first.next });
+    expect([...first.approvals, ...second.approvals].map(({ id }) => id)).toEqual(names.toReversed());
+    expect(second.next).toBeNull();
+    expect((await list({ search: "job-0", kind: "exec" })).approvals).toHaveLength(1);
+    expect((await list({ search: "job-0", kind: "plugin" })).approvals).toEqual([]);
+    expect((await list({ search: "job-0" }, AbortSignal.abort())).approvals).toEqual([]);
   });
 
   test.for([

@@ -6,6 +6,8 @@ import { examples, printJson } from "../options.ts";
 
 type Output = { json?: boolean };
 
+const SEARCH_LIMIT = 100;
+
 async function operator(): Promise<Client> {
   const [{ createClient }, { locateServer }] = await Promise.all([
     import("../../client/client.ts"),
@@ -33,6 +35,14 @@ async function pending({ json }: Output): Promise<void> {
   else console.log(records.map((await import("../describe.ts")).listLine).join("\n") || "Nothing is pending.");
 }
 
+async function search(text: string, { json }: Output): Promise<void> {
+  const { items, nextCursor } = await (await operator()).list({ search: text.trim(), limit: SEARCH_LIMIT });
+  if (json) printJson(items);
+  else console.log(items.map((await import("../describe.ts")).historyLine).join("\n") || "No request matches.");
+  if (nextCursor)
+    console.error(`These are the newest ${SEARCH_LIMIT} matches. Give more of the text to find older ones.`);
+}
+
 export function register(program: Command): void {
   const approvals = program
     .command("approvals")
@@ -45,6 +55,14 @@ export function register(program: Command): void {
     .option("--json", "print the records")
     .addHelpText("after", examples("countersign approvals pending --json"))
     .action(pending);
+
+  approvals
+    .command("search")
+    .description("Find open and ended requests, newest first.")
+    .argument("<text...>", "part of the request, an id, the reason or an answerer's name, in any letter case")
+    .option("--json", "print the records")
+    .addHelpText("after", examples("countersign approvals search npm publish"))
+    .action((words: string[], output: Output) => search(words.join(" "), output));
 
   approvals
     .command("show")
