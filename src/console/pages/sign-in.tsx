@@ -1,11 +1,13 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { ApiError } from "../../client/errors.ts";
+import type { SessionView } from "../../server/console/protocol.ts";
 import { call } from "../data/api.ts";
 import { replaceLocation } from "../data/location.ts";
-import { keepKey, sessionKey } from "../data/session.ts";
+import { forgetKey, keepKey, sessionKey } from "../data/session.ts";
+import { useAction } from "../data/use-action.ts";
+import { useLoad } from "../data/use-load.ts";
 import { Brand } from "../parts/brand.tsx";
 import { Failure } from "../parts/callout.tsx";
-import { Loading } from "../parts/loaded.tsx";
+import { Loaded, Loading } from "../parts/loaded.tsx";
 
 /** The frame of what is shown without a session. */
 export function Doorstep({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -31,20 +33,55 @@ export function SignedOut({ error }: { error?: Error }): ReactNode {
   );
 }
 
+/** The session may be someone else's, so the person must choose before they can answer under its name. */
+function StillSignedIn({ error }: { error: Error }): ReactNode {
+  const load = useLoad<SessionView>("console/session");
+  const signingOut = useAction();
+  const signOut = async (): Promise<void> => {
+    const key = sessionKey.get();
+    await call("DELETE", "console/session");
+    forgetKey(key);
+  };
+  return (
+    <Doorstep title="This link did not sign you in">
+      <Failure error={error} />
+      <Loaded load={load}>
+        {({ name, person }) => (
+          <>
+            <p>
+              This browser is still signed in as <strong>{person ?? name}</strong>
+              {person && ` (the token ${name})`}. Any answer given here is recorded under that name.
+            </p>
+            <Failure error={signingOut.error} />
+            <div className="buttons">
+              <button type="button" onClick={() => replaceLocation("#/")}>
+                Continue as {person ?? name}
+              </button>
+              <button type="button" onClick={() => signingOut.run(signOut)}>
+                Sign out
+              </button>
+            </div>
+          </>
+        )}
+      </Loaded>
+      <p className="muted">
+        To sign in as yourself, check that you copied the whole link, or get a new one with{" "}
+        <code>countersign console</code>.
+      </p>
+    </Doorstep>
+  );
+}
+
 async function signIn(link: string): Promise<void> {
-  try {
-    keepKey((await call<{ key: string }>("POST", "console/session", { link })).key);
-  } catch (error) {
-    // Someone who opens their link a second time is signed in already.
-    if (!(error instanceof ApiError && error.problem.code === "link-spent" && sessionKey.get())) throw error;
-  }
+  keepKey((await call<{ key: string }>("POST", "console/session", { link })).key);
   replaceLocation("#/");
 }
 
 export function SigningIn({ link }: { link: string }): ReactNode {
   const [error, setError] = useState<Error>();
+  const key = sessionKey.use();
   useEffect(() => void signIn(link).catch(setError), [link]);
-  if (error) return <SignedOut error={error} />;
+  if (error) return key ? <StillSignedIn key={key} error={error} /> : <SignedOut error={error} />;
   return (
     <Doorstep title="Signing in">
       <Loading />
