@@ -21,12 +21,12 @@ import { Shell } from "./parts/shell.tsx";
 const SESSION_EVERY_MS = 30_000;
 
 function CurrentPage(): ReactNode {
-  const { page, id } = useLocation();
+  const { page, id, entry } = useLocation();
   switch (page) {
     case "":
       return <InboxPage />;
     case "history":
-      return id ? <ApprovalPage key={id} id={id} /> : <HistoryPage />;
+      return id ? <ApprovalPage key={id} id={id} /> : <HistoryPage key={entry} />;
     case "channels":
       return <ChannelsPage />;
     case "routing":
@@ -69,6 +69,6 @@ function SignedIn(): ReactNode {
 export function App(): ReactNode {
   const { page, id } = useLocation();
   const key = sessionKey.use();
-  if (page === "sign-in" && id) return <SigningIn key={id} link={id} />;
+  if (page === "sign-in") return <SigningIn key={id} link={id ?? ""} />;
   return key ? <SignedIn key={key} /> : <SignedOut />;
 }

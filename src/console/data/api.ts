@@ -25,7 +25,8 @@ export async function send(method: string, path: string, body: unknown, signal: 
   throw new ApiError((await response.json().catch(unreachable)) as Problem);
 }
 
-export async function call<T>(method: string, path: string, body?: unknown): Promise<T> {
-  const response = await send(method, path, body, AbortSignal.timeout(REPLY_WITHIN_MS));
+export async function call<T>(method: string, path: string, body?: unknown, cancel?: AbortSignal): Promise<T> {
+  const timeout = AbortSignal.timeout(REPLY_WITHIN_MS);
+  const response = await send(method, path, body, cancel ? AbortSignal.any([timeout, cancel]) : timeout);
   return response.status === 204 ? (undefined as T) : response.json().catch(unreachable);
 }

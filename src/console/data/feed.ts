@@ -1,8 +1,8 @@
 import type { ApprovalPage, ApprovalRecord } from "../../client/api.ts";
 import { call } from "./api.ts";
 import { cell } from "./cell.ts";
-import { listen } from "./events.ts";
 import { withQuery } from "./location.ts";
+import { listen } from "./shared-stream.ts";
 
 const RECONNECT_MS = 2000;
 const ENDED_KEPT = 5;
@@ -59,8 +59,7 @@ export function follow(): () => void {
     if (!stop.signal.aborted) update({ connection: "live", pending });
   };
   const connect = async (): Promise<void> => {
-    // However it ends, the mend is the same.
-    await listen({ onOpen, onRecord: learn }, stop.signal).catch(() => {});
+    await listen({ onOpen, onRecord: learn }, stop.signal);
     if (stop.signal.aborted) return;
     update({ connection: "lost" });
     setTimeout(connect, RECONNECT_MS);

@@ -5,21 +5,36 @@ export interface Location {
   page: string;
   id: string | undefined;
   query: URLSearchParams;
+  /** Identifies this step in the browser's history. It is the same again after Back. */
+  entry: number;
 }
 
 function read(): Location {
   const [, page = "", id, query] = /^#?\/?([^/?]*)(?:\/([^/?]+))?[^?]*(.*)/.exec(location.hash) ?? [];
-  return { page, id, query: new URLSearchParams(query) };
+  if (history.state === null) history.replaceState({ entry: Math.random() }, "");
+  return { page, id, query: new URLSearchParams(query), entry: history.state.entry };
 }
 
 const current = cell(read());
-addEventListener("hashchange", () => current.set(read()));
+const leaveListeners = new Set<() => void>();
+// The browser would scroll before the page that it returns to is drawn.
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => {
+  for (const listener of leaveListeners) listener();
+  current.set(read());
+});
 
 export const useLocation = current.use;
 
+/** Calls the listener on each move, while the old page is still drawn. Call the result to stop. */
+export function onLeave(listener: () => void): () => void {
+  leaveListeners.add(listener);
+  return () => leaveListeners.delete(listener);
+}
+
 /** Moves without leaving a step for the Back button. */
 export function replaceLocation(hash: string): void {
-  history.replaceState(null, "", hash);
+  history.replaceState(history.state, "", hash);
   current.set(read());
 }
 

@@ -28,19 +28,21 @@ export function useLoad<T>(path: string | null, { body, everyMs, afterMs, versio
 
   useEffect(() => {
     if (path === null) return undefined;
-    let isCurrent = true;
+    // An outdated call, such as a long search, must give up its connection.
+    const outdated = new AbortController();
     const load = async (): Promise<void> => {
-      const result: { value?: T; error?: Error } = await call<T>(json ? "POST" : "GET", path, json && JSON.parse(json))
+      const reply = call<T>(json ? "POST" : "GET", path, json && JSON.parse(json), outdated.signal);
+      const result: { value?: T; error?: Error } = await reply
         .then((value) => ({ value }))
         .catch((error: Error) => ({ error }));
-      if (!isCurrent) return;
+      if (outdated.signal.aborted) return;
       setResult(({ value }) => ({ value, ...result }));
       const waitMs = result.error?.name === "UnreachableError" ? RETRY_MS : everyMs;
       if (waitMs) timer = setTimeout(load, waitMs);
     };
     let timer = setTimeout(load, afterMs);
     return () => {
-      isCurrent = false;
+      outdated.abort();
       clearTimeout(timer);
     };
   }, [path, json, everyMs, afterMs, round, version]);

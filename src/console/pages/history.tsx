@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
 import type { ApprovalPage } from "../../client/api.ts";
 import { replaceLocation, useLocation, withQuery } from "../data/location.ts";
+import { useScrollRestoration } from "../data/scroll.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Empty } from "../parts/empty.tsx";
 import { type Choice, SelectField, TextField } from "../parts/fields.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Page } from "../parts/page.tsx";
+import { SearchField } from "../parts/search-field.tsx";
 import { RequestRows } from "../request/rows.tsx";
 import { STATUSES } from "../request/standing.ts";
 
@@ -26,7 +28,7 @@ function FilterBar({ filters }: { filters: Filters }): ReactNode {
   });
   return (
     <search className="filters">
-      <TextField label="Search" type="search" placeholder="A command, a host or an id" {...bind("search")} />
+      <SearchField {...bind("search")} />
       <SelectField label="Status" choices={[["", "Any"], ...STATUS_CHOICES]} {...bind("status")} />
       <SelectField label="Kind" choices={[["", "Any"], ...KIND_CHOICES]} {...bind("kind")} />
       <TextField label="Agent" placeholder="Any" {...bind("agent")} />
@@ -52,8 +54,9 @@ export function HistoryPage(): ReactNode {
   const cursor = query.get("cursor");
   const asked = { ...filters, search: filters.search.trim(), agent: filters.agent.trim(), cursor, limit: "50" };
   const load = useLoad<ApprovalPage>(withQuery("v1/approvals", asked), { afterMs: 150, everyMs: 10_000 });
+  useScrollRestoration(load.value !== undefined);
   const pageLink = (label: string, from: string | null): ReactNode => (
-    <a className="button" href={withQuery("#/history", { ...filters, cursor: from })} onClick={() => scrollTo(0, 0)}>
+    <a className="button" href={withQuery("#/history", { ...filters, cursor: from })}>
       {label}
     </a>
   );
