@@ -29,6 +29,11 @@ function mayMatch(pattern: string): boolean {
   return !statOf(firstWord)?.isFile() || globSync(expandHome(pattern)).length > 0;
 }
 
+/** The person is filling in a form or typing a command, where JSON would not work. */
+function inWords({ pattern, argPattern }: EntryRule): string {
+  return argPattern ? `${pattern} with the argument pattern ${argPattern}` : pattern;
+}
+
 function refusalOf(typed: string, { pattern, argPattern }: EntryRule): string | undefined {
   if (pattern === "") return "Name a program: a pattern is text that is not empty";
   if (/^[^~/*].*\s/s.test(typed.trim())) {
@@ -40,7 +45,7 @@ function refusalOf(typed: string, { pattern, argPattern }: EntryRule): string | 
   } catch (error) {
     return `The argument pattern is not a regular expression (${(error as Error).message.split(": ").at(-1)})`;
   }
-  return patternMistake(pattern) && !mayMatch(pattern) ? entryMistake({ pattern }) : undefined;
+  return patternMistake(pattern) && !mayMatch(pattern) ? entryMistake({ pattern }, inWords) : undefined;
 }
 
 export function scopeIn({ defaults, agents = {} }: Approvals, agent: string | null): AgentApprovals {
@@ -84,6 +89,9 @@ export function applyEdit(file: Approvals, edit: ScopeEdit, cwd?: string): Appli
   const added = entriesNotIn(distinct, kept).map((rule) => ({ id: crypto.randomUUID(), ...rule }));
   if (changesAllowlist) scope.allowlist = kept.length + added.length > 0 ? [...kept, ...added] : undefined;
 
-  const mistakes = [...rules.map(entryMistake), agent === null ? undefined : agentMistake(agent)];
+  const mistakes = [
+    ...rules.map((rule) => entryMistake(rule, inWords)),
+    agent === null ? undefined : agentMistake(agent),
+  ];
   return { file: withScope(file, agent, scope), added, warnings: mistakes.filter((each) => each !== undefined) };
 }

@@ -34,16 +34,19 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+/** How a message writes the entry that it suggests. */
+type EntryFormat = (entry: Entry) => string;
+
 /** The entry for a command line in which `*` stands for any text. */
-function entryFor(command: string): string {
-  const [pattern, ...words] = command.split(/\s+/);
+function entryFor(command: string): Entry {
+  const [pattern = "", ...words] = command.split(/\s+/);
   const args = words.join(" ");
-  if (args === "" || args === "*") return JSON.stringify({ pattern });
+  if (args === "" || args === "*") return { pattern };
   const source = args
     .replace(/[\\^$.+?()[\]{}|]/g, "\\$&")
     .replace(/ \*$/, "( *)?")
     .replaceAll("*", ".*");
-  return JSON.stringify({ pattern, argPattern: `^${source}$` });
+  return { pattern, argPattern: `^${source}$` };
 }
 
 /** A path may hold spaces, so what follows one counts as arguments only where that is plain. */
@@ -55,15 +58,15 @@ function hasArguments(pattern: string): boolean {
 }
 
 /** Why a pattern can never match, and what to write. */
-export function patternMistake(pattern: string): string | undefined {
+export function patternMistake(pattern: string, format: EntryFormat = JSON.stringify): string | undefined {
   if (/^=[\w-]+:/.test(pattern)) return "it is a marker of OpenClaw's; answer Always to that command again";
   // Claude Code's rules look like Bash(git diff:*).
   const command = pattern.replace(/^Bash\((.+)\)$/, "$1").replace(/:\*$/, " *");
   if (command !== pattern || hasArguments(command)) {
-    return `a pattern names the program alone; write ${entryFor(command)}`;
+    return `a pattern names the program alone; write ${format(entryFor(command))}`;
   }
   if (/^\^|\$$/.test(pattern)) {
-    return `a pattern is a glob, not a regular expression; write ${entryFor(pattern.replace(/^\^|\$$/g, ""))}`;
+    return `a pattern is a glob, not a regular expression; write ${format(entryFor(pattern.replace(/^\^|\$$/g, "")))}`;
   }
   const fromHome = pattern.replace(/^\$(HOME|\{HOME\})\//, "~/");
   if (fromHome !== pattern) return `variables are not expanded; write ${JSON.stringify(fromHome)}`;
@@ -90,10 +93,10 @@ function argPatternMistake(entry: Entry): string | undefined {
   return `its argPattern starts with the program's name, but sees only the arguments; write ${alone}`;
 }
 
-export function entryMistake(entry: Entry): string | undefined {
+export function entryMistake(entry: Entry, format?: EntryFormat): string | undefined {
   const shown = JSON.stringify(entry.pattern);
   const pattern = entry.pattern.trim();
-  const inPattern = patternMistake(pattern);
+  const inPattern = patternMistake(pattern, format);
   if (inPattern) return `${shown} can never match, since ${inPattern}`;
   if (pattern.startsWith("*/") && !pattern.includes("**")) {
     return `${shown} means ${pattern.slice(1)}, since one * does not cross folders; write ${JSON.stringify(`*${pattern}`)}`;

@@ -82,6 +82,7 @@ test("a command that ran meanwhile is no conflict, and its last use is kept", as
 test.each([
   [{ pattern: "git status" }, "A pattern names a program alone"],
   [{ pattern: "/usr/bin/ls *" }, "a pattern names the program alone"],
+  [{ pattern: "/usr/bin/ls -l" }, "write /usr/bin/ls with the argument pattern ^-l$"],
   [{ pattern: "bin/tool" }, "write the whole path, starting with / or ~/"],
   [{ pattern: "/opt/tools/" }, "it names a folder"],
   [{ pattern: "^ls$" }, "not a regular expression"],

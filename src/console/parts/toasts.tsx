@@ -1,8 +1,10 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { dismiss, toasts } from "../data/toast.ts";
 import { Icon } from "./icon.tsx";
 
 export function Toasts(): ReactNode {
+  // The shell lasts as long as the sign-in, and the next person must not see these.
+  useEffect(() => () => toasts.set([]), []);
   return (
     <div className="toasts" role="status">
       {toasts.use().map(({ id, tone, text }) => (

@@ -234,6 +234,9 @@ test.each([
   await pick("Security", "full");
   write({ defaults: { ask: "always" } });
   await save("Nothing was saved");
+  await page.route("**/console/session", (route) => route.abort(), { times: 1 });
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await shown("You are still signed in");
 
   const tab = isOtherTab ? await page.context().newPage() : page;
   if (isOtherTab) await tab.goto(rig.url);
@@ -244,6 +247,6 @@ test.each([
   await visit("Policy");
   await shown("No unsaved changes");
   expect(await field("Security").inputValue()).toBe("");
-  expect(await page.getByRole("alert").count()).toBe(0);
+  expect(await page.getByText(/Nothing was saved|changed elsewhere|You are still signed in/).count()).toBe(0);
   expect(await warnsOnLeaving()).toBe(false);
 });

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type EntryRule, ruleKey } from "../../../policy/scope-edit.ts";
 import type { EditCheck } from "../../../server/console/protocol.ts";
 import { call } from "../../data/api.ts";
@@ -21,7 +21,17 @@ export function NewEntry({ agent, rows, onAdd }: NewEntryProps): ReactNode {
   const [pattern, setPattern] = useState("");
   const [argPattern, setArgPattern] = useState("");
   const [warnings, setWarnings] = useState<string[]>([]);
-  const { error, run } = useAction();
+  const { error, run, clear } = useAction();
+  const findings = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (error || warnings.length > 0) findings.current?.scrollIntoView({ block: "nearest" });
+  }, [error, warnings]);
+  const retype =
+    (set: (text: string) => void) =>
+    (text: string): void => {
+      clear();
+      set(text);
+    };
 
   const add = async (): Promise<void> => {
     const entry = { pattern: pattern.trim(), argPattern: argPattern || undefined };
@@ -48,25 +58,27 @@ export function NewEntry({ agent, rows, onAdd }: NewEntryProps): ReactNode {
           required
           pattern=".*\S.*"
           value={pattern}
-          onChange={setPattern}
+          onChange={retype(setPattern)}
         />
         <TextField
           label="Argument pattern"
           hint="A regular expression. Blank allows any."
           className="mono"
           value={argPattern}
-          onChange={setArgPattern}
+          onChange={retype(setArgPattern)}
         />
         <button type="submit">Add the entry</button>
       </FormRow>
-      <Failure error={error} />
-      {warnings.map((warning) => (
-        <Callout key={warning} tone="warn" isAlert>
-          <p>
-            <Shown text={warning} />
-          </p>
-        </Callout>
-      ))}
+      <div ref={findings} className="stack">
+        <Failure error={error} />
+        {warnings.map((warning) => (
+          <Callout key={warning} tone="warn" isAlert>
+            <p>
+              <Shown text={warning} />
+            </p>
+          </Callout>
+        ))}
+      </div>
     </>
   );
 }
