@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { DESKTOP, PHONE } from "../../console/chromium.ts";
 import { cutOff } from "./outage.ts";
 import { start } from "./rig.ts";
+import { FIREFOX } from "./settings.ts";
 
 const ALLOW = { name: "Allow once" };
 
@@ -30,6 +31,7 @@ const places = (page) =>
 describe.each([
   ["a phone", { viewport: PHONE, hasTouch: true, isMobile: true }],
   ["a desktop", { viewport: DESKTOP }],
+  ["a desktop, in Firefox", { viewport: DESKTOP, setting: FIREFOX }],
 ])("on %s", (_, options) => {
   async function open(requests) {
     const scene = await start(options);

@@ -39,6 +39,29 @@ describe.each([
     expect((await rig.ops.get(record.id)).reason).toBe("Not on a Friday");
   });
 
+  test("a press at the place of a request that has ended answers no other", async () => {
+    const { rig, page, button, shown } = await start({ setting, viewport: { width: 1280, height: 1600 } });
+    const [mine, theirs, last] = [await rig.raise(), await rig.raise(), await rig.raise()];
+    await shown("3 requests are waiting");
+    const buttonOf = ({ shortId }, name) =>
+      page.getByRole("article").filter({ hasText: shortId }).locator(button(name));
+    await buttonOf(last, "Deny").click({ trial: true });
+    const places = [
+      await buttonOf(mine, "Allow once").boundingBox(),
+      await buttonOf(theirs, "Allow once").boundingBox(),
+    ];
+    const lastPlace = await buttonOf(last, "Deny").boundingBox();
+    const pressAt = ({ x, y, width, height }) => page.mouse.click(x + width / 2, y + height / 2);
+
+    await pressAt(places[0]);
+    await shown("Allowed once by admin");
+    await rig.ops.decide(theirs.id, "deny");
+    await shown("Denied by ops");
+    for (const place of [...places, lastPlace]) await pressAt(place);
+    await shown("Denied by admin");
+    expect(await Promise.all([mine, theirs, last].map(rig.status))).toEqual(["allowed", "denied", "denied"]);
+  });
+
   test("an answer in the console and one in chat make a quorum", async () => {
     const { rig, oncall, dm, card, press, button, shown } = await start({ setting });
     const record = await rig.raise({ command: "kubectl delete ns prod" });
