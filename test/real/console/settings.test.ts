@@ -74,3 +74,16 @@ describe.each([
     expect(await rig.status(record)).toBe("allowed");
   });
 });
+
+test("in Firefox, a second tab hears of requests, also once the first is closed", async () => {
+  const { rig, page } = await start({ setting: FIREFOX });
+  const second = await page.context().newPage();
+  await second.goto(rig.url);
+  await second.getByText("Nothing is waiting").waitFor();
+  await rig.raise();
+  await second.getByText("make deploy").waitFor();
+
+  await page.close();
+  await rig.raise({ command: "npm publish" });
+  await expect.poll(() => second.locator("article pre").allTextContents()).toEqual(["make deploy", "npm publish"]);
+});
