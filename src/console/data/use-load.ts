@@ -7,6 +7,8 @@ export interface Load<T> {
   /** The last good reply. It stays while the next is awaited, and if that one fails. */
   value: T | undefined;
   error: Error | undefined;
+  /** The last reply was for another path, and the one for this path is awaited. */
+  isStale: boolean;
   again(): void;
 }
 
@@ -22,7 +24,7 @@ interface LoadOptions {
 
 /** With a null path, nothing is loaded. */
 export function useLoad<T>(path: string | null, { body, everyMs, afterMs, version }: LoadOptions = {}): Load<T> {
-  const [{ value, error }, setResult] = useState<{ value?: T; error?: Error }>({});
+  const [{ value, error, from }, setResult] = useState<{ value?: T; error?: Error; from?: string }>({});
   const [round, setRound] = useState(0);
   const json = JSON.stringify(body);
 
@@ -36,7 +38,7 @@ export function useLoad<T>(path: string | null, { body, everyMs, afterMs, versio
         .then((value) => ({ value }))
         .catch((error: Error) => ({ error }));
       if (outdated.signal.aborted) return;
-      setResult(({ value }) => ({ value, ...result }));
+      setResult(({ value }) => ({ value, ...result, from: path }));
       const waitMs = result.error?.name === "UnreachableError" ? RETRY_MS : everyMs;
       if (waitMs) timer = setTimeout(load, waitMs);
     };
@@ -47,5 +49,5 @@ export function useLoad<T>(path: string | null, { body, everyMs, afterMs, versio
     };
   }, [path, json, everyMs, afterMs, round, version]);
 
-  return { value, error, again: () => setRound((count) => count + 1) };
+  return { value, error, isStale: from !== undefined && from !== path, again: () => setRound((count) => count + 1) };
 }

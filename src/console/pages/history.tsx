@@ -61,7 +61,7 @@ export function HistoryPage(): ReactNode {
     </a>
   );
   return (
-    <Page title="History" lead="Every request, newest first.">
+    <Page title="History" lead={load.isStale ? "Searching…" : "Every request, newest first."}>
       <FilterBar filters={filters} />
       <Loaded load={load}>
         {({ items, nextCursor }) => (

@@ -1,6 +1,8 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { ApprovalRecord } from "../../client/api.ts";
 import { useFeed } from "../data/feed.ts";
+import { replaceLocation, useLocation, withQuery } from "../data/location.ts";
+import { useScrollRestoration } from "../data/scroll.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Empty } from "../parts/empty.tsx";
 import { Loading } from "../parts/loaded.tsx";
@@ -9,6 +11,7 @@ import { RequestCard } from "../request/card.tsx";
 import { DeliverySummary } from "../request/deliveries.tsx";
 import { type Card, useCards } from "../request/use-cards.ts";
 import { useScrollFloor } from "../request/use-scroll-floor.ts";
+import { InboxSearch } from "./inbox-search.tsx";
 
 const CARDS_AT_ONCE = 25;
 
@@ -24,7 +27,11 @@ function InboxCard({ record: lastSeen, hasEnded }: Card): ReactNode {
 }
 
 function Cards({ cards }: { cards: Card[] }): ReactNode {
-  const [limit, setLimit] = useState(CARDS_AT_ONCE);
+  // In the address, so that Back shows as many again.
+  const { query } = useLocation();
+  const limit = Math.max(Number(query.get("limit")) || 0, CARDS_AT_ONCE);
+  const showMore = (): void =>
+    replaceLocation(withQuery("#/", { search: query.get("search"), limit: String(limit + CARDS_AT_ONCE) }));
   if (cards.length === 0) {
     return (
       <Empty icon="check" title="Nothing is waiting">
@@ -41,7 +48,7 @@ function Cards({ cards }: { cards: Card[] }): ReactNode {
         <InboxCard key={card.record.id} {...card} />
       ))}
       {more.length > 0 && (
-        <button type="button" onClick={() => setLimit(limit + CARDS_AT_ONCE)}>
+        <button type="button" onClick={showMore}>
           Show newer requests ({more.length} more)
         </button>
       )}
@@ -58,6 +65,7 @@ export function InboxPage(): ReactNode {
   const { pending } = useFeed();
   const { cards, clearEnded } = useCards();
   useScrollFloor();
+  useScrollRestoration(pending !== undefined);
   const ended = cards.filter(({ hasEnded }) => hasEnded).length;
   const lead = (
     <>
@@ -73,7 +81,7 @@ export function InboxPage(): ReactNode {
   );
   return (
     <Page title="Inbox" lead={lead}>
-      {pending ? <Cards cards={cards} /> : <Loading />}
+      {pending ? <InboxSearch cards={cards}>{(found) => <Cards cards={found} />}</InboxSearch> : <Loading />}
     </Page>
   );
 }

@@ -22,8 +22,8 @@ test("a request is denied with a reason by keyboard alone", async () => {
   const { rig, page, shown } = await start();
   const record = await rig.raise();
   await shown("make deploy");
-  // From the heading: the id, the three decisions, and then the reason.
-  for (const key of ["Tab", "Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+  // From the heading: the search, the id, the three decisions, and then the reason.
+  for (const key of ["Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await page.keyboard.type("Not on a Friday");
   await page.keyboard.press("Control+Enter");
   await expect.poll(() => rig.ops.get(record.id)).toMatchObject({ status: "denied", reason: "Not on a Friday" });
