@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovalRecord } from "../src/client/api.ts";
 import { eventsIn } from "../src/client/event-stream.ts";
+import type { ApprovalRecord } from "../src/model/api.ts";
 import type { Server } from "./servers.ts";
 
 const SCOPES = { agent: ["request"], ops: ["approvals"], auditor: ["read"] };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { verifyAudit } from "../src/audit/verify.ts";
-import type { ApprovalRecord } from "../src/client/api.ts";
+import { verifyAudit } from "../src/core/audit/verify.ts";
+import type { ApprovalRecord } from "../src/model/api.ts";
 import { auditPages } from "../src/store/audit.ts";
 import { readDatabase } from "../src/store/open.ts";
 import type { SeenMessage } from "../src/testing/platform.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Decision } from "../src/channel/index.ts";
-import type { ApprovalRecord } from "../src/client/api.ts";
+import type { ApprovalRecord } from "../src/model/api.ts";
 import type { FakeChat, FakePerson, SeenMessage } from "../src/testing/platform.ts";
 import type { Api } from "./api.ts";
 import type { Dice } from "./dice.ts";

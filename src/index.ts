@@ -1,23 +1,16 @@
 import { resolve } from "node:path";
+import type { Logger } from "./base/log.ts";
+import { stateFolder } from "./base/paths.ts";
 import type { Adapter } from "./channel/index.ts";
-import { type ConfigFile, configFromObject, readConfigFile, stateFolder } from "./config/file.ts";
-import type { Logger } from "./log.ts";
+import { configFromObject, readConfigFile } from "./config/file.ts";
+import type { ConfigFile } from "./model/config-file.ts";
 
-export type {
-  ApprovalEvent,
-  ApprovalPage,
-  ApprovalQuery,
-  ApprovalRecord,
-  ApprovalRequest,
-  Decision,
-  Plan,
-  Problem,
-  Run,
-  Status,
-} from "./client/api.ts";
 export { type Client, createClient } from "./client/client.ts";
 export { ApiError, UnreachableError } from "./client/errors.ts";
-export { ConfigError } from "./config/error.ts";
+export type { ApprovalEvent, ApprovalPage, ApprovalQuery, ApprovalRecord, Problem } from "./model/api.ts";
+export { ConfigError } from "./model/config-file.ts";
+export type { ApprovalRequest, Plan, Run } from "./model/request.ts";
+export type { Decision, Status } from "./model/terms.ts";
 export type { Logger };
 
 export interface ForwarderOptions {

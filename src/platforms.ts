@@ -6,9 +6,9 @@ import { telegram } from "../adapters/telegram/index.ts";
 import { terminal } from "../adapters/terminal/index.ts";
 import type { Adapter } from "./channel/index.ts";
 import type { Config } from "./config/config.ts";
-import type { ConfigFile } from "./config/file.ts";
 import { type LoadOptions, loadConfig } from "./config/load.ts";
-import type { SourcePlan } from "./links/source.ts";
+import type { SourcePlan } from "./connections/source.ts";
+import type { ConfigFile } from "./model/config-file.ts";
 
 // The one place in src that names a platform. None of these imports loads an SDK.
 
@@ -26,6 +26,6 @@ export function sourcesOf({ gateways }: Config): (SourcePlan & { fingerprint: st
     name,
     linkName: gatewayLinkName(name),
     fingerprint: JSON.stringify(gateway),
-    open: async (host) => (await import("./openclaw/source.ts")).openGateway(gateway, host),
+    open: async (host) => (await import("./sources/openclaw/source.ts")).openGateway(gateway, host),
   }));
 }

@@ -6,6 +6,7 @@ import {
   InteractionContextType,
   type RESTPostAPIChatInputApplicationCommandsJSONBody,
 } from "discord-api-types/v10";
+import { DECISIONS } from "../../src/channel/index.ts";
 import { MAX_REASON_CHARS } from "./components.ts";
 
 const MAX_CHOICES = 25;
@@ -29,7 +30,7 @@ export const COMMANDS: readonly RESTPostAPIChatInputApplicationCommandsJSONBody[
         name: "decision",
         description: "Your answer",
         required: true,
-        choices: ["allow-once", "allow-always", "deny"].map((value) => ({ name: value, value })),
+        choices: DECISIONS.map((value) => ({ name: value, value })),
       },
       { type, name: "reason", description: "Why you deny it", max_length: MAX_REASON_CHARS },
     ],

@@ -7,3 +7,4 @@ export type * from "./events.ts";
 export type * from "./message.ts";
 export { plainText, REACTIONS } from "./message.ts";
 export { configProxy, type Network, openNetwork } from "./proxy.ts";
+export { DECISIONS, type Decision, type Kind, type Status } from "./terms.ts";

@@ -1,6 +1,4 @@
-export type Decision = "allow-once" | "allow-always" | "deny";
-export type Kind = "exec" | "plugin";
-export type Status = "pending" | "allowed" | "denied" | "expired" | "withdrawn" | "undeliverable";
+import type { Decision, Kind, Status } from "./terms.ts";
 
 /**
  * Every string in a block is plain text, so an adapter escapes them all. `heading` and `text` hold only

@@ -9,13 +9,13 @@ if (Number.parseInt(process.versions.node, 10) < 24) {
 }
 
 /** An agent waits for its hook at every prompt, so that call goes round the rest of the program. */
-function loadHook(): Promise<typeof import("../hooks/answer.ts")> {
+function loadHook(): Promise<typeof import("../agents/hooks/answer.ts")> {
   // Compiled code is kept in the state folder, since others can write to the default place.
   const state = process.env.COUNTERSIGN_STATE_DIR || `${process.getBuiltinModule("node:os").homedir()}/.countersign`;
   if (process.getBuiltinModule("node:fs").existsSync(state)) {
     process.getBuiltinModule("node:module").enableCompileCache(`${state}/compile-cache`);
   }
-  return import("../hooks/answer.ts");
+  return import("../agents/hooks/answer.ts");
 }
 
 const hook = process.argv[2] === "hook" ? await loadHook() : undefined;

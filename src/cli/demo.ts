@@ -1,6 +1,7 @@
-import type { Core } from "../approvals/core.ts";
-import { raise } from "../approvals/raise.ts";
-import type { ApprovalRequest } from "../client/api.ts";
+import type { Core } from "../core/approvals/core.ts";
+import { raise } from "../core/approvals/raise.ts";
+import type { ApprovalRequest } from "../model/request.ts";
+import { ONCE_OR_DENY } from "../model/terms.ts";
 
 const SAMPLES: ApprovalRequest[] = [
   { kind: "exec", command: "npm install --save-exact zod", agentId: "builder", host: "ci-1", cwd: "/srv/shop" },
@@ -10,7 +11,7 @@ const SAMPLES: ApprovalRequest[] = [
     agentId: "migrator",
     host: "db-tools",
     warnings: ["This cannot be undone."],
-    allowedDecisions: ["allow-once", "deny"],
+    allowedDecisions: [...ONCE_OR_DENY],
     timeoutMs: 600_000,
   },
   {

@@ -1,8 +1,9 @@
-import { type Entry, entriesOf, summaryOf } from "../cards/content.ts";
-import { visible, visibleLine } from "../cards/visible.ts";
-import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../cards/wording.ts";
-import type { ApprovalRecord, DeliveryRecord } from "../client/api.ts";
-import { formatDuration } from "../config/duration.ts";
+import { formatDuration } from "../base/duration.ts";
+import { visible, visibleLine } from "../base/visible.ts";
+import { summaryOf } from "../core/cards/content.ts";
+import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../core/cards/wording.ts";
+import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
+import { type Entry, entriesOf } from "../model/request-entries.ts";
 
 // Records as a terminal shows them. Other people's text is escaped, so that it cannot drive the terminal.
 

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { visibleLine } from "../cards/visible.ts";
-import type { Level, Logger } from "../log.ts";
+import type { Level, Logger } from "../base/log.ts";
+import { visibleLine } from "../base/visible.ts";
 
 const LEVELS: Level[] = ["debug", "info", "warn", "error"];
 const COLOURS = { debug: "dim", info: "reset", warn: "yellow", error: "red" } as const;

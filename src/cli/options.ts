@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Origin } from "../client/api.ts";
+import { parseDuration } from "../base/duration.ts";
 import type { Config } from "../config/config.ts";
-import { parseDuration } from "../config/duration.ts";
+import type { Origin } from "../model/request.ts";
 import { jsonText } from "./output.ts";
 
 export function duration(text: string): number {
@@ -30,7 +30,7 @@ export async function configOf(command: Command, ...needs: string[]): Promise<Co
 /** The store that this command's config names. */
 export async function storeOf(command: Command): Promise<string> {
   const [{ stateFolder }, { storeLocation }] = await Promise.all([
-    import("../config/file.ts"),
+    import("../base/paths.ts"),
     import("../store/open.ts"),
   ]);
   return storeLocation((await configOf(command, "store.url")).store.url, stateFolder());

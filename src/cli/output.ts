@@ -1,5 +1,5 @@
 import { format } from "node:util";
-import { visible } from "../cards/visible.ts";
+import { visible } from "../base/visible.ts";
 
 /**
  * From here on, whatever this process prints through `console` has its control and invisible characters escaped, so

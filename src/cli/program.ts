@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import { visible } from "../cards/visible.ts";
+import { visible } from "../base/visible.ts";
 import * as approvals from "./commands/approvals.ts";
 import * as ask from "./commands/ask.ts";
 import * as audit from "./commands/audit.ts";

@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync, watchFile } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { configPath, parseConfigFile, readConfigFile, stateFolder } from "../config/file.ts";
-import type { Level } from "../log.ts";
+import type { Level } from "../base/log.ts";
+import { stateFolder } from "../base/paths.ts";
+import { configPath, parseConfigFile, readConfigFile } from "../config/file.ts";
 import { firstLink } from "../server/console/passes.ts";
 import { type Service, startService } from "../service.ts";
 import { createLogger } from "./logger.ts";

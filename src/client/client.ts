@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovalPage, ApprovalQuery, ApprovalRecord, ApprovalRequest, Decision, Plan, Run } from "./api.ts";
+import type { ApprovalPage, ApprovalQuery, ApprovalRecord } from "../model/api.ts";
+import type { ApprovalRequest, Plan, Run } from "../model/request.ts";
+import type { Decision } from "../model/terms.ts";
 import { isTransient } from "./errors.ts";
 import { type EventStream, openEvents } from "./event-stream.ts";
 import { type Endpoint, sendJson } from "./transport.ts";

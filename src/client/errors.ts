@@ -1,4 +1,4 @@
-import type { Problem } from "./api.ts";
+import type { Problem } from "../model/api.ts";
 
 /** The server answered, and refused. */
 export class ApiError extends Error {

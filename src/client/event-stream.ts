@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { ApprovalEvent } from "./api.ts";
+import type { ApprovalEvent } from "../model/api.ts";
 import { isTransient } from "./errors.ts";
 import { type Endpoint, send } from "./transport.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { stateFolder } from "../config/file.ts";
+import { stateFolder } from "../base/paths.ts";
 import { NotConnectedError } from "./errors.ts";
 import type { Endpoint } from "./transport.ts";
 

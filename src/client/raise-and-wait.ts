@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { extname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovalRecord, ApprovalRequest } from "./api.ts";
+import type { ApprovalRecord } from "../model/api.ts";
+import type { ApprovalRequest } from "../model/request.ts";
 import { createClient } from "./client.ts";
 import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
 import { type Endpoint, send } from "./transport.ts";

@@ -1,4 +1,4 @@
-import type { Problem } from "./api.ts";
+import type { Problem } from "../model/api.ts";
 import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
 
 export interface Endpoint {

@@ -1,10 +1,8 @@
-import type { Adapter, Address, Decision, Kind, Pacing } from "../channel/index.ts";
-import type { Severity } from "../client/api.ts";
-import type { Finding } from "./error.ts";
-
-export type Scope = "request" | "read" | "approvals" | "admin";
-
-export const KINDS: readonly Kind[] = ["exec", "plugin"];
+import { formatDuration } from "../base/duration.ts";
+import type { Finding } from "../base/finding.ts";
+import type { Adapter, Pacing } from "../channel/index.ts";
+import type { Target } from "../model/target.ts";
+import type { Decision, Kind, Scope, Severity } from "../model/terms.ts";
 
 export interface Token {
   name: string;
@@ -60,14 +58,6 @@ export interface Account {
   pacing: Pacing;
 }
 
-/** A chat that one account can be sent to. Plain data, since deliveries and escalations store it. */
-export interface Target {
-  channel: string;
-  accountId: string;
-  to: string;
-  address: Address;
-}
-
 export interface Forwarding extends Filters {
   enabled: boolean;
   mode: "session" | "targets" | "both";
@@ -114,10 +104,6 @@ export interface Config {
   warnings: Finding[];
 }
 
-export function accountKey({ channel, accountId }: { channel: string; accountId: string }): string {
-  return `${channel}/${accountId}`;
-}
-
 /** The named account, or with no name the channel's default. */
 export function findAccount(accounts: readonly Account[], channel: string, id?: string): Account | undefined {
   return accounts.find((account) => account.channel === channel && (id === undefined || account.id === id));
@@ -140,4 +126,8 @@ export function parseTarget(account: Account, to: string, threadId?: string): Ta
 /** A person's private chat with this account's bot. */
 export function directTo({ channel, id: accountId }: Account, id: string): Target {
   return { channel, accountId, to: id, address: { type: "user", id } };
+}
+
+export function formatDelay(delay: Delay): string {
+  return "ms" in delay ? formatDuration(delay.ms) : `${+(delay.share * 100).toFixed(2)}%`;
 }

@@ -1,18 +1,8 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { ConfigError } from "./error.ts";
-import { depthFindings, JsonError, parseJson, readJsonText } from "./json.ts";
-
-export function stateFolder(): string {
-  return resolve(process.env.COUNTERSIGN_STATE_DIR || join(homedir(), ".countersign"));
-}
-
-export interface ConfigFile {
-  path: string;
-  /** Parsed but unchecked. Empty if the default file does not exist. */
-  content: unknown;
-}
+import { depthFindings, JsonError, parseJson, readJsonText } from "../base/json.ts";
+import { stateFolder } from "../base/paths.ts";
+import { ConfigError, type ConfigFile } from "../model/config-file.ts";
 
 export function configPath(flag?: string, stateDir: string = stateFolder()): string {
   return resolve(flag || process.env.COUNTERSIGN_CONFIG || join(stateDir, "config.json5"));
@@ -45,8 +35,4 @@ export function configFromObject(content: object, stateDir: string): ConfigFile 
   const findings = depthFindings(content);
   if (findings.length > 0) throw new ConfigError(path, findings);
   return { path, content };
-}
-
-export function expandHome(path: string): string {
-  return path.startsWith("~/") ? homedir() + path.slice(1) : path;
 }

@@ -1,4 +1,4 @@
-import { isObject } from "../policy/shape.ts";
+import { isObject } from "../base/shape.ts";
 
 // Reading and changing a config as it is written, before any of it is checked.
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Finding } from "./error.ts";
+import type { Finding } from "../base/finding.ts";
 import { valueAt } from "./keys.ts";
 
 type Path = readonly PropertyKey[];

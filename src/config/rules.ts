@@ -1,5 +1,5 @@
-import type { Kind } from "../channel/index.ts";
-import { KINDS, type Rule, type Token } from "./config.ts";
+import { KINDS, type Kind } from "../model/terms.ts";
+import type { Rule, Token } from "./config.ts";
 import { suggest } from "./review.ts";
 import type { Sections } from "./schema.ts";
 import { readTargets, type TargetContext } from "./targets.ts";

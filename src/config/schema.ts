@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { parseDuration } from "../base/duration.ts";
 import { configId, configUrl } from "../channel/index.ts";
+import { DECISIONS, KINDS, SCOPES, SEVERITIES } from "../model/terms.ts";
 import { policyConfigShape } from "../policy/schema.ts";
-import { type Delay, KINDS } from "./config.ts";
-import { parseDuration } from "./duration.ts";
+import type { Delay } from "./config.ts";
 
 export const secretRef = z
   .union(
@@ -74,16 +75,13 @@ const rule = z.strictObject({
       session: oneOrMore(z.string()),
       host: oneOrMore(z.string()),
       tool: oneOrMore(z.string()),
-      severity: oneOrMore(z.enum(["info", "warning", "critical"])),
+      severity: oneOrMore(z.enum(SEVERITIES)),
     })
     .partial()
     .default({}),
   approvers: names.min(1).optional().describe("Names under people"),
   quorum: count.default(1),
-  decisions: z
-    .array(z.enum(["allow-once", "allow-always", "deny"]))
-    .min(1)
-    .optional(),
+  decisions: z.array(z.enum(DECISIONS)).min(1).optional(),
   remindAfter: delay.optional(),
   escalate: z.array(z.strictObject({ after: delay, targets: z.array(target).min(1) })).default([]),
 });
@@ -97,7 +95,7 @@ const server = z.strictObject({
       z.strictObject({
         name,
         token: secretRef,
-        scopes: z.array(z.enum(["request", "read", "approvals", "admin"])).min(1),
+        scopes: z.array(z.enum(SCOPES)).min(1),
       }),
     )
     .default([]),

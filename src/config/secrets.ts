@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { expandHome } from "./file.ts";
+import { expandHome } from "../base/paths.ts";
 
 export type SecretRef = string | { source: "env"; id: string };
 

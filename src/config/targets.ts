@@ -1,5 +1,6 @@
-import type { Kind } from "../channel/index.ts";
-import { type Account, type Forwarding, findAccount, parseTarget, type Target } from "./config.ts";
+import type { Target } from "../model/target.ts";
+import type { Kind } from "../model/terms.ts";
+import { type Account, type Forwarding, findAccount, parseTarget } from "./config.ts";
 import { type Review, suggest } from "./review.ts";
 import type { Sections, WrittenTarget } from "./schema.ts";
 

@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
-import { expandHome } from "../config/file.ts";
-import { testPattern } from "../routing/pattern.ts";
+import { expandHome } from "../base/paths.ts";
+import { testPattern } from "../base/pattern.ts";
 import type { Entry } from "./approvals-file.ts";
-import { type Executable, realPathOf } from "./executable.ts";
-import type { Segment } from "./segments.ts";
+import { type Executable, realPathOf } from "./shell/executable.ts";
+import type { Segment } from "./shell/segments.ts";
 
 const GLOB = /[\\*?[{]/;
 const EXACT_CALL = "sha256:cwd-argv:v1:";

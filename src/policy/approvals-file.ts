@@ -1,9 +1,7 @@
-import { join } from "node:path";
-import { stateFolder } from "../config/file.ts";
-import { JsonError, readJsonText } from "../config/json.ts";
-import { readJson } from "./json-text.ts";
+import { readJson } from "../base/json-text.ts";
+import { filled, isObject, listOf, must, objectOf, recordOf, type Shape } from "../base/shape.ts";
+import { KNOB_SHAPES } from "./knob-shapes.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "./knobs.ts";
-import { filled, isObject, KNOB_SHAPES, listOf, must, objectOf, recordOf, type Shape } from "./shape.ts";
 
 export interface Entry {
   pattern: string;
@@ -99,27 +97,6 @@ export function parseStoredApprovals(text: string, file: string): StoredApproval
 
 export function parseApprovals(text: string, file: string): Approvals {
   return modernize(parseStoredApprovals(text, file));
-}
-
-export function approvalsPath(stateDir: string = stateFolder()): string {
-  return join(stateDir, "exec-approvals.json");
-}
-
-/** A file that does not exist sets nothing. One that cannot be read is an error, since it may hold a limit. */
-export function readApprovalsText(path: string): string {
-  try {
-    return readJsonText(path);
-  } catch (error) {
-    if (error instanceof JsonError) throw new ApprovalsFileError(path, [error.message]);
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") return '{\n  "version": 1\n}\n';
-    throw new ApprovalsFileError(path, [`it cannot be read (${code})`]);
-  }
-}
-
-export function readApprovals(stateDir?: string): Approvals {
-  const path = approvalsPath(stateDir);
-  return parseApprovals(readApprovalsText(path), path);
 }
 
 /** Leaves out the fields that running a command writes. */

@@ -1,17 +1,11 @@
-import { readConfigFile } from "../config/file.ts";
-import { type Approvals, type Entry, readApprovals, scopesOf } from "./approvals-file.ts";
+import { type Approvals, type Entry, scopesOf } from "./approvals-file.ts";
 import { ASK, type Ask, type Knobs, MODES, SECURITY, type Security } from "./knobs.ts";
-import { type ExecConfig, type Requested, type Reviewer, requestedIn, type SafeBinProfile } from "./requested.ts";
+import type { ExecConfig, Requested, Reviewer, SafeBinProfile } from "./requested.ts";
 
 export interface Layers {
   configPath: string;
   requested: Requested;
   host: Approvals;
-}
-
-export function readLayers(configFlag?: string, stateDir?: string): Layers {
-  const config = readConfigFile(configFlag, stateDir);
-  return { configPath: config.path, requested: requestedIn(config), host: readApprovals(stateDir) };
 }
 
 export interface Setting<T> {

@@ -1,10 +1,10 @@
 import { exactCall, patternFor } from "./allowlist.ts";
 import type { Entry } from "./approvals-file.ts";
 import { EVERY_AGENT } from "./knobs.ts";
-import { isShell } from "./shells.ts";
+import { isShell } from "./shell/shells.ts";
+import { quote } from "./shell/words.ts";
+import { isLauncher, isMultiplexer, isWrapper } from "./shell/wrappers.ts";
 import type { JudgedSegment, Judgement } from "./verdict.ts";
-import { quote } from "./words.ts";
-import { isLauncher, isMultiplexer, isWrapper } from "./wrappers.ts";
 
 /** Past this, the line on the card that says what is remembered would no longer be read. */
 const MAX_DESCRIPTION = 1000;

@@ -1,19 +1,18 @@
-import { ConfigError } from "../config/error.ts";
-import type { ConfigFile } from "../config/file.ts";
-import type { Knobs } from "./knobs.ts";
 import {
   type Fault,
   filled,
   flag,
   isObject,
-  KNOB_SHAPES,
   keyOf,
   listOf,
   must,
   objectOf,
   recordOf,
   type Shape,
-} from "./shape.ts";
+} from "../base/shape.ts";
+import { ConfigError, type ConfigFile } from "../model/config-file.ts";
+import { KNOB_SHAPES } from "./knob-shapes.ts";
+import type { Knobs } from "./knobs.ts";
 
 export interface SafeBinProfile {
   minPositional?: number;

@@ -1,8 +1,8 @@
-import { isInterpreter, isPackageRunner } from "./interpreters.ts";
 import type { SafeBinProfile } from "./requested.ts";
-import { isShell } from "./shells.ts";
-import type { Word } from "./words.ts";
-import { isLauncher, isMultiplexer, isWrapper } from "./wrappers.ts";
+import { isInterpreter, isPackageRunner } from "./shell/interpreters.ts";
+import { isShell } from "./shell/shells.ts";
+import type { Word } from "./shell/words.ts";
+import { isLauncher, isMultiplexer, isWrapper } from "./shell/wrappers.ts";
 
 /**
  * Each flag is written with what it takes: `=` a value, `?` a value only after an equals sign, and `!` for one that is

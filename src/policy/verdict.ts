@@ -1,13 +1,13 @@
 import { basename, dirname } from "node:path";
-import { expandHome } from "../config/file.ts";
+import { expandHome } from "../base/paths.ts";
 import { matcherFor } from "./allowlist.ts";
 import type { Entry } from "./approvals-file.ts";
 import { type Policy, type Tightening, tighten } from "./effective.ts";
-import { realPathOf } from "./executable.ts";
 import { safeBinFault } from "./safe-bins.ts";
-import { type Analysis, analyse, type Segment } from "./segments.ts";
-import { isForDisplay, isShell } from "./shells.ts";
-import { showWords } from "./words.ts";
+import { realPathOf } from "./shell/executable.ts";
+import { type Analysis, analyse, type Segment } from "./shell/segments.ts";
+import { isForDisplay, isShell } from "./shell/shells.ts";
+import { showWords } from "./shell/words.ts";
 
 const MAX_COMMAND_BYTES = 64 * 1024;
 

@@ -1,6 +1,6 @@
 import type { AddressInfo } from "node:net";
 import { type FastifyInstance, fastify } from "fastify";
-import { atMost } from "../timing.ts";
+import { atMost } from "../base/timing.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
 import { requireCaller } from "./auth.ts";
@@ -8,8 +8,8 @@ import { consoleRoutes } from "./console/routes.ts";
 import type { ServerContext } from "./context.ts";
 import { eventRoutes } from "./events.ts";
 import { healthRoutes } from "./health.ts";
+import { WaitingRoom } from "./held-calls.ts";
 import { answerWithProblems } from "./problems.ts";
-import { WaitingRoom } from "./waiting.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 const FINISH_CALLS_MS = 3000;

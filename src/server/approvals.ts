@@ -1,22 +1,22 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { hasScope } from "../access/approvers.ts";
-import { type Approval, statusOf, verdictOf } from "../approvals/approval.ts";
-import type { Core } from "../approvals/core.ts";
-import { decide, isAccepted, type Refused } from "../approvals/decide.ts";
-import { meantBy } from "../approvals/lookup.ts";
-import { type RaiseResult, raise } from "../approvals/raise.ts";
-import { loadRecord, recordOf, recordsOf } from "../approvals/record.ts";
-import { answerSchema, requestSchema, runSchema } from "../approvals/request.ts";
-import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../approvals/requester.ts";
-import { waitForOutcome } from "../approvals/wait.ts";
-import { DECIDED, describeDeciders } from "../cards/wording.ts";
-import type { ApprovalPage, ApprovalRecord } from "../client/api.ts";
+import { hasScope } from "../core/access/approvers.ts";
+import type { Core } from "../core/approvals/core.ts";
+import { decide, isAccepted, type Refused } from "../core/approvals/decide.ts";
+import { meantBy } from "../core/approvals/lookup.ts";
+import { type RaiseResult, raise } from "../core/approvals/raise.ts";
+import { loadRecord, recordOf, recordsOf } from "../core/approvals/record.ts";
+import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../core/approvals/requester.ts";
+import { waitForOutcome } from "../core/approvals/wait.ts";
+import { DECIDED, describeDeciders } from "../core/cards/wording.ts";
+import type { ApprovalPage, ApprovalRecord } from "../model/api.ts";
+import { type Approval, statusOf, verdictOf } from "../model/approval.ts";
+import { answerSchema, requestSchema, runSchema } from "../model/request-schema.ts";
 import { findApprovals } from "../store/approvals.ts";
 import { listApprovals } from "../store/listing.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
+import type { WaitingRoom } from "./held-calls.ts";
 import { idempotencyKey, listQuery, redemption, requiredIdempotencyKey, waitQuery } from "./inputs.ts";
 import { parseInput, Refusal } from "./problems.ts";
-import type { WaitingRoom } from "./waiting.ts";
 
 export type ById = { Params: { id: string } };
 

@@ -1,9 +1,9 @@
 import type { FastifyInstance } from "fastify";
-import { whoAndWhere } from "../approvals/changes.ts";
-import type { Core } from "../approvals/core.ts";
-import { auditRecord } from "../audit/export.ts";
-import { changeDetail } from "../audit/settings.ts";
-import type { AuditRecord } from "../client/api.ts";
+import { whoAndWhere } from "../core/approvals/changes.ts";
+import type { Core } from "../core/approvals/core.ts";
+import { auditRecord } from "../core/audit/export.ts";
+import { changeDetail } from "../core/audit/settings.ts";
+import type { AuditRecord } from "../model/api.ts";
 import { auditPages } from "../store/audit.ts";
 import { type ById, findOne } from "./approvals.ts";
 import { actorOf, requireScope } from "./auth.ts";

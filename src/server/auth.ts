@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { hasScope } from "../access/approvers.ts";
-import type { Operator } from "../approvals/decide.ts";
-import type { Actor } from "../client/api.ts";
-import type { Scope, Token } from "../config/config.ts";
-import { Throttle } from "../throttle.ts";
+import { Throttle } from "../base/throttle.ts";
+import type { Token } from "../config/config.ts";
+import { hasScope } from "../core/access/approvers.ts";
+import type { Operator } from "../core/approvals/decide.ts";
+import type { Actor } from "../model/actor.ts";
+import type { Scope } from "../model/terms.ts";
 import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";

@@ -1,9 +1,9 @@
-import type { Core } from "../approvals/core.ts";
+import type { Logger } from "../base/log.ts";
 import type { Token } from "../config/config.ts";
-import type { Board } from "../links/board.ts";
-import type { Roster } from "../links/roster.ts";
-import type { Logger } from "../log.ts";
-import type { Metrics } from "../metrics.ts";
+import type { Roster } from "../connections/connection-set.ts";
+import type { Board } from "../connections/replica-status.ts";
+import type { Core } from "../core/approvals/core.ts";
+import type { Metrics } from "./metrics.ts";
 
 /** What the routes work with. */
 export interface ServerContext {

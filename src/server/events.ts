@@ -1,20 +1,20 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import type { FastifyInstance } from "fastify";
-import { hasScope } from "../access/approvers.ts";
-import { loadRecord } from "../approvals/record.ts";
-import type { AuditType } from "../audit/chain.ts";
+import { Bell, giveWay } from "../base/timing.ts";
+import { hasScope } from "../core/access/approvers.ts";
+import { loadRecord } from "../core/approvals/record.ts";
+import type { AuditType } from "../model/audit.ts";
 import { getApproval } from "../store/approvals.ts";
 import { type AuditOutline, auditHead, auditOutlines, getAudit } from "../store/audit.ts";
 import type { Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
-import { Bell, giveWay } from "../timing.ts";
 import { type Caller, requireScope } from "./auth.ts";
 import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
+import type { WaitingRoom } from "./held-calls.ts";
 import { eventsQuery, lastEventId } from "./inputs.ts";
 import { parseInput } from "./problems.ts";
-import type { WaitingRoom } from "./waiting.ts";
 
 const KEEP_ALIVE_MS = 15_000;
 const EVENTS: AuditType[] = ["requested", "resolved", "run"];

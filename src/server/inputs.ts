@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { planSchema } from "../approvals/request.ts";
-import { KINDS } from "../config/config.ts";
+import { planSchema } from "../model/request-schema.ts";
+import { KINDS, STATUSES } from "../model/terms.ts";
 
-export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn", "undeliverable"] as const;
 const LONGEST_WAIT_SECONDS = 3600;
 
 /** A form or a template sends a filter that is not in use as `status=`. */

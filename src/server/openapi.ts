@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { answerSchema, decisionSchema, requestSchema, runSchema } from "../approvals/request.ts";
-import type { Actor, ApprovalPage, ApprovalRecord, AuditRecord, Problem } from "../client/api.ts";
-import { KINDS } from "../config/config.ts";
+import type { Actor } from "../model/actor.ts";
+import type { ApprovalPage, ApprovalRecord, AuditRecord, Problem } from "../model/api.ts";
+import { answerSchema, decisionSchema, requestSchema, runSchema } from "../model/request-schema.ts";
+import { DELIVERY_ROLES, DELIVERY_STATES, KINDS, STATUSES } from "../model/terms.ts";
 import {
   eventsQuery,
   idempotencyKey,
@@ -10,7 +11,6 @@ import {
   policyChange,
   redemption,
   requiredIdempotencyKey,
-  STATUSES,
   waitQuery,
 } from "./inputs.ts";
 
@@ -45,13 +45,13 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   run: runSchema.nullable(),
   deliveries: z.array(
     z.strictObject({
-      role: z.enum(["card", "notice", "reminder"]),
+      role: z.enum(DELIVERY_ROLES),
       channel: text,
       accountId: text,
       to: text,
       threadId: text.nullable(),
       because: text,
-      state: z.enum(["queued", "posted", "closed", "failed", "skipped", "duplicate"]),
+      state: z.enum(DELIVERY_STATES),
       error: z.strictObject({ cause: text, mend: text.optional() }).nullable(),
       mayHaveArrived: z.boolean().optional(),
     }),

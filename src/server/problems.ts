@@ -1,10 +1,10 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyInstance } from "fastify";
 import type { z } from "zod";
-import { isTooDeep, MAX_DEPTH } from "../approvals/depth.ts";
-import type { ApprovalRecord, Problem } from "../client/api.ts";
-import { describeFinding } from "../config/error.ts";
+import { describeFinding } from "../base/finding.ts";
 import { keyOf, Review } from "../config/review.ts";
+import type { ApprovalRecord, Problem } from "../model/api.ts";
+import { isTooDeep, MAX_DEPTH } from "../model/depth.ts";
 import { DamagedStoreError, StoreError } from "../store/database.ts";
 import type { ServerContext } from "./context.ts";
 

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import { accountKey } from "../config/config.ts";
+import { accountKey } from "../model/target.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 

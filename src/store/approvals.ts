@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { type Approval, statusOf } from "../approvals/approval.ts";
-import { storable } from "../audit/chain.ts";
-import { agentOf } from "../routing/filters.ts";
-import { giveWay } from "../timing.ts";
+import { giveWay } from "../base/timing.ts";
+import { type Approval, statusOf } from "../model/approval.ts";
+import { storable } from "../model/audit.ts";
+import { agentOf } from "../model/request.ts";
 import type { Db, Tables } from "./tables.ts";
 
 type Row = Tables["approvals"];

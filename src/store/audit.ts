@@ -1,4 +1,4 @@
-import { type AuditRow, storable } from "../audit/chain.ts";
+import { type AuditRow, storable } from "../model/audit.ts";
 import type { Db } from "./tables.ts";
 
 export interface AuditFilter {

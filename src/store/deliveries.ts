@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
-import { type Delivery, rankOf } from "../approvals/approval.ts";
-import { accountKey } from "../config/config.ts";
-import { addressKey } from "../routing/route.ts";
+import { type Delivery, rankOf } from "../model/delivery.ts";
+import { accountKey, addressKey } from "../model/target.ts";
 import type { Db, Tables } from "./tables.ts";
 import type { Transaction } from "./transaction.ts";
 

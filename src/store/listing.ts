@@ -1,8 +1,8 @@
-import type { Approval } from "../approvals/approval.ts";
-import { type Searchable, searchFor } from "../approvals/search.ts";
-import { storable } from "../audit/chain.ts";
-import type { ApprovalQuery } from "../client/api.ts";
-import { giveWay } from "../timing.ts";
+import { giveWay } from "../base/timing.ts";
+import type { ApprovalQuery } from "../model/api.ts";
+import type { Approval } from "../model/approval.ts";
+import { storable } from "../model/audit.ts";
+import { type Searchable, searchFor } from "../model/search.ts";
 import { readApproval } from "./approvals.ts";
 import type { Db, Tables } from "./tables.ts";
 

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import pg from "pg";
 import { z } from "zod";
-import { pause } from "../timing.ts";
+import { pause } from "../base/timing.ts";
 import type { Change, Peers } from "./database.ts";
 import type { Db } from "./tables.ts";
 

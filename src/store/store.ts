@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { AuditEntry } from "../audit/chain.ts";
+import type { AuditEntry } from "../model/audit.ts";
 import { type Change, type Database, StoreError } from "./database.ts";
 import type { Db } from "./tables.ts";
 import { Transaction } from "./transaction.ts";

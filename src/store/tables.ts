@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import type { AuditRow } from "../model/audit.ts";
 
 /** Columns hold what queries need. The rest of a record is JSON in `data`. Times are epoch ms. */
 export interface Tables {
@@ -37,16 +38,7 @@ export interface Tables {
     deadline: number;
     data: string;
   };
-  audit: {
-    seq: number;
-    at: number;
-    type: string;
-    approval_id: string | null;
-    actor: string | null;
-    place: string | null;
-    detail: string;
-    hash: string;
-  };
+  audit: AuditRow;
   state: { scope: string; key: string; value: string };
 }
 

@@ -1,4 +1,4 @@
-import { type AuditEntry, type AuditRow, link } from "../audit/chain.ts";
+import { type AuditEntry, type AuditRow, link } from "../model/audit.ts";
 import type { Change } from "./database.ts";
 import type { Db, Tables } from "./tables.ts";
 

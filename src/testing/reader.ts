@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovalRecord } from "../client/api.ts";
+import type { ApprovalRecord } from "../model/api.ts";
 import type { FakeChat, FakePerson, FakePlatform, SeenMessage } from "./platform.ts";
 
 const POLL_MS = 10;

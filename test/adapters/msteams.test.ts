@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { msteams } from "../../adapters/msteams/index.ts";
-import { visible } from "../../src/cards/visible.ts";
+import { visible } from "../../src/base/visible.ts";
 import type { Connection } from "../../src/channel/index.ts";
 import type { FakeBot, FakePerson } from "../../src/testing/platform.ts";
 import { showRuns } from "../fakes/msteams/clients.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { searchFor } from "../../src/approvals/search.ts";
+import { searchFor } from "../../src/model/search.ts";
 
 const finds = (text, command) =>
   searchFor(text)({ id: "1", shortId: "2", request: { kind: "exec", command }, votes: [] });

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
-import { prune } from "../../src/audit/prune.ts";
-import { RefusalLog } from "../../src/audit/refusals.ts";
-import { verifyAudit } from "../../src/audit/verify.ts";
+import { prune } from "../../src/core/audit/prune.ts";
+import { RefusalLog } from "../../src/core/audit/refusals.ts";
+import { verifyAudit } from "../../src/core/audit/verify.ts";
 import { auditPages } from "../../src/store/audit.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder } from "../rig.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { csvLine } from "../../src/audit/export.ts";
+import { csvLine } from "../../src/core/audit/export.ts";
 import { runCli } from "../process.ts";
 import { startRig } from "../rig.ts";
 import { telegramScene } from "../scene.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { policyAuditor } from "../../src/audit/settings.ts";
+import { policyAuditor } from "../../src/server/policy-auditor.ts";
 import { auditPages } from "../../src/store/audit.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, startRig } from "../rig.ts";

@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderCard } from "../../src/cards/card.ts";
-import { contentOf } from "../../src/cards/content.ts";
-import { layOut } from "../../src/cards/layout.ts";
 import { plainText } from "../../src/channel/index.ts";
+import { renderCard } from "../../src/core/cards/card.ts";
+import { contentOf } from "../../src/core/cards/content.ts";
+import { layOut } from "../../src/core/cards/layout.ts";
 import { BUILT_IN } from "../../src/platforms.ts";
 
 const actor = { channel: "chat", id: "9".repeat(40), name: "<&>".repeat(50), via: "button" };

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MASK, mask, maskWithin } from "../../src/cards/mask.ts";
-import { visible, visibleLine } from "../../src/cards/visible.ts";
+import { MASK, mask, maskWithin } from "../../src/base/mask.ts";
+import { visible, visibleLine } from "../../src/base/visible.ts";
 
 describe("invisible characters", () => {
   test.each([

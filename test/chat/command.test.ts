@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseCommand } from "../../src/chat/command.ts";
+import { parseCommand } from "../../src/core/chat/command.ts";
 
 test.each([
   ["/approve k7m2xq9d allow-once", "allow-once"],

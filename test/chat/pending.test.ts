@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { raise } from "../../src/approvals/raise.ts";
-import { pendingFor } from "../../src/chat/pending.ts";
+import { raise } from "../../src/core/approvals/raise.ts";
+import { pendingFor } from "../../src/core/chat/pending.ts";
 import { configure } from "../../src/platforms.ts";
 import { openStore, placeOf } from "../store/opened.ts";
 

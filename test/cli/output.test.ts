@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { withoutSecrets } from "../../src/base/log.ts";
 import { jsonText } from "../../src/cli/output.ts";
-import { withoutSecrets } from "../../src/log.ts";
-import { startHost } from "../host/desk.ts";
+import { startHost } from "../agents/desk.ts";
 
 const RAW = "a\u001b[2K\r\u009b\u202eb";
 const SHOWN = "a\\u{001B}[2K\\u{000D}\\u{009B}\\u{202E}b";

@@ -2,8 +2,8 @@ import { truncateSync } from "node:fs";
 import * as fc from "fast-check";
 import JSON5 from "json5";
 import { describe, expect, test } from "vitest";
-import { parseJson } from "../../src/config/json.ts";
-import { startHost } from "../host/desk.ts";
+import { parseJson } from "../../src/base/json.ts";
+import { startHost } from "../agents/desk.ts";
 
 const APPROVALS = "state/exec-approvals.json";
 const PROMPT = JSON.stringify({

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { describeFinding } from "../../src/config/error.ts";
+import { describeFinding } from "../../src/base/finding.ts";
 import { parseConfigFile } from "../../src/config/file.ts";
 import { createForwarder } from "../../src/index.ts";
 import { configure } from "../../src/platforms.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { raise } from "../../src/approvals/raise.ts";
-import { withdraw } from "../../src/approvals/requester.ts";
-import { RefusalLog } from "../../src/audit/refusals.ts";
-import { recordProgress } from "../../src/delivery/progress.ts";
+import { raise } from "../../src/core/approvals/raise.ts";
+import { withdraw } from "../../src/core/approvals/requester.ts";
+import { RefusalLog } from "../../src/core/audit/refusals.ts";
+import { recordProgress } from "../../src/core/delivery/progress.ts";
 import { configure } from "../../src/platforms.ts";
 import { getDelivery } from "../../src/store/deliveries.ts";
 import { openStore, placeOf } from "../store/opened.ts";

@@ -1,12 +1,12 @@
 import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { deadUrl } from "../agents/desk.ts";
 import { startFakeDiscord } from "../fakes/discord.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
 import { startFakeMatrix } from "../fakes/matrix.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
 import { startFakeSlack } from "../fakes/slack.ts";
-import { deadUrl } from "../host/desk.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, startRig } from "../rig.ts";
 import { telegramScene } from "../scene.ts";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { inspect } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openGateway } from "../../src/openclaw/source.ts";
+import { openGateway } from "../../src/sources/openclaw/source.ts";
 import { listening } from "../adapters/host.ts";
 import { linked, unlinked } from "./linked.ts";
 
@@ -177,7 +177,7 @@ test("an abort does not wait for a store that hangs", async () => {
 test("after an abort, even with a retry due, no timer or socket is left", () => {
   const program = `
     import { setImmediate as turn } from "node:timers/promises";
-    import { openGateway } from "${import.meta.resolve("../../src/openclaw/source.ts")}";
+    import { openGateway } from "${import.meta.resolve("../../src/sources/openclaw/source.ts")}";
     import { startFakeGateway } from "${import.meta.resolve("../fakes/gateway.ts")}";
     const gateway = await startFakeGateway();
     gateway.raiseExec({ command: "ls" });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import { openGateway } from "../../src/openclaw/source.ts";
+import { openGateway } from "../../src/sources/openclaw/source.ts";
 import { listening } from "../adapters/host.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
 import { sourceHost } from "./host.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { pendingRequest } from "../../src/openclaw/requests.ts";
+import { pendingRequest } from "../../src/sources/openclaw/requests.ts";
 
 const envelope = (request) => ({ id: "a1", request, createdAtMs: 1000, expiresAtMs: 2000 });
 const exec = (fields) => pendingRequest.exec.parse(envelope({ command: "ls", ...fields })).request;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openGateway } from "../../src/openclaw/source.ts";
+import { openGateway } from "../../src/sources/openclaw/source.ts";
 import { listening } from "../adapters/host.ts";
 import { sourceHost } from "./host.ts";
 import { linked, unlinked } from "./linked.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { applyEdit } from "../../src/policy/apply-edit.ts";
+import { applyEdit } from "../../src/agents/policy-files/apply-edit.ts";
 
 function folderWith(...files) {
   const folder = mkdtempSync(join(tmpdir(), "apply-edit-"));

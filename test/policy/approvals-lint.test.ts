@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { describeFinding } from "../../src/config/error.ts";
-import { lintApprovals } from "../../src/policy/approvals-lint.ts";
-import { startHost } from "../host/desk.ts";
+import { lintApprovals } from "../../src/agents/policy-files/approvals-lint.ts";
+import { describeFinding } from "../../src/base/finding.ts";
+import { startHost } from "../agents/desk.ts";
 
 const lint = (file) => lintApprovals({ version: 1, ...file }).map(describeFinding);
 const lintEntry = (entry) => lint({ agents: { main: { allowlist: [entry] } } });

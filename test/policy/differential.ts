@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect } from "vitest";
-import { findExecutable } from "../../src/policy/executable.ts";
+import { findExecutable } from "../../src/policy/shell/executable.ts";
 import { judge } from "../../src/policy/verdict.ts";
 import { makeMachine, policyOf } from "./machine.ts";
 

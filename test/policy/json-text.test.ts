@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
-import { lineOf, patchJson } from "../../src/policy/json-text.ts";
+import { lineOf, patchJson } from "../../src/base/json-text.ts";
 
 test("a change leaves comments, quoting and the other keys as they were", () => {
   const before = `// mine

@@ -2,10 +2,11 @@ import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { effectivePolicy, readLayers } from "../../src/policy/effective.ts";
-import { addMissingProfiles, policyFindings } from "../../src/policy/findings.ts";
+import { addMissingProfiles, policyFindings } from "../../src/agents/policy-files/findings.ts";
+import { readLayers } from "../../src/agents/policy-files/read.ts";
+import { effectivePolicy } from "../../src/policy/effective.ts";
 import { policyConfigShape } from "../../src/policy/schema.ts";
-import { commandSpans } from "../../src/policy/spans.ts";
+import { commandSpans } from "../../src/policy/shell/spans.ts";
 import { layersOf, makeMachine } from "./machine.ts";
 
 const settings = (exec, approvals, agent = "main", config = {}) =>

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { launchOf } from "../../src/host/run.ts";
+import { launchOf } from "../../src/agents/run.ts";
 import { makeDifferential } from "./differential.ts";
 import { chains, nestedForms } from "./shell-scripts.ts";
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { openGateway } from "../../src/openclaw/source.ts";
+import { openGateway } from "../../src/sources/openclaw/source.ts";
 import { listening } from "../adapters/host.ts";
 import { sourceHost } from "../openclaw/host.ts";
 import { startGateway } from "./gateway.ts";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { checkStore } from "../../src/doctor/store.ts";
+import { checkStore } from "../../src/cli/doctor/store.ts";
 import { telegramApprover } from "../openclaw/approver.ts";
 import { startServe } from "../process.ts";
 import { scratchFolder } from "../rig.ts";

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { findExecutable } from "../../src/policy/executable.ts";
+import { findExecutable } from "../../src/policy/shell/executable.ts";
 import { makeDifferential } from "../policy/differential.ts";
 import { chains, nestedForms } from "../policy/shell-scripts.ts";
 

@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { Tenure } from "../../src/links/tenure.ts";
+import { Tenure } from "../../src/connections/lease.ts";
 import { FORMAT } from "../../src/store/migrations.ts";
 import { telegramApprover } from "../openclaw/approver.ts";
 import { runCli } from "../process.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { explain } from "../../src/core/access/explain.ts";
 import { configure } from "../../src/platforms.ts";
-import { explain } from "../../src/routing/explain.ts";
 
 const quiet = { execApprovals: { approvers: [42], enabled: false } };
 const accounts = { default: { botToken: "1:a" }, ops: { botToken: "2:b" } };

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { raise } from "../../src/approvals/raise.ts";
+import { raise } from "../../src/core/approvals/raise.ts";
 import { createForwarder } from "../../src/index.ts";
 import { configure } from "../../src/platforms.ts";
 import { handles, scratchFolder, startRig, withServer } from "../rig.ts";

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { describeFinding } from "../../src/config/error.ts";
-import { readOpenClaw, sharedCredential } from "../../src/doctor/openclaw-config.ts";
+import { describeFinding } from "../../src/base/finding.ts";
+import { readOpenClaw, sharedCredential } from "../../src/cli/doctor/openclaw-config.ts";
+import { carryOver } from "../../src/cli/setup/from-openclaw.ts";
 import { BUILT_IN, configure } from "../../src/platforms.ts";
-import { carryOver } from "../../src/setup/from-openclaw.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
 import { telegramScene } from "../scene.ts";

@@ -5,10 +5,10 @@ import { Ajv } from "ajv";
 import * as fc from "fast-check";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
+import { configText } from "../../src/cli/setup/config-text.ts";
 import { parseConfigFile } from "../../src/config/file.ts";
 import { configJsonSchema } from "../../src/config/json-schema.ts";
 import { BUILT_IN } from "../../src/platforms.ts";
-import { configText } from "../../src/setup/config-text.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
 import { desk, flagsFor, started } from "./desk.ts";
 

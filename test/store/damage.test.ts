@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { basename, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { checkStore } from "../../src/doctor/store.ts";
+import { checkStore } from "../../src/cli/doctor/store.ts";
 import { countPending } from "../../src/store/approvals.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { runCli, startServe } from "../process.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { verifyAudit } from "../../src/audit/verify.ts";
+import { verifyAudit } from "../../src/core/audit/verify.ts";
 import { openDatabase, readDatabase } from "../../src/store/open.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratchFolder } from "../rig.ts";

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { prune } from "../../src/audit/prune.ts";
+import { prune } from "../../src/core/audit/prune.ts";
 import { countPending, getApproval, insertApproval } from "../../src/store/approvals.ts";
 import { listApprovals } from "../../src/store/listing.ts";
 import { FORMAT } from "../../src/store/migrations.ts";

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { parseDecision } from "../../chat/command.ts";
-import type { ApprovalRecord, Decision } from "../../client/api.ts";
 import type { Client } from "../../client/client.ts";
+import { parseDecision } from "../../core/chat/command.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import type { Decision } from "../../model/terms.ts";
 import { examples, printJson } from "../options.ts";
 
 type Output = { json?: boolean };

@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { type Command, Option } from "commander";
-import type { ApprovalRequest, Decision, Origin, Severity } from "../../client/api.ts";
+import type { ApprovalRequest, Origin } from "../../model/request.ts";
+import { type Decision, ONCE_OR_DENY, SEVERITIES, type Severity } from "../../model/terms.ts";
 import { commandText, takesCommand } from "../command-text.ts";
 import { duration, examples, origin } from "../options.ts";
 
@@ -19,7 +20,7 @@ interface AskOptions {
 function requestFrom(words: string[], options: AskOptions): ApprovalRequest {
   const { agent: agentId, session: sessionKey, origin, timeout: timeoutMs, title, description, severity } = options;
   // This command remembers nothing, so Always would be an empty promise unless the caller acts on it.
-  const allowedDecisions: Decision[] | undefined = options.offerAlways ? undefined : ["allow-once", "deny"];
+  const allowedDecisions: Decision[] | undefined = options.offerAlways ? undefined : [...ONCE_OR_DENY];
   const context = { agentId, sessionKey, origin, timeoutMs, allowedDecisions };
 
   if (words.length > 0 && (title ?? description ?? severity) !== undefined) {
@@ -45,7 +46,7 @@ export function register(program: Command): void {
     .option("--offer-always", "offer Always too, for a caller that remembers it")
     .option("--title <text>", "ask about a tool or an action, in place of a command")
     .option("--description <text>", "more about it")
-    .addOption(new Option("--severity <level>", "how much is at stake").choices(["info", "warning", "critical"]))
+    .addOption(new Option("--severity <level>", "how much is at stake").choices(SEVERITIES))
     .option("--json", "print the record")
     .addHelpText(
       "after",
@@ -55,6 +56,6 @@ export function register(program: Command): void {
       ),
     )
     .action(async (words: string[], options: AskOptions) =>
-      (await import("../ask.ts")).ask(requestFrom(words, options), options.json ?? false),
+      (await import("../wait-for-answer.ts")).ask(requestFrom(words, options), options.json ?? false),
     );
 }

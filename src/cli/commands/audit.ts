@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { AUDIT_TYPES, type AuditRow } from "../../audit/chain.ts";
-import { visible } from "../../cards/visible.ts";
-import { parseDuration } from "../../config/duration.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { visible } from "../../base/visible.ts";
+import { AUDIT_TYPES, type AuditRow } from "../../model/audit.ts";
 import type { Db } from "../../store/tables.ts";
 import { examples, printJson, storeOf } from "../options.ts";
 import { jsonText } from "../output.ts";
@@ -35,7 +35,7 @@ function moment(text: string): number {
 async function approvalIdOf(db: Db, typed: string): Promise<string> {
   const [{ findApprovals }, { meantBy }] = await Promise.all([
     import("../../store/approvals.ts"),
-    import("../../approvals/lookup.ts"),
+    import("../../core/approvals/lookup.ts"),
   ]);
   const ids = meantBy(typed, await findApprovals(db, typed)).map(({ id }) => id);
   if (ids.length === 1 && ids[0]) return ids[0];
@@ -46,7 +46,7 @@ async function list(options: AuditOptions, command: Command): Promise<void> {
   const { approval, actor, type: types, since, until, json, csv } = options;
   const { readDatabase } = await import("../../store/open.ts");
   const { auditPages } = await import("../../store/audit.ts");
-  const { auditRecord, CSV_HEADER, csvLine, textLine } = await import("../../audit/export.ts");
+  const { auditRecord, CSV_HEADER, csvLine, textLine } = await import("../../core/audit/export.ts");
   // An export is exact, unless it goes to a terminal.
   const shownCsvLine = process.stdout.isTTY ? (row: AuditRow) => visible(csvLine(row)) : csvLine;
   const line = json ? (row: AuditRow) => jsonText(auditRecord(row)) : csv ? shownCsvLine : textLine;
@@ -63,7 +63,7 @@ async function list(options: AuditOptions, command: Command): Promise<void> {
 async function verify(_: unknown, command: Command): Promise<void> {
   const [{ readDatabase }, { verifyAudit }] = await Promise.all([
     import("../../store/open.ts"),
-    import("../../audit/verify.ts"),
+    import("../../core/audit/verify.ts"),
   ]);
   const result = await readDatabase(await storeOf(command), ({ snapshot }) => snapshot(verifyAudit));
   process.exitCode = result.intact ? 0 : 1;

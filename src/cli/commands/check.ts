@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { visibleLine } from "../../cards/visible.ts";
-import type { Job } from "../../host/assess.ts";
+import type { Job } from "../../agents/assess.ts";
+import { visibleLine } from "../../base/visible.ts";
 import type { Tightening } from "../../policy/effective.ts";
 import { ASK, DEFAULT_AGENT, SECURITY } from "../../policy/knobs.ts";
 import { commandText, takesCommand } from "../command-text.ts";
@@ -45,7 +45,7 @@ export function register(program: Command): void {
     .option("--json", "print { verdict, reasons }")
     .addHelpText("after", examples("countersign check -- 'git status && rm -rf build'"))
     .action(async (words: string[], { json }: { json?: boolean }, command: Command) => {
-      const { explain } = await import("../../host/explain.ts");
+      const { explain } = await import("../../agents/explain.ts");
       const { verdict, reasons } = explain(jobFrom(words, command));
       if (json) printJson({ verdict, reasons });
       else console.log([verdict, ...reasons.map(visibleLine)].join("\n  "));

@@ -21,9 +21,9 @@ export function register(program: Command): void {
     .addHelpText("after", examples("countersign doctor --fix"))
     .action(async ({ fix, json, openclaw, timeout }: DoctorFlags, command: Command) => {
       const [{ examine }, { printReport }, { stateFolder }] = await Promise.all([
-        import("../../doctor/examine.ts"),
-        import("../../doctor/print.ts"),
-        import("../../config/file.ts"),
+        import("../doctor/examine.ts"),
+        import("../doctor/print.ts"),
+        import("../../base/paths.ts"),
       ]);
       const { config } = command.optsWithGlobals();
       const findings = await examine({ config, stateDir: stateFolder(), fix, openclaw, timeoutMs: timeout });

@@ -21,7 +21,8 @@ function describe({ agentId, settings, allowlist, safeBins }: Policy): string {
 }
 
 async function show({ agent, config, json }: Options): Promise<void> {
-  const { effectivePolicy, namedAgents, readLayers } = await import("../../policy/effective.ts");
+  const { effectivePolicy, namedAgents } = await import("../../policy/effective.ts");
+  const { readLayers } = await import("../../agents/policy-files/read.ts");
   const layers = readLayers(config);
   const ids = agent ? [agent] : [...new Set([DEFAULT_AGENT, ...namedAgents(layers)])];
   const policies = ids.map((id) => effectivePolicy(layers, id));
@@ -31,8 +32,8 @@ async function show({ agent, config, json }: Options): Promise<void> {
 }
 
 async function apply(knobs: Knobs, change: string, options: Options): Promise<void> {
-  const { setKnobs } = await import("../../policy/config-edit.ts");
-  const { reportPolicyChange } = await import("../../host/audit.ts");
+  const { setKnobs } = await import("../../agents/policy-files/config-edit.ts");
+  const { reportPolicyChange } = await import("../../agents/report-policy-change.ts");
   setKnobs(knobs, options.config);
   await reportPolicyChange(change);
   // An agent's own settings still stand, and this is where the user sees that.

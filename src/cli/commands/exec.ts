@@ -9,7 +9,7 @@ export function register(program: Command): void {
     .option("--timeout <duration>", "how long to wait for an answer (default: 30m)", duration)
     .addHelpText("after", examples("countersign exec --agent deployer --timeout 5m -- make deploy"))
     .action(async (words: string[], { timeout }: { timeout?: number }, command: Command) => {
-      const { execute } = await import("../../host/exec.ts");
+      const { execute } = await import("../../agents/exec.ts");
       process.exitCode = await execute(jobFrom(words, command), timeout);
     });
 }

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { AGENTS, type AgentName, type HookOptions } from "../../hooks/agents.ts";
+import { AGENTS, type AgentName, type HookOptions } from "../../agents/hooks/agents.ts";
 import { duration, examples, printJson } from "../options.ts";
 
 function takesHookOptions(command: Command): Command {
@@ -21,7 +21,7 @@ export function register(program: Command): void {
       .description(`Answer one prompt from ${AGENTS[name].title}, given on standard input.`)
       .addHelpText("after", examples(`echo '${prompt}' | countersign hook ${name}`))
       .action(async (_options: HookOptions, command: Command) => {
-        const { answerHook } = await import("../../hooks/answer.ts");
+        const { answerHook } = await import("../../agents/hooks/answer.ts");
         await answerHook(name, command.optsWithGlobals());
       });
   }
@@ -33,7 +33,7 @@ export function register(program: Command): void {
     .option("--json", "print { path, command, changed }")
     .addHelpText("after", examples("countersign hook install codex --timeout 30m"))
     .action(async (name: AgentName, { json }: { json?: boolean }, command: Command) => {
-      const { installHook } = await import("../../hooks/install.ts");
+      const { installHook } = await import("../../agents/hooks/install.ts");
       const installed = installHook(name, command.optsWithGlobals());
       if (json) return printJson(installed);
       console.log(`${installed.changed ? "Installed the hook in" : "The hook is already in"} ${installed.path}`);

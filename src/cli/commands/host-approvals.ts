@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { type Command, Option } from "commander";
-import { visibleLine } from "../../cards/visible.ts";
-import { describeFinding } from "../../config/error.ts";
-import { checkSize } from "../../config/json.ts";
+import { describeFinding } from "../../base/finding.ts";
+import { checkSize } from "../../base/json.ts";
+import { visibleLine } from "../../base/visible.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import { EVERY_AGENT } from "../../policy/knobs.ts";
 import { examples, printJson } from "../options.ts";
@@ -14,13 +14,14 @@ interface EntryOptions {
   json?: boolean;
 }
 
-const edits = (): Promise<typeof import("../../policy/approvals-edit.ts")> => import("../../policy/approvals-edit.ts");
+const edits = (): Promise<typeof import("../../agents/policy-files/approvals-edit.ts")> =>
+  import("../../agents/policy-files/approvals-edit.ts");
 
 /** With `data`, that is printed in place of the sentence. */
 async function announce(change: string, data?: object | false): Promise<void> {
   if (data) printJson(data);
   else console.log(visibleLine(change));
-  await (await import("../../host/audit.ts")).reportPolicyChange(change);
+  await (await import("../../agents/report-policy-change.ts")).reportPolicyChange(change);
 }
 
 const warn = (message: string): void => console.error(`warning: ${visibleLine(message)}`);
@@ -50,7 +51,7 @@ async function readWithinLimit(input: Readable): Promise<string> {
 async function set({ stdin, file }: { stdin?: boolean; file?: string }): Promise<void> {
   if (!stdin && !file) throw new Error("Give the new content with --stdin or --file");
   const { ApprovalsFileError, parseStoredApprovals } = await import("../../policy/approvals-file.ts");
-  const { lintApprovals } = await import("../../policy/approvals-lint.ts");
+  const { lintApprovals } = await import("../../agents/policy-files/approvals-lint.ts");
   const source = file ?? "Standard input";
   const content = await readWithinLimit(file ? createReadStream(file) : process.stdin).catch((error: Error) => {
     throw new ApprovalsFileError(source, [error.message]);
@@ -61,7 +62,7 @@ async function set({ stdin, file }: { stdin?: boolean; file?: string }): Promise
 }
 
 async function add(typed: string, { agent, argPattern, json }: EntryOptions): Promise<void> {
-  const { applyEdit, patternFrom } = await import("../../policy/apply-edit.ts");
+  const { applyEdit, patternFrom } = await import("../../agents/policy-files/apply-edit.ts");
   const edit = { agent, add: [{ pattern: typed, argPattern }] };
   let added: Entry[] = [];
   let warnings: string[] = [];
@@ -78,7 +79,7 @@ async function add(typed: string, { agent, argPattern, json }: EntryOptions): Pr
 }
 
 async function remove(typed: string, { agent, json }: EntryOptions): Promise<void> {
-  const { patternFrom } = await import("../../policy/apply-edit.ts");
+  const { patternFrom } = await import("../../agents/policy-files/apply-edit.ts");
   const removed = (await edits()).removeEntries(agent, [typed, patternFrom(typed, process.cwd())]);
   await announce(`Removed ${removed.map(describe).join(", ")} from ${listOf(agent)}`, json && { agent, removed });
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { InitOptions } from "../../setup/init.ts";
 import { duration, examples } from "../options.ts";
+import type { InitOptions } from "../setup/init.ts";
 
 const LINGER_MS = 200;
 
@@ -37,7 +37,7 @@ export function register(program: Command): void {
       ),
     )
     .action(async (_, command: Command) => {
-      const { init } = await import("../../setup/init.ts");
+      const { init } = await import("../setup/init.ts");
       // However it ends, a wait that was given up on may still hold a socket or a timer.
       const exitSoon = (): unknown => setTimeout(() => process.exit(), LINGER_MS).unref();
       process.exitCode = await init(command.optsWithGlobals<InitOptions>()).finally(exitSoon);

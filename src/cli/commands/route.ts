@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { visibleLine } from "../../cards/visible.ts";
-import type { ApprovalRequest, Kind, Origin, Severity } from "../../client/api.ts";
-import { KINDS } from "../../config/config.ts";
-import { describeFinding } from "../../config/error.ts";
-import { withExecDefaults } from "../../host/exec-defaults.ts";
-import type { ExplainedDestination, Explanation } from "../../routing/explain.ts";
+import { withExecDefaults } from "../../agents/exec-defaults.ts";
+import { describeFinding } from "../../base/finding.ts";
+import { visibleLine } from "../../base/visible.ts";
+import type { ExplainedDestination, Explanation } from "../../core/access/explain.ts";
+import type { ApprovalRequest, Origin } from "../../model/request.ts";
+import { KINDS, type Kind, SEVERITIES, type Severity } from "../../model/terms.ts";
 import { commandText, takesCommand } from "../command-text.ts";
 import { configOf, examples, origin, printJson } from "../options.ts";
 
@@ -84,9 +84,7 @@ export function register(program: Command): void {
     .option("--origin <channel:to>", "the chat where it began; <channel>/<account>:<to> names the account too", origin)
     .option("--host <name>", "where the command would run (default: this machine's name, as in exec)")
     .option("--tool <name>", "the plugin's tool")
-    .addOption(
-      new Option("--severity <level>", "the plugin request's severity").choices(["info", "warning", "critical"]),
-    )
+    .addOption(new Option("--severity <level>", "the plugin request's severity").choices(SEVERITIES))
     .option("--json", "print the explanation as JSON")
     .addHelpText(
       "after",
@@ -94,7 +92,7 @@ export function register(program: Command): void {
     )
     .action(async (words: string[], options: RouteOptions, command: Command) => {
       const config = await configOf(command);
-      const explanation = (await import("../../routing/explain.ts")).explain(config, requestFrom(words, options));
+      const explanation = (await import("../../core/access/explain.ts")).explain(config, requestFrom(words, options));
       for (const warning of config.warnings) console.error(`warning: ${describeFinding(warning)}`);
       if (explanation.warning) console.error(`warning: ${explanation.warning}`);
       if (options.json) printJson(explanation);

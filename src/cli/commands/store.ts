@@ -68,7 +68,7 @@ export function register(program: Command): void {
     .addHelpText("after", examples("countersign store copy env:DATABASE_URL"))
     .action(async (url: string | undefined, options: Output & { from?: string }, command: Command) => {
       const { isPostgresUrl, storeLocation } = await import("../../store/open.ts");
-      const { stateFolder } = await import("../../config/file.ts");
+      const { stateFolder } = await import("../../base/paths.ts");
       const { readSecret } = await import("../../config/secrets.ts");
       const { lockSqlite } = await import("../../store/sqlite-lock.ts");
       const to = url ? readSecret(url, process.cwd(), process.env) : await storeOf(command);

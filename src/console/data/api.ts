@@ -1,5 +1,5 @@
-import type { Problem } from "../../client/api.ts";
 import { ApiError, UnreachableError } from "../../client/errors.ts";
+import type { Problem } from "../../model/api.ts";
 import { KEY_HEADER } from "../../server/console/protocol.ts";
 import { forgetKey, sessionKey } from "./session.ts";
 

@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { send } from "./api.ts";
 
 /** The server writes every 15 seconds. A phone that has slept may hold a dead connection and never be told. */

@@ -1,4 +1,4 @@
-import type { ApprovalPage, ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalPage, ApprovalRecord } from "../../model/api.ts";
 import { call } from "./api.ts";
 import { cell } from "./cell.ts";
 import { withQuery } from "./location.ts";

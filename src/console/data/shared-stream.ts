@@ -1,4 +1,4 @@
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { readEvents } from "./events.ts";
 import { sessionKey } from "./session.ts";
 

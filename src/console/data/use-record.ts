@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { useFeed } from "./feed.ts";
 import { type Load, useLoad } from "./use-load.ts";
 

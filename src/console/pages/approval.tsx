@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { ApprovalRecord, AuditRecord } from "../../client/api.ts";
 import { ApiError } from "../../client/errors.ts";
+import type { ApprovalRecord, AuditRecord } from "../../model/api.ts";
 import { useLoad } from "../data/use-load.ts";
 import { useRecord } from "../data/use-record.ts";
 import { Empty } from "../parts/empty.tsx";

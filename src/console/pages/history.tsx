@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ApprovalPage } from "../../client/api.ts";
+import type { ApprovalPage } from "../../model/api.ts";
 import { replaceLocation, useLocation, withQuery } from "../data/location.ts";
 import { useScrollRestoration } from "../data/scroll.ts";
 import { useLoad } from "../data/use-load.ts";

@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react";
-import { searchFor } from "../../approvals/search.ts";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import { searchFor } from "../../model/search.ts";
 import { replaceLocation, useLocation, withQuery } from "../data/location.ts";
 import { Empty } from "../parts/empty.tsx";
 import { SearchField } from "../parts/search-field.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { useFeed } from "../data/feed.ts";
 import { replaceLocation, useLocation, withQuery } from "../data/location.ts";
 import { useScrollRestoration } from "../data/scroll.ts";

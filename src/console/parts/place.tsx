@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { ExplainedDestination } from "../../routing/explain.ts";
-import type { Exclusion } from "../../routing/route.ts";
+import type { ExplainedDestination } from "../../core/access/explain.ts";
+import type { Exclusion } from "../../core/routing/route.ts";
 import { Code } from "./shown.tsx";
 
 export function Place({ account, to, threadId }: Omit<ExplainedDestination, "because">): ReactNode {

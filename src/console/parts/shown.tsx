@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { visible, visibleLine } from "../../cards/visible.ts";
+import { visible, visibleLine } from "../../base/visible.ts";
 
 const ESCAPE = /((?:\\u\{[\dA-F]+\})+)/;
 /** Text that only looks like an escape is cut after its backslash, so that it is never marked as one. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatDuration } from "../../config/duration.ts";
+import { formatDuration } from "../../base/duration.ts";
 import { useNow } from "../data/clock.ts";
 import { Icon } from "./icon.tsx";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Trouble } from "../../client/api.ts";
+import type { Trouble } from "../../model/failure.ts";
 import { Shown } from "./shown.tsx";
 
 export function TroubleText({ cause, mend }: Trouble): ReactNode {

@@ -1,7 +1,8 @@
 import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
-import { ruleAdmits } from "../../access/approvers.ts";
-import { LABELS } from "../../cards/wording.ts";
-import type { ApprovalRecord, Decision } from "../../client/api.ts";
+import { ruleAdmits } from "../../core/access/approvers.ts";
+import { LABELS } from "../../core/cards/wording.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import type { Decision } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { useSession } from "../data/session.ts";
 import { sendAnswer, useAttempt } from "./answer.ts";

@@ -1,5 +1,6 @@
-import type { ApprovalRecord, Decision } from "../../client/api.ts";
 import { ApiError } from "../../client/errors.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import type { Decision } from "../../model/terms.ts";
 import { call } from "../data/api.ts";
 import { cell } from "../data/cell.ts";
 import { learn } from "../data/feed.ts";

@@ -1,5 +1,5 @@
 import { type ReactNode, useId, useState } from "react";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Countdown } from "../parts/time.tsx";

@@ -1,5 +1,5 @@
 import { Fragment, type ReactNode } from "react";
-import type { Span } from "../../policy/spans.ts";
+import type { Span } from "../../policy/shell/spans.ts";
 import { useSession } from "../data/session.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Shown } from "../parts/shown.tsx";

@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
-import { type Entry, entriesOf } from "../../cards/content.ts";
-import { visible } from "../../cards/visible.ts";
-import type { ApprovalRecord, ApprovalRequest } from "../../client/api.ts";
+import { visible } from "../../base/visible.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import type { ApprovalRequest } from "../../model/request.ts";
+import { type Entry, entriesOf } from "../../model/request-entries.ts";
 import { Callout } from "../parts/callout.tsx";
 import { type Fact, Facts } from "../parts/facts.tsx";
 import { Code, Shown } from "../parts/shown.tsx";

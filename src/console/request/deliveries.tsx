@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
-import type { ApprovalRecord, DeliveryRecord } from "../../client/api.ts";
-import type { Exclusion } from "../../routing/route.ts";
+import type { Exclusion } from "../../core/routing/route.ts";
+import type { ApprovalRecord, DeliveryRecord } from "../../model/api.ts";
 import { useLoad } from "../data/use-load.ts";
 import type { Tone } from "../parts/badge.tsx";
 import { Icon, type IconName } from "../parts/icon.tsx";

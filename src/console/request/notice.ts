@@ -1,5 +1,5 @@
-import { remark } from "../../cards/wording.ts";
-import type { ApprovalRecord } from "../../client/api.ts";
+import { remark } from "../../base/remark.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 import type { Attempt } from "./answer.ts";

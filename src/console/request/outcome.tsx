@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
-import { describeRun } from "../../cards/wording.ts";
-import type { ApprovalRecord, Status } from "../../client/api.ts";
+import { describeRun } from "../../core/cards/wording.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import type { Status } from "../../model/terms.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Facts } from "../parts/facts.tsx";
 import { Shown } from "../parts/shown.tsx";

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { summaryOf } from "../../cards/content.ts";
-import { remark } from "../../cards/wording.ts";
-import type { ApprovalRecord } from "../../client/api.ts";
-import { agentOf } from "../../routing/filters.ts";
+import { remark } from "../../base/remark.ts";
+import { summaryOf } from "../../core/cards/content.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
+import { agentOf } from "../../model/request.ts";
 import { Ago } from "../parts/time.tsx";
 import { StatusBadge } from "./outcome.tsx";
 import { allowsOf, describeOutcome, quorumOf } from "./standing.ts";

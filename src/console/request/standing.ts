@@ -1,5 +1,6 @@
-import { DECIDED, describeDeciders } from "../../cards/wording.ts";
-import type { ApprovalRecord, Status, Vote } from "../../client/api.ts";
+import { DECIDED, describeDeciders } from "../../core/cards/wording.ts";
+import type { ApprovalRecord, Vote } from "../../model/api.ts";
+import type { Status } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 

@@ -1,7 +1,11 @@
 import type { ReactNode } from "react";
-import type { AuditType } from "../../audit/chain.ts";
-import { DECIDED, decidersOf, describeDeciders, describeRun, LABELS } from "../../cards/wording.ts";
-import type { ApprovalRecord, AuditRecord, Decision, Run, Status, Trouble } from "../../client/api.ts";
+import { DECIDED, describeDeciders, describeRun, LABELS } from "../../core/cards/wording.ts";
+import { decidersOf } from "../../model/actor.ts";
+import type { ApprovalRecord, AuditRecord } from "../../model/api.ts";
+import type { AuditType } from "../../model/audit.ts";
+import type { Trouble } from "../../model/failure.ts";
+import type { Run } from "../../model/request.ts";
+import type { Decision, Status } from "../../model/terms.ts";
 import type { Tone } from "../parts/badge.tsx";
 import { Shown } from "../parts/shown.tsx";
 import { fullTime } from "../parts/time.tsx";

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import { flushSync } from "react-dom";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { type Feed, useFeed } from "../data/feed.ts";
 
 /** How long ended cards stay when none is pending, so that an unattended inbox shows the next request at the top. */

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { describeActor, LABELS } from "../../cards/wording.ts";
-import type { ApprovalRecord, Vote } from "../../client/api.ts";
+import { describeActor, LABELS } from "../../core/cards/wording.ts";
+import type { ApprovalRecord, Vote } from "../../model/api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { allowsOf, quorumOf } from "./standing.ts";

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { isIP } from "node:net";
 import type { FastifyRequest } from "fastify";
-import type { Operator } from "../../approvals/decide.ts";
 import type { Config } from "../../config/config.ts";
+import type { Operator } from "../../core/approvals/decide.ts";
 import type { ServerContext } from "../context.ts";
 import { Refusal } from "../problems.ts";
 import { findSession, SESSION_MS } from "./passes.ts";

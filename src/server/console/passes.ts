@@ -1,5 +1,6 @@
 import { hash, randomBytes } from "node:crypto";
-import type { Scope, Token } from "../../config/config.ts";
+import type { Token } from "../../config/config.ts";
+import type { Scope } from "../../model/terms.ts";
 import { deleteState, getState, listState, putState } from "../../store/state.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Transaction } from "../../store/transaction.ts";

@@ -1,20 +1,20 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { whoAndWhere } from "../../approvals/changes.ts";
-import { changeDetail } from "../../audit/settings.ts";
-import { remark } from "../../cards/wording.ts";
-import type { Config } from "../../config/config.ts";
-import { ConfigError } from "../../config/error.ts";
-import { parseConfigFile } from "../../config/file.ts";
-import { JsonError } from "../../config/json.ts";
-import { applyEdit, InvalidEditError, scopeIn } from "../../policy/apply-edit.ts";
+import { applyEdit, InvalidEditError, scopeIn } from "../../agents/policy-files/apply-edit.ts";
 import {
   ApprovalsConflictError,
   PolicyLockedError,
   retryWhileLocked,
   saveApprovals,
   snapshotApprovals,
-} from "../../policy/approvals-edit.ts";
+} from "../../agents/policy-files/approvals-edit.ts";
+import { JsonError } from "../../base/json.ts";
+import { remark } from "../../base/remark.ts";
+import type { Config } from "../../config/config.ts";
+import { parseConfigFile } from "../../config/file.ts";
+import { whoAndWhere } from "../../core/approvals/changes.ts";
+import { changeDetail } from "../../core/audit/settings.ts";
+import { ConfigError } from "../../model/config-file.ts";
 import { type Approvals, ApprovalsFileError, agentKey, type Entry, MAX_ENTRIES } from "../../policy/approvals-file.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, KNOB_NAMES, type Knobs } from "../../policy/knobs.ts";

@@ -1,12 +1,13 @@
-import type { LinkRecord } from "../../client/api.ts";
+import type { ExecDefaults } from "../../agents/exec-defaults.ts";
 import type { Rule } from "../../config/config.ts";
-import type { ExecDefaults } from "../../host/exec-defaults.ts";
-import type { FailedReload } from "../../links/board.ts";
+import type { FailedReload } from "../../connections/replica-status.ts";
+import type { Explanation } from "../../core/access/explain.ts";
+import type { LinkRecord } from "../../model/api.ts";
+import type { Kind } from "../../model/terms.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
 import type { Knobs } from "../../policy/knobs.ts";
 import type { ScopeEdit } from "../../policy/scope-edit.ts";
-import type { Explanation } from "../../routing/explain.ts";
 
 // What the console's page and its private routes say to each other. They ship together, so none of it is promised.
 
@@ -25,7 +26,7 @@ export interface SessionView {
 
 export interface AccountView {
   addressForm: string;
-  approvers: Record<"exec" | "plugin", { key: string; ids: string[] }>;
+  approvers: Record<Kind, { key: string; ids: string[] }>;
   /** Where a test card goes unless another address is given. */
   usualPlaces: string[];
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { hasScope, personOf } from "../../access/approvers.ts";
-import { route } from "../../routing/route.ts";
+import { hasScope, personOf } from "../../core/access/approvers.ts";
+import { route } from "../../core/routing/route.ts";
 import { type ById, findOne } from "../approvals.ts";
 import { actorOf, requireCaller, requireScope } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
@@ -98,7 +98,7 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   const { core, stateDir } = context;
   app.get<ById>("/console/approvals/:id/spans", async ({ params }) => {
     const { request } = await findOne(core, params.id, undefined);
-    return request.kind === "exec" ? (await import("../../policy/spans.ts")).commandSpans(request.command) : [];
+    return request.kind === "exec" ? (await import("../../policy/shell/spans.ts")).commandSpans(request.command) : [];
   });
   app.get<ById>(
     "/console/approvals/:id/excluded",

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { TEXT_BYTES } from "../../approvals/request.ts";
-import type { ApprovalRequest } from "../../client/api.ts";
-import { type Config, KINDS } from "../../config/config.ts";
-import { execDefaults, withExecDefaults } from "../../host/exec-defaults.ts";
-import { explain } from "../../routing/explain.ts";
+import { execDefaults, withExecDefaults } from "../../agents/exec-defaults.ts";
+import type { Config } from "../../config/config.ts";
+import { explain } from "../../core/access/explain.ts";
+import type { ApprovalRequest } from "../../model/request.ts";
+import { TEXT_BYTES } from "../../model/request-schema.ts";
+import { KINDS, SEVERITIES } from "../../model/terms.ts";
 import { parseInput } from "../problems.ts";
 import type { RouteView, RuleView } from "./protocol.ts";
 
@@ -15,7 +16,7 @@ const sketch = z.strictObject({
   command: z.string().max(TEXT_BYTES).default(""),
   host: line,
   toolName: line,
-  severity: z.enum(["info", "warning", "critical"]).optional(),
+  severity: z.enum(SEVERITIES).optional(),
   agentId: line,
   sessionKey: line,
   account: line,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { ApprovalRecord } from "../../client/api.ts";
+import type { ApprovalRecord } from "../../model/api.ts";
 import { assertHolds } from "../reader.ts";
 import type { Cases, Stage } from "../stage.ts";
 

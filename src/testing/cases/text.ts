@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { TEXT_BYTES } from "../../approvals/request.ts";
 import type { Adapter } from "../../channel/index.ts";
+import { TEXT_BYTES } from "../../model/request-schema.ts";
 import { assertHolds, PART_HEADING } from "../reader.ts";
 import type { Cases, Shown, Stage } from "../stage.ts";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { LinkRecord } from "../../../client/api.ts";
+import type { LinkRecord } from "../../../model/api.ts";
 import type { AccountView, LinkView } from "../../../server/console/protocol.ts";
 import { useSession } from "../../data/session.ts";
 import { Badge, type Tone } from "../../parts/badge.tsx";

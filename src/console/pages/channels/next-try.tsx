@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { NextTry } from "../../../client/api.ts";
-import { formatDuration } from "../../../config/duration.ts";
+import { formatDuration } from "../../../base/duration.ts";
+import type { NextTry } from "../../../model/api.ts";
 import { call } from "../../data/api.ts";
 import { useNow } from "../../data/clock.ts";
 import { useSession } from "../../data/session.ts";

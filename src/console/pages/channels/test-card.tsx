@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { ApprovalRecord } from "../../../client/api.ts";
+import type { ApprovalRecord } from "../../../model/api.ts";
 import type { AccountView } from "../../../server/console/protocol.ts";
 import { call } from "../../data/api.ts";
 import { useAction } from "../../data/use-action.ts";

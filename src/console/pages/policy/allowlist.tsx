@@ -1,5 +1,5 @@
 import { type ReactNode, useRef } from "react";
-import { visibleLine } from "../../../cards/visible.ts";
+import { visibleLine } from "../../../base/visible.ts";
 import { ruleKey } from "../../../policy/scope-edit.ts";
 import type { EntryView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";

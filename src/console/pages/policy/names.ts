@@ -1,4 +1,4 @@
-import { visibleLine } from "../../../cards/visible.ts";
+import { visibleLine } from "../../../base/visible.ts";
 import { EVERY_AGENT, type Knobs } from "../../../policy/knobs.ts";
 import type { Agent } from "./draft.ts";
 

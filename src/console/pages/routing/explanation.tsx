@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { LABELS } from "../../../cards/wording.ts";
-import type { ExplainedApprover, Explanation } from "../../../routing/explain.ts";
+import type { ExplainedApprover, Explanation } from "../../../core/access/explain.ts";
+import { LABELS } from "../../../core/cards/wording.ts";
 import { Badge, type Tone } from "../../parts/badge.tsx";
 import { Callout } from "../../parts/callout.tsx";
 import { type Fact, Facts } from "../../parts/facts.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { LABELS } from "../../../cards/wording.ts";
+import { LABELS } from "../../../core/cards/wording.ts";
 import type { RuleView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";
 import { type Fact, Facts } from "../../parts/facts.tsx";

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { SEVERITIES } from "../../../model/terms.ts";
 import type { ChannelsView, RouteView } from "../../../server/console/protocol.ts";
 import { useLoad } from "../../data/use-load.ts";
 import { type Choice, SelectField, TextField } from "../../parts/fields.tsx";
@@ -13,7 +14,7 @@ const KINDS: Choice[] = [
   ["exec", "Exec: a command"],
   ["plugin", "Plugin: a tool call"],
 ];
-const SEVERITIES: Choice[] = [["", "None"], ...["info", "warning", "critical"].map((each): Choice => [each, each])];
+const SEVERITY_CHOICES: Choice[] = [["", "None"], ...SEVERITIES.map((each): Choice => [each, each])];
 
 interface SketchProps {
   sketch: Sketch;
@@ -44,7 +45,7 @@ export function SketchForm({ sketch, defaults, onChange }: SketchProps): ReactNo
       ) : (
         <>
           <TextField label="Tool" {...bind("toolName")} />
-          <SelectField label="Severity" choices={SEVERITIES} {...bind("severity")} />
+          <SelectField label="Severity" choices={SEVERITY_CHOICES} {...bind("severity")} />
         </>
       )}
       <TextField label="Agent" {...defaultOf("agentId")} {...bind("agentId")} />

@@ -1,0 +1,71 @@
+import { type Client, createClient } from "../client/client.ts";
+import { NotConnectedError, UnreachableError } from "../client/errors.ts";
+import { locateServer } from "../client/locate.ts";
+import { raiseAndWait } from "../client/raise-and-wait.ts";
+import type { ApprovalRecord } from "../model/api.ts";
+import type { ApprovalRequest } from "../model/request.ts";
+
+export type Reply =
+  | { outcome: "allowed"; record: ApprovalRecord; client: Client }
+  /** `unreachable` means that no person could have seen it, and only then may a fallback apply. */
+  | { outcome: "refused" | "unreachable"; reason: string };
+
+export interface Waiting {
+  /** Its reason is text that says why the wait ended. */
+  signal: AbortSignal;
+  /** Is told what the caller should know besides the outcome. */
+  onNotice: (notice: string) => void;
+}
+
+/** Aborts when this process is told to end, which it then no longer does by itself until `release`. */
+export function interruption(): { controller: AbortController; release: () => void } {
+  const controller = new AbortController();
+  const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+  const abort = (signal: string): void => controller.abort(`The wait was ended by ${signal}`);
+  for (const signal of signals) process.on(signal, abort);
+  const release = (): void => {
+    for (const signal of signals) process.off(signal, abort);
+  };
+  return { controller, release };
+}
+
+/** A post that was in flight when the request ended leaves its delivery `posted` or `closed`. */
+function mayHaveBeenSeen({ votes, deliveries }: ApprovalRecord): boolean {
+  return (
+    votes.length > 0 ||
+    deliveries.some(({ state, mayHaveArrived }) => mayHaveArrived || state === "posted" || state === "closed")
+  );
+}
+
+function replyIn(record: ApprovalRecord, client: Client): Reply {
+  const { status, decidedBy, reason } = record;
+  if (status === "allowed") return { outcome: "allowed", record, client };
+  if (status === "undeliverable") {
+    if (mayHaveBeenSeen(record))
+      return { outcome: "refused", reason: "The request may have been seen, but can no longer be answered" };
+    return { outcome: "unreachable", reason: "The request could not be delivered to any approver" };
+  }
+  if (status === "expired") return { outcome: "refused", reason: "The request expired before anyone answered" };
+  if (status !== "denied") return { outcome: "refused", reason: "The request was withdrawn" };
+  const who = decidedBy ? ` by ${decidedBy.name ?? decidedBy.id}` : "";
+  return { outcome: "refused", reason: `It was denied${who}${reason ? `: ${reason}` : ""}` };
+}
+
+/** Raises a request and waits for its outcome. The card is withdrawn if the wait ends first, however it ends. */
+export async function askPerson(request: ApprovalRequest, { signal, onNotice }: Waiting): Promise<Reply> {
+  const ended = (): Reply => ({ outcome: "refused", reason: `${signal.reason}, before anyone answered` });
+  if (signal.aborted) return ended();
+  try {
+    const endpoint = locateServer("request");
+    const onRaised = ({ shortId }: ApprovalRecord): void => onNotice(`Waiting for an answer to ${shortId}`);
+    const record = await raiseAndWait(endpoint, request, { signal, onRaised });
+    return signal.aborted ? ended() : replyIn(record, createClient(endpoint));
+  } catch (error) {
+    const { message } = error as Error;
+    if (signal.aborted) return ended();
+    if (error instanceof NotConnectedError)
+      return { outcome: "unreachable", reason: `Nobody could be asked. ${message}` };
+    const reason = error instanceof UnreachableError ? message : `The request could not be raised: ${message}`;
+    return { outcome: "refused", reason };
+  }
+}

@@ -1,0 +1,116 @@
+import { hostname } from "node:os";
+import { dirname } from "node:path";
+import type { ExecRequest, Run } from "../model/request.ts";
+import { DECISIONS, ONCE_OR_DENY } from "../model/terms.ts";
+import { type Memory, rememberable } from "../policy/remember.ts";
+import { askPerson, type Waiting } from "./ask-person.ts";
+import { type Assessment, assess, briefly, denial } from "./assess.ts";
+import { driftFrom, gapsIn, makePlan, type RunPlan } from "./plan.ts";
+import { addEntries } from "./policy-files/approvals-edit.ts";
+import { reportPolicyChange } from "./report-policy-change.ts";
+import { isReviewable, review } from "./reviewer.ts";
+
+const REPORT_LIMIT_MS = 3000;
+const MAX_WARNINGS = 8;
+const MAX_WARNING = 400;
+
+export interface Asking extends Waiting {
+  timeoutMs?: number;
+  /** What else an allow grants. These go on the card whole. */
+  warnings?: string[];
+}
+
+/** `report` puts what became of the command on its card, if it has one, and never fails. */
+export type Clearance = { cleared: true; report: (run: Run) => Promise<void> } | { cleared: false; reason: string };
+
+const refuse = (reason: string): Clearance => ({ cleared: false, reason });
+
+/** Why the plan may not run after all. Both the policy and the disk have had time to change. */
+async function secondThoughts({ job }: Assessment, plan: RunPlan, signal: AbortSignal): Promise<string | undefined> {
+  try {
+    const now = assess(job);
+    const drift = driftFrom(plan, await makePlan(now));
+    if (signal.aborted) return String(signal.reason);
+    return drift ?? (now.verdict === "deny" ? denial(now) : undefined);
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
+function passesFallback({ policy, segments, trusted }: Assessment): boolean {
+  const fallback = policy.settings.askFallback.value;
+  if (segments.some((segment) => segment.needsPerson)) return false;
+  return fallback === "full" || (fallback === "allowlist" && trusted);
+}
+
+function remember(memory: Memory, agentId: string, shortId: string, onNotice: Asking["onNotice"]): void {
+  try {
+    addEntries(agentId, memory.entries);
+    void reportPolicyChange(`Approval ${shortId} added to the allowlist of agent ${agentId}: ${memory.description}`);
+  } catch (error) {
+    onNotice(`It is allowed this once, but could not be remembered. ${(error as Error).message}`);
+  }
+}
+
+/** Takes a command whose verdict is `ask` past the reviewer, a person or the fallback, and holds it to its plan. */
+export async function obtainClearance(assessment: Assessment, asking: Asking): Promise<Clearance> {
+  const { job, policy, segments, configPath } = assessment;
+  const { signal, onNotice } = asking;
+  const plan = await makePlan(assessment);
+  const { unbound } = gapsIn(assessment);
+  const clear = async (report = async (_run: Run): Promise<void> => {}): Promise<Clearance> => {
+    const reason = await secondThoughts(assessment, plan, signal);
+    if (reason === undefined) return { cleared: true, report };
+    await report({ state: "refused", reason: reason.slice(0, MAX_WARNING) });
+    return refuse(reason);
+  };
+
+  const warnings: string[] = [];
+  if (policy.reviewer && unbound.length === 0 && isReviewable(assessment)) {
+    // Not in the command's folder, where the agent could supply a relative reviewer of its own.
+    const { verdict, reason } = await review(policy.reviewer, plan, dirname(configPath), signal);
+    const because = reason && `: ${reason}`;
+    if (verdict === "allow") return clear();
+    if (verdict === "deny") return refuse(`The reviewer denied it${because}`);
+    warnings.push(`The reviewer left it to you${because}`);
+  }
+  warnings.push(
+    ...segments.flatMap(({ needsPerson }) => (needsPerson ? [`It needs a person, since ${needsPerson}`] : [])),
+  );
+  warnings.push(...unbound.map((gap) => `An allow is not bound to all that runs: ${gap}`));
+
+  const memory = rememberable(assessment);
+  const request: ExecRequest = {
+    kind: "exec",
+    command: plan.command,
+    cwd: plan.cwd,
+    host: hostname(),
+    agentId: job.agentId,
+    sessionKey: job.sessionKey,
+    timeoutMs: asking.timeoutMs,
+    allowedDecisions: memory ? [...DECISIONS] : [...ONCE_OR_DENY],
+    remembers: memory?.description,
+    warnings: [...(asking.warnings ?? []), ...briefly(warnings, MAX_WARNINGS, MAX_WARNING)],
+    plan,
+  };
+  const reply = await askPerson(request, asking);
+  if (reply.outcome === "unreachable" && passesFallback(assessment)) {
+    onNotice(`${reply.reason}. askFallback is ${policy.settings.askFallback.value}, so it is allowed`);
+    return clear();
+  }
+  if (reply.outcome !== "allowed") return refuse(reply.reason);
+
+  const { client, record } = reply;
+  try {
+    await client.redeem(record.id, plan);
+  } catch (error) {
+    return refuse(`The allow could not be redeemed: ${(error as Error).message}`);
+  }
+  const clearance = await clear(async (run) => {
+    await client.reportRun(record.id, run, { signal: AbortSignal.timeout(REPORT_LIMIT_MS) }).catch(() => {});
+  });
+  if (clearance.cleared && memory && record.decision === "allow-always") {
+    remember(memory, job.agentId, record.shortId, onNotice);
+  }
+  return clearance;
+}

@@ -1,0 +1,150 @@
+import { createHash } from "node:crypto";
+import { accessSync, constants, createReadStream, statSync } from "node:fs";
+import { basename } from "node:path";
+import { text } from "node:stream/consumers";
+import { isDeepStrictEqual } from "node:util";
+import type { Plan } from "../model/request.ts";
+import { type Executable, findExecutable, from, realPathOf } from "../policy/shell/executable.ts";
+import { DEFAULT_PATH } from "../policy/shell/segments.ts";
+import { pathIn, showWords } from "../policy/shell/words.ts";
+import { type JudgedSegment, notFound } from "../policy/verdict.ts";
+import type { Assessment } from "./assess.ts";
+
+export interface Binding {
+  /** As the command names it. */
+  name: string;
+  /** The real path, or null if the name leads nowhere. */
+  path: string | null;
+  sha256?: string;
+}
+
+/** What an allow is good for. */
+export interface RunPlan extends Plan {
+  /** Null for shell text. */
+  argv: string[] | null;
+  cwd: string;
+  executables: Binding[];
+  scripts: Binding[];
+}
+
+function scriptOf({ code, cwd }: JudgedSegment): string | undefined {
+  const named = code?.from === "file" ? pathIn(code.word, process.env.HOME) : undefined;
+  const path = named && realPathOf(from(cwd, named) ?? "");
+  return path && statSync(path).isFile() ? path : undefined;
+}
+
+/** Why the segment runs code that no one file holds. Undefined if it does not. */
+function unboundCode(segment: JudgedSegment): string | undefined {
+  const { code, role, executable, words } = segment;
+  const [name] = showWords(words.slice(0, 1)).split("\n");
+  if (role === "carried" && !executable) return `${name} is not installed in the project, so it may be downloaded`;
+  if (!code || scriptOf(segment)) return undefined;
+  return code.from === "file"
+    ? `${name} runs ${code.word.value}, which is not a file that can be found now`
+    : `${name} runs ${code.what}`;
+}
+
+export interface Gaps {
+  /** Set if `exec` must refuse the command rather than ask about it. */
+  refusal?: string;
+  /** All that an allow would not be bound to. */
+  unbound: string[];
+}
+
+export function gapsIn({ segments, doubts, policy }: Assessment): Gaps {
+  const { security, strictInlineEval } = policy.settings;
+  const unbound = [...doubts];
+  let refusal: string | undefined;
+  for (const segment of segments) {
+    const { code, executable, role, words, passes } = segment;
+    // Under strictInlineEval a person reads inline code, and the text that they read is what runs.
+    const why = strictInlineEval.value && code?.from === "inline" ? undefined : unboundCode(segment);
+    if (why && !passes && security.value === "allowlist") {
+      refusal ??=
+        `${why}, so there is no one file that an approval could be bound to. ` +
+        "Put the code in a script, or trust the command with an allowlist entry (countersign approvals allowlist add)";
+    }
+    if (why) unbound.push(why);
+    else if (!executable && role !== "builtin" && words[0]?.literal)
+      unbound.push(`${words[0].value} ${notFound(segment)}`);
+  }
+  return { refusal, unbound: [...new Set(unbound)] };
+}
+
+function isWritable(path: string): boolean {
+  try {
+    // Its owner can make it so.
+    if (statSync(path).uid !== process.getuid?.()) accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function hashOf(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** The programs that a script's `#!` line starts. Empty for a binary. */
+async function shebangOf(path: string): Promise<string[]> {
+  // A program may be executable and yet not readable.
+  const head = await text(createReadStream(path, { end: 255 })).catch(() => "");
+  const [program, ...args] = /^#!\s*(.*)/.exec(head)?.[1]?.trim().split(/\s+/) ?? [];
+  if (!program) return [];
+  const viaEnv = basename(program) === "env" ? args.find((arg) => !/^-|=/.test(arg)) : undefined;
+  return viaEnv ? [program, viaEnv] : [program];
+}
+
+export async function makePlan({ job, cwd, segments, overrides }: Assessment): Promise<RunPlan> {
+  const executables = new Map<string, Binding>();
+  const scripts = new Map<string, Binding>();
+  const searchPath = overrides.PATH ?? process.env.PATH ?? DEFAULT_PATH;
+
+  const bind = async (name: string, executable: Executable | undefined, folder: string | undefined): Promise<void> => {
+    const path = executable?.realPath ?? null;
+    const key = `${name}\0${path}`;
+    if (executables.has(key)) return;
+    const starts = path ? await shebangOf(path) : [];
+    const mutable = path && (starts.length > 0 || isWritable(path));
+    executables.set(key, { name, path, ...(mutable && { sha256: await hashOf(path) }) });
+    for (const program of starts) await bind(program, findExecutable(program, folder, searchPath), folder);
+  };
+
+  for (const segment of segments) {
+    const { words, executable, role, code } = segment;
+    if (role !== "builtin") await bind(words[0]?.value ?? "", executable, segment.cwd);
+    if (code?.from !== "file") continue;
+    const path = scriptOf(segment) ?? null;
+    const key = `${code.word.value}\0${path}`;
+    if (!scripts.has(key))
+      scripts.set(key, { name: code.word.value, path, ...(path && { sha256: await hashOf(path) }) });
+  }
+
+  return {
+    command: job.text,
+    argv: typeof job.command === "string" ? null : job.command,
+    cwd,
+    ...(Object.keys(overrides).length > 0 && { env: overrides }),
+    agentId: job.agentId,
+    ...(job.sessionKey !== undefined && { sessionKey: job.sessionKey }),
+    executables: [...executables.values()],
+    scripts: [...scripts.values()],
+  };
+}
+
+/** How the machine has moved from the plan that was approved. Undefined if it has not. */
+export function driftFrom(approved: RunPlan, now: RunPlan): string | undefined {
+  if (approved.cwd !== now.cwd) return `The folder is now ${now.cwd}, and the approval was for ${approved.cwd}`;
+  for (const kind of ["executables", "scripts"] as const) {
+    for (const [index, { name, path, sha256 }] of approved[kind].entries()) {
+      const current = now[kind][index];
+      if (current?.path !== path) {
+        return `${name} now leads to ${current?.path ?? "nothing"}, and when it was asked about it led to ${path ?? "nothing"}`;
+      }
+      if (current.sha256 !== sha256) return `${path} has changed since it was asked about`;
+    }
+  }
+  return isDeepStrictEqual(approved, now) ? undefined : "What the command starts has changed since it was asked about";
+}

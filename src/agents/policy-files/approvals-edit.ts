@@ -1,0 +1,163 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { checkSize } from "../../base/json.ts";
+import { patchJson } from "../../base/json-text.ts";
+import { stateFolder } from "../../base/paths.ts";
+import { replaceFile, rewriteFile } from "../../base/replace-file.ts";
+import {
+  type Approvals,
+  agentKey,
+  type Entry,
+  parseApprovals,
+  scopesOf,
+  withoutUsage,
+} from "../../policy/approvals-file.ts";
+import { ruleKey } from "../../policy/scope-edit.ts";
+import { approvalsPath, readApprovals, readApprovalsText } from "./read.ts";
+
+const LOCK_WAIT_MS = 20_000;
+const LOCK_RETRY_MS = 50;
+const SQLITE_BUSY = 5;
+const OWNER_ONLY = 0o600;
+
+export class ApprovalsConflictError extends Error {
+  override readonly name = "ApprovalsConflictError";
+}
+
+export class PolicyLockedError extends Error {
+  override readonly name = "PolicyLockedError";
+}
+
+/**
+ * Runs `work` while no other process changes policy. Node has no file lock of its own; SQLite's is the kernel's,
+ * so a writer that dies leaves no stale lock behind. The wait blocks the thread: a server uses `retryWhileLocked`.
+ */
+export function withPolicyLock<T>(stateDir: string, work: () => T, waitMs = LOCK_WAIT_MS): T {
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const { DatabaseSync } = process.getBuiltinModule("node:sqlite");
+  const lock = new DatabaseSync(join(stateDir, "policy.lock"), { timeout: waitMs });
+  try {
+    try {
+      lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
+    } catch (cause) {
+      const { errcode, message } = cause as Error & { errcode?: number };
+      const refusal = `The policy in ${stateDir} cannot be changed now`;
+      if (errcode !== SQLITE_BUSY) throw new Error(`${refusal}: ${message}`, { cause });
+      throw new PolicyLockedError(`${refusal}: another process is changing it. Try again`, { cause });
+    }
+    return work();
+  } finally {
+    lock.close();
+  }
+}
+
+/** Waits for the lock without blocking the thread. `attempt` must itself wait 0 ms for it. */
+export async function retryWhileLocked<T>(attempt: () => T): Promise<T> {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; ; ) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof PolicyLockedError) || performance.now() >= deadline) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, LOCK_RETRY_MS));
+  }
+}
+
+/** Changes the file as it stands under the lock, and says whether that altered it. A damaged file is never written. */
+export function editApprovals(
+  change: (approvals: Approvals) => Approvals,
+  stateDir: string = stateFolder(),
+  waitMs?: number,
+): boolean {
+  const path = approvalsPath(stateDir);
+  const edit = (): boolean => {
+    const text = readApprovalsText(path);
+    const changed = change(parseApprovals(text, path));
+    const checked = parseApprovals(JSON.stringify(changed, null, 2), "The new content");
+    const patched = patchJson(text, checked);
+    if (patched !== text) rewriteFile(path, patched, OWNER_ONLY);
+    return patched !== text;
+  };
+  return withPolicyLock(stateDir, edit, waitMs);
+}
+
+/** Replaces the whole file, even a damaged one, with text that has passed the check. */
+export function replaceApprovals(text: string, source: string, stateDir: string = stateFolder()): void {
+  const clean = `${JSON.stringify(parseApprovals(text, source), null, 2)}\n`;
+  checkSize(Buffer.byteLength(clean));
+  withPolicyLock(stateDir, () => replaceFile(approvalsPath(stateDir), clean, OWNER_ONLY));
+}
+
+export interface ApprovalsSnapshot {
+  path: string;
+  /** It leaves out the usage fields, so that running a command does not spoil an edit in progress. */
+  hash: string;
+  file: Approvals;
+}
+
+function hashOf(approvals: Approvals): string {
+  return process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify(withoutUsage(approvals)));
+}
+
+export function snapshotApprovals(stateDir?: string): ApprovalsSnapshot {
+  const file = readApprovals(stateDir);
+  return { path: approvalsPath(stateDir), hash: hashOf(file), file };
+}
+
+/** Saves unchecked content, unless the file has changed since the snapshot that gave `baseHash`. */
+export function saveApprovals(
+  content: unknown,
+  baseHash: string,
+  stateDir?: string,
+  waitMs?: number,
+): ApprovalsSnapshot {
+  const replace = (current: Approvals): Approvals => {
+    const file = parseApprovals(JSON.stringify(content ?? null, null, 2), "The new content");
+    if (hashOf(current) === baseHash) return file;
+    throw new ApprovalsConflictError("The approvals file has changed since it was read. Read it again, then edit");
+  };
+  editApprovals(replace, stateDir, waitMs);
+  return snapshotApprovals(stateDir);
+}
+
+/** The file with one agent's own allowlist changed. */
+export function withAllowlist(approvals: Approvals, agentId: string, change: (old: Entry[]) => Entry[]): Approvals {
+  const key = agentKey(agentId);
+  const own = scopesOf(approvals, agentId).find(([each]) => each === key)?.[1];
+  return { ...approvals, agents: { ...approvals.agents, [key]: { ...own, allowlist: change(own?.allowlist ?? []) } } };
+}
+
+export function isSameRule(one: Entry, other: Entry): boolean {
+  return ruleKey(one) === ruleKey(other);
+}
+
+/** Returns the entries that were new. */
+export function addEntries(agentId: string, entries: Entry[], stateDir?: string): Entry[] {
+  const added: Entry[] = [];
+  const append = (old: Entry[]): Entry[] => {
+    for (const entry of entries) {
+      const known = [...old, ...added].some((each) => isSameRule(each, entry));
+      if (!known) added.push({ id: crypto.randomUUID(), ...entry });
+    }
+    return [...old, ...added];
+  };
+  editApprovals((approvals) => withAllowlist(approvals, agentId, append), stateDir);
+  return added;
+}
+
+/** Removes the agent's entries whose pattern or id is one of `names`, and returns them. */
+export function removeEntries(agentId: string, names: string[], stateDir?: string): Entry[] {
+  const named = ({ pattern, id }: Entry): boolean => names.some((name) => name === pattern || name === id);
+  let removed: Entry[] = [];
+  editApprovals((approvals) => {
+    const without = withAllowlist(approvals, agentId, (old) => {
+      removed = old.filter(named);
+      return old.filter((entry) => !named(entry));
+    });
+    if (removed.length > 0) return without;
+    const holders = Object.entries(approvals.agents ?? {}).filter(([, { allowlist }]) => allowlist?.some(named));
+    const hint = holders.map(([key]) => `--agent '${key}'`).join(" or ");
+    throw new Error(`The allowlist of agent ${agentId} has no entry ${names[0]}${hint && `. Try ${hint}`}`);
+  }, stateDir);
+  return removed;
+}

@@ -1,0 +1,162 @@
+import { type Stats, statSync } from "node:fs";
+import { basename } from "node:path";
+import type { Finding } from "../../base/finding.ts";
+import { expandHome } from "../../base/paths.ts";
+import { isExactCall } from "../../policy/allowlist.ts";
+import type { Entry, StoredApprovals } from "../../policy/approvals-file.ts";
+import { KNOB_SHAPES } from "../../policy/knob-shapes.ts";
+import { DEFAULT_AGENT, type Knobs } from "../../policy/knobs.ts";
+import { AGENTS } from "../hooks/agents.ts";
+
+// Finds what is valid in an approvals file but has no effect. Each message ends with the form that works.
+
+const KNOBS = Object.keys(KNOB_SHAPES) as (keyof Knobs)[];
+/** OpenClaw keeps `socket` for itself, and nobody expects it to change a verdict. */
+const FILE_FIELDS = ["version", "defaults", "agents", "socket"];
+const AGENT_FIELDS = [...KNOBS, "allowlist"];
+const ENTRY_FIELDS: (keyof Entry)[] = [
+  "pattern",
+  "argPattern",
+  "id",
+  "source",
+  "commandText",
+  "lastUsedAt",
+  "lastUsedCommand",
+  "lastResolvedPath",
+];
+const USUAL_AGENTS = [DEFAULT_AGENT, "default", ...Object.keys(AGENTS)];
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(expandHome(path));
+  } catch {
+    return undefined;
+  }
+}
+
+/** How a message writes the entry that it suggests. */
+type EntryFormat = (entry: Entry) => string;
+
+/** The entry for a command line in which `*` stands for any text. */
+function entryFor(command: string): Entry {
+  const [pattern = "", ...words] = command.split(/\s+/);
+  const args = words.join(" ");
+  if (args === "" || args === "*") return { pattern };
+  const source = args
+    .replace(/[\\^$.+?()[\]{}|]/g, "\\$&")
+    .replace(/ \*$/, "( *)?")
+    .replaceAll("*", ".*");
+  return { pattern, argPattern: `^${source}$` };
+}
+
+/** A path may hold spaces, so what follows one counts as arguments only where that is plain. */
+function hasArguments(pattern: string): boolean {
+  const [program = "", next] = pattern.split(/\s+/);
+  return (
+    next !== undefined && (!program.includes("/") || /^(-\S|\*$)/.test(next) || statOf(program)?.isFile() === true)
+  );
+}
+
+/** Why a pattern can never match, and what to write. */
+export function patternMistake(pattern: string, format: EntryFormat = JSON.stringify): string | undefined {
+  if (/^=[\w-]+:/.test(pattern)) return "it is a marker of OpenClaw's; answer Always to that command again";
+  // Claude Code's rules look like Bash(git diff:*).
+  const command = pattern.replace(/^Bash\((.+)\)$/, "$1").replace(/:\*$/, " *");
+  if (command !== pattern || hasArguments(command)) {
+    return `a pattern names the program alone; write ${format(entryFor(command))}`;
+  }
+  if (/^\^|\$$/.test(pattern)) {
+    return `a pattern is a glob, not a regular expression; write ${format(entryFor(pattern.replace(/^\^|\$$/g, "")))}`;
+  }
+  const fromHome = pattern.replace(/^\$(HOME|\{HOME\})\//, "~/");
+  if (fromHome !== pattern) return `variables are not expanded; write ${JSON.stringify(fromHome)}`;
+  if (!pattern.includes("/")) return undefined;
+  if (!/^(~?\/|\*[*/]|[{[(\\])/.test(pattern)) {
+    return "it is a relative path; write the whole path, starting with / or ~/";
+  }
+  if (!pattern.endsWith("/") && !statOf(pattern)?.isDirectory()) return undefined;
+  return `it names a folder; write ${JSON.stringify(pattern.replace(/\/?$/, "/*"))}`;
+}
+
+function argPatternMistake(entry: Entry): string | undefined {
+  const { argPattern } = entry;
+  if (argPattern === "") return 'its empty argPattern allows any arguments; write "^$" to allow none';
+  if (!argPattern || isExactCall(entry)) return undefined;
+  if (argPattern.startsWith("sha256:")) {
+    return "its argPattern is a kind of hash that is not read here; answer Always to that command again";
+  }
+  const unwrapped = /^\/(\^.*)\/$/.exec(argPattern)?.[1];
+  if (unwrapped) return `its argPattern can never match between slashes; write ${JSON.stringify(unwrapped)}`;
+  const withProgram = `^${basename(entry.pattern)} `;
+  if (!argPattern.startsWith(withProgram)) return undefined;
+  const alone = JSON.stringify(`^${argPattern.slice(withProgram.length)}`);
+  return `its argPattern starts with the program's name, but sees only the arguments; write ${alone}`;
+}
+
+export function entryMistake(entry: Entry, format?: EntryFormat): string | undefined {
+  const shown = JSON.stringify(entry.pattern);
+  const pattern = entry.pattern.trim();
+  const inPattern = patternMistake(pattern, format);
+  if (inPattern) return `${shown} can never match, since ${inPattern}`;
+  if (pattern.startsWith("*/") && !pattern.includes("**")) {
+    return `${shown} means ${pattern.slice(1)}, since one * does not cross folders; write ${JSON.stringify(`*${pattern}`)}`;
+  }
+  const inArguments = argPatternMistake(entry);
+  return inArguments && `${shown}: ${inArguments}`;
+}
+
+/** Ids are compared exactly, so the settings under `Main` do not apply to `main`. */
+export function agentMistake(id: string, otherIds: ReadonlySet<string> = new Set()): string | undefined {
+  const plain = id.trim().toLowerCase();
+  if (plain === id || !(plain === "*" || USUAL_AGENTS.includes(plain) || otherIds.has(plain))) return undefined;
+  return `${JSON.stringify(id)} does not apply to the agent ${plain}, since ids are compared exactly; write "${plain}"`;
+}
+
+/** Where a field belongs, if it has a meaning elsewhere. */
+function placeOf(field: string): string | undefined {
+  if (field === "allowlist") return 'put it under an agent, or under agents."*" for all';
+  if (Object.hasOwn(KNOB_SHAPES, field)) return "put it under defaults, or directly under an agent";
+  if (/^(safeBin|reviewer$|commandHighlighting$)/.test(field)) return "put it under tools.exec in the config";
+  if (/^arg/i.test(field)) return 'limit the arguments with an entry\'s argPattern, such as "^status$"';
+  if (/^(deny|block)/i.test(field)) return "there is no deny list, so narrow the allowlist instead";
+  return undefined;
+}
+
+function ignoredFields(prefix: string, scope: object, known: readonly string[]): Finding[] {
+  return Object.keys(scope)
+    .filter((field) => !known.includes(field))
+    .map((field) => ({
+      key: prefix + field,
+      message: `this field is ignored; ${placeOf(field) ?? `remove it, or use one of: ${known.join(", ")}`}`,
+    }));
+}
+
+const findingAt = (key: string, message: string | undefined): Finding[] => (message ? [{ key, message }] : []);
+
+/** `default` is an older name of `main`, whose own values come first. */
+function overriddenKnobs(legacy: Knobs = {}, main: Knobs = {}): Finding[] {
+  return KNOBS.filter((knob) => knob in legacy && knob in main && legacy[knob] !== main[knob]).map((knob) => ({
+    key: `agents.default.${knob}`,
+    message: "this field is ignored, since default means main and agents.main sets it too; keep one of the two",
+  }));
+}
+
+/** `otherIds` are agents that are known from elsewhere, such as the config. */
+export function lintApprovals(file: StoredApprovals, otherIds: readonly string[] = []): Finding[] {
+  const { defaults = {}, agents = {} } = file;
+  const ids = new Set([...otherIds, ...Object.keys(agents)]);
+  return [
+    ...ignoredFields("", file, FILE_FIELDS),
+    ...ignoredFields("defaults.", defaults, KNOBS),
+    ...overriddenKnobs(agents.default, agents[DEFAULT_AGENT]),
+    ...Object.entries(agents).flatMap(([id, agent]) => [
+      ...findingAt(`agents.${id}`, agentMistake(id, ids)),
+      ...ignoredFields(`agents.${id}.`, agent, AGENT_FIELDS),
+      ...(agent.allowlist ?? []).flatMap((stored, index) => {
+        const key = `agents.${id}.allowlist[${index}]`;
+        const entry = typeof stored === "string" ? { pattern: stored } : stored;
+        return [...findingAt(key, entryMistake(entry)), ...ignoredFields(`${key}.`, entry, ENTRY_FIELDS)];
+      }),
+    ]),
+  ];
+}

@@ -1,0 +1,124 @@
+import { existsSync } from "node:fs";
+import type { Finding as KeyFinding } from "../../base/finding.ts";
+import { redact } from "../../base/log.ts";
+import { ChannelError } from "../../channel/index.ts";
+import type { Config } from "../../config/config.ts";
+import { configPath, readConfigFile } from "../../config/file.ts";
+import { secretKeysOf } from "../../config/proxy.ts";
+import { ConfigError, type ConfigFile } from "../../model/config-file.ts";
+import { BUILT_IN, configure, sourcesOf } from "../../platforms.ts";
+import { checkAccount } from "./accounts.ts";
+import { checkFiles } from "./files.ts";
+import { type Finding, fromError, fromKey, ok, problem } from "./finding.ts";
+import { checkOpenClaw } from "./openclaw.ts";
+import { checkPolicy } from "./policy.ts";
+import { probeSource } from "./probe.ts";
+import { checkRouting } from "./routing.ts";
+import { checkRules } from "./rules.ts";
+import { checkExposure, checkRunning } from "./server.ts";
+import { checkStore } from "./store.ts";
+
+export interface DoctorOptions {
+  config?: string;
+  stateDir: string;
+  openclaw?: string;
+  fix?: boolean;
+  timeoutMs: number;
+}
+
+const AREAS = ["config", "files", "store", "server", "accounts", "sources", "routing", "rules", "policy"] as const;
+type Area = (typeof AREAS)[number];
+type Sections = Partial<Record<Area, Finding[]>>;
+export type Report = ({ area: Area } & Finding)[];
+
+interface Loaded {
+  file: ConfigFile;
+  /** Also there when all that is wrong is a secret that does not resolve. */
+  config?: Config;
+  errors: readonly KeyFinding[];
+}
+
+async function load({ config: flag, stateDir }: DoctorOptions): Promise<Loaded> {
+  let file: ConfigFile | undefined;
+  try {
+    file = readConfigFile(flag, stateDir);
+    return { file, config: await configure(file), errors: [] };
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const config = file && (await configure(file, { needs: () => false }).catch(() => undefined));
+    return { file: file ?? { path: configPath(flag, stateDir), content: {} }, config, errors: error.findings };
+  }
+}
+
+function checkConfig({ file: { path }, config, errors }: Loaded): Finding[] {
+  const findings = [
+    ...errors.map((error) => fromKey("failure", error, path)),
+    ...(config?.warnings ?? []).map((warning) => fromKey("warning", warning, path)),
+  ];
+  if (!config) {
+    const mend = "mend the above, and run countersign doctor again";
+    return [...findings, problem("warning", path, "the checks that need a config were left out", mend)];
+  }
+  if (!existsSync(path)) {
+    return [problem("warning", path, "there is no config, so cards go only to the terminal", "run countersign init")];
+  }
+  return errors.length > 0 ? findings : [ok(path, "it loads"), ...findings];
+}
+
+/** All that needs the network, side by side. What has no secret to try is left out. */
+async function checkLinks(config: Config, unresolved: string[], options: DoctorOptions): Promise<Sections> {
+  if (unresolved.includes("store.url")) return {};
+  const store = await checkStore(config, options.stateDir);
+  const context = { state: store.state, secrets: config.secrets, timeoutMs: options.timeoutMs };
+  const accounts = config.accounts
+    .filter(({ path, adapter }) => !secretKeysOf(adapter).some((key) => unresolved.includes(`${path}.${key}`)))
+    .filter(({ channel }) => !unresolved.includes(`channels.${channel}.proxy`))
+    .map((account) => checkAccount(config, account, context));
+  const sources = sourcesOf(config)
+    .filter(({ name }) => !unresolved.includes(`sources.openclaw.${name}.token`))
+    .map(async (plan) => {
+      const found = await probeSource(plan, context);
+      return found instanceof ChannelError ? fromError("failure", plan.linkName, found) : ok(plan.linkName, found);
+    });
+  const found = await Promise.all([Promise.all(accounts), Promise.all(sources)]).finally(store.close);
+  return { store: [store.finding], accounts: found[0].flat(), sources: found[1] };
+}
+
+async function checkLoaded(config: Config, errors: readonly KeyFinding[], options: DoctorOptions): Promise<Sections> {
+  const unresolved = errors.map(({ key }) => key);
+  const [links, running] = await Promise.all([
+    checkLinks(config, unresolved, options),
+    checkRunning(options.stateDir, options.timeoutMs),
+  ]);
+  return {
+    ...links,
+    server: [running, ...checkExposure(config)],
+    sources: [...(links.sources ?? []), ...checkOpenClaw(config, BUILT_IN, options.openclaw)],
+    routing: checkRouting(config),
+    rules: checkRules(config),
+  };
+}
+
+/** Runs every check that the config's state allows. */
+export async function examine(options: DoctorOptions): Promise<Report> {
+  const { stateDir, fix = false } = options;
+  const loaded = await load(options);
+  const { file, config, errors } = loaded;
+  const adapters = [...BUILT_IN, ...(config?.accounts ?? []).map(({ adapter }) => adapter)];
+  const sections: Sections = {
+    config: checkConfig(loaded),
+    files: checkFiles(file, stateDir, adapters, fix),
+    policy: checkPolicy(options.config, stateDir, fix),
+    ...(config && (await checkLoaded(config, errors, options))),
+  };
+  const clean = (text: string): string => redact(text, config?.secrets ?? []);
+  return AREAS.flatMap((area) =>
+    (sections[area] ?? []).map((finding) => ({
+      area,
+      ...finding,
+      subject: clean(finding.subject),
+      message: clean(finding.message),
+      ...("mend" in finding && { mend: clean(finding.mend) }),
+    })),
+  );
+}

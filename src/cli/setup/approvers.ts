@@ -1,0 +1,52 @@
+import type { Adapter } from "../../channel/index.ts";
+import { parseUserId } from "../../config/config.ts";
+import { keysAt, withValue } from "../../config/keys.ts";
+import type { Kind } from "../../model/terms.ts";
+import { accountKeysOf, loadPlan, type Plan, withAccountKey } from "./plan.ts";
+
+/** Plugin first: where one list serves both kinds, it is the plugin list that exec falls back on. */
+const KINDS: readonly Kind[] = ["plugin", "exec"];
+
+export function approverIds(adapter: Adapter, entries: readonly string[]): string[] {
+  const ids = entries.map((entry) => {
+    const id = parseUserId(adapter, entry.trim());
+    if (id !== undefined) return id;
+    throw new Error(`--approver takes ${adapter.forms.userId}. Leave it out, and a one-time code finds the id`);
+  });
+  return [...new Set(ids)];
+}
+
+/** For a platform that has no native delivery. Targets that were switched off are not switched on with it. */
+function withTargets(plan: Plan, kind: Kind, ids: readonly string[]): Plan {
+  const { adapter } = plan;
+  const { enabled, mode = "session", targets: written = [] } = keysAt(plan.content, "approvals", kind);
+  const targets = written as { channel: string; to: unknown }[];
+  if (targets.length > 0 && (!enabled || mode === "session")) return plan;
+
+  const added = ids
+    .map((id) => ({ channel: adapter.name, to: adapter.parseAddress(`user:${id}`) ? `user:${id}` : id }))
+    .filter(({ channel, to }) => !targets.some((other) => other.channel === channel && other.to === to));
+  const forwarding = {
+    enabled: true,
+    mode: enabled && mode !== "targets" ? "both" : "targets",
+    targets: [...targets, ...added],
+  };
+  return { ...plan, content: withValue(plan.content, ["approvals", kind], forwarding) };
+}
+
+/** Lets these people answer both kinds of request, beside those who already may, and sends them cards in private. */
+export async function withApprovers(start: Plan, ids: readonly string[]): Promise<Plan> {
+  const { adapter } = start;
+  let plan = start;
+  if (adapter.nativeDelivery === "off" && keysAt(accountKeysOf(plan), "execApprovals").enabled === undefined) {
+    plan = withAccountKey(plan, "execApprovals.enabled", true);
+  }
+  for (const kind of KINDS) {
+    const listed = (await loadPlan(plan)).account.approvers[kind].ids;
+    const [key] = adapter.approvers[kind];
+    const added = ids.filter((id) => !listed.includes(id));
+    if (key && added.length > 0) plan = withAccountKey(plan, key, [...listed, ...added]);
+    if (!adapter.nativeDelivery) plan = withTargets(plan, kind, ids);
+  }
+  return plan;
+}

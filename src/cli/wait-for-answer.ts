@@ -1,0 +1,58 @@
+import { pause } from "../base/timing.ts";
+import { type Client, createClient } from "../client/client.ts";
+import { locateServer } from "../client/locate.ts";
+import { raiseAndWait } from "../client/raise-and-wait.ts";
+import type { ApprovalRecord } from "../model/api.ts";
+import type { ApprovalRequest } from "../model/request.ts";
+import type { Status } from "../model/terms.ts";
+import { describeDelivery, describeStatus } from "./describe.ts";
+import { printJson } from "./options.ts";
+
+const EXIT_CODES: Partial<Record<Status, number>> = { allowed: 0, denied: 1 };
+const UNANSWERED = 3;
+
+/** Says on standard error where each card went, and how the votes stand, as that changes. */
+function progressPrinter(): (record: ApprovalRecord) => void {
+  const said = new Set<string>();
+  return (record) => {
+    const settled = record.deliveries.filter(({ state, error }) => state === "posted" || state === "failed" || error);
+    const votes = record.status === "pending" && record.votes.length > 0 && (record.rule?.quorum ?? 1) > 1;
+    for (const line of [
+      ...settled.map(describeDelivery),
+      ...(votes ? [`${record.votes.length} of ${record.rule?.quorum} approvals`] : []),
+    ]) {
+      if (!said.has(line)) console.error(`  ${line}`);
+      said.add(line);
+    }
+  };
+}
+
+async function showProgress(
+  client: Client,
+  id: string,
+  print: (record: ApprovalRecord) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let waitMs = 50; !signal.aborted; waitMs = Math.min(waitMs * 2, 2000)) {
+    await pause(waitMs, signal);
+    // The wait for the outcome reports any failure that lasts.
+    await client.get(id, { signal }).then(print, () => {});
+  }
+}
+
+export async function ask(request: ApprovalRequest, json: boolean): Promise<void> {
+  const endpoint = locateServer("request");
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+
+  const print = progressPrinter();
+  const onRaised = (raised: ApprovalRecord): void => {
+    console.error(`${raised.shortId}: ${describeStatus(raised)}. Ctrl-C withdraws it.`);
+    void showProgress(createClient(endpoint), raised.id, print, stop.signal);
+  };
+  const record = await raiseAndWait(endpoint, request, { signal: stop.signal, onRaised }).finally(() => stop.abort());
+  if (record.status === "undeliverable") print(record);
+  if (json) printJson(record);
+  else console.log(describeStatus(record));
+  process.exitCode = EXIT_CODES[record.status] ?? UNANSWERED;
+}

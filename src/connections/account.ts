@@ -1,0 +1,79 @@
+import { atMost } from "../base/timing.ts";
+import type { Connection, Host } from "../channel/index.ts";
+import type { Account } from "../config/config.ts";
+import { isListed } from "../core/access/approvers.ts";
+import type { Core } from "../core/approvals/core.ts";
+import { summaryOf } from "../core/cards/content.ts";
+import { Inbox } from "../core/chat/inbox.ts";
+import { pendingFor } from "../core/chat/pending.ts";
+import { Replier } from "../core/chat/replier.ts";
+import type { Outlet } from "../core/delivery/account-sender.ts";
+import { Pacer } from "../core/delivery/pacer.ts";
+import { Courier } from "../core/delivery/worker.ts";
+import { makeAllDue } from "../store/deliveries.ts";
+import { Link, type LinkContext } from "./supervisor.ts";
+
+const FINISH_REPLIES_MS = 500;
+
+/** An account or a source that has been started. */
+export interface Running {
+  link: Link;
+  connection?: Connection;
+  stop(): Promise<void>;
+}
+
+export const accountScope = (account: Account): string => `account ${account.key}`;
+
+/** Joins an adapter's connection to the inbox and the courier. */
+export async function startAccount(core: Core, opened: Account, context: LinkContext): Promise<Running> {
+  const { store } = core;
+  const link = new Link(opened.key, "account", context);
+  // A reload changes the approvers under a connection that stays up.
+  const current = (): Account => core.config.accounts.find(({ key }) => key === opened.key) ?? opened;
+
+  const host: Host = {
+    accountId: opened.id,
+    state: link.state(accountScope(opened)),
+    log: context.log,
+    receive: (event) => inbox.receive(event),
+    knows: (userId) => isListed(current(), userId),
+    async pending(sender, conversation) {
+      const approvals = await pendingFor(core, { account: current(), sender, conversation });
+      return approvals.map(({ shortId, request }) => ({ shortId, summary: summaryOf(request) }));
+    },
+  };
+  const connection = await opened.adapter.open(opened.settings, host).catch(brokenConnection);
+  const outlet: Outlet = {
+    get account() {
+      return current();
+    },
+    connection,
+    pacer: new Pacer(opened.pacing),
+    blocker: () => link.blocker,
+    failed: (error) => link.failed(error),
+  };
+  const stopping = new AbortController();
+  const replier = new Replier(outlet, stopping.signal);
+  const inbox = new Inbox(core, outlet, replier);
+
+  void link.run({
+    listen: (session) => connection.listen(session),
+    work: (signal) => new Courier(core, outlet, signal).run(),
+    onReady: () => void store.write((tx) => makeAllDue(tx, opened.key)).catch(outlet.failed),
+  });
+  return {
+    link,
+    connection,
+    async stop() {
+      await atMost(FINISH_REPLIES_MS, replier.idle());
+      stopping.abort();
+      await link.stop();
+    },
+  };
+}
+
+/** An adapter that cannot even open is one failing account, and the rest still serve. */
+function brokenConnection(error: unknown): Connection {
+  const fail = (): Promise<never> => Promise.reject(error);
+  return { listen: fail, resolve: fail, post: fail, update: fail, remove: fail };
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import { pause } from "../base/timing.ts";
+import type { State } from "../channel/index.ts";
+import { getState, putState, stateOf } from "../store/state.ts";
+import type { Store } from "../store/store.ts";
+import type { Transaction } from "../store/transaction.ts";
+
+const SCOPE = "holders";
+const RETRY_MS = 250;
+
+/**
+ * This replica's time as the holder of a link. One that was frozen wakes up believing that it still has the lock,
+ * and would write old encryption keys over its successor's. So each holder signs in, and its writes check the name.
+ */
+export class Tenure {
+  readonly #store: Store;
+  readonly #name: string;
+  #current: { signature: string; ousted: AbortController } | undefined;
+
+  constructor(store: Store, name: string) {
+    this.#store = store;
+    this.#name = name;
+  }
+
+  /** Ends any earlier tenure, and waits as `Store.hold` does. Once it resolves, no earlier holder can write. */
+  async begin(signal: AbortSignal): Promise<AbortSignal> {
+    this.#current = undefined;
+    const [signature, ousted] = [randomUUID(), new AbortController()];
+    const held = await this.#store.hold(this.#name, AbortSignal.any([signal, ousted.signal]));
+    while (this.#store.isShared && !held.aborted) {
+      try {
+        await this.#store.write(({ db }) => putState(db, SCOPE, this.#name, signature));
+        this.#current = { signature, ousted };
+        break;
+      } catch {
+        await pause(RETRY_MS, held);
+      }
+    }
+    return held;
+  }
+
+  /** Outside a tenure its writes are not checked, since any replica may take a webhook. */
+  state(scope: string): State {
+    return stateOf({ db: this.#store.db, write: (run) => this.#write(run) }, scope);
+  }
+
+  async #write<T>(run: (tx: Transaction) => Promise<T>): Promise<T> {
+    const tenure = this.#current;
+    const written = await this.#store.write(async (tx) => {
+      const isOusted = tenure && tenure.signature !== (await getState(tx.db, SCOPE, this.#name));
+      return isOusted ? undefined : { result: await run(tx) };
+    });
+    if (written) return written.result;
+    tenure?.ousted.abort();
+    throw new Error("another replica has taken over");
+  }
+}

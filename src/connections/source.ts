@@ -1,0 +1,31 @@
+import { Bell } from "../base/timing.ts";
+import type { Core } from "../core/approvals/core.ts";
+import { sourceHost, submitAnswers } from "../core/approvals/sourced.ts";
+import type { Source, SourceHost } from "../model/source.ts";
+import type { Running } from "./account.ts";
+import { Link, type LinkContext } from "./supervisor.ts";
+
+export interface SourcePlan {
+  /** As records name it. */
+  name: string;
+  /** As admins see it. */
+  linkName: string;
+  open(host: SourceHost): Promise<Source>;
+}
+
+export const sourceScope = ({ name }: SourcePlan): string => `source ${name}`;
+
+export async function startSource(core: Core, plan: SourcePlan, context: LinkContext): Promise<Running> {
+  const link = new Link(plan.linkName, "source", context);
+  const source = await plan.open(
+    sourceHost(core, plan.name, { log: context.log, state: link.state(sourceScope(plan)) }),
+  );
+  const bell = new Bell();
+  void link.run({
+    listen: (session) => source.listen(session),
+    work: (signal) =>
+      submitAnswers(core, { name: plan.name, source, bell, onFailure: (error) => link.failed(error) }, signal),
+    onReady: bell.ring,
+  });
+  return { link, stop: () => link.stop() };
+}

@@ -1,0 +1,163 @@
+import { type Logger, redact } from "../base/log.ts";
+import { atMost, backoff, pause } from "../base/timing.ts";
+import { clip } from "../base/visible.ts";
+import { ChannelError, type Session, type State } from "../channel/index.ts";
+import type { LinkRecord } from "../model/api.ts";
+import { troubleOf } from "../model/failure.ts";
+import type { Store } from "../store/store.ts";
+import { Tenure } from "./lease.ts";
+import { RetryWait } from "./retry.ts";
+
+/** A link that stayed up this long starts its back-off afresh. */
+const STEADY_MS = 10_000;
+/** An account must stay within its platform's daily allowance of logins. A source may be waiting to be paired. */
+const LONGEST_PERMANENT_RETRY_MS = { account: 300_000, source: 30_000 };
+const FINISH_WORK_MS = 2500;
+const FINISH_LISTENING_MS = 1000;
+
+export interface LinkContext {
+  store: Store;
+  log: Logger;
+  secrets(): readonly string[];
+  onChange(): void;
+  onFailure(link: string, code: string): void;
+}
+
+/** What exactly one replica does for an account or a source. */
+export interface Duty {
+  listen(session: Session): Promise<void>;
+  /** Sends what the store holds for it. It starts once the first try to connect has ended, either way. */
+  work(signal: AbortSignal): Promise<void>;
+  onReady(): void;
+}
+
+/** The same failure, without any credential that its text may hold. */
+export function safeError(error: unknown, secrets: readonly string[]): ChannelError {
+  const clean = (text: string): string => clip(redact(text, secrets), 1000);
+  // An adapter from another package may have a copy of the class of its own.
+  const { fault, code = "", message = String(error) } = (error ?? {}) as Partial<ChannelError>;
+  if (fault?.kind === "rate-limited") return ChannelError.rateLimited(fault.retryAfterMs, fault.scope, fault);
+  if (fault?.kind === "permanent") return ChannelError.permanent(code, clean(message), clean(fault.mend));
+  return ChannelError.transient(clean(message));
+}
+
+/** Keeps one account or source connected, for as long as this replica holds it. */
+export class Link {
+  readonly record: LinkRecord;
+  readonly #tenure: Tenure;
+  readonly #context: LinkContext;
+  readonly #retry: RetryWait;
+  readonly #stopWork = new AbortController();
+  readonly #stopListening = new AbortController();
+  readonly #release = new AbortController();
+  #blocker: ChannelError | undefined;
+  #working: Promise<void> = Promise.resolve();
+  #listening: Promise<void> = Promise.resolve();
+
+  constructor(name: string, type: LinkRecord["type"], context: LinkContext) {
+    this.record = { name, type, state: "standby", since: new Date().toISOString(), lastError: null };
+    this.#context = context;
+    this.#tenure = new Tenure(context.store, name);
+    this.#retry = new RetryWait(context.store, name, (nextTry) => {
+      this.record.nextTry = nextTry;
+      context.onChange();
+    });
+  }
+
+  /** The keys under this scope, guarded against a replica that has been replaced. */
+  state(scope: string): State {
+    return this.#tenure.state(scope);
+  }
+
+  /** Set while it has never connected, or is refused. Posting may well work while only listening is down. */
+  get blocker(): ChannelError | undefined {
+    return this.#blocker;
+  }
+
+  /** Notes a failure for admins, and gives it back in a form that is safe to store. */
+  failed(thrown: unknown): ChannelError {
+    const error = safeError(thrown, this.#context.secrets());
+    const trouble = troubleOf(error);
+    if (thrown !== this.#blocker) this.#context.onFailure(this.record.name, error.code);
+    if (error.fault.kind === "rate-limited") return error;
+
+    const { lastError } = this.record;
+    const isNews = trouble.cause !== lastError?.cause || trouble.mend !== lastError.mend;
+    this.record.lastError = { ...trouble, at: new Date().toISOString() };
+    if (isNews) {
+      this.#context.log.warn(trouble.mend ? `${trouble.cause}. To mend: ${trouble.mend}` : trouble.cause);
+      this.#context.onChange();
+    }
+    return error;
+  }
+
+  async run(duty: Duty): Promise<void> {
+    while (!this.#stopWork.signal.aborted) {
+      const held = await this.#tenure.begin(this.#release.signal);
+      if (held.aborted || this.#stopWork.signal.aborted) continue;
+      this.#enter("connecting");
+      const tried = Promise.withResolvers<void>();
+      const working = AbortSignal.any([held, this.#stopWork.signal]);
+      this.#listening = this.#keepListening(duty, AbortSignal.any([held, this.#stopListening.signal]), tried.resolve);
+      await Promise.race([tried.promise, this.#listening]);
+      this.#working = this.#keepWorking(duty, working);
+      await Promise.all([this.#listening, this.#working]);
+      this.#enter("standby");
+    }
+  }
+
+  /** Work ends first, since what is in flight may need the connection. The lock goes last. */
+  async stop(): Promise<void> {
+    this.#stopWork.abort();
+    await atMost(FINISH_WORK_MS, this.#working);
+    this.#stopListening.abort();
+    await atMost(FINISH_LISTENING_MS, this.#listening);
+    this.#release.abort();
+  }
+
+  #enter(state: LinkRecord["state"]): void {
+    if (state === this.record.state) return;
+    Object.assign(this.record, { state, since: new Date().toISOString() });
+    if (state === "connected") this.#context.log.info("connected");
+    this.#context.onChange();
+  }
+
+  async #keepWorking(duty: Duty, signal: AbortSignal): Promise<void> {
+    for (let failures = 1; !signal.aborted; failures += 1) {
+      await duty.work(signal).catch((error: unknown) => this.failed(error));
+      await pause(backoff(failures, 250, 2000), signal);
+    }
+  }
+
+  async #keepListening(duty: Duty, signal: AbortSignal, onTried: () => void): Promise<void> {
+    let readyAt: number | undefined;
+    const down = (thrown: unknown): ChannelError => {
+      const error = this.failed(thrown);
+      this.#blocker = readyAt === undefined || error.fault.kind === "permanent" ? error : undefined;
+      this.#enter("failing");
+      onTried();
+      return error;
+    };
+    const ready = (): void => {
+      readyAt = performance.now();
+      this.#blocker = undefined;
+      this.#enter("connected");
+      onTried();
+      duty.onReady();
+    };
+
+    for (let failures = 1; !signal.aborted; failures += 1) {
+      const thrown = await duty.listen({ signal, ready, interrupted: down }).then(
+        () => ChannelError.transient("the connection ended"),
+        (error: unknown) => error,
+      );
+      if (signal.aborted) return;
+      if (this.record.state === "connected" && performance.now() - (readyAt ?? 0) > STEADY_MS) failures = 1;
+      const { fault } = down(thrown);
+      const longestMs = LONGEST_PERMANENT_RETRY_MS[this.record.type];
+      const backoffMs = fault.kind === "permanent" ? backoff(failures, 2000, longestMs) : backoff(failures);
+      const isRateLimited = fault.kind === "rate-limited";
+      await this.#retry.wait(backoffMs + (isRateLimited ? fault.retryAfterMs : 0), isRateLimited, signal);
+    }
+  }
+}

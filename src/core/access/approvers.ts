@@ -1,0 +1,64 @@
+import type { Conversation, Sender } from "../../channel/index.ts";
+import type { Account, Config } from "../../config/config.ts";
+import { type Actor, identityOf } from "../../model/actor.ts";
+import type { Approval } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import { accountKey, addressKey } from "../../model/target.ts";
+import type { Decision, Scope } from "../../model/terms.ts";
+import { originAccount, originTarget } from "../routing/route.ts";
+
+/** Someone in a chat. */
+export interface Member {
+  account: Account;
+  sender: Sender;
+  conversation: Conversation;
+}
+
+export function hasScope(scopes: readonly Scope[], scope: Scope): boolean {
+  return scopes.includes(scope) || scopes.includes("admin");
+}
+
+/** Whether any of the account's lists names this id. It says nothing of a particular request. */
+export function isListed(account: Account, userId: string): boolean {
+  return Object.values(account.approvers).some(({ ids }) => ids.includes(userId));
+}
+
+function isInOriginChat(config: Config, approval: Approval, deliveries: readonly Delivery[], member: Member): boolean {
+  const { account, sender, conversation } = member;
+  const origin = originTarget(config, approval.request);
+  if (!origin || accountKey(origin) !== account.key) return false;
+  if (origin.address.type === "user") return conversation.direct && origin.address.id === sender.id;
+  // An alias is known by the conversation that it was resolved to.
+  const resolved = deliveries.find(
+    ({ target }) => accountKey(target) === account.key && addressKey(target) === addressKey(origin),
+  )?.conversation;
+  return conversation.id === (resolved?.id ?? origin.address.id);
+}
+
+/** The platform's approver rule, under the lists now in force. */
+export function isApprover(
+  config: Config,
+  approval: Approval,
+  deliveries: readonly Delivery[],
+  member: Member,
+): boolean {
+  const { account, sender } = member;
+  const isRouted =
+    deliveries.some(({ target }) => accountKey(target) === account.key) ||
+    originAccount(config, approval.request)?.key === account.key;
+  if (!sender.human || !isRouted) return false;
+  return (
+    account.approvers[approval.kind].ids.includes(sender.id) ||
+    (account.approvers.origin.ids.includes(sender.id) && isInOriginChat(config, approval, deliveries, member))
+  );
+}
+
+export function personOf(config: Config, actor: Pick<Actor, "channel" | "id">): string | null {
+  return config.people.get(identityOf(actor)) ?? null;
+}
+
+/** A rule narrows the approvers. An allow that must be counted needs a listed person; a deny is never counted. */
+export function ruleAdmits(rule: Approval["rule"], person: string | null, decision: Decision): boolean {
+  if (rule?.approvers) return person !== null && rule.approvers.includes(person);
+  return person !== null || decision === "deny" || (rule?.quorum ?? 1) === 1;
+}

@@ -1,0 +1,30 @@
+import type { Approval } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import { contentOf, isBrief } from "../cards/content.ts";
+import { layOut } from "../cards/layout.ts";
+import type { Member } from "./approvers.ts";
+
+export type Unread = "too-long" | "not-shown";
+
+/**
+ * Nobody allows what they could not read. A control on a card proves that its parts came first. A typed id proves
+ * nothing, so the request must be short enough for `/pending` to show, or its card must have reached this reader.
+ */
+export function whyUnread(
+  approval: Approval,
+  deliveries: readonly Delivery[],
+  member: Member,
+  typed: boolean,
+): Unread | undefined {
+  const { account, conversation: here } = member;
+  if (!layOut(approval, account.adapter).readable) return "too-long";
+  if (!typed || isBrief(contentOf(approval.request))) return undefined;
+
+  const isShown = deliveries.some(
+    ({ target, conversation, messageId }) =>
+      messageId !== null &&
+      target.channel === account.channel &&
+      (conversation?.id === here.id || (target.address.type === "user" && target.address.id === member.sender.id)),
+  );
+  return isShown ? undefined : "not-shown";
+}

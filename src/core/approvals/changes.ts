@@ -1,0 +1,70 @@
+import { mask } from "../../base/mask.ts";
+import { type Actor, decidersOf, identityOf } from "../../model/actor.ts";
+import { type Approval, isOpen, type Outcome, type Verdict } from "../../model/approval.ts";
+import type { AuditEntry } from "../../model/audit.ts";
+import { updateApproval } from "../../store/approvals.ts";
+import { deliveriesOf, updateDelivery } from "../../store/deliveries.ts";
+import type { Transaction } from "../../store/transaction.ts";
+
+/** How long to keep trying to bring a posted card up to date. */
+export const EDIT_WINDOW_MS = 86_400_000;
+
+/** The topic that is notified when this approval ends. */
+export const outcomeTopic = (id: string): string => `outcome ${id}`;
+
+export function whoAndWhere(actor: Actor): Pick<AuditEntry, "actor" | "place"> {
+  const place = actor.accountId === undefined ? actor.via : `${actor.channel}/${actor.accountId} ${actor.via}`;
+  return { actor: identityOf(actor), place };
+}
+
+export function outcomeOf(verdict: Verdict): Outcome {
+  return { status: verdict.decision === "deny" ? "denied" : "allowed", ...verdict };
+}
+
+/** Stores a change that cards show, together with the work of showing it. An answer is shown ahead of any backlog. */
+export async function revise(tx: Transaction, changed: Approval, { isAnswer = false } = {}): Promise<Approval> {
+  const approval = { ...changed, revision: changed.revision + 1 };
+  await updateApproval(tx.db, approval);
+  for (const delivery of await deliveriesOf(tx.db, approval.id)) {
+    if (delivery.messageId !== null) {
+      const answeredAt = isAnswer ? tx.now : delivery.answeredAt;
+      await updateDelivery(tx, { ...delivery, dueAt: tx.now, deadline: tx.now + EDIT_WINDOW_MS, answeredAt });
+    } else if (delivery.state === "queued" && !isOpen(approval, tx.now)) {
+      await updateDelivery(tx, { ...delivery, state: "skipped", dueAt: null });
+    }
+  }
+  return approval;
+}
+
+/** Ends an approval. Only a source may do that to one that has already ended, to correct it. */
+export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by?: Actor): Promise<Approval> {
+  const { id, shortId, kind, createdAt } = approval;
+  const verdict = "decision" in outcome ? outcome : undefined;
+  const actor = verdict?.actor ?? by;
+  const deciders = verdict ? decidersOf(verdict.decision, verdict.actor, approval.votes) : [];
+  if (!approval.outcome) tx.pending -= 1;
+  tx.audit({
+    type: "resolved",
+    approvalId: id,
+    ...(actor && whoAndWhere(actor)),
+    detail: {
+      shortId,
+      kind,
+      status: outcome.status,
+      decision: verdict?.decision,
+      approvers: deciders.length > 1 ? deciders.map(identityOf) : undefined,
+      reason: outcome.reason ? mask(outcome.reason) : undefined,
+      corrects: approval.outcome?.status,
+      afterMs: tx.now - createdAt,
+    },
+  });
+  tx.notify(outcomeTopic(id));
+  const ended = { ...approval, outcome: { ...outcome, at: tx.now }, remindAt: null, escalations: [] };
+  return revise(tx, ended, { isAnswer: verdict !== undefined });
+}
+
+/** The timer may be a moment late, and a deadline must not be. */
+export async function expireIfDue(tx: Transaction, approval: Approval): Promise<Approval> {
+  if (approval.outcome || tx.now < approval.expiresAt) return approval;
+  return settle(tx, approval, { status: "expired", reason: null });
+}

@@ -1,0 +1,13 @@
+import type { Config } from "../../config/config.ts";
+import type { Store } from "../../store/store.ts";
+import type { RefusalLog } from "../audit/refusals.ts";
+
+/** What every operation on an approval works with. */
+export interface Core {
+  readonly store: Store;
+  /** Replaced by a reload, so read it at the moment of use. */
+  config: Config;
+  readonly refusals: RefusalLog;
+  /** Whether a console or an event stream that may decide is connected, on any replica. */
+  hasOperator(): boolean;
+}

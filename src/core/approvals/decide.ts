@@ -1,0 +1,159 @@
+import { mask } from "../../base/mask.ts";
+import { remark } from "../../base/remark.ts";
+import type { MessageRef } from "../../channel/index.ts";
+import type { Actor } from "../../model/actor.ts";
+import { type Approval, verdictOf } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import type { Decision, Scope } from "../../model/terms.ts";
+import { findApprovals } from "../../store/approvals.ts";
+import { deliveriesOf } from "../../store/deliveries.ts";
+import type { Transaction } from "../../store/transaction.ts";
+import { hasScope, isApprover, isListed, type Member, personOf, ruleAdmits } from "../access/approvers.ts";
+import { cast, tally } from "../access/quorum.ts";
+import { type Unread, whyUnread } from "../access/reading.ts";
+import { expireIfDue, outcomeOf, revise, settle, whoAndWhere } from "./changes.ts";
+import type { Core } from "./core.ts";
+import { meantBy } from "./lookup.ts";
+import { adoptCard } from "./record-card.ts";
+
+export interface Operator {
+  via: "api" | "console";
+  name: string;
+  scopes: readonly Scope[];
+}
+
+export interface ChatAnswerer extends Member {
+  via: "button" | "reaction" | "command";
+  /** The message whose button was pressed. */
+  card?: MessageRef;
+}
+
+export interface Answer {
+  /** Any form of the approval's id. From a button, its short id. */
+  id: string;
+  decision: Decision;
+  reason?: string;
+  by: Operator | ChatAnswerer;
+}
+
+/** `decided` includes a verdict that is on its way to a source. `counted` is a vote short of the quorum. */
+export type Accepted = { type: "decided" | "counted" | "repeated"; approval: Approval };
+export type Refused =
+  | { type: "forbidden"; approval?: Approval }
+  | { type: "unknown" }
+  | { type: "ambiguous"; candidates: Approval[] }
+  | { type: "outside-rule" | "ended" | "not-offered" | Unread; approval: Approval };
+export type Result = Accepted | Refused;
+
+export function isAccepted(result: Result): result is Accepted {
+  return result.type === "decided" || result.type === "counted" || result.type === "repeated";
+}
+
+function actorOf(by: Answer["by"]): Actor {
+  if (!("account" in by)) return { channel: "token", id: by.name, via: by.via };
+  const { account, sender, via } = by;
+  return { channel: account.channel, id: sender.id, name: sender.name, accountId: account.id, via };
+}
+
+/** The one door. Every button, reaction, typed command and API call that answers a request comes through here. */
+export function decide(core: Core, answer: Answer): Promise<Result> {
+  return core.store.write(async (tx) => {
+    const result = await judge(core, tx, answer);
+    if (!isAccepted(result)) {
+      core.refusals.record(tx, {
+        approvalId: "approval" in result ? result.approval?.id : undefined,
+        ...whoAndWhere(actorOf(answer.by)),
+        detail: { why: result.type, id: remark(answer.id, 140), decision: answer.decision },
+      });
+    }
+    return result;
+  });
+}
+
+async function judge(core: Core, tx: Transaction, answer: Answer): Promise<Result> {
+  const target = await locate(core, tx, answer);
+  if ("type" in target) return target;
+
+  const { decision, by } = answer;
+  const { member, deliveries } = target;
+  if (member?.card) await adoptCard(tx, target.approval, deliveries, member, member.card);
+  const approval = await expireIfDue(tx, target.approval);
+
+  const person = personOf(core.config, actorOf(by));
+  if (!ruleAdmits(approval.rule, person, decision)) return { type: "outside-rule", approval };
+  if (approval.outcome || approval.submitting) {
+    return { type: verdictOf(approval)?.decision === decision ? "repeated" : "ended", approval };
+  }
+  if (!approval.offered.includes(decision)) return { type: "not-offered", approval };
+  const unread = member && decision !== "deny" && whyUnread(approval, deliveries, member, member.via === "command");
+  return unread ? { type: unread, approval } : count(core, tx, approval, answer, person);
+}
+
+interface Located {
+  approval: Approval;
+  deliveries: Delivery[];
+  member?: ChatAnswerer;
+}
+
+/** Finds the one approval that the id means, among those that this actor may answer. */
+async function locate(core: Core, tx: Transaction, { id, by }: Answer): Promise<Located | Refused> {
+  const { config } = core;
+  const found = (await findApprovals(tx.db, id)).filter(({ shortId }) => by.via !== "button" || shortId === id);
+  const forbidden: Refused = { type: "forbidden", approval: meantBy(id, found)[0] };
+
+  let member: ChatAnswerer | undefined;
+  if ("account" in by) {
+    // The lists in force now count, not those of when the event arrived.
+    const account = config.accounts.find(({ key }) => key === by.account.key);
+    if (!account || !by.sender.human || !isListed(account, by.sender.id)) return forbidden;
+    member = { ...by, account };
+  } else if (!hasScope(by.scopes, "approvals")) return forbidden;
+  if (found.length === 0) return { type: "unknown" };
+
+  const all = await deliveriesOf(tx.db, ...found.map((approval) => approval.id));
+  const deliveriesFor = (approval: Approval): Delivery[] => all.filter(({ approvalId }) => approvalId === approval.id);
+  const candidates = meantBy(id, found).filter(
+    (each) => !member || isApprover(config, each, deliveriesFor(each), member),
+  );
+  const [approval] = candidates;
+  if (!approval) return forbidden;
+  return candidates.length > 1
+    ? { type: "ambiguous", candidates }
+    : { approval, deliveries: deliveriesFor(approval), member };
+}
+
+async function count(
+  core: Core,
+  tx: Transaction,
+  open: Approval,
+  answer: Answer,
+  person: string | null,
+): Promise<Accepted> {
+  const actor = actorOf(answer.by);
+  const reason = answer.reason?.trim() || null;
+  const votes = cast(core.config, open.votes, { person, actor, decision: answer.decision, at: tx.now });
+  if (!votes) return { type: "repeated", approval: open };
+
+  tx.audit({
+    type: "answered",
+    approvalId: open.id,
+    ...whoAndWhere(actor),
+    detail: {
+      shortId: open.shortId,
+      kind: open.kind,
+      decision: answer.decision,
+      person: person ?? undefined,
+      reason: reason ? mask(reason) : undefined,
+    },
+  });
+  const approval = { ...open, votes };
+  const decision = tally(votes, approval.rule?.quorum ?? 1);
+  if (!decision) return { type: "counted", approval: await revise(tx, approval, { isAnswer: true }) };
+
+  const verdict = { decision, actor, reason };
+  if (!approval.source) return { type: "decided", approval: await settle(tx, approval, outcomeOf(verdict)) };
+  // The source has the last word, so the record stays pending until it has spoken.
+  tx.notify("answers", approval.source.name);
+  const submitting = { ...approval, submitting: verdict, remindAt: null, escalations: [] };
+  return { type: "decided", approval: await revise(tx, submitting, { isAnswer: true }) };
+}

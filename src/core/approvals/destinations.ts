@@ -1,0 +1,118 @@
+import { type Approval, isOpen } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import { accountKey, describeTarget, type Target } from "../../model/target.ts";
+import { updateApproval } from "../../store/approvals.ts";
+import { deliveriesOf, insertDeliveries } from "../../store/deliveries.ts";
+import type { Transaction } from "../../store/transaction.ts";
+import { type Destination, originTarget } from "../routing/route.ts";
+import { settle } from "./changes.ts";
+import type { Core } from "./core.ts";
+
+/** A delivery's id is short, since it also serves as the platform's idempotency key. */
+export function newDelivery(
+  approval: Approval,
+  index: number,
+  role: Delivery["role"],
+  to: Destination,
+  now: number,
+): Delivery {
+  const { because, ...target } = to;
+  return {
+    id: `${approval.shortId}-${index}`,
+    approvalId: approval.id,
+    role,
+    target,
+    because,
+    state: "queued",
+    dueAt: now,
+    deadline: approval.expiresAt,
+    failures: 0,
+    error: null,
+    conversation: null,
+    partIds: [],
+    messageId: null,
+    replyTo: null,
+  };
+}
+
+export async function addDeliveries(
+  tx: Transaction,
+  approval: Approval,
+  existing: readonly Delivery[],
+  role: Delivery["role"],
+  destinations: Destination[],
+): Promise<Delivery[]> {
+  const added = destinations.map((to, index) => newDelivery(approval, existing.length + index, role, to, tx.now));
+  await insertDeliveries(tx, added);
+  return added;
+}
+
+/** Replies to each open card. */
+export async function remind(tx: Transaction, approval: Approval): Promise<Approval> {
+  const deliveries = await deliveriesOf(tx.db, approval.id);
+  const because = `the reminder of the rule ${approval.rule?.name}`;
+  const reminders = deliveries
+    .filter(({ state }) => state === "posted")
+    .map(({ target, conversation, messageId }, index) => ({
+      ...newDelivery(approval, deliveries.length + index, "reminder", { ...target, because }, tx.now),
+      conversation,
+      replyTo: messageId,
+    }));
+  await insertDeliveries(tx, reminders);
+  tx.audit({
+    type: "reminded",
+    approvalId: approval.id,
+    detail: { shortId: approval.shortId, cards: reminders.length },
+  });
+
+  const reminded = { ...approval, remindAt: null };
+  await updateApproval(tx.db, reminded);
+  return reminded;
+}
+
+/** Takes the rule's next step. */
+export async function escalate(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
+  const [step, ...escalations] = approval.escalations;
+  const because = `an escalation of the rule ${approval.rule?.name}`;
+  // The step was fixed when the request was raised, and an account may have left the config since.
+  const isConfigured = (target: Target): boolean => core.config.accounts.some(({ key }) => key === accountKey(target));
+  const targets = step?.targets ?? [];
+  const destinations = targets.filter(isConfigured).map((target) => ({ ...target, because }));
+  const removed = targets.filter((target) => !isConfigured(target)).map(describeTarget);
+  await addDeliveries(tx, approval, await deliveriesOf(tx.db, approval.id), "card", destinations);
+  tx.audit({
+    type: "escalated",
+    approvalId: approval.id,
+    detail: {
+      shortId: approval.shortId,
+      to: destinations.map(describeTarget),
+      ...(removed.length > 0 && { noLongerConfigured: removed }),
+    },
+  });
+
+  const escalated = { ...approval, escalations };
+  await updateApproval(tx.db, escalated);
+  return escalated;
+}
+
+/** When no card is on its way or in place: escalates at once, else tells the origin chat, else gives up. */
+export async function keepReachable(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
+  const deliveries = await deliveriesOf(tx.db, approval.id);
+  const isAlive = ({ role, state, messageId, accountRemoved }: Delivery): boolean =>
+    role !== "reminder" && !accountRemoved && (state === "queued" || messageId !== null);
+  if (!isOpen(approval, tx.now) || deliveries.some(isAlive)) return approval;
+  if (approval.escalations.length > 0) return keepReachable(core, tx, await escalate(core, tx, approval));
+
+  const origin = originTarget(core.config, approval.request);
+  if (origin && !deliveries.some(({ role, accountRemoved }) => role === "notice" && !accountRemoved)) {
+    await addDeliveries(tx, approval, deliveries, "notice", [{ ...origin, because: "no card arrived anywhere" }]);
+    return approval;
+  }
+  if (approval.source || core.hasOperator()) return approval;
+
+  const causes = new Set(
+    deliveries.flatMap(({ target, error }) => (error ? `${accountKey(target)}: ${error.cause}` : [])),
+  );
+  const reason = [...causes].join("; ") || 'no destination takes this request; "countersign route" shows why';
+  return settle(tx, approval, { status: "undeliverable", reason });
+}

@@ -1,0 +1,118 @@
+import { randomInt, randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { mask } from "../../base/mask.ts";
+import type { Delay } from "../../config/config.ts";
+import type { Approval } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import type { ApprovalRequest } from "../../model/request.ts";
+import { DEFAULT_TIMEOUT_MS } from "../../model/request-schema.ts";
+import { findByIdempotencyKey, insertApproval, isShortIdTaken, wakeTime } from "../../store/approvals.ts";
+import { deliveriesOf } from "../../store/deliveries.ts";
+import type { Db } from "../../store/tables.ts";
+import type { Transaction } from "../../store/transaction.ts";
+import { isKeyWithdrawn } from "../../store/withdrawn-keys.ts";
+import { type Destination, route } from "../routing/route.ts";
+import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
+import type { Core } from "./core.ts";
+import { addDeliveries, keepReachable } from "./destinations.ts";
+
+/** No 0, 1, i, l or o. */
+const SHORT_ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz";
+
+export interface Raised {
+  approval: Approval;
+  deliveries: Delivery[];
+}
+
+export interface Opening extends Pick<Approval, "request" | "createdAt" | "expiresAt" | "requester" | "source"> {
+  idempotencyKey?: string;
+  /** Makes it a test card, which goes to these chats alone. */
+  testIn?: Destination[];
+}
+
+async function newShortId(db: Db): Promise<string> {
+  for (;;) {
+    const id = Array.from({ length: 8 }, () => SHORT_ID_LETTERS[randomInt(SHORT_ID_LETTERS.length)]).join("");
+    if (!(await isShortIdTaken(db, id))) return id;
+  }
+}
+
+/** Without the plan's bindings, which are the requester's business. */
+function forAudit(request: ApprovalRequest): unknown {
+  const env = request.kind === "exec" ? request.plan?.env : undefined;
+  const shown = { ...request, plan: undefined, env: env && Object.entries(env).map((pair) => pair.join("=")) };
+  return JSON.parse(JSON.stringify(shown, (_, value) => (typeof value === "string" ? mask(value) : value)));
+}
+
+/** Creates the record, fixes its rule, and queues its cards. */
+export async function open(core: Core, tx: Transaction, opening: Opening): Promise<Raised> {
+  const { request, createdAt, expiresAt, requester, source, testIn } = opening;
+  const rule = testIn ? undefined : ruleFor(core.config.rules, request);
+  const timeOf = (delay: Delay): number =>
+    createdAt + ("ms" in delay ? delay.ms : Math.round(delay.share * (expiresAt - createdAt)));
+
+  const approval: Approval = {
+    id: randomUUID(),
+    shortId: await newShortId(tx.db),
+    kind: request.kind,
+    request,
+    offered: decisionsOnOffer(request, rule),
+    createdAt,
+    expiresAt,
+    requester,
+    source,
+    rule: rule ? { name: rule.name, quorum: rule.quorum, approvers: rule.approvers } : null,
+    ...(testIn && { isTest: true }),
+    revision: 0,
+    votes: [],
+    submitting: null,
+    outcome: null,
+    remindAt: rule?.remindAfter ? timeOf(rule.remindAfter) : null,
+    escalations: (rule?.escalate ?? [])
+      .map(({ after, targets }) => ({ at: timeOf(after), targets }))
+      .sort((a, b) => a.at - b.at),
+    redeemedAt: null,
+    run: null,
+  };
+  const seq = tx.audit({
+    type: "requested",
+    approvalId: approval.id,
+    actor: source ? `source:${source.name}` : `token:${requester}`,
+    place: source ? "source" : "api",
+    detail: { shortId: approval.shortId, kind: request.kind, rule: rule?.name, request: forAudit(request) },
+  });
+  await insertApproval(tx.db, approval, seq, opening.idempotencyKey);
+  tx.pending += 1;
+  tx.notify("timers", String(wakeTime(approval)));
+
+  const destinations = testIn ?? route(core.config, request).destinations;
+  const deliveries = await addDeliveries(tx, approval, [], "card", destinations);
+  if (deliveries.length > 0) return { approval, deliveries };
+  return { approval: await keepReachable(core, tx, approval), deliveries: await deliveriesOf(tx.db, approval.id) };
+}
+
+export type RaiseResult = ({ type: "raised" } & Raised) | { type: "key-reused" | "key-withdrawn" | "too-many-pending" };
+
+/** For a request that is made here, by the holder of a token. */
+export function raise(
+  core: Core,
+  request: ApprovalRequest,
+  options: { requester: string } & Pick<Opening, "idempotencyKey" | "testIn">,
+): Promise<RaiseResult> {
+  const { requester, idempotencyKey } = options;
+  return core.store.write(async (tx): Promise<RaiseResult> => {
+    const earlier = idempotencyKey && (await findByIdempotencyKey(tx.db, requester, idempotencyKey));
+    if (earlier) {
+      if (!isDeepStrictEqual(earlier.request, JSON.parse(JSON.stringify(request)))) return { type: "key-reused" };
+      return { type: "raised", approval: earlier, deliveries: await deliveriesOf(tx.db, earlier.id) };
+    }
+    if (idempotencyKey && (await isKeyWithdrawn(tx.db, requester, idempotencyKey))) return { type: "key-withdrawn" };
+    if (tx.pending >= core.config.server.limits.pending) return { type: "too-many-pending" };
+
+    const expiresAt = tx.now + (request.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    return {
+      type: "raised",
+      ...(await open(core, tx, { ...options, request, createdAt: tx.now, expiresAt, source: null })),
+    };
+  });
+}

@@ -1,0 +1,109 @@
+import type { MessageRef } from "../../channel/index.ts";
+import { type Approval, isOpen } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import { accountKey, describeTarget, type Target } from "../../model/target.ts";
+import { getApproval } from "../../store/approvals.ts";
+import { deliveriesOf, findByMessage, getDelivery, insertDeliveries, updateDelivery } from "../../store/deliveries.ts";
+import type { Transaction } from "../../store/transaction.ts";
+import type { Member } from "../access/approvers.ts";
+import { EDIT_WINDOW_MS } from "./changes.ts";
+import { newDelivery } from "./destinations.ts";
+
+const EXTRA = "an extra card, after a lost reply or a crash";
+
+/** A message that holds a card, and the revision of the record that it shows. */
+export interface Sighting {
+  ref: MessageRef;
+  revision: number;
+  /** Someone has just pressed one of its buttons. */
+  isPressed?: boolean;
+}
+
+function posted(tx: Transaction, approval: Approval, delivery: Delivery, sighting: Sighting): Delivery {
+  const { ref, revision, isPressed } = sighting;
+  const isCurrent = revision === approval.revision;
+  const isAnswered = isPressed || approval.votes.length > 0;
+  tx.audit({
+    type: "delivered",
+    approvalId: approval.id,
+    place: describeTarget(delivery.target),
+    detail: {
+      shortId: approval.shortId,
+      role: delivery.because === EXTRA ? "extra" : delivery.role,
+      afterMs: tx.now - approval.createdAt,
+    },
+  });
+  return {
+    ...delivery,
+    state: "posted",
+    dueAt: isCurrent ? null : tx.now,
+    answeredAt: !isCurrent && isAnswered ? tx.now : undefined,
+    deadline: tx.now + EDIT_WINDOW_MS,
+    failures: 0,
+    error: null,
+    conversation: ref.conversation,
+    messageId: ref.id,
+  };
+}
+
+/** An extra card gets a delivery of its own, so that it is closed too. */
+async function recordExtra(tx: Transaction, approval: Approval, target: Target, sighting: Sighting): Promise<void> {
+  const { length } = await deliveriesOf(tx.db, approval.id);
+  const extra = newDelivery(approval, length, "card", { ...target, because: EXTRA }, tx.now);
+  await insertDeliveries(tx, [posted(tx, approval, extra, sighting)]);
+}
+
+/** Notes the message that holds a delivery's card, whether its own post, an echo or a tap told us first. */
+export async function recordCard(
+  tx: Transaction,
+  approval: Approval,
+  delivery: Delivery,
+  sighting: Sighting,
+): Promise<void> {
+  const { ref } = sighting;
+  if (await findByMessage(tx.db, accountKey(delivery.target), ref.conversation.id, ref.id)) return;
+  if (delivery.messageId !== null) await recordExtra(tx, approval, delivery.target, sighting);
+  else await updateDelivery(tx, posted(tx, approval, delivery, sighting));
+}
+
+/** An approver pressed a button on this message, so it is a card, and it still has its controls. */
+export async function adoptCard(
+  tx: Transaction,
+  approval: Approval,
+  deliveries: readonly Delivery[],
+  { account, sender }: Member,
+  ref: MessageRef,
+): Promise<void> {
+  const known = await findByMessage(tx.db, account.key, ref.conversation.id, ref.id);
+  if (known) {
+    // Its closing may have failed, or be waiting behind a backlog.
+    const needsClosing = known.approvalId === approval.id && known.state !== "closed" && !isOpen(approval, tx.now);
+    if (needsClosing && (known.dueAt !== null || known.state === "failed"))
+      await updateDelivery(tx, { ...known, dueAt: tx.now, answeredAt: tx.now });
+    return;
+  }
+
+  const here = ref.conversation;
+  const isHere = ({ role, target, conversation }: Delivery): boolean =>
+    role === "card" &&
+    accountKey(target) === account.key &&
+    (conversation
+      ? conversation.id === here.id && conversation.threadId === here.threadId
+      : target.address.threadId === here.threadId &&
+        target.address.id === (target.address.type === "user" && here.direct ? sender.id : here.id));
+  const delivery = deliveries.find(isHere);
+  // Its revision is not known, so it is taken to be the first.
+  const sighting = { ref, revision: 0, isPressed: true };
+  if (delivery) return recordCard(tx, approval, delivery, sighting);
+  const address = { type: "conversation", id: here.id, threadId: here.threadId } as const;
+  await recordExtra(tx, approval, { channel: account.channel, accountId: account.id, to: here.id, address }, sighting);
+}
+
+/** The platform echoed a post of ours, under the key that we gave it. */
+export async function adoptEcho(tx: Transaction, account: string, key: string, ref: MessageRef): Promise<void> {
+  const delivery = await getDelivery(tx.db, key);
+  if (!delivery || delivery.role === "reminder" || delivery.state === "closed") return;
+  const approval = await getApproval(tx.db, delivery.approvalId);
+  if (approval && accountKey(delivery.target) === account)
+    await recordCard(tx, approval, delivery, { ref, revision: 0 });
+}

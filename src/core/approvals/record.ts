@@ -1,0 +1,63 @@
+import type { ApprovalRecord, DeliveryRecord } from "../../model/api.ts";
+import { type Approval, statusOf } from "../../model/approval.ts";
+import type { Delivery } from "../../model/delivery.ts";
+import { isTooDeep, MAX_DEPTH } from "../../model/depth.ts";
+import type { ApprovalRequest, Plan } from "../../model/request.ts";
+import { deliveriesByApproval, deliveriesOf } from "../../store/deliveries.ts";
+import type { Db } from "../../store/tables.ts";
+
+const iso = (at: number): string => new Date(at).toISOString();
+
+function deliveryRecord(delivery: Delivery): DeliveryRecord {
+  const { role, target, because, state, error } = delivery;
+  const { channel, accountId, to, address } = target;
+  const wasPosted = delivery.messageId !== null || delivery.partIds.length > 0;
+  const mayHaveArrived = state === "failed" && (wasPosted || delivery.mayHaveArrived);
+  const threadId = address.threadId ?? null;
+  return { role, channel, accountId, to, threadId, because, state, error, ...(mayHaveArrived && { mayHaveArrived }) };
+}
+
+/** A store may hold a plan from before there was a limit. The store keeps it whole, but JSON cannot be made of it. */
+function withinDepth(request: ApprovalRequest): ApprovalRequest {
+  if (request.kind !== "exec" || !request.plan || !isTooDeep(request)) return request;
+  const shown = Object.entries(request.plan).map(([key, value]) => [
+    key,
+    isTooDeep(value, MAX_DEPTH - 2) ? `(not shown: it is nested more than ${MAX_DEPTH} deep)` : value,
+  ]);
+  return { ...request, plan: Object.fromEntries(shown) as Plan };
+}
+
+/** An approval as the API gives it. A verdict appears only once it is the outcome. */
+export function recordOf(approval: Approval, deliveries: readonly Delivery[]): ApprovalRecord {
+  const { id, shortId, kind, request, outcome, source, rule, redeemedAt, run } = approval;
+  const verdict = outcome && "decision" in outcome ? outcome : null;
+  return {
+    id,
+    shortId,
+    kind,
+    status: statusOf(approval),
+    decision: verdict?.decision ?? null,
+    decidedBy: verdict?.actor ?? null,
+    reason: outcome?.reason ?? null,
+    createdAt: iso(approval.createdAt),
+    expiresAt: iso(approval.expiresAt),
+    settledAt: outcome && iso(outcome.at),
+    request: withinDepth(request),
+    allowedDecisions: approval.offered,
+    source: source && { name: source.name, id: source.id },
+    rule,
+    votes: approval.votes.map((vote) => ({ ...vote, at: iso(vote.at) })),
+    redeemedAt: redeemedAt === null ? null : iso(redeemedAt),
+    run,
+    deliveries: deliveries.map(deliveryRecord),
+  };
+}
+
+export async function recordsOf(db: Db, approvals: readonly Approval[]): Promise<ApprovalRecord[]> {
+  const deliveries = await deliveriesByApproval(db, approvals);
+  return approvals.map((approval) => recordOf(approval, deliveries.get(approval.id) ?? []));
+}
+
+export async function loadRecord(db: Db, approval: Approval): Promise<ApprovalRecord> {
+  return recordOf(approval, await deliveriesOf(db, approval.id));
+}

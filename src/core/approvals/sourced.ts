@@ -1,0 +1,86 @@
+import { type Bell, backoff } from "../../base/timing.ts";
+import type { Approval, Outcome } from "../../model/approval.ts";
+import type { Source, SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
+import { awaitingSource, findBySource, updateApproval } from "../../store/approvals.ts";
+import type { Transaction } from "../../store/transaction.ts";
+import { outcomeOf, settle } from "./changes.ts";
+import type { Core } from "./core.ts";
+import { open } from "./raise.ts";
+
+function refOf({ source, kind }: Approval): SourceRef {
+  return { id: source?.id ?? "", kind };
+}
+
+/** Only our own record knows the person behind an answer that we submitted. */
+function attribute({ submitting }: Approval, source: string, told: SourceOutcome): Outcome {
+  if (!("decision" in told)) return { status: told.status, reason: told.reason ?? null };
+  if (submitting?.decision === told.decision && told.by === undefined) return outcomeOf(submitting);
+  const actor = { channel: "source", id: source, name: told.by, via: "source" } as const;
+  return outcomeOf({ decision: told.decision, actor, reason: null });
+}
+
+async function confirm(tx: Transaction, name: string, ref: SourceRef, told: SourceOutcome): Promise<void> {
+  const approval = (await findBySource(tx.db, name, ref.id)).find(({ kind }) => kind === ref.kind);
+  if (!approval?.source || approval.source.confirmed) return;
+  const confirmed = { ...approval, source: { ...approval.source, confirmed: true } };
+  if (approval.outcome?.status === told.status) await updateApproval(tx.db, confirmed);
+  else await settle(tx, confirmed, attribute(approval, name, told));
+}
+
+/** How a source's requests and outcomes become records. */
+export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log" | "state">): SourceHost {
+  const { store } = core;
+  return {
+    ...own,
+    raised: ({ id, ...opening }) =>
+      store.write(async (tx) => {
+        const holders = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);
+        // A record that we withdrew ourselves, while its source was out of the config, is raised again.
+        const wasDropped = holders[0]?.outcome?.status === "withdrawn" && !holders[0].source?.confirmed;
+        if (!wasDropped && holders.some(({ createdAt }) => createdAt === opening.createdAt)) return;
+        // An answer to the id's earlier holder must never be submitted for this one.
+        const replaced = { status: "withdrawn", reason: "the source has given its id to a new request" } as const;
+        await confirm(
+          tx,
+          name,
+          { id, kind: opening.request.kind },
+          holders[0]?.outcome?.status === "expired" ? { status: "expired" } : replaced,
+        );
+        await open(core, tx, { ...opening, requester: null, source: { name, id, confirmed: false } });
+      }),
+    ended: (ref, outcome) => store.write((tx) => confirm(tx, name, ref, outcome)),
+    unconfirmed: async () => (await awaitingSource(store.db, name, ["answer", "outcome"])).map(refOf),
+  };
+}
+
+export interface Submitter {
+  name: string;
+  source: Source;
+  /** Rung when the link comes up, too. */
+  bell: Bell;
+  onFailure(error: unknown): void;
+}
+
+/** Submits each stored verdict until the source confirms an outcome or the deadline passes. */
+export async function submitAnswers({ store }: Core, submitter: Submitter, signal: AbortSignal): Promise<void> {
+  const { name, source, bell } = submitter;
+  const submit = async (approval: Approval): Promise<void> => {
+    if (!approval.submitting) return;
+    const ref = refOf(approval);
+    const outcome = await source.submit(ref, approval.submitting.decision);
+    await store.write((tx) => confirm(tx, name, ref, outcome));
+  };
+
+  const unwatch = store.watch("answers", (which = name) => which === name && bell.ring());
+  try {
+    for (let failures = 0; !signal.aborted; ) {
+      const results = await Promise.allSettled((await awaitingSource(store.db, name, ["answer"])).map(submit));
+      const failure = results.find((result) => result.status === "rejected");
+      if (failure) submitter.onFailure(failure.reason);
+      failures = failure ? failures + 1 : 0;
+      await bell.wait(failure ? backoff(failures, 250, 5000) : Number.POSITIVE_INFINITY, signal);
+    }
+  } finally {
+    unwatch();
+  }
+}

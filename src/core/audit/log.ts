@@ -1,0 +1,21 @@
+import type { Logger } from "../../base/log.ts";
+import type { AuditEntry } from "../../model/audit.ts";
+
+/** The log tells the same story as the audit trail, in brief. It leaves out what was asked. */
+export function logAudit(log: Logger, { type, approvalId, actor, place, detail }: AuditEntry): void {
+  const { shortId, status, decision, why, state, cause, mend, change, approvers } = detail;
+  const words = [
+    shortId,
+    type,
+    status,
+    decision,
+    why,
+    state,
+    actor && `by ${Array.isArray(approvers) ? approvers.join(" and ") : actor}`,
+    place && `(${place})`,
+    cause,
+    change,
+  ];
+  const level = type === "delivery-failed" || type === "delivery-delayed" ? "warn" : "info";
+  log[level](words.filter(Boolean).join(" ") + (mend ? `. To mend: ${mend}` : ""), { event: type, approvalId });
+}

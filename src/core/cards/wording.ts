@@ -1,0 +1,58 @@
+import { remark } from "../../base/remark.ts";
+import { type Actor, decidersOf } from "../../model/actor.ts";
+import type { Outcome } from "../../model/approval.ts";
+import type { Run } from "../../model/request.ts";
+import type { Decision } from "../../model/terms.ts";
+
+export const LABELS: Readonly<Record<Decision, string>> = {
+  "allow-once": "Allow once",
+  "allow-always": "Always allow",
+  deny: "Deny",
+};
+
+export const DECIDED: Readonly<Record<Decision, string>> = {
+  "allow-once": "Allowed once",
+  "allow-always": "Allowed always",
+  deny: "Denied",
+};
+
+export function headingOf(outcome: Outcome): string {
+  switch (outcome.status) {
+    case "allowed":
+      return `✅ ${DECIDED[outcome.decision]}`;
+    case "denied":
+      return "❌ Denied";
+    case "expired":
+      return "⌛ Expired unanswered";
+    case "withdrawn":
+      return "↩️ Withdrawn";
+    case "undeliverable":
+      return "⚠️ Undeliverable";
+  }
+}
+
+/** Who, and where. The id always stands beside the name, since people choose their own names. */
+export function describeActor({ channel, id, name, via }: Actor): string {
+  if (via === "source") return `${name ? remark(name, 40) : "an operator"} on the gateway ${id}`;
+  if (via === "api" || via === "console") return `${id} in the ${via === "api" ? "API" : "console"}`;
+  return `${name && name !== id ? `${remark(name, 40)} (${remark(id, 80)})` : remark(id, 80)} on ${channel}`;
+}
+
+export function describeDeciders(decision: Decision, actor: Actor, votes: readonly { actor: Actor }[]): string {
+  return decidersOf(decision, actor, votes).map(describeActor).join(" and ");
+}
+
+export function describeRun(run: Run, length: number): string {
+  switch (run.state) {
+    case "running":
+      return "running";
+    case "finished":
+      return `finished with exit code ${run.exitCode}${run.signal ? ` (${run.signal})` : ""}`;
+    case "refused":
+      return `did not run: ${remark(run.reason, length)}`;
+  }
+}
+
+export function utcTime(at: number): string {
+  return `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}

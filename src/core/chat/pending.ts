@@ -1,0 +1,30 @@
+import { type Approval, isOpen } from "../../model/approval.ts";
+import { pendingPages, wakeTime } from "../../store/approvals.ts";
+import { deliveriesByApproval } from "../../store/deliveries.ts";
+import { isApprover, isListed, type Member, personOf, ruleAdmits } from "../access/approvers.ts";
+import type { Core } from "../approvals/core.ts";
+
+const LISTED = 25;
+
+/** The open requests that this person may answer, nearest deadline first. */
+export async function pendingFor({ store, config }: Core, member: Member): Promise<Approval[]> {
+  const { account, sender } = member;
+  if (!isListed(account, sender.id)) return [];
+
+  const person = personOf(config, { channel: account.channel, id: sender.id });
+  let nearest: Approval[] = [];
+  for await (const page of pendingPages(store.db)) {
+    // No request expires before its next timer, so once the list is full, nothing from here on can get into it.
+    if ((nearest[LISTED - 1]?.expiresAt ?? Number.POSITIVE_INFINITY) <= (wakeTime(page[0] as Approval) ?? 0)) break;
+    const open = page.filter(
+      (approval) =>
+        isOpen(approval, store.now()) &&
+        ruleAdmits(approval.rule, person, "deny") &&
+        !nearest.some(({ id }) => id === approval.id),
+    );
+    const deliveries = await deliveriesByApproval(store.db, open);
+    const theirs = open.filter((approval) => isApprover(config, approval, deliveries.get(approval.id) ?? [], member));
+    nearest = [...nearest, ...theirs].sort((a, b) => a.expiresAt - b.expiresAt).slice(0, LISTED);
+  }
+  return nearest;
+}

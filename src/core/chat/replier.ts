@@ -1,0 +1,56 @@
+import { randomBytes } from "node:crypto";
+import { backoff, pause } from "../../base/timing.ts";
+import type { Address, Conversation, Reply } from "../../channel/index.ts";
+import { type Outlet, paced } from "../delivery/account-sender.ts";
+
+const TRIES = 3;
+/** Beyond this, strangers get no reply until some have gone out. */
+const MOST_WAITING = 50;
+
+export interface Outgoing {
+  reply: Reply;
+  to: Conversation | Address;
+  replyTo?: string;
+  /** A reply to an approver goes ahead of new cards. Any other goes behind them, so that it cannot hold one up. */
+  isUrgent: boolean;
+}
+
+/** Posts replies within the account's pacing, without making the event wait. They are not stored: the card is the record. */
+export class Replier {
+  readonly #outlet: Outlet;
+  readonly #signal: AbortSignal;
+  readonly #sending = new Set<Promise<void>>();
+
+  constructor(outlet: Outlet, signal: AbortSignal) {
+    this.#outlet = outlet;
+    this.#signal = signal;
+  }
+
+  send(outgoing: Outgoing): void {
+    if (!outgoing.isUrgent && this.#sending.size >= MOST_WAITING) return;
+    const sending = this.#post(outgoing).finally(() => this.#sending.delete(sending));
+    this.#sending.add(sending);
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#sending);
+  }
+
+  async #post({ reply, to, replyTo, isUrgent }: Outgoing): Promise<void> {
+    const { connection } = this.#outlet;
+    const options = { key: `r-${randomBytes(10).toString("hex")}`, replyTo };
+    const rank = isUrgent ? 0 : Number.POSITIVE_INFINITY;
+    const signal = AbortSignal.any([this.#signal]);
+    for (let tries = 1; tries <= TRIES && !signal.aborted; tries += 1) {
+      try {
+        const conversation = "type" in to ? await connection.resolve(to) : to;
+        const post = (): Promise<unknown> => connection.post(conversation, reply, options);
+        await paced(this.#outlet, { conversation, method: "post", rank }, signal, async () => post);
+        return;
+      } catch (error) {
+        if (this.#outlet.failed(error).fault.kind === "permanent") return;
+        await pause(backoff(tries), signal);
+      }
+    }
+  }
+}

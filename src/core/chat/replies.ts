@@ -1,0 +1,121 @@
+import { formatDuration } from "../../base/duration.ts";
+import { remark } from "../../base/remark.ts";
+import { clip } from "../../base/visible.ts";
+import type { Adapter, Block, Reply } from "../../channel/index.ts";
+import { type Approval, verdictOf } from "../../model/approval.ts";
+import { DECISIONS } from "../../model/terms.ts";
+import type { Member } from "../access/approvers.ts";
+import { isAccepted, type Result } from "../approvals/decide.ts";
+import { field, text } from "../cards/blocks.ts";
+import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
+import { DECIDED, describeDeciders } from "../cards/wording.ts";
+
+const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
+
+/** The same whether or not the id exists. */
+export const REFUSAL = reply(text("You are not an approver for that."));
+
+export function usage({ commandPrefixes: [prefix] }: Adapter): Reply {
+  return reply(text("Nothing was decided. Send one answer at a time, with the id from the card and one decision:"), {
+    type: "code",
+    text: DECISIONS.map((each) => `${prefix}approve <id> ${each}${each === "deny" ? " [reason]" : ""}`).join("\n"),
+  });
+}
+
+export function whoami({ account, sender, conversation }: Member): Reply {
+  const { direct, id, threadId } = conversation;
+  return reply(
+    field("Your id", remark(sender.id, 256)),
+    field("As an owner or under people", remark(`${account.channel}:${sender.id}`, 300)),
+    ...(direct ? [] : [field("This chat", remark(id, 256))]),
+    ...(threadId === undefined ? [] : [field("This thread", remark(threadId, 256))]),
+  );
+}
+
+function howItEnded(approval: Approval): Block[] {
+  const { shortId, outcome } = approval;
+  const verdict = verdictOf(approval);
+  if (verdict) {
+    return [
+      text(`${shortId} was already ${DECIDED[verdict.decision].toLowerCase()}.`),
+      field("By", clip(describeDeciders(verdict.decision, verdict.actor, approval.votes), 1000)),
+    ];
+  }
+  if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];
+  return [
+    text(outcome?.status === "expired" ? `${shortId} has expired.` : `${shortId} was given up as undeliverable.`),
+  ];
+}
+
+function progress({ shortId, votes, rule }: Approval): string {
+  return `${shortId} has ${votes.length} of ${rule?.quorum} approvals.`;
+}
+
+function blocksFor(result: Result): readonly Block[] {
+  switch (result.type) {
+    case "decided": {
+      const { shortId, outcome } = result.approval;
+      const decision = DECIDED[verdictOf(result.approval)?.decision ?? "deny"];
+      return [
+        text(
+          outcome ? `${decision}: ${shortId}.` : `Your answer to ${shortId} is stored, and on its way to the gateway.`,
+        ),
+      ];
+    }
+    case "counted":
+      return [text(`Counted. ${progress(result.approval)}`)];
+    case "repeated":
+      if (verdictOf(result.approval)) return howItEnded(result.approval);
+      return [text(`You have already answered. ${progress(result.approval)}`)];
+    case "ended":
+      return howItEnded(result.approval);
+    case "forbidden":
+      return REFUSAL.blocks;
+    case "unknown":
+      return [text("No request has that id. Check it against the card.")];
+    case "ambiguous":
+      return [
+        text("More than one request goes by that id. Use the card's controls, or one of these ids:"),
+        ...result.candidates.slice(0, 5).map(({ id, request }) => field(id, summaryOf(request, 60))),
+      ];
+    case "outside-rule":
+      return [
+        text("This request's rule does not list you among those who may give that answer."),
+        field("Rule", `${result.approval.rule?.name}`),
+      ];
+    case "not-offered":
+      return [
+        text(`That is not on offer for ${result.approval.shortId}. Choose ${result.approval.offered.join(" or ")}.`),
+      ];
+    case "too-long":
+      return [
+        text(
+          `It is too long to read here, so it can only be denied here. Use the console, or run: countersign approvals show ${result.approval.shortId}`,
+        ),
+      ];
+    case "not-shown":
+      return [text("Its full text has not been shown here. Allow it where its card is, or in the console.")];
+  }
+}
+
+export function replyTo(result: Result): Reply {
+  return { ...reply(...blocksFor(result)), accepted: isAccepted(result) && result.type !== "repeated" };
+}
+
+function entry({ shortId, request, expiresAt }: Approval, now: number): Block[] {
+  const content = contentOf(request);
+  const heading: Block = { type: "heading", text: `${shortId}, ${formatDuration(expiresAt - now)} left` };
+  return isBrief(content)
+    ? [heading, ...blocksOf(content)]
+    : [heading, field("Read its card first; it starts", summaryOf(request))];
+}
+
+/** As many as fit in one message. */
+export function pendingList(approvals: readonly Approval[], adapter: Adapter, now: number): Reply {
+  if (approvals.length === 0) return reply(text("Nothing is waiting for you."));
+  for (let shown = approvals.length; ; shown -= 1) {
+    const more = shown < approvals.length ? [text("More are waiting. Answer these, or use the console.")] : [];
+    const list = reply(...approvals.slice(0, shown).flatMap((approval) => entry(approval, now)), ...more);
+    if (shown === 0 || adapter.fits(list)) return list;
+  }
+}

@@ -1,0 +1,109 @@
+import type { Conversation, Message, Method } from "../../channel/index.ts";
+import { type Approval, isOpen } from "../../model/approval.ts";
+import { type Delivery, rankOf } from "../../model/delivery.ts";
+import { getApproval } from "../../store/approvals.ts";
+import { deliveriesOf, getDelivery } from "../../store/deliveries.ts";
+import type { Core } from "../approvals/core.ts";
+import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
+import { layOut } from "../cards/layout.ts";
+import { type Outlet, paced } from "./account-sender.ts";
+import { claim, type Progress } from "./progress.ts";
+
+type Call = () => Promise<Progress>;
+
+/** Takes a delivery one platform call closer to its record. Undefined if there was nothing to do. */
+export async function step(
+  core: Core,
+  outlet: Outlet,
+  picked: Delivery,
+  signal: AbortSignal,
+): Promise<Progress | undefined> {
+  const { store } = core;
+  if (picked.state === "queued" && picked.deadline <= store.now()) return { type: "skipped" };
+  const blocker = outlet.blocker();
+  if (blocker) throw blocker;
+  const conversation = picked.conversation ?? (await place(core, outlet, picked));
+  if (!conversation) return undefined;
+
+  const needsRecord = picked.messageId !== null && outlet.account.cleanupAfterResolve;
+  const method = methodFor(outlet, picked, needsRecord ? await getApproval(store.db, picked.approvalId) : undefined);
+  return paced(outlet, { conversation, method, rank: rankOf(picked) }, signal, async () => {
+    // The wait for a turn can be long, and a request that has ended meanwhile is never posted.
+    const delivery = await getDelivery(store.db, picked.id);
+    if (!delivery || delivery.dueAt === null) return undefined;
+    const approval = await getApproval(store.db, delivery.approvalId);
+    if (methodFor(outlet, delivery, approval) !== method) return undefined;
+    if (approval && delivery.messageId !== null)
+      return edit(outlet, approval, delivery, conversation, delivery.messageId);
+    if (approval && isOpen(approval, store.now())) return post(outlet, approval, delivery, conversation, store.now());
+    return async () => ({ type: "skipped" });
+  });
+}
+
+function methodFor({ account }: Outlet, { messageId }: Delivery, approval: Approval | undefined): Method {
+  if (messageId === null) return "post";
+  return approval?.outcome && account.cleanupAfterResolve ? "remove" : "update";
+}
+
+/** Finds the conversation. Undefined if another delivery has already taken it. */
+async function place({ store }: Core, outlet: Outlet, delivery: Delivery): Promise<Conversation | undefined> {
+  const conversation = await outlet.connection.resolve(delivery.target.address);
+  const deliveries = await deliveriesOf(store.db, delivery.approvalId);
+  const hasRival = deliveries.some(
+    ({ id, target }) => id !== delivery.id && target.channel === delivery.target.channel,
+  );
+  return !hasRival || (await store.write((tx) => claim(tx, delivery, conversation))) ? conversation : undefined;
+}
+
+function render({ account }: Outlet, approval: Approval, { role }: Delivery): { parts: Message[]; card: Message } {
+  const layout = layOut(approval, account.adapter);
+  return {
+    parts: layout.parts,
+    card: (role === "notice" ? renderNotice : renderCard)(approval, layout, account.adapter),
+  };
+}
+
+function post(outlet: Outlet, approval: Approval, delivery: Delivery, conversation: Conversation, now: number): Call {
+  const { connection } = outlet;
+  const { id: key, partIds, replyTo } = delivery;
+  if (replyTo !== null) {
+    return async () => {
+      await connection.post(conversation, renderReminder(approval, now), { key, replyTo });
+      return { type: "reminded" };
+    };
+  }
+
+  const { parts, card } = render(outlet, approval, delivery);
+  const part = parts[partIds.length];
+  return async () => {
+    const ref = await connection.post(conversation, part ?? card, { key: part ? `${key}-p${partIds.length}` : key });
+    if (partIds.length > 0 && ref.conversation.id !== conversation.id) {
+      // The earlier parts are in another chat, and nobody may allow what they cannot read. Start again in this one.
+      await connection.remove(ref);
+      return { type: "moved", conversation: ref.conversation };
+    }
+    return part ? { type: "part", ref } : { type: "posted", ref, revision: approval.revision };
+  };
+}
+
+function edit(
+  outlet: Outlet,
+  approval: Approval,
+  delivery: Delivery,
+  conversation: Conversation,
+  messageId: string,
+): Call {
+  const { connection } = outlet;
+  if (methodFor(outlet, delivery, approval) === "remove") {
+    const id = delivery.partIds.at(-1) ?? messageId;
+    return async () => {
+      await connection.remove({ conversation, id });
+      return { type: "removed", id };
+    };
+  }
+  const { card } = render(outlet, approval, delivery);
+  return async () => {
+    await connection.update({ conversation, id: messageId }, card);
+    return { type: "edited", revision: approval.revision };
+  };
+}

@@ -1,0 +1,115 @@
+import type { Actor } from "./actor.ts";
+import type { Trouble } from "./failure.ts";
+import type { ApprovalRequest, Run } from "./request.ts";
+import type { Decision, DeliveryRole, DeliveryState, Kind, Status } from "./terms.ts";
+
+export interface Vote {
+  /** A name under `people`, if the actor is listed there. */
+  person: string | null;
+  actor: Actor;
+  decision: Decision;
+  at: string;
+}
+
+export interface DeliveryRecord {
+  role: DeliveryRole;
+  channel: string;
+  accountId: string;
+  to: string;
+  threadId: string | null;
+  /** The config keys that sent it there. */
+  because: string;
+  state: DeliveryState;
+  error: Trouble | null;
+  /** Set on a failed delivery whose card or a part of it was posted, or may have been, so that someone could have seen it. */
+  mayHaveArrived?: boolean;
+}
+
+/** Times are ISO 8601. */
+export interface ApprovalRecord {
+  id: string;
+  shortId: string;
+  kind: Kind;
+  status: Status;
+  decision: Decision | null;
+  decidedBy: Actor | null;
+  reason: string | null;
+  createdAt: string;
+  expiresAt: string;
+  settledAt: string | null;
+  request: ApprovalRequest;
+  /** The decisions on offer, after any rule. */
+  allowedDecisions: Decision[];
+  /** The gateway that owns it, and its id there. */
+  source: { name: string; id: string } | null;
+  rule: { name: string; quorum: number; approvers: string[] | null } | null;
+  votes: Vote[];
+  redeemedAt: string | null;
+  run: Run | null;
+  deliveries: DeliveryRecord[];
+}
+
+export interface ApprovalPage {
+  items: ApprovalRecord[];
+  nextCursor: string | null;
+}
+
+export interface ApprovalQuery {
+  status?: Status;
+  kind?: Kind;
+  agent?: string;
+  /** Text to find in the request, its ids, the reason or an answerer's name, in any letter case. */
+  search?: string;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface ApprovalEvent {
+  id: string;
+  /** Such as `exec.approval.requested` or `plugin.approval.resolved`. */
+  type: string;
+  approval: ApprovalRecord;
+}
+
+/** RFC 9457 problem details. */
+export interface Problem {
+  status: number;
+  title: string;
+  detail: string;
+  /** A fixed word to switch on, such as `already-ended`. */
+  code: string;
+  /** On a 409, the record as it stands. */
+  approval?: ApprovalRecord;
+}
+
+/** One row of the audit log. Likely secrets in it are masked. */
+export interface AuditRecord {
+  seq: number;
+  at: string;
+  type: string;
+  approvalId: string | null;
+  /** Such as `telegram:42` or `token:ops`. */
+  actor: string | null;
+  place: string | null;
+  detail: Record<string, unknown>;
+  hash: string;
+}
+
+/** An account's or a source's connection. `standby`: no replica is known to hold it. */
+export interface NextTry {
+  at: string;
+  /** Why it cannot be brought forward, if it cannot. */
+  mustWait: "rate-limited" | "tried-too-often" | null;
+}
+
+export interface LinkRecord {
+  /** Such as `telegram/default` or `openclaw/main`. */
+  name: string;
+  type: "account" | "source";
+  state: "standby" | "connecting" | "connected" | "failing";
+  since: string;
+  /** Kept after it has recovered. A failed delivery counts too. */
+  lastError: (Trouble & { at: string }) | null;
+  /** Set while it waits to connect again. */
+  nextTry?: NextTry;
+}

@@ -1,0 +1,72 @@
+import type { Actor } from "./actor.ts";
+import type { ApprovalRecord } from "./api.ts";
+import type { ApprovalRequest, Run } from "./request.ts";
+import type { Target } from "./target.ts";
+import type { Decision, Kind, Status } from "./terms.ts";
+
+/** A decision, and who gave it. */
+export interface Verdict {
+  decision: Decision;
+  actor: Actor;
+  reason: string | null;
+}
+
+export type Outcome =
+  | ({ status: "allowed" | "denied" } & Verdict)
+  | { status: "expired" | "withdrawn" | "undeliverable"; reason: string | null };
+
+export interface Vote {
+  person: string | null;
+  actor: Actor;
+  decision: Decision;
+  at: number;
+}
+
+export interface Escalation {
+  at: number;
+  targets: Target[];
+}
+
+/** A request and all that has happened to it. Times are epoch ms. */
+export interface Approval {
+  id: string;
+  shortId: string;
+  kind: Kind;
+  request: ApprovalRequest;
+  offered: Decision[];
+  createdAt: number;
+  expiresAt: number;
+  /** The name of the token that raised it. */
+  requester: string | null;
+  /** The source that owns it. Until that has `confirmed` the outcome, it may still correct it. */
+  source: { name: string; id: string; confirmed: boolean } | null;
+  rule: ApprovalRecord["rule"];
+  /** A test card goes to the chats that were chosen for it. No route or rule applies. */
+  isTest?: boolean;
+
+  /** Rises whenever a card would read differently. */
+  revision: number;
+  votes: Vote[];
+  /** The verdict that is on its way to the source. */
+  submitting: Verdict | null;
+  outcome: (Outcome & { at: number }) | null;
+  /** What the rule has yet to do. */
+  remindAt: number | null;
+  escalations: Escalation[];
+  redeemedAt: number | null;
+  run: Run | null;
+}
+
+export function statusOf(approval: Approval): Status {
+  return approval.outcome?.status ?? "pending";
+}
+
+export function verdictOf({ outcome, submitting }: Approval): Verdict | null {
+  if (!outcome) return submitting;
+  return "decision" in outcome ? outcome : null;
+}
+
+/** Whether an answer could still count. */
+export function isOpen(approval: Approval, now: number): boolean {
+  return !approval.outcome && !approval.submitting && now < approval.expiresAt;
+}

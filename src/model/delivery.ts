@@ -1,0 +1,38 @@
+import type { Conversation } from "../channel/index.ts";
+import type { Trouble } from "./failure.ts";
+import type { Target } from "./target.ts";
+import type { DeliveryRole, DeliveryState } from "./terms.ts";
+
+/** Where one message about an approval belongs, and how far it has got. */
+export interface Delivery {
+  id: string;
+  approvalId: string;
+  role: DeliveryRole;
+  target: Target;
+  because: string;
+  state: DeliveryState;
+  /** When to work on it next. Null while the chat agrees with the record. */
+  dueAt: number | null;
+  /** When to give up. */
+  deadline: number;
+  /** When someone gave an answer that the card does not show yet. */
+  answeredAt?: number;
+  failures: number;
+  error: Trouble | null;
+
+  conversation: Conversation | null;
+  /** The messages that hold the parts of a long request. */
+  partIds: string[];
+  messageId: string | null;
+  /** For a reminder, the card that it answers. */
+  replyTo: string | null;
+  /** A post ended without a clear refusal, so the platform may have taken it. */
+  mayHaveArrived?: boolean;
+  /** Its account has left the config, so nobody can answer its card. */
+  accountRemoved?: boolean;
+}
+
+/** Orders a backlog, lowest first: the card that was answered last, and then the nearest deadline. */
+export function rankOf({ answeredAt, deadline }: Delivery): number {
+  return answeredAt === undefined ? deadline : -answeredAt;
+}

@@ -1,0 +1,32 @@
+import { type ApprovalRequest, agentOf } from "./request.ts";
+
+export type Entry = [label: string, text: string | undefined];
+
+/** The same as it was sent, with its labels. */
+export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", Entry[]> {
+  const agent: Entry = ["Agent", agentOf(request)];
+  const warnings = (request.warnings ?? []).map((warning): Entry => ["⚠️ Warning", warning]);
+  if (request.kind === "plugin") {
+    const { title, description, detail, toolName, pluginId, severity } = request;
+    return {
+      texts: [
+        ["Title", title],
+        ["Description", description],
+        ["Detail", detail],
+      ],
+      fields: [agent, ["Tool", toolName], ["Plugin", pluginId], ["Severity", severity], ...warnings],
+    };
+  }
+  const env = Object.entries(request.plan?.env ?? {}).map(([name, value]): Entry => ["Sets", `${name}=${value}`]);
+  return {
+    texts: [["Command", request.command]],
+    fields: [
+      agent,
+      ["Host", request.host],
+      ["Folder", request.cwd],
+      ...env,
+      ...warnings,
+      ["Always would trust", request.remembers],
+    ],
+  };
+}

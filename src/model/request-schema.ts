@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { configId } from "../channel/index.ts";
+import type { ApprovalRequest, Plan, Run } from "./request.ts";
+import { DECISIONS, SEVERITIES } from "./terms.ts";
+
+export const TEXT_BYTES = 65_536;
+export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+const LONGEST_TIMEOUT_MS = 30 * 86_400_000;
+
+const line = z.string().max(4096);
+const isText = (text: string): boolean => /\S/.test(text);
+const long = (bytes = TEXT_BYTES): z.ZodString =>
+  z
+    .string()
+    .describe(`At most ${bytes} bytes of UTF-8`)
+    .refine((text) => Buffer.byteLength(text) <= bytes, {
+      error: `it is over the limit of ${bytes / 1024} KiB (${bytes} bytes)`,
+      params: { tooLarge: true },
+    });
+
+const optionalId = configId
+  .pipe(line)
+  .nullish()
+  .transform((id) => id ?? undefined);
+
+export const decisionSchema = z.enum(DECISIONS);
+
+export const planSchema: z.ZodType<Plan> = z.looseObject({
+  command: z.string(),
+  cwd: z.string().optional(),
+  agentId: z.string().optional(),
+  sessionKey: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+});
+
+const context = {
+  agentId: line.optional(),
+  sessionKey: line.optional(),
+  origin: z
+    .strictObject({
+      channel: line.min(1),
+      to: configId.pipe(line),
+      accountId: optionalId,
+      threadId: optionalId,
+    })
+    .optional(),
+  allowedDecisions: z.array(decisionSchema).min(1).optional(),
+  timeoutMs: z.int().min(1).max(LONGEST_TIMEOUT_MS).optional(),
+  warnings: z.array(line).max(64).optional(),
+};
+
+const exec = z
+  .strictObject({
+    kind: z.literal("exec"),
+    command: long().refine(isText, "it is empty"),
+    cwd: line.optional(),
+    host: line.optional(),
+    remembers: long(2 * TEXT_BYTES).optional(),
+    plan: planSchema.optional(),
+    ...context,
+  })
+  .superRefine((request, issues) => {
+    // The card shows the request, and the allow is spent on the plan.
+    for (const key of ["command", "cwd", "agentId", "sessionKey"] as const) {
+      if (request.plan?.[key] === undefined || request.plan[key] === request[key]) continue;
+      issues.addIssue({ code: "custom", path: ["plan", key], message: `it must equal the request's ${key}` });
+    }
+  });
+
+const plugin = z.strictObject({
+  kind: z.literal("plugin"),
+  title: line.refine(isText, "it is empty"),
+  description: long().optional(),
+  detail: long().optional(),
+  severity: z.enum(SEVERITIES).optional(),
+  pluginId: line.optional(),
+  toolName: line.optional(),
+  ...context,
+});
+
+export const requestSchema: z.ZodType<ApprovalRequest> = z.discriminatedUnion("kind", [exec, plugin]);
+
+export const answerSchema = z.strictObject({ decision: decisionSchema, reason: line.optional() });
+
+export const runSchema: z.ZodType<Run> = z.discriminatedUnion("state", [
+  z.strictObject({ state: z.literal("running") }),
+  z.strictObject({
+    state: z.literal("finished"),
+    exitCode: z.int(),
+    signal: z
+      .string()
+      .regex(/^\w{1,16}$/)
+      .optional(),
+  }),
+  z.strictObject({ state: z.literal("refused"), reason: long() }),
+]);

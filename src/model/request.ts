@@ -1,0 +1,64 @@
+import type { Decision, Severity } from "./terms.ts";
+
+/** The chat where a request began. */
+export interface Origin {
+  channel: string;
+  to: string;
+  accountId?: string;
+  threadId?: string;
+}
+
+interface RequestContext {
+  agentId?: string;
+  sessionKey?: string;
+  origin?: Origin;
+  /** Deny is always on offer. Default: all three. */
+  allowedDecisions?: Decision[];
+  /** Default: 30 minutes. */
+  timeoutMs?: number;
+  warnings?: string[];
+}
+
+/**
+ * What an allow is bound to. Any JSON may be added, and `redeem` must present all of it unchanged.
+ * The fields that it shares with the request must agree with it, and `env` is shown on the card.
+ */
+export interface Plan {
+  command: string;
+  cwd?: string;
+  agentId?: string;
+  sessionKey?: string;
+  env?: Record<string, string>;
+}
+
+export interface ExecRequest extends RequestContext {
+  kind: "exec";
+  command: string;
+  cwd?: string;
+  host?: string;
+  /** What the requester will trust from now on if the answer is `allow-always`. */
+  remembers?: string;
+  plan?: Plan;
+}
+
+export interface PluginRequest extends RequestContext {
+  kind: "plugin";
+  title: string;
+  description?: string;
+  detail?: string;
+  severity?: Severity;
+  pluginId?: string;
+  toolName?: string;
+}
+
+export type ApprovalRequest = ExecRequest | PluginRequest;
+
+/** What became of an allowed command. `refused` means that it did not start. */
+export type Run =
+  | { state: "running" }
+  | { state: "finished"; exitCode: number; signal?: string }
+  | { state: "refused"; reason: string };
+
+export function agentOf({ agentId, sessionKey }: ApprovalRequest): string | undefined {
+  return agentId ?? /^agent:([^:]+):/.exec(sessionKey ?? "")?.[1];
+}

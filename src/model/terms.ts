@@ -1,0 +1,22 @@
+// Each fixed list of the domain is spelt once: here, or in the adapter contract if adapters need it too.
+
+import type { Decision } from "../channel/terms.ts";
+
+export { DECISIONS, type Decision, KINDS, type Kind, STATUSES, type Status } from "../channel/terms.ts";
+
+/** What a requester offers when it could not remember an Always. */
+export const ONCE_OR_DENY: readonly Decision[] = ["allow-once", "deny"];
+
+export const SEVERITIES = ["info", "warning", "critical"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** What a token may do. */
+export const SCOPES = ["request", "read", "approvals", "admin"] as const;
+export type Scope = (typeof SCOPES)[number];
+
+export const DELIVERY_ROLES = ["card", "notice", "reminder"] as const;
+export type DeliveryRole = (typeof DELIVERY_ROLES)[number];
+
+/** `skipped`: the request ended first. `duplicate`: another delivery reached the same conversation. */
+export const DELIVERY_STATES = ["queued", "posted", "closed", "failed", "skipped", "duplicate"] as const;
+export type DeliveryState = (typeof DELIVERY_STATES)[number];

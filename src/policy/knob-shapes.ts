@@ -1,0 +1,11 @@
+import { flag, oneOf } from "../base/shape.ts";
+import { ASK, MODE_NAMES, SECURITY } from "./knobs.ts";
+
+export const KNOB_SHAPES = {
+  mode: oneOf(MODE_NAMES),
+  security: oneOf(SECURITY),
+  ask: oneOf(ASK),
+  askFallback: oneOf(SECURITY),
+  strictInlineEval: flag,
+  autoAllowSkills: flag,
+};

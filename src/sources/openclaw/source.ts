@@ -1,0 +1,72 @@
+import { addAbortListener } from "node:events";
+import { ChannelError, type Session } from "../../channel/index.ts";
+import type { Source, SourceHost } from "../../model/source.ts";
+import { type GatewayConfig, Link } from "./connection.ts";
+import { type Device, loadDevice } from "./device.ts";
+import { ADMIN_SCOPE } from "./errors.ts";
+import { Mirror } from "./mirror.ts";
+
+/** An OpenClaw gateway as a source of approvals. Nothing is read or sent until a method is called. */
+export function openGateway(config: GatewayConfig, host: SourceHost): Source {
+  let live: Mirror | undefined;
+  /** Why there is no link. An answer that waits reports this, so that it does not bury the mend. */
+  let down = ChannelError.transient("no link to the gateway");
+  let loading: Promise<Device> | undefined;
+
+  /** Calls that overlap share one read, or a first start could make two keys. */
+  function device(): Promise<Device> {
+    loading ??= loadDevice(host.state).finally(() => {
+      loading = undefined;
+    });
+    return loading;
+  }
+
+  async function follow(mirror: Mirror, session: Session): Promise<never> {
+    try {
+      await mirror.start();
+      live = mirror;
+      if (!session.signal.aborted) session.ready();
+      throw await mirror.link.lost;
+    } catch (error) {
+      if (error instanceof ChannelError) down = error;
+      throw error;
+    } finally {
+      if (live === mirror) live = undefined;
+      const applied = mirror.finish();
+      await mirror.link.close();
+      await applied;
+    }
+  }
+
+  return {
+    async listen(session) {
+      const { signal } = session;
+      const mirror = new Mirror(config, await device(), host, signal);
+      if (signal.aborted) return;
+      const aborted = Promise.withResolvers<void>();
+      const watching = addAbortListener(signal, () => aborted.resolve());
+      try {
+        // An abort waits for no write that is under way: the next start catches up on it.
+        await Promise.race([aborted.promise, follow(mirror, session)]);
+        void mirror.finish();
+        await mirror.link.close();
+      } finally {
+        watching[Symbol.dispose]();
+      }
+    },
+
+    async submit(ref, decision) {
+      if (!live) throw down;
+      return live.submit(ref, decision);
+    },
+
+    async identify() {
+      const link = new Link(config, await device());
+      try {
+        return `OpenClaw ${await link.open()}, with ${ADMIN_SCOPE} as "${link.name}"`;
+      } finally {
+        await link.close();
+      }
+    },
+  };
+}
