@@ -19,12 +19,12 @@ export function configure(file: ConfigFile, options: Partial<Omit<LoadOptions, "
   return loadConfig(file, { ...options, adapters: [...(options.adapters ?? []), ...BUILT_IN], fallback: terminal });
 }
 
-export const gatewayLinkName = (name: string): string => `openclaw/${name}`;
+export const gatewayConnectionName = (name: string): string => `openclaw/${name}`;
 
 export function sourcesOf({ gateways }: Config): (SourcePlan & { fingerprint: string })[] {
   return Object.entries(gateways).map(([name, gateway]) => ({
     name,
-    linkName: gatewayLinkName(name),
+    connectionName: gatewayConnectionName(name),
     fingerprint: JSON.stringify(gateway),
     open: async (host) => (await import("./sources/openclaw/source.ts")).openGateway(gateway, host),
   }));

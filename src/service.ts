@@ -2,18 +2,18 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { describeFinding } from "./base/finding.ts";
-import { errorsWithoutRepeats, forLink, type Logger, redact, withoutSecrets } from "./base/log.ts";
+import { errorsWithoutRepeats, forConnection, type Logger, redact, withoutSecrets } from "./base/log.ts";
 import { atMost, pause } from "./base/timing.ts";
 import { clip } from "./base/visible.ts";
 import type { Adapter } from "./channel/index.ts";
 import { URL_FILE } from "./client/locate.ts";
 import type { Config, Token } from "./config/config.ts";
 import { startAccount } from "./connections/account.ts";
-import { Roster, type Wanted } from "./connections/connection-set.ts";
+import { ConnectionSet, type WantedConnection } from "./connections/connection-set.ts";
 import { departureWatch } from "./connections/departures.ts";
-import { Board, type FailedReload } from "./connections/replica-status.ts";
+import { type FailedReload, ReplicaStatus } from "./connections/replica-status.ts";
 import { startSource } from "./connections/source.ts";
-import type { LinkContext } from "./connections/supervisor.ts";
+import type { SupervisorContext } from "./connections/supervisor.ts";
 import type { Core } from "./core/approvals/core.ts";
 import { runTimers } from "./core/approvals/timers.ts";
 import { logAudit } from "./core/audit/log.ts";
@@ -21,7 +21,7 @@ import { prune } from "./core/audit/prune.ts";
 import { RefusalLog } from "./core/audit/refusals.ts";
 import { auditConfig } from "./core/audit/settings.ts";
 import { ConfigError, type ConfigFile } from "./model/config-file.ts";
-import { configure, gatewayLinkName, sourcesOf } from "./platforms.ts";
+import { configure, gatewayConnectionName, sourcesOf } from "./platforms.ts";
 import { startServer } from "./server/app.ts";
 import type { ServerContext } from "./server/context.ts";
 import { localTokens } from "./server/local-tokens.ts";
@@ -53,12 +53,12 @@ export interface Service {
   close(): Promise<void>;
 }
 
-function wantedLinks({ core, board, metrics, log }: ServerContext): Wanted[] {
-  const contextOf = (name: string): LinkContext => ({
+function wantedConnections({ core, replicas, metrics, log }: ServerContext): WantedConnection[] {
+  const contextOf = (name: string): SupervisorContext => ({
     store: core.store,
-    log: forLink(log, name),
+    log: forConnection(log, name),
     secrets: () => core.config.secrets,
-    onChange: board.changed,
+    onChange: replicas.changed,
     onFailure: (link, code) => metrics.countFailure(link, code),
   });
   return [
@@ -68,15 +68,15 @@ function wantedLinks({ core, board, metrics, log }: ServerContext): Wanted[] {
       start: () => startAccount(core, account, contextOf(account.key)),
     })),
     ...sourcesOf(core.config).map((source) => ({
-      name: source.linkName,
+      name: source.connectionName,
       fingerprint: source.fingerprint,
-      start: () => startSource(core, source, contextOf(source.linkName)),
+      start: () => startSource(core, source, contextOf(source.connectionName)),
     })),
   ];
 }
 
 function runChores(
-  { core, board, log, stateDir }: ServerContext,
+  { core, replicas, log, stateDir }: ServerContext,
   isPartial: boolean,
   signal: AbortSignal,
 ): Promise<unknown> {
@@ -91,8 +91,8 @@ function runChores(
     repeat(() => runTimers(core, signal), RETRY_MS),
     repeat(policyAuditor(core.store, stateDir), POLICY_EVERY_MS),
     repeat(() => prune(core.store, core.config.store.retentionDays), PRUNE_EVERY_MS),
-    !isPartial && repeat(departureWatch(core, board, gatewayLinkName, signal), DEPARTURES_EVERY_MS),
-    core.store.isShared && board.share(signal),
+    !isPartial && repeat(departureWatch(core, replicas, gatewayConnectionName, signal), DEPARTURES_EVERY_MS),
+    core.store.isShared && replicas.share(signal),
   ]);
 }
 
@@ -124,12 +124,20 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const database = await openDatabase(storeLocation(first.store.url, stateDir), { serve: true, onError });
   const store = new Store(database, Date.now, onError);
 
-  const roster = new Roster();
-  const board = new Board(store, () => roster.all.map(({ link }) => link.record));
-  const core: Core = { store, config: first, refusals: new RefusalLog(), hasOperator: () => board.hasOperator };
+  const connections = new ConnectionSet();
+  const replicas = new ReplicaStatus(store, () => connections.all.map(({ link }) => link.record));
+  const core: Core = { store, config: first, refusals: new RefusalLog(), hasOperator: () => replicas.hasOperator };
   const log = withoutSecrets(rawLog, () => core.config.secrets);
   let tokens: readonly Token[] = [];
-  const context: ServerContext = { core, board, roster, metrics: new Metrics(), log, stateDir, tokens: () => tokens };
+  const context: ServerContext = {
+    core,
+    replicas,
+    connections,
+    metrics: new Metrics(),
+    log,
+    stateDir,
+    tokens: () => tokens,
+  };
   store.onAudit((entry) => {
     logAudit(log, entry);
     context.metrics.observe(entry);
@@ -138,7 +146,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const adopt = async (config: Config, content: unknown, cause: "start" | "reload"): Promise<void> => {
     tokens = config.server.tokens.length > 0 ? config.server.tokens : localTokens(stateDir);
     core.config = config;
-    board.noteReload(undefined);
+    replicas.noteReload(undefined);
     for (const warning of config.warnings) log.warn(describeFinding(warning));
     // A config that removes an approver must take effect even while the store is away.
     await auditConfig(store, content, cause).catch((error: Error) => log.error(error.message));
@@ -153,7 +161,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 
   const stopping = new AbortController();
   const chores = runChores(context, isPartial, stopping.signal);
-  await roster.become(wantedLinks(context));
+  await connections.become(wantedConnections(context));
 
   let reloads: Promise<unknown> = Promise.resolve();
   const reload = async (read: () => ConfigFile): Promise<void> => {
@@ -165,14 +173,14 @@ export async function startService(options: ServiceOptions): Promise<Service> {
         config.warnings.push({ key, message: "the change takes effect at the next start" });
     }
     await adopt(config, next.content, "reload");
-    await roster.become(wantedLinks(context));
+    await connections.become(wantedConnections(context));
   };
   const reloadAndNote = async (read: () => ConfigFile): Promise<void> => {
     const old = core.config;
     try {
       await reload(read);
     } catch (error) {
-      if (core.config === old) board.noteReload(failedReload(error as Error, old.secrets));
+      if (core.config === old) replicas.noteReload(failedReload(error as Error, old.secrets));
       throw error;
     }
   };
@@ -186,7 +194,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     },
     async close() {
       stopping.abort();
-      await Promise.all([server.close(), reloads.then(() => roster.become([])), atMost(RETRY_MS, chores)]);
+      await Promise.all([server.close(), reloads.then(() => connections.become([])), atMost(RETRY_MS, chores)]);
       await store.close();
     },
   };

@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { dirname } from "node:path";
 import type { ExecRequest, Run } from "../model/request.ts";
 import { DECISIONS, ONCE_OR_DENY } from "../model/terms.ts";
-import { type Memory, rememberable } from "../policy/remember.ts";
+import { type AlwaysEntries, rememberable } from "../policy/remember.ts";
 import { askPerson, type Waiting } from "./ask-person.ts";
 import { type Assessment, assess, briefly, denial } from "./assess.ts";
 import { driftFrom, gapsIn, makePlan, type RunPlan } from "./plan.ts";
@@ -26,7 +26,7 @@ export type Clearance = { cleared: true; report: (run: Run) => Promise<void> } |
 const refuse = (reason: string): Clearance => ({ cleared: false, reason });
 
 /** Why the plan may not run after all. Both the policy and the disk have had time to change. */
-async function secondThoughts({ job }: Assessment, plan: RunPlan, signal: AbortSignal): Promise<string | undefined> {
+async function recheck({ job }: Assessment, plan: RunPlan, signal: AbortSignal): Promise<string | undefined> {
   try {
     const now = assess(job);
     const drift = driftFrom(plan, await makePlan(now));
@@ -43,7 +43,7 @@ function passesFallback({ policy, segments, trusted }: Assessment): boolean {
   return fallback === "full" || (fallback === "allowlist" && trusted);
 }
 
-function remember(memory: Memory, agentId: string, shortId: string, onNotice: Asking["onNotice"]): void {
+function remember(memory: AlwaysEntries, agentId: string, shortId: string, onNotice: Asking["onNotice"]): void {
   try {
     addEntries(agentId, memory.entries);
     void reportPolicyChange(`Approval ${shortId} added to the allowlist of agent ${agentId}: ${memory.description}`);
@@ -59,7 +59,7 @@ export async function obtainClearance(assessment: Assessment, asking: Asking): P
   const plan = await makePlan(assessment);
   const { unbound } = gapsIn(assessment);
   const clear = async (report = async (_run: Run): Promise<void> => {}): Promise<Clearance> => {
-    const reason = await secondThoughts(assessment, plan, signal);
+    const reason = await recheck(assessment, plan, signal);
     if (reason === undefined) return { cleared: true, report };
     await report({ state: "refused", reason: reason.slice(0, MAX_WARNING) });
     return refuse(reason);

@@ -49,6 +49,6 @@ export function errorsWithoutRepeats(logger: Logger): (error: Error) => void {
   };
 }
 
-export function forLink(logger: Logger, link: string): Logger {
+export function forConnection(logger: Logger, link: string): Logger {
   return mapLogger(logger, (message, fields) => [`${link}: ${message}`, { ...fields, link }]);
 }

@@ -21,7 +21,7 @@ export interface Sender {
   human: boolean;
 }
 
-interface Deed {
+interface UserEvent {
   /** The same whenever the platform repeats the event, so that it counts once. */
   id: string;
   sender: Sender;
@@ -34,7 +34,7 @@ interface Deed {
 }
 
 /** A new message or slash command. Edits, quotes and forwards are not reported. */
-export interface TextEvent extends Deed {
+export interface TextEvent extends UserEvent {
   type: "text";
   /** Without a leading mention of this bot, and without its name after a command. */
   text: string;
@@ -43,7 +43,7 @@ export interface TextEvent extends Deed {
   messageId?: string;
 }
 
-export interface ButtonEvent extends Deed {
+export interface ButtonEvent extends UserEvent {
   type: "button";
   token: string;
   /** The card that holds the button. */
@@ -51,7 +51,7 @@ export interface ButtonEvent extends Deed {
   reason?: string;
 }
 
-export interface ReactionEvent extends Deed {
+export interface ReactionEvent extends UserEvent {
   type: "reaction";
   emoji: string;
   messageId: string;

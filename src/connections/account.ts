@@ -7,17 +7,17 @@ import { summaryOf } from "../core/cards/content.ts";
 import { Inbox } from "../core/chat/inbox.ts";
 import { pendingFor } from "../core/chat/pending.ts";
 import { Replier } from "../core/chat/replier.ts";
-import type { Outlet } from "../core/delivery/account-sender.ts";
+import type { AccountSender } from "../core/delivery/account-sender.ts";
 import { Pacer } from "../core/delivery/pacer.ts";
-import { Courier } from "../core/delivery/worker.ts";
+import { DeliveryWorker } from "../core/delivery/worker.ts";
 import { makeAllDue } from "../store/deliveries.ts";
-import { Link, type LinkContext } from "./supervisor.ts";
+import { Supervisor, type SupervisorContext } from "./supervisor.ts";
 
 const FINISH_REPLIES_MS = 500;
 
 /** An account or a source that has been started. */
-export interface Running {
-  link: Link;
+export interface RunningConnection {
+  link: Supervisor;
   connection?: Connection;
   stop(): Promise<void>;
 }
@@ -25,9 +25,13 @@ export interface Running {
 export const accountScope = (account: Account): string => `account ${account.key}`;
 
 /** Joins an adapter's connection to the inbox and the courier. */
-export async function startAccount(core: Core, opened: Account, context: LinkContext): Promise<Running> {
+export async function startAccount(
+  core: Core,
+  opened: Account,
+  context: SupervisorContext,
+): Promise<RunningConnection> {
   const { store } = core;
-  const link = new Link(opened.key, "account", context);
+  const link = new Supervisor(opened.key, "account", context);
   // A reload changes the approvers under a connection that stays up.
   const current = (): Account => core.config.accounts.find(({ key }) => key === opened.key) ?? opened;
 
@@ -43,7 +47,7 @@ export async function startAccount(core: Core, opened: Account, context: LinkCon
     },
   };
   const connection = await opened.adapter.open(opened.settings, host).catch(brokenConnection);
-  const outlet: Outlet = {
+  const accountSender: AccountSender = {
     get account() {
       return current();
     },
@@ -53,13 +57,13 @@ export async function startAccount(core: Core, opened: Account, context: LinkCon
     failed: (error) => link.failed(error),
   };
   const stopping = new AbortController();
-  const replier = new Replier(outlet, stopping.signal);
-  const inbox = new Inbox(core, outlet, replier);
+  const replier = new Replier(accountSender, stopping.signal);
+  const inbox = new Inbox(core, accountSender, replier);
 
   void link.run({
     listen: (session) => connection.listen(session),
-    work: (signal) => new Courier(core, outlet, signal).run(),
-    onReady: () => void store.write((tx) => makeAllDue(tx, opened.key)).catch(outlet.failed),
+    work: (signal) => new DeliveryWorker(core, accountSender, signal).run(),
+    onReady: () => void store.write((tx) => makeAllDue(tx, opened.key)).catch(accountSender.failed),
   });
   return {
     link,

@@ -1,26 +1,26 @@
-import type { Running } from "./account.ts";
+import type { RunningConnection } from "./account.ts";
 
-export interface Wanted {
+export interface WantedConnection {
   name: string;
   /** When this changes, the link is started anew. */
   fingerprint: string;
-  start(): Promise<Running>;
+  start(): Promise<RunningConnection>;
 }
 
 /** The accounts and sources that are running, kept in line with the config. */
-export class Roster {
-  readonly #running = new Map<string, Running & { fingerprint: string }>();
+export class ConnectionSet {
+  readonly #running = new Map<string, RunningConnection & { fingerprint: string }>();
 
-  get all(): Running[] {
+  get all(): RunningConnection[] {
     return [...this.#running.values()];
   }
 
-  get(name: string): Running | undefined {
+  get(name: string): RunningConnection | undefined {
     return this.#running.get(name);
   }
 
   /** Leaves alone those that have not changed. */
-  async become(wanted: readonly Wanted[]): Promise<void> {
+  async become(wanted: readonly WantedConnection[]): Promise<void> {
     const stale = [...this.#running].filter(
       ([name, { fingerprint }]) => wanted.find((each) => each.name === name)?.fingerprint !== fingerprint,
     );

@@ -1,7 +1,7 @@
 import type { Config } from "../config/config.ts";
 import type { Core } from "../core/approvals/core.ts";
 import { rerouteStranded } from "../core/delivery/reroute.ts";
-import type { Board } from "./replica-status.ts";
+import type { ReplicaStatus } from "./replica-status.ts";
 
 /**
  * Gives a chore that reroutes requests whose account or source has gone. It looks at the start, after a reload, and
@@ -9,17 +9,18 @@ import type { Board } from "./replica-status.ts";
  */
 export function departureWatch(
   core: Core,
-  board: Board,
-  sourceLinkName: (source: string) => string,
+  replicas: ReplicaStatus,
+  sourceConnectionName: (source: string) => string,
   signal: AbortSignal,
 ): () => Promise<void> {
   let last: { config: Config; elsewhere: Set<string> } | undefined;
   return async () => {
     const { config } = core;
-    const elsewhere = new Set(await board.linksElsewhere());
+    const elsewhere = new Set(await replicas.connectionsElsewhere());
     const configured = {
       hasAccount: (key: string) => elsewhere.has(key) || core.config.accounts.some((account) => account.key === key),
-      hasSource: (name: string) => elsewhere.has(sourceLinkName(name)) || Object.hasOwn(core.config.gateways, name),
+      hasSource: (name: string) =>
+        elsewhere.has(sourceConnectionName(name)) || Object.hasOwn(core.config.gateways, name),
     };
     if (last?.config !== config || !last.elsewhere.isSubsetOf(elsewhere))
       await rerouteStranded(core, configured, signal);

@@ -12,7 +12,7 @@ const RETRY_MS = 250;
  * This replica's time as the holder of a link. One that was frozen wakes up believing that it still has the lock,
  * and would write old encryption keys over its successor's. So each holder signs in, and its writes check the name.
  */
-export class Tenure {
+export class Lease {
   readonly #store: Store;
   readonly #name: string;
   #current: { signature: string; ousted: AbortController } | undefined;
@@ -22,7 +22,7 @@ export class Tenure {
     this.#name = name;
   }
 
-  /** Ends any earlier tenure, and waits as `Store.hold` does. Once it resolves, no earlier holder can write. */
+  /** Ends any earlier lease, and waits as `Store.hold` does. Once it resolves, no earlier holder can write. */
   async begin(signal: AbortSignal): Promise<AbortSignal> {
     this.#current = undefined;
     const [signature, ousted] = [randomUUID(), new AbortController()];
@@ -39,19 +39,19 @@ export class Tenure {
     return held;
   }
 
-  /** Outside a tenure its writes are not checked, since any replica may take a webhook. */
+  /** Outside a lease its writes are not checked, since any replica may take a webhook. */
   state(scope: string): State {
     return stateOf({ db: this.#store.db, write: (run) => this.#write(run) }, scope);
   }
 
   async #write<T>(run: (tx: Transaction) => Promise<T>): Promise<T> {
-    const tenure = this.#current;
+    const lease = this.#current;
     const written = await this.#store.write(async (tx) => {
-      const isOusted = tenure && tenure.signature !== (await getState(tx.db, SCOPE, this.#name));
+      const isOusted = lease && lease.signature !== (await getState(tx.db, SCOPE, this.#name));
       return isOusted ? undefined : { result: await run(tx) };
     });
     if (written) return written.result;
-    tenure?.ousted.abort();
+    lease?.ousted.abort();
     throw new Error("another replica has taken over");
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Bell } from "../base/timing.ts";
-import type { LinkRecord } from "../model/api.ts";
+import type { ConnectionStatus } from "../model/api.ts";
 import { deleteState, listState, putState } from "../store/state.ts";
 import type { Store } from "../store/store.ts";
 
@@ -18,34 +18,34 @@ export interface FailedReload {
 interface Report {
   at: number;
   operators: number;
-  links: LinkRecord[];
+  links: ConnectionStatus[];
   failedReload?: FailedReload;
 }
 
 /** What is connected, on this replica and on the others: links, and operators who could answer. */
-export class Board {
+export class ReplicaStatus {
   readonly #id = randomUUID();
   readonly #store: Store;
-  readonly #own: () => LinkRecord[];
+  readonly #own: () => ConnectionStatus[];
   readonly #changed = new Bell();
   readonly changed = this.#changed.ring;
   #operators = 0;
   #others: Report[] = [];
   #failedReload: FailedReload | undefined;
 
-  constructor(store: Store, own: () => LinkRecord[]) {
+  constructor(store: Store, own: () => ConnectionStatus[]) {
     this.#store = store;
     this.#own = own;
   }
 
   /** Each link as the replica that holds it sees it. */
-  get links(): LinkRecord[] {
+  get links(): ConnectionStatus[] {
     const held = this.#live.flatMap(({ links }) => links).filter(({ state }) => state !== "standby");
     return this.#own().map((own) => (own.state === "standby" && held.find(({ name }) => name === own.name)) || own);
   }
 
   /** The links that the other replicas have in their configs, read afresh. */
-  async linksElsewhere(): Promise<string[]> {
+  async connectionsElsewhere(): Promise<string[]> {
     if (this.#store.isShared) await this.#read();
     return this.#live.flatMap(({ links }) => links.map(({ name }) => name));
   }

@@ -2,21 +2,25 @@ import { Bell } from "../base/timing.ts";
 import type { Core } from "../core/approvals/core.ts";
 import { sourceHost, submitAnswers } from "../core/approvals/sourced.ts";
 import type { Source, SourceHost } from "../model/source.ts";
-import type { Running } from "./account.ts";
-import { Link, type LinkContext } from "./supervisor.ts";
+import type { RunningConnection } from "./account.ts";
+import { Supervisor, type SupervisorContext } from "./supervisor.ts";
 
 export interface SourcePlan {
   /** As records name it. */
   name: string;
   /** As admins see it. */
-  linkName: string;
+  connectionName: string;
   open(host: SourceHost): Promise<Source>;
 }
 
 export const sourceScope = ({ name }: SourcePlan): string => `source ${name}`;
 
-export async function startSource(core: Core, plan: SourcePlan, context: LinkContext): Promise<Running> {
-  const link = new Link(plan.linkName, "source", context);
+export async function startSource(
+  core: Core,
+  plan: SourcePlan,
+  context: SupervisorContext,
+): Promise<RunningConnection> {
+  const link = new Supervisor(plan.connectionName, "source", context);
   const source = await plan.open(
     sourceHost(core, plan.name, { log: context.log, state: link.state(sourceScope(plan)) }),
   );

@@ -2,10 +2,10 @@ import { type Logger, redact } from "../base/log.ts";
 import { atMost, backoff, pause } from "../base/timing.ts";
 import { clip } from "../base/visible.ts";
 import { ChannelError, type Session, type State } from "../channel/index.ts";
-import type { LinkRecord } from "../model/api.ts";
-import { troubleOf } from "../model/failure.ts";
+import type { ConnectionStatus } from "../model/api.ts";
+import { failureInfoOf } from "../model/failure.ts";
 import type { Store } from "../store/store.ts";
-import { Tenure } from "./lease.ts";
+import { Lease } from "./lease.ts";
 import { RetryWait } from "./retry.ts";
 
 /** A link that stayed up this long starts its back-off afresh. */
@@ -15,7 +15,7 @@ const LONGEST_PERMANENT_RETRY_MS = { account: 300_000, source: 30_000 };
 const FINISH_WORK_MS = 2500;
 const FINISH_LISTENING_MS = 1000;
 
-export interface LinkContext {
+export interface SupervisorContext {
   store: Store;
   log: Logger;
   secrets(): readonly string[];
@@ -24,7 +24,7 @@ export interface LinkContext {
 }
 
 /** What exactly one replica does for an account or a source. */
-export interface Duty {
+export interface ConnectionTasks {
   listen(session: Session): Promise<void>;
   /** Sends what the store holds for it. It starts once the first try to connect has ended, either way. */
   work(signal: AbortSignal): Promise<void>;
@@ -42,10 +42,10 @@ export function safeError(error: unknown, secrets: readonly string[]): ChannelEr
 }
 
 /** Keeps one account or source connected, for as long as this replica holds it. */
-export class Link {
-  readonly record: LinkRecord;
-  readonly #tenure: Tenure;
-  readonly #context: LinkContext;
+export class Supervisor {
+  readonly record: ConnectionStatus;
+  readonly #lease: Lease;
+  readonly #context: SupervisorContext;
   readonly #retry: RetryWait;
   readonly #stopWork = new AbortController();
   readonly #stopListening = new AbortController();
@@ -54,10 +54,10 @@ export class Link {
   #working: Promise<void> = Promise.resolve();
   #listening: Promise<void> = Promise.resolve();
 
-  constructor(name: string, type: LinkRecord["type"], context: LinkContext) {
+  constructor(name: string, type: ConnectionStatus["type"], context: SupervisorContext) {
     this.record = { name, type, state: "standby", since: new Date().toISOString(), lastError: null };
     this.#context = context;
-    this.#tenure = new Tenure(context.store, name);
+    this.#lease = new Lease(context.store, name);
     this.#retry = new RetryWait(context.store, name, (nextTry) => {
       this.record.nextTry = nextTry;
       context.onChange();
@@ -66,7 +66,7 @@ export class Link {
 
   /** The keys under this scope, guarded against a replica that has been replaced. */
   state(scope: string): State {
-    return this.#tenure.state(scope);
+    return this.#lease.state(scope);
   }
 
   /** Set while it has never connected, or is refused. Posting may well work while only listening is down. */
@@ -77,7 +77,7 @@ export class Link {
   /** Notes a failure for admins, and gives it back in a form that is safe to store. */
   failed(thrown: unknown): ChannelError {
     const error = safeError(thrown, this.#context.secrets());
-    const trouble = troubleOf(error);
+    const trouble = failureInfoOf(error);
     if (thrown !== this.#blocker) this.#context.onFailure(this.record.name, error.code);
     if (error.fault.kind === "rate-limited") return error;
 
@@ -91,16 +91,16 @@ export class Link {
     return error;
   }
 
-  async run(duty: Duty): Promise<void> {
+  async run(tasks: ConnectionTasks): Promise<void> {
     while (!this.#stopWork.signal.aborted) {
-      const held = await this.#tenure.begin(this.#release.signal);
+      const held = await this.#lease.begin(this.#release.signal);
       if (held.aborted || this.#stopWork.signal.aborted) continue;
       this.#enter("connecting");
       const tried = Promise.withResolvers<void>();
       const working = AbortSignal.any([held, this.#stopWork.signal]);
-      this.#listening = this.#keepListening(duty, AbortSignal.any([held, this.#stopListening.signal]), tried.resolve);
+      this.#listening = this.#keepListening(tasks, AbortSignal.any([held, this.#stopListening.signal]), tried.resolve);
       await Promise.race([tried.promise, this.#listening]);
-      this.#working = this.#keepWorking(duty, working);
+      this.#working = this.#keepWorking(tasks, working);
       await Promise.all([this.#listening, this.#working]);
       this.#enter("standby");
     }
@@ -115,21 +115,21 @@ export class Link {
     this.#release.abort();
   }
 
-  #enter(state: LinkRecord["state"]): void {
+  #enter(state: ConnectionStatus["state"]): void {
     if (state === this.record.state) return;
     Object.assign(this.record, { state, since: new Date().toISOString() });
     if (state === "connected") this.#context.log.info("connected");
     this.#context.onChange();
   }
 
-  async #keepWorking(duty: Duty, signal: AbortSignal): Promise<void> {
+  async #keepWorking(tasks: ConnectionTasks, signal: AbortSignal): Promise<void> {
     for (let failures = 1; !signal.aborted; failures += 1) {
-      await duty.work(signal).catch((error: unknown) => this.failed(error));
+      await tasks.work(signal).catch((error: unknown) => this.failed(error));
       await pause(backoff(failures, 250, 2000), signal);
     }
   }
 
-  async #keepListening(duty: Duty, signal: AbortSignal, onTried: () => void): Promise<void> {
+  async #keepListening(tasks: ConnectionTasks, signal: AbortSignal, onTried: () => void): Promise<void> {
     let readyAt: number | undefined;
     const down = (thrown: unknown): ChannelError => {
       const error = this.failed(thrown);
@@ -143,11 +143,11 @@ export class Link {
       this.#blocker = undefined;
       this.#enter("connected");
       onTried();
-      duty.onReady();
+      tasks.onReady();
     };
 
     for (let failures = 1; !signal.aborted; failures += 1) {
-      const thrown = await duty.listen({ signal, ready, interrupted: down }).then(
+      const thrown = await tasks.listen({ signal, ready, interrupted: down }).then(
         () => ChannelError.transient("the connection ended"),
         (error: unknown) => error,
       );

@@ -1,5 +1,5 @@
 import type { Actor } from "./actor.ts";
-import type { Trouble } from "./failure.ts";
+import type { FailureInfo } from "./failure.ts";
 import type { ApprovalRequest, Run } from "./request.ts";
 import type { Decision, DeliveryRole, DeliveryState, Kind, Status } from "./terms.ts";
 
@@ -20,7 +20,7 @@ export interface DeliveryRecord {
   /** The config keys that sent it there. */
   because: string;
   state: DeliveryState;
-  error: Trouble | null;
+  error: FailureInfo | null;
   /** Set on a failed delivery whose card or a part of it was posted, or may have been, so that someone could have seen it. */
   mayHaveArrived?: boolean;
 }
@@ -102,14 +102,14 @@ export interface NextTry {
   mustWait: "rate-limited" | "tried-too-often" | null;
 }
 
-export interface LinkRecord {
+export interface ConnectionStatus {
   /** Such as `telegram/default` or `openclaw/main`. */
   name: string;
   type: "account" | "source";
   state: "standby" | "connecting" | "connected" | "failing";
   since: string;
   /** Kept after it has recovered. A failed delivery counts too. */
-  lastError: (Trouble & { at: string }) | null;
+  lastError: (FailureInfo & { at: string }) | null;
   /** Set while it waits to connect again. */
   nextTry?: NextTry;
 }

@@ -5,14 +5,14 @@ import type { Target } from "./target.ts";
 import type { Decision, Kind, Status } from "./terms.ts";
 
 /** A decision, and who gave it. */
-export interface Verdict {
+export interface FinalAnswer {
   decision: Decision;
   actor: Actor;
   reason: string | null;
 }
 
 export type Outcome =
-  | ({ status: "allowed" | "denied" } & Verdict)
+  | ({ status: "allowed" | "denied" } & FinalAnswer)
   | { status: "expired" | "withdrawn" | "undeliverable"; reason: string | null };
 
 export interface Vote {
@@ -48,7 +48,7 @@ export interface Approval {
   revision: number;
   votes: Vote[];
   /** The verdict that is on its way to the source. */
-  submitting: Verdict | null;
+  submitting: FinalAnswer | null;
   outcome: (Outcome & { at: number }) | null;
   /** What the rule has yet to do. */
   remindAt: number | null;
@@ -61,7 +61,7 @@ export function statusOf(approval: Approval): Status {
   return approval.outcome?.status ?? "pending";
 }
 
-export function verdictOf({ outcome, submitting }: Approval): Verdict | null {
+export function finalAnswerOf({ outcome, submitting }: Approval): FinalAnswer | null {
   if (!outcome) return submitting;
   return "decision" in outcome ? outcome : null;
 }

@@ -1,5 +1,5 @@
 import type { Conversation } from "../channel/index.ts";
-import type { Trouble } from "./failure.ts";
+import type { FailureInfo } from "./failure.ts";
 import type { Target } from "./target.ts";
 import type { DeliveryRole, DeliveryState } from "./terms.ts";
 
@@ -18,7 +18,7 @@ export interface Delivery {
   /** When someone gave an answer that the card does not show yet. */
   answeredAt?: number;
   failures: number;
-  error: Trouble | null;
+  error: FailureInfo | null;
 
   conversation: Conversation | null;
   /** The messages that hold the parts of a long request. */

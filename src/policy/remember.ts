@@ -9,13 +9,13 @@ import type { JudgedSegment, Judgement } from "./verdict.ts";
 /** Past this, the line on the card that says what is remembered would no longer be read. */
 const MAX_DESCRIPTION = 1000;
 
-export interface Memory {
+export interface AlwaysEntries {
   entries: Entry[];
   /** For the card. */
   description: string;
 }
 
-function memoryOf({ words, name, role, executable, cwd, obstacle, code }: JudgedSegment): Memory | undefined {
+function memoryOf({ words, name, role, executable, cwd, obstacle, code }: JudgedSegment): AlwaysEntries | undefined {
   const startsOthers =
     [isShell, isWrapper, isLauncher, isMultiplexer].some((is) => is(name)) || code?.from === "hidden";
   const args = words.slice(1);
@@ -36,7 +36,7 @@ function memoryOf({ words, name, role, executable, cwd, obstacle, code }: Judged
 }
 
 /** What `allow-always` would add. Undefined unless that would let this very command run unasked from then on. */
-export function rememberable({ segments, obstacles, policy }: Judgement): Memory | undefined {
+export function rememberable({ segments, obstacles, policy }: Judgement): AlwaysEntries | undefined {
   const keepsAsking = policy.settings.ask.value === "always" || segments.some((segment) => segment.needsPerson);
   // A caller that goes by `*` would be adding to the allowlist of every agent.
   if (keepsAsking || obstacles.length > 0 || policy.agentId === EVERY_AGENT) return undefined;

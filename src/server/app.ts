@@ -8,7 +8,7 @@ import { consoleRoutes } from "./console/routes.ts";
 import type { ServerContext } from "./context.ts";
 import { eventRoutes } from "./events.ts";
 import { healthRoutes } from "./health.ts";
-import { WaitingRoom } from "./held-calls.ts";
+import { HeldCalls } from "./held-calls.ts";
 import { answerWithProblems } from "./problems.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
@@ -24,7 +24,7 @@ function noCompiler(): never {
   throw new Error("Routes take no JSON schema");
 }
 
-function createApp(context: ServerContext, waiting: WaitingRoom): FastifyInstance {
+function createApp(context: ServerContext, waiting: HeldCalls): FastifyInstance {
   const app = fastify({
     bodyLimit: context.core.config.server.limits.bodyBytes,
     requestTimeout: 30_000,
@@ -53,7 +53,7 @@ function createApp(context: ServerContext, waiting: WaitingRoom): FastifyInstanc
 
 export async function startServer(context: ServerContext): Promise<Server> {
   const { host, port } = context.core.config.server;
-  const waiting = new WaitingRoom(context.core);
+  const waiting = new HeldCalls(context.core);
   const app = createApp(context, waiting);
   await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
     const mend =

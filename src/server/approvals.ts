@@ -9,12 +9,12 @@ import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../cor
 import { waitForOutcome } from "../core/approvals/wait.ts";
 import { DECIDED, describeDeciders } from "../core/cards/wording.ts";
 import type { ApprovalPage, ApprovalRecord } from "../model/api.ts";
-import { type Approval, statusOf, verdictOf } from "../model/approval.ts";
+import { type Approval, finalAnswerOf, statusOf } from "../model/approval.ts";
 import { answerSchema, requestSchema, runSchema } from "../model/request-schema.ts";
 import { findApprovals } from "../store/approvals.ts";
 import { listApprovals } from "../store/listing.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
-import type { WaitingRoom } from "./held-calls.ts";
+import type { HeldCalls } from "./held-calls.ts";
 import { idempotencyKey, listQuery, redemption, requiredIdempotencyKey, waitQuery } from "./inputs.ts";
 import { parseInput, Refusal } from "./problems.ts";
 
@@ -59,7 +59,7 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
         `That decision is not on offer. Choose ${result.approval.offered.join(" or ")}`,
       );
     case "ended": {
-      const verdict = verdictOf(result.approval);
+      const verdict = finalAnswerOf(result.approval);
       const detail = verdict
         ? `It was already ${DECIDED[verdict.decision].toLowerCase()} by ${describeDeciders(verdict.decision, verdict.actor, result.approval.votes)}`
         : `It has already ended: ${statusOf(result.approval)}`;
@@ -85,7 +85,7 @@ function raiseRefusal({ config }: Core, code: Exclude<RaiseResult["type"], "rais
   }
 }
 
-export function approvalRoutes(app: FastifyInstance, core: Core, waiting: WaitingRoom): void {
+export function approvalRoutes(app: FastifyInstance, core: Core, waiting: HeldCalls): void {
   const { store } = core;
 
   app.post("/v1/approvals", async (request, reply): Promise<ApprovalRecord> => {
@@ -127,7 +127,7 @@ export function approvalRoutes(app: FastifyInstance, core: Core, waiting: Waitin
     const sent = result.approval.outcome ? null : result.approval.submitting;
     if (!sent) return loadRecord(store.db, result.approval);
     const approval = await waitForOutcome(store, result.approval, SOURCE_WAIT_MS, new AbortController().signal);
-    if (verdictOf(approval)?.decision !== sent.decision) throw await refusalOf(core, { type: "ended", approval });
+    if (finalAnswerOf(approval)?.decision !== sent.decision) throw await refusalOf(core, { type: "ended", approval });
     return loadRecord(store.db, approval);
   });
 

@@ -12,7 +12,7 @@ import type { Db } from "../store/tables.ts";
 import { type Caller, requireScope } from "./auth.ts";
 import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
-import type { WaitingRoom } from "./held-calls.ts";
+import type { HeldCalls } from "./held-calls.ts";
 import { eventsQuery, lastEventId } from "./inputs.ts";
 import { parseInput } from "./problems.ts";
 
@@ -102,8 +102,8 @@ async function stream(
   }
 }
 
-export function eventRoutes(app: FastifyInstance, context: ServerContext, waiting: WaitingRoom): void {
-  const { core, board, log } = context;
+export function eventRoutes(app: FastifyInstance, context: ServerContext, waiting: HeldCalls): void {
+  const { core, replicas, log } = context;
   app.get("/v1/events", { exposeHeadRoute: false }, async (request, reply) => {
     const { caller, query, headers } = request;
     const { updates } = parseInput(eventsQuery, query);
@@ -122,7 +122,7 @@ export function eventRoutes(app: FastifyInstance, context: ServerContext, waitin
       maySee,
       isAllowed: async () => (caller.via === "console" ? !!(await sessionOf(request, context)) : grant() === granted),
     };
-    const leave = hasScope(caller.scopes, "approvals") ? board.attend() : undefined;
+    const leave = hasScope(caller.scopes, "approvals") ? replicas.attend() : undefined;
     const out = reply.hijack().raw;
     out.writeHead(200, {
       "content-type": "text/event-stream",

@@ -4,12 +4,12 @@ import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 
 /** These need no token, so they name accounts and count things, and say nothing more. */
-export function healthRoutes(app: FastifyInstance, { core, board, metrics }: ServerContext): void {
+export function healthRoutes(app: FastifyInstance, { core, replicas, metrics }: ServerContext): void {
   app.get("/healthz", async () => ({ status: "alive" }));
 
   app.get("/readyz", async () => {
     await countPending(core.store.db);
-    const down = board.links
+    const down = replicas.links
       .filter(({ state }) => state !== "connected")
       .map(({ name, state }) => `${name} is ${state}`);
     if (down.length > 0) throw new Refusal(503, "not-ready", down.join("; "));
@@ -18,7 +18,7 @@ export function healthRoutes(app: FastifyInstance, { core, board, metrics }: Ser
 
   app.get("/metrics", async (_, reply) => {
     const pending = await countPending(core.store.db).catch(() => Number.NaN);
-    return reply.type(metrics.contentType).send(await metrics.render({ pending, links: board.links }));
+    return reply.type(metrics.contentType).send(await metrics.render({ pending, links: replicas.links }));
   });
 
   app.get("/openapi.json", async () => (await import("./openapi.ts")).openApi());

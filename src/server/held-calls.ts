@@ -3,7 +3,7 @@ import type { Core } from "../core/approvals/core.ts";
 import { Refusal } from "./problems.ts";
 
 /** The calls that are being held open: waits and event streams. */
-export class WaitingRoom {
+export class HeldCalls {
   readonly #core: Core;
   readonly #held = new Set<AbortController>();
   #isClosing = false;

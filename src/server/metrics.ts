@@ -1,10 +1,10 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { LinkRecord } from "../model/api.ts";
+import type { ConnectionStatus } from "../model/api.ts";
 import type { AuditEntry } from "../model/audit.ts";
 
 export interface Readings {
   pending: number;
-  links: LinkRecord[];
+  links: ConnectionStatus[];
 }
 
 /** Counters and histograms cover what this replica did. Gauges cover all replicas. */

@@ -6,7 +6,7 @@ import { Refusal } from "./problems.ts";
 type Params = { channel: string; accountId: string; path: string };
 
 /** These take no token of ours: each adapter checks its platform's own signature, over the very bytes sent. */
-export function webhookRoutes(app: FastifyInstance, { core, roster }: ServerContext): void {
+export function webhookRoutes(app: FastifyInstance, { core, connections }: ServerContext): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
 
@@ -15,7 +15,7 @@ export function webhookRoutes(app: FastifyInstance, { core, roster }: ServerCont
     async ({ params, headers, body }, reply) => {
       const key = accountKey(params);
       const account = core.config.accounts.find((each) => each.key === key);
-      const running = account?.adapter.webhookPath === params.path ? roster.get(key) : undefined;
+      const running = account?.adapter.webhookPath === params.path ? connections.get(key) : undefined;
       if (!running?.connection?.webhook) throw new Refusal(404, "no-route", "No account takes webhooks here");
 
       const response = await running.connection

@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { Tenure } from "../../src/connections/lease.ts";
+import { Lease } from "../../src/connections/lease.ts";
 import { FORMAT } from "../../src/store/migrations.ts";
 import { telegramApprover } from "../openclaw/approver.ts";
 import { runCli } from "../process.ts";
@@ -119,7 +119,7 @@ test("a database that cannot hold all text is refused", async () => {
 
 test("a holder that has been replaced cannot write over its successor's keys", async () => {
   const place = await newPlace();
-  const [old, next] = [new Tenure(await openStore(place), "bot"), new Tenure(await openStore(place), "bot")];
+  const [old, next] = [new Lease(await openStore(place), "bot"), new Lease(await openStore(place), "bot")];
   const { signal } = new AbortController();
   await old.begin(signal);
   await old.state("bot").set("keys", "first");

@@ -78,7 +78,9 @@ async function checkLinks(config: Config, unresolved: string[], options: DoctorO
     .filter(({ name }) => !unresolved.includes(`sources.openclaw.${name}.token`))
     .map(async (plan) => {
       const found = await probeSource(plan, context);
-      return found instanceof ChannelError ? fromError("failure", plan.linkName, found) : ok(plan.linkName, found);
+      return found instanceof ChannelError
+        ? fromError("failure", plan.connectionName, found)
+        : ok(plan.connectionName, found);
     });
   const found = await Promise.all([Promise.all(accounts), Promise.all(sources)]).finally(store.close);
   return { store: [store.finding], accounts: found[0].flat(), sources: found[1] };

@@ -6,7 +6,7 @@ import { configPath, parseConfigFile } from "../../config/file.ts";
 import { type Keys, keysAt, withValue } from "../../config/keys.ts";
 import { suggest } from "../../config/review.ts";
 import { DECIDED, describeActor } from "../../core/cards/wording.ts";
-import { verdictOf } from "../../model/approval.ts";
+import { finalAnswerOf } from "../../model/approval.ts";
 import { BUILT_IN, configure } from "../../platforms.ts";
 import { storeLocation } from "../../store/open.ts";
 import { lockSqlite } from "../../store/sqlite-lock.ts";
@@ -126,7 +126,7 @@ function firstPlan({ options, path }: Context, content: Keys, adapter: Adapter):
 
 async function isTestCardAnswered({ trial, dialogue }: Context, plan: Plan, ids: string[]): Promise<boolean> {
   const approval = await trial.sendTestCard(plan, ids);
-  const verdict = verdictOf(approval);
+  const verdict = finalAnswerOf(approval);
   if (verdict) dialogue.tell("success", `${DECIDED[verdict.decision]} by ${describeActor(verdict.actor)}. It works.`);
   else dialogue.tell("error", `The test card ended as ${approval.outcome?.status}.`);
   return verdict !== null;

@@ -95,7 +95,7 @@ export class Trial {
       adapters: [this.#overheard(plan.adapter)],
     });
 
-    const [running] = this.#service.context.roster.all;
+    const [running] = this.#service.context.connections.all;
     const until = performance.now() + timeoutMs;
     while (running?.link.record.state !== "connected") {
       if (running?.link.blocker?.fault.kind === "permanent" || performance.now() > until) {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import type { Trouble } from "../../model/failure.ts";
+import type { FailureInfo } from "../../model/failure.ts";
 import { Shown } from "./shown.tsx";
 
-export function TroubleText({ cause, mend }: Trouble): ReactNode {
+export function TroubleText({ cause, mend }: FailureInfo): ReactNode {
   return (
     <>
       <p>

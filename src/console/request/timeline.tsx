@@ -3,7 +3,7 @@ import { DECIDED, describeDeciders, describeRun, LABELS } from "../../core/cards
 import { decidersOf } from "../../model/actor.ts";
 import type { ApprovalRecord, AuditRecord } from "../../model/api.ts";
 import type { AuditType } from "../../model/audit.ts";
-import type { Trouble } from "../../model/failure.ts";
+import type { FailureInfo } from "../../model/failure.ts";
 import type { Run } from "../../model/request.ts";
 import type { Decision, Status } from "../../model/terms.ts";
 import type { Tone } from "../parts/badge.tsx";
@@ -13,7 +13,7 @@ import { TroubleText } from "../parts/trouble.tsx";
 import { STATUSES } from "./standing.ts";
 
 /** What the rows of one approval may hold. */
-interface Detail extends Partial<Trouble> {
+interface Detail extends Partial<FailureInfo> {
   decision: Decision;
   status: Status;
   role: string;

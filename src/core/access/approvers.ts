@@ -8,7 +8,7 @@ import type { Decision, Scope } from "../../model/terms.ts";
 import { originAccount, originTarget } from "../routing/route.ts";
 
 /** Someone in a chat. */
-export interface Member {
+export interface ChatUser {
   account: Account;
   sender: Sender;
   conversation: Conversation;
@@ -23,8 +23,8 @@ export function isListed(account: Account, userId: string): boolean {
   return Object.values(account.approvers).some(({ ids }) => ids.includes(userId));
 }
 
-function isInOriginChat(config: Config, approval: Approval, deliveries: readonly Delivery[], member: Member): boolean {
-  const { account, sender, conversation } = member;
+function isInOriginChat(config: Config, approval: Approval, deliveries: readonly Delivery[], user: ChatUser): boolean {
+  const { account, sender, conversation } = user;
   const origin = originTarget(config, approval.request);
   if (!origin || accountKey(origin) !== account.key) return false;
   if (origin.address.type === "user") return conversation.direct && origin.address.id === sender.id;
@@ -40,16 +40,16 @@ export function isApprover(
   config: Config,
   approval: Approval,
   deliveries: readonly Delivery[],
-  member: Member,
+  user: ChatUser,
 ): boolean {
-  const { account, sender } = member;
+  const { account, sender } = user;
   const isRouted =
     deliveries.some(({ target }) => accountKey(target) === account.key) ||
     originAccount(config, approval.request)?.key === account.key;
   if (!sender.human || !isRouted) return false;
   return (
     account.approvers[approval.kind].ids.includes(sender.id) ||
-    (account.approvers.origin.ids.includes(sender.id) && isInOriginChat(config, approval, deliveries, member))
+    (account.approvers.origin.ids.includes(sender.id) && isInOriginChat(config, approval, deliveries, user))
   );
 }
 

@@ -2,7 +2,7 @@ import type { Approval } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { contentOf, isBrief } from "../cards/content.ts";
 import { layOut } from "../cards/layout.ts";
-import type { Member } from "./approvers.ts";
+import type { ChatUser } from "./approvers.ts";
 
 export type Unread = "too-long" | "not-shown";
 
@@ -13,10 +13,10 @@ export type Unread = "too-long" | "not-shown";
 export function whyUnread(
   approval: Approval,
   deliveries: readonly Delivery[],
-  member: Member,
+  user: ChatUser,
   typed: boolean,
 ): Unread | undefined {
-  const { account, conversation: here } = member;
+  const { account, conversation: here } = user;
   if (!layOut(approval, account.adapter).readable) return "too-long";
   if (!typed || isBrief(contentOf(approval.request))) return undefined;
 
@@ -24,7 +24,7 @@ export function whyUnread(
     ({ target, conversation, messageId }) =>
       messageId !== null &&
       target.channel === account.channel &&
-      (conversation?.id === here.id || (target.address.type === "user" && target.address.id === member.sender.id)),
+      (conversation?.id === here.id || (target.address.type === "user" && target.address.id === user.sender.id)),
   );
   return isShown ? undefined : "not-shown";
 }

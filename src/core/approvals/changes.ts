@@ -1,6 +1,6 @@
 import { mask } from "../../base/mask.ts";
 import { type Actor, decidersOf, identityOf } from "../../model/actor.ts";
-import { type Approval, isOpen, type Outcome, type Verdict } from "../../model/approval.ts";
+import { type Approval, type FinalAnswer, isOpen, type Outcome } from "../../model/approval.ts";
 import type { AuditEntry } from "../../model/audit.ts";
 import { updateApproval } from "../../store/approvals.ts";
 import { deliveriesOf, updateDelivery } from "../../store/deliveries.ts";
@@ -17,7 +17,7 @@ export function whoAndWhere(actor: Actor): Pick<AuditEntry, "actor" | "place"> {
   return { actor: identityOf(actor), place };
 }
 
-export function outcomeOf(verdict: Verdict): Outcome {
+export function outcomeOf(verdict: FinalAnswer): Outcome {
   return { status: verdict.decision === "deny" ? "denied" : "allowed", ...verdict };
 }
 

@@ -2,13 +2,13 @@ import { mask } from "../../base/mask.ts";
 import { remark } from "../../base/remark.ts";
 import type { MessageRef } from "../../channel/index.ts";
 import type { Actor } from "../../model/actor.ts";
-import { type Approval, verdictOf } from "../../model/approval.ts";
+import { type Approval, finalAnswerOf } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import type { Decision, Scope } from "../../model/terms.ts";
 import { findApprovals } from "../../store/approvals.ts";
 import { deliveriesOf } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
-import { hasScope, isApprover, isListed, type Member, personOf, ruleAdmits } from "../access/approvers.ts";
+import { type ChatUser, hasScope, isApprover, isListed, personOf, ruleAdmits } from "../access/approvers.ts";
 import { cast, tally } from "../access/quorum.ts";
 import { type Unread, whyUnread } from "../access/reading.ts";
 import { expireIfDue, outcomeOf, revise, settle, whoAndWhere } from "./changes.ts";
@@ -22,7 +22,7 @@ export interface Operator {
   scopes: readonly Scope[];
 }
 
-export interface ChatAnswerer extends Member {
+export interface ChatAnswerer extends ChatUser {
   via: "button" | "reaction" | "command";
   /** The message whose button was pressed. */
   card?: MessageRef;
@@ -75,24 +75,24 @@ async function judge(core: Core, tx: Transaction, answer: Answer): Promise<Resul
   if ("type" in target) return target;
 
   const { decision, by } = answer;
-  const { member, deliveries } = target;
-  if (member?.card) await adoptCard(tx, target.approval, deliveries, member, member.card);
+  const { user, deliveries } = target;
+  if (user?.card) await adoptCard(tx, target.approval, deliveries, user, user.card);
   const approval = await expireIfDue(tx, target.approval);
 
   const person = personOf(core.config, actorOf(by));
   if (!ruleAdmits(approval.rule, person, decision)) return { type: "outside-rule", approval };
   if (approval.outcome || approval.submitting) {
-    return { type: verdictOf(approval)?.decision === decision ? "repeated" : "ended", approval };
+    return { type: finalAnswerOf(approval)?.decision === decision ? "repeated" : "ended", approval };
   }
   if (!approval.offered.includes(decision)) return { type: "not-offered", approval };
-  const unread = member && decision !== "deny" && whyUnread(approval, deliveries, member, member.via === "command");
+  const unread = user && decision !== "deny" && whyUnread(approval, deliveries, user, user.via === "command");
   return unread ? { type: unread, approval } : count(core, tx, approval, answer, person);
 }
 
 interface Located {
   approval: Approval;
   deliveries: Delivery[];
-  member?: ChatAnswerer;
+  user?: ChatAnswerer;
 }
 
 /** Finds the one approval that the id means, among those that this actor may answer. */
@@ -101,25 +101,23 @@ async function locate(core: Core, tx: Transaction, { id, by }: Answer): Promise<
   const found = (await findApprovals(tx.db, id)).filter(({ shortId }) => by.via !== "button" || shortId === id);
   const forbidden: Refused = { type: "forbidden", approval: meantBy(id, found)[0] };
 
-  let member: ChatAnswerer | undefined;
+  let user: ChatAnswerer | undefined;
   if ("account" in by) {
     // The lists in force now count, not those of when the event arrived.
     const account = config.accounts.find(({ key }) => key === by.account.key);
     if (!account || !by.sender.human || !isListed(account, by.sender.id)) return forbidden;
-    member = { ...by, account };
+    user = { ...by, account };
   } else if (!hasScope(by.scopes, "approvals")) return forbidden;
   if (found.length === 0) return { type: "unknown" };
 
   const all = await deliveriesOf(tx.db, ...found.map((approval) => approval.id));
   const deliveriesFor = (approval: Approval): Delivery[] => all.filter(({ approvalId }) => approvalId === approval.id);
-  const candidates = meantBy(id, found).filter(
-    (each) => !member || isApprover(config, each, deliveriesFor(each), member),
-  );
+  const candidates = meantBy(id, found).filter((each) => !user || isApprover(config, each, deliveriesFor(each), user));
   const [approval] = candidates;
   if (!approval) return forbidden;
   return candidates.length > 1
     ? { type: "ambiguous", candidates }
-    : { approval, deliveries: deliveriesFor(approval), member };
+    : { approval, deliveries: deliveriesFor(approval), user };
 }
 
 async function count(

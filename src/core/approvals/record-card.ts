@@ -5,22 +5,22 @@ import { accountKey, describeTarget, type Target } from "../../model/target.ts";
 import { getApproval } from "../../store/approvals.ts";
 import { deliveriesOf, findByMessage, getDelivery, insertDeliveries, updateDelivery } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
-import type { Member } from "../access/approvers.ts";
+import type { ChatUser } from "../access/approvers.ts";
 import { EDIT_WINDOW_MS } from "./changes.ts";
 import { newDelivery } from "./destinations.ts";
 
 const EXTRA = "an extra card, after a lost reply or a crash";
 
 /** A message that holds a card, and the revision of the record that it shows. */
-export interface Sighting {
+export interface SeenCard {
   ref: MessageRef;
   revision: number;
   /** Someone has just pressed one of its buttons. */
   isPressed?: boolean;
 }
 
-function posted(tx: Transaction, approval: Approval, delivery: Delivery, sighting: Sighting): Delivery {
-  const { ref, revision, isPressed } = sighting;
+function posted(tx: Transaction, approval: Approval, delivery: Delivery, seen: SeenCard): Delivery {
+  const { ref, revision, isPressed } = seen;
   const isCurrent = revision === approval.revision;
   const isAnswered = isPressed || approval.votes.length > 0;
   tx.audit({
@@ -47,10 +47,10 @@ function posted(tx: Transaction, approval: Approval, delivery: Delivery, sightin
 }
 
 /** An extra card gets a delivery of its own, so that it is closed too. */
-async function recordExtra(tx: Transaction, approval: Approval, target: Target, sighting: Sighting): Promise<void> {
+async function recordExtra(tx: Transaction, approval: Approval, target: Target, seen: SeenCard): Promise<void> {
   const { length } = await deliveriesOf(tx.db, approval.id);
   const extra = newDelivery(approval, length, "card", { ...target, because: EXTRA }, tx.now);
-  await insertDeliveries(tx, [posted(tx, approval, extra, sighting)]);
+  await insertDeliveries(tx, [posted(tx, approval, extra, seen)]);
 }
 
 /** Notes the message that holds a delivery's card, whether its own post, an echo or a tap told us first. */
@@ -58,12 +58,12 @@ export async function recordCard(
   tx: Transaction,
   approval: Approval,
   delivery: Delivery,
-  sighting: Sighting,
+  seen: SeenCard,
 ): Promise<void> {
-  const { ref } = sighting;
+  const { ref } = seen;
   if (await findByMessage(tx.db, accountKey(delivery.target), ref.conversation.id, ref.id)) return;
-  if (delivery.messageId !== null) await recordExtra(tx, approval, delivery.target, sighting);
-  else await updateDelivery(tx, posted(tx, approval, delivery, sighting));
+  if (delivery.messageId !== null) await recordExtra(tx, approval, delivery.target, seen);
+  else await updateDelivery(tx, posted(tx, approval, delivery, seen));
 }
 
 /** An approver pressed a button on this message, so it is a card, and it still has its controls. */
@@ -71,7 +71,7 @@ export async function adoptCard(
   tx: Transaction,
   approval: Approval,
   deliveries: readonly Delivery[],
-  { account, sender }: Member,
+  { account, sender }: ChatUser,
   ref: MessageRef,
 ): Promise<void> {
   const known = await findByMessage(tx.db, account.key, ref.conversation.id, ref.id);
@@ -93,10 +93,10 @@ export async function adoptCard(
         target.address.id === (target.address.type === "user" && here.direct ? sender.id : here.id));
   const delivery = deliveries.find(isHere);
   // Its revision is not known, so it is taken to be the first.
-  const sighting = { ref, revision: 0, isPressed: true };
-  if (delivery) return recordCard(tx, approval, delivery, sighting);
+  const seen = { ref, revision: 0, isPressed: true };
+  if (delivery) return recordCard(tx, approval, delivery, seen);
   const address = { type: "conversation", id: here.id, threadId: here.threadId } as const;
-  await recordExtra(tx, approval, { channel: account.channel, accountId: account.id, to: here.id, address }, sighting);
+  await recordExtra(tx, approval, { channel: account.channel, accountId: account.id, to: here.id, address }, seen);
 }
 
 /** The platform echoed a post of ours, under the key that we gave it. */

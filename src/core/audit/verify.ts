@@ -2,23 +2,23 @@ import { type AuditRow, hashOf } from "../../model/audit.ts";
 import { auditHead, auditPages, latestAudit } from "../../store/audit.ts";
 import type { Db } from "../../store/tables.ts";
 
-export interface Link {
+export interface ChainPosition {
   seq: number;
   hash: string;
 }
 
 export type Verification =
-  { intact: true; rows: number; head: Link } | { intact: false; seq: number; fault: "altered" | "missing" };
+  { intact: true; rows: number; head: ChainPosition } | { intact: false; seq: number; fault: "altered" | "missing" };
 
 /** Where the kept rows begin. Pruning records that in a row of the chain itself, so it cannot be moved unseen. */
-export async function anchorOf(db: Db): Promise<Link | Verification> {
+export async function anchorOf(db: Db): Promise<ChainPosition | Verification> {
   const pruned = await latestAudit(db, "pruned");
   if (!pruned) return { seq: 0, hash: "" };
   const [, seq, hash] = /^\{"seq":(\d+),"hash":"([\da-f]{64})"\}$/.exec(pruned.detail) ?? [];
   return hash ? { seq: Number(seq), hash } : { intact: false, seq: pruned.seq, fault: "altered" };
 }
 
-export function faultIn(previous: Link, row: AuditRow): Verification | undefined {
+export function faultIn(previous: ChainPosition, row: AuditRow): Verification | undefined {
   if (row.seq > previous.seq + 1) return { intact: false, seq: previous.seq + 1, fault: "missing" };
   return hashOf(previous.hash, row) === row.hash ? undefined : { intact: false, seq: row.seq, fault: "altered" };
 }

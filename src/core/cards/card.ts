@@ -2,7 +2,7 @@ import { formatDuration } from "../../base/duration.ts";
 import { remark } from "../../base/remark.ts";
 import { clip } from "../../base/visible.ts";
 import type { Adapter, Block, Message } from "../../channel/index.ts";
-import { type Approval, statusOf, type Verdict, verdictOf } from "../../model/approval.ts";
+import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
 import type { Decision } from "../../model/terms.ts";
 import { field, text } from "./blocks.ts";
 import { encodeToken } from "./token.ts";
@@ -55,12 +55,12 @@ function openCard(approval: Approval, layout: Layout, platform: Platform, length
 }
 
 /** A large quorum is cut so that the card fits. One name always has room. */
-function deciders({ decision, actor }: Verdict, { votes }: Approval, length: number): string {
+function deciders({ decision, actor }: FinalAnswer, { votes }: Approval, length: number): string {
   return clip(describeDeciders(decision, actor, votes), Math.max(length, describeActor(actor).length));
 }
 
 function closedCard(approval: Approval, layout: Layout, heading: string, length: number): Message {
-  const verdict = verdictOf(approval);
+  const verdict = finalAnswerOf(approval);
   const reason = (approval.outcome ?? verdict)?.reason;
   return {
     blocks: [

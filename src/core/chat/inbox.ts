@@ -12,39 +12,39 @@ import { accountKey } from "../../model/target.ts";
 import { DECISIONS } from "../../model/terms.ts";
 import { StoreError } from "../../store/database.ts";
 import { deliveriesOf, findByMessage } from "../../store/deliveries.ts";
-import { isListed, type Member } from "../access/approvers.ts";
+import { type ChatUser, isListed } from "../access/approvers.ts";
 import type { Core } from "../approvals/core.ts";
 import { decide, type Result } from "../approvals/decide.ts";
 import { adoptEcho } from "../approvals/record-card.ts";
 import { decodeToken } from "../cards/token.ts";
-import type { Outlet } from "../delivery/account-sender.ts";
+import type { AccountSender } from "../delivery/account-sender.ts";
 import { parseCommand } from "./command.ts";
 import { pendingFor } from "./pending.ts";
 import type { Replier } from "./replier.ts";
 import { pendingList, REFUSAL, replyTo, usage, whoami } from "./replies.ts";
 
-type Deed = Exclude<ChatEvent, PostedEvent>;
+type UserEvent = Exclude<ChatEvent, PostedEvent>;
 
 const withoutSelectors = (emoji: string): string => emoji.replace(/[\uFE0E\uFE0F]/g, "");
 
 /** Turns what people do in one account's chats into answers, and tells them what came of it. */
 export class Inbox {
   readonly #core: Core;
-  readonly #outlet: Outlet;
+  readonly #accountSender: AccountSender;
   readonly #replier: Replier;
   /** An answer counts once however often it comes. This only keeps a replayed event from being replied to again. */
   readonly #handled = new Map<string, Promise<void>>();
   readonly #strangers = new Throttle(5, 60_000);
 
-  constructor(core: Core, outlet: Outlet, replier: Replier) {
+  constructor(core: Core, accountSender: AccountSender, replier: Replier) {
     this.#core = core;
-    this.#outlet = outlet;
+    this.#accountSender = accountSender;
     this.#replier = replier;
   }
 
   async receive(event: ChatEvent): Promise<void> {
     if (event.type === "posted") {
-      return this.#core.store.write((tx) => adoptEcho(tx, this.#outlet.account.key, event.key, event.message));
+      return this.#core.store.write((tx) => adoptEcho(tx, this.#accountSender.account.key, event.key, event.message));
     }
     // Replying to a bot could start a loop.
     if (!event.sender.human) return;
@@ -55,26 +55,26 @@ export class Inbox {
       await handling;
     } catch (error) {
       this.#handled.delete(event.id);
-      this.#outlet.failed(error);
+      this.#accountSender.failed(error);
       // The adapter will bring it again. Any other fault would recur, and hold up every event behind this one.
       if (error instanceof StoreError) throw error;
     }
   }
 
-  #handle(event: Deed): Promise<void> {
-    const member = { account: this.#outlet.account, sender: event.sender, conversation: event.conversation };
+  #handle(event: UserEvent): Promise<void> {
+    const user = { account: this.#accountSender.account, sender: event.sender, conversation: event.conversation };
     switch (event.type) {
       case "text":
-        return this.#onText(event, member);
+        return this.#onText(event, user);
       case "button":
-        return this.#onButton(event, member);
+        return this.#onButton(event, user);
       case "reaction":
-        return this.#onReaction(event, member);
+        return this.#onReaction(event, user);
     }
   }
 
-  async #onText(event: TextEvent, member: Member): Promise<void> {
-    const { account, sender } = member;
+  async #onText(event: TextEvent, user: ChatUser): Promise<void> {
+    const { account, sender } = user;
     const command = parseCommand(event.text, event.mentioned);
     switch (command?.name) {
       case undefined:
@@ -82,23 +82,23 @@ export class Inbox {
       case "malformed":
         return this.#reply(event, usage(account.adapter));
       case "whoami":
-        return this.#reply(event, whoami(member));
+        return this.#reply(event, whoami(user));
       case "pending": {
         if (!isListed(account, sender.id)) return this.#reply(event, REFUSAL);
-        const list = pendingList(await pendingFor(this.#core, member), account.adapter, this.#core.store.now());
+        const list = pendingList(await pendingFor(this.#core, user), account.adapter, this.#core.store.now());
         return this.#reply(event, list, "privately");
       }
       case "approve": {
-        const result = await decide(this.#core, { ...command, by: { ...member, via: "command" } });
-        if (!(await this.#isAnotherBots(result, member))) await this.#reply(event, replyTo(result));
+        const result = await decide(this.#core, { ...command, by: { ...user, via: "command" } });
+        if (!(await this.#isAnotherBots(result, user))) await this.#reply(event, replyTo(result));
       }
     }
   }
 
-  async #onButton(event: ButtonEvent, member: Member): Promise<void> {
+  async #onButton(event: ButtonEvent, user: ChatUser): Promise<void> {
     const pressed = decodeToken(event.token);
     if (!pressed) return;
-    const by = { ...member, via: "button", card: event.message } as const;
+    const by = { ...user, via: "button", card: event.message } as const;
     const result = await decide(this.#core, {
       id: pressed.shortId,
       decision: pressed.decision,
@@ -108,11 +108,10 @@ export class Inbox {
     await this.#reply(event, replyTo(result));
   }
 
-  async #onReaction(event: ReactionEvent, member: Member): Promise<void> {
+  async #onReaction(event: ReactionEvent, user: ChatUser): Promise<void> {
     const decision = DECISIONS.find((each) => withoutSelectors(REACTIONS[each]) === withoutSelectors(event.emoji));
     const card =
-      decision &&
-      (await findByMessage(this.#core.store.db, member.account.key, event.conversation.id, event.messageId));
+      decision && (await findByMessage(this.#core.store.db, user.account.key, event.conversation.id, event.messageId));
     if (!decision || card?.role !== "card") return;
 
     // A reaction does not say which thread it is in.
@@ -120,13 +119,13 @@ export class Inbox {
     const result = await decide(this.#core, {
       id: card.approvalId,
       decision,
-      by: { ...member, conversation, via: "reaction" },
+      by: { ...user, conversation, via: "reaction" },
     });
     await this.#reply({ ...event, conversation }, replyTo(result));
   }
 
   /** Every bot in a group hears a typed command. An approver should hear back only from the one whose card it is. */
-  async #isAnotherBots(result: Result, { account, sender, conversation }: Member): Promise<boolean> {
+  async #isAnotherBots(result: Result, { account, sender, conversation }: ChatUser): Promise<boolean> {
     if (result.type !== "forbidden" || !result.approval || conversation.direct) return false;
     const deliveries = await deliveriesOf(this.#core.store.db, result.approval.id);
     const others = this.#core.config.accounts.filter(
@@ -138,10 +137,10 @@ export class Inbox {
     );
   }
 
-  async #reply(event: Deed, reply: Reply, manner?: "privately"): Promise<void> {
-    const isApprover = isListed(this.#outlet.account, event.sender.id);
+  async #reply(event: UserEvent, reply: Reply, manner?: "privately"): Promise<void> {
+    const isApprover = isListed(this.#accountSender.account, event.sender.id);
     if (!isApprover && !this.#strangers.take(event.sender.id, this.#core.store.now())) return;
-    if (event.reply) return event.reply(reply).catch((error: unknown) => void this.#outlet.failed(error));
+    if (event.reply) return event.reply(reply).catch((error: unknown) => void this.#accountSender.failed(error));
     // After a control, the card itself is the reply.
     if (reply.accepted && event.type !== "text") return;
 

@@ -1,14 +1,14 @@
 import { type Approval, isOpen } from "../../model/approval.ts";
 import { pendingPages, wakeTime } from "../../store/approvals.ts";
 import { deliveriesByApproval } from "../../store/deliveries.ts";
-import { isApprover, isListed, type Member, personOf, ruleAdmits } from "../access/approvers.ts";
+import { type ChatUser, isApprover, isListed, personOf, ruleAdmits } from "../access/approvers.ts";
 import type { Core } from "../approvals/core.ts";
 
 const LISTED = 25;
 
 /** The open requests that this person may answer, nearest deadline first. */
-export async function pendingFor({ store, config }: Core, member: Member): Promise<Approval[]> {
-  const { account, sender } = member;
+export async function pendingFor({ store, config }: Core, user: ChatUser): Promise<Approval[]> {
+  const { account, sender } = user;
   if (!isListed(account, sender.id)) return [];
 
   const person = personOf(config, { channel: account.channel, id: sender.id });
@@ -23,7 +23,7 @@ export async function pendingFor({ store, config }: Core, member: Member): Promi
         !nearest.some(({ id }) => id === approval.id),
     );
     const deliveries = await deliveriesByApproval(store.db, open);
-    const theirs = open.filter((approval) => isApprover(config, approval, deliveries.get(approval.id) ?? [], member));
+    const theirs = open.filter((approval) => isApprover(config, approval, deliveries.get(approval.id) ?? [], user));
     nearest = [...nearest, ...theirs].sort((a, b) => a.expiresAt - b.expiresAt).slice(0, LISTED);
   }
   return nearest;

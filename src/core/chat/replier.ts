@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { backoff, pause } from "../../base/timing.ts";
 import type { Address, Conversation, Reply } from "../../channel/index.ts";
-import { type Outlet, paced } from "../delivery/account-sender.ts";
+import { type AccountSender, paced } from "../delivery/account-sender.ts";
 
 const TRIES = 3;
 /** Beyond this, strangers get no reply until some have gone out. */
@@ -17,12 +17,12 @@ export interface Outgoing {
 
 /** Posts replies within the account's pacing, without making the event wait. They are not stored: the card is the record. */
 export class Replier {
-  readonly #outlet: Outlet;
+  readonly #accountSender: AccountSender;
   readonly #signal: AbortSignal;
   readonly #sending = new Set<Promise<void>>();
 
-  constructor(outlet: Outlet, signal: AbortSignal) {
-    this.#outlet = outlet;
+  constructor(accountSender: AccountSender, signal: AbortSignal) {
+    this.#accountSender = accountSender;
     this.#signal = signal;
   }
 
@@ -37,7 +37,7 @@ export class Replier {
   }
 
   async #post({ reply, to, replyTo, isUrgent }: Outgoing): Promise<void> {
-    const { connection } = this.#outlet;
+    const { connection } = this.#accountSender;
     const options = { key: `r-${randomBytes(10).toString("hex")}`, replyTo };
     const rank = isUrgent ? 0 : Number.POSITIVE_INFINITY;
     const signal = AbortSignal.any([this.#signal]);
@@ -45,10 +45,10 @@ export class Replier {
       try {
         const conversation = "type" in to ? await connection.resolve(to) : to;
         const post = (): Promise<unknown> => connection.post(conversation, reply, options);
-        await paced(this.#outlet, { conversation, method: "post", rank }, signal, async () => post);
+        await paced(this.#accountSender, { conversation, method: "post", rank }, signal, async () => post);
         return;
       } catch (error) {
-        if (this.#outlet.failed(error).fault.kind === "permanent") return;
+        if (this.#accountSender.failed(error).fault.kind === "permanent") return;
         await pause(backoff(tries), signal);
       }
     }

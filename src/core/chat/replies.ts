@@ -2,9 +2,9 @@ import { formatDuration } from "../../base/duration.ts";
 import { remark } from "../../base/remark.ts";
 import { clip } from "../../base/visible.ts";
 import type { Adapter, Block, Reply } from "../../channel/index.ts";
-import { type Approval, verdictOf } from "../../model/approval.ts";
+import { type Approval, finalAnswerOf } from "../../model/approval.ts";
 import { DECISIONS } from "../../model/terms.ts";
-import type { Member } from "../access/approvers.ts";
+import type { ChatUser } from "../access/approvers.ts";
 import { isAccepted, type Result } from "../approvals/decide.ts";
 import { field, text } from "../cards/blocks.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
@@ -22,7 +22,7 @@ export function usage({ commandPrefixes: [prefix] }: Adapter): Reply {
   });
 }
 
-export function whoami({ account, sender, conversation }: Member): Reply {
+export function whoami({ account, sender, conversation }: ChatUser): Reply {
   const { direct, id, threadId } = conversation;
   return reply(
     field("Your id", remark(sender.id, 256)),
@@ -34,7 +34,7 @@ export function whoami({ account, sender, conversation }: Member): Reply {
 
 function howItEnded(approval: Approval): Block[] {
   const { shortId, outcome } = approval;
-  const verdict = verdictOf(approval);
+  const verdict = finalAnswerOf(approval);
   if (verdict) {
     return [
       text(`${shortId} was already ${DECIDED[verdict.decision].toLowerCase()}.`),
@@ -55,7 +55,7 @@ function blocksFor(result: Result): readonly Block[] {
   switch (result.type) {
     case "decided": {
       const { shortId, outcome } = result.approval;
-      const decision = DECIDED[verdictOf(result.approval)?.decision ?? "deny"];
+      const decision = DECIDED[finalAnswerOf(result.approval)?.decision ?? "deny"];
       return [
         text(
           outcome ? `${decision}: ${shortId}.` : `Your answer to ${shortId} is stored, and on its way to the gateway.`,
@@ -65,7 +65,7 @@ function blocksFor(result: Result): readonly Block[] {
     case "counted":
       return [text(`Counted. ${progress(result.approval)}`)];
     case "repeated":
-      if (verdictOf(result.approval)) return howItEnded(result.approval);
+      if (finalAnswerOf(result.approval)) return howItEnded(result.approval);
       return [text(`You have already answered. ${progress(result.approval)}`)];
     case "ended":
       return howItEnded(result.approval);

@@ -3,7 +3,7 @@ import type { Account } from "../../config/config.ts";
 import type { PacedCall, Pacer } from "./pacer.ts";
 
 /** One account, as those who send through it see it. */
-export interface Outlet {
+export interface AccountSender {
   readonly account: Account;
   readonly connection: Connection;
   readonly pacer: Pacer;
@@ -15,13 +15,13 @@ export interface Outlet {
 
 /** Makes one call in its turn. It obeys a `Retry-After` on behalf of everyone, and rethrows. */
 export async function paced<T>(
-  outlet: Outlet,
+  accountSender: AccountSender,
   wanted: PacedCall,
   signal: AbortSignal,
   /** Runs when the turn has come, and gives the call, or nothing if it is no longer needed. */
   prepare: () => Promise<(() => Promise<T>) | undefined>,
 ): Promise<T | undefined> {
-  const release = await outlet.pacer.acquire(wanted, signal);
+  const release = await accountSender.pacer.acquire(wanted, signal);
   if (!release) return undefined;
   let call: (() => Promise<T>) | undefined;
   try {
@@ -29,7 +29,7 @@ export async function paced<T>(
     return await call?.();
   } catch (error) {
     const { fault } = error as Partial<ChannelError>;
-    if (fault?.kind === "rate-limited") outlet.pacer.hold(wanted, fault);
+    if (fault?.kind === "rate-limited") accountSender.pacer.hold(wanted, fault);
     throw error;
   } finally {
     release(call !== undefined);

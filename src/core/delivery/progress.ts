@@ -3,7 +3,7 @@ import type { ChannelError, Conversation, MessageRef } from "../../channel/index
 import type { Approval } from "../../model/approval.ts";
 import type { AuditType } from "../../model/audit.ts";
 import type { Delivery } from "../../model/delivery.ts";
-import { type Trouble, troubleOf } from "../../model/failure.ts";
+import { type FailureInfo, failureInfoOf } from "../../model/failure.ts";
 import { describeTarget } from "../../model/target.ts";
 import { getApproval } from "../../store/approvals.ts";
 import { deliveriesOf, getDelivery, updateDelivery } from "../../store/deliveries.ts";
@@ -103,10 +103,10 @@ async function recordFailure(
   delivery: Delivery,
   { error, isFinal, mayHaveArrived }: Progress & { type: "failed" },
 ): Promise<void> {
-  const failing: Delivery & { error: Trouble } = {
+  const failing: Delivery & { error: FailureInfo } = {
     ...delivery,
     failures: delivery.failures + 1,
-    error: troubleOf(error),
+    error: failureInfoOf(error),
     ...(mayHaveArrived && { mayHaveArrived }),
   };
   if (delivery.dueAt === null) return delivery.messageId === null ? updateDelivery(tx, failing) : undefined;
@@ -123,7 +123,7 @@ async function recordFailure(
 export async function giveUp(
   tx: Transaction,
   approval: Approval,
-  delivery: Delivery & { error: Trouble },
+  delivery: Delivery & { error: FailureInfo },
 ): Promise<void> {
   audit(tx, "delivery-failed", approval, delivery, delivery.error);
   await updateDelivery(tx, { ...delivery, state: "failed", dueAt: null });

@@ -6,7 +6,7 @@ import { deliveriesOf, getDelivery } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
-import { type Outlet, paced } from "./account-sender.ts";
+import { type AccountSender, paced } from "./account-sender.ts";
 import { claim, type Progress } from "./progress.ts";
 
 type Call = () => Promise<Progress>;
@@ -14,40 +14,49 @@ type Call = () => Promise<Progress>;
 /** Takes a delivery one platform call closer to its record. Undefined if there was nothing to do. */
 export async function step(
   core: Core,
-  outlet: Outlet,
+  accountSender: AccountSender,
   picked: Delivery,
   signal: AbortSignal,
 ): Promise<Progress | undefined> {
   const { store } = core;
   if (picked.state === "queued" && picked.deadline <= store.now()) return { type: "skipped" };
-  const blocker = outlet.blocker();
+  const blocker = accountSender.blocker();
   if (blocker) throw blocker;
-  const conversation = picked.conversation ?? (await place(core, outlet, picked));
+  const conversation = picked.conversation ?? (await place(core, accountSender, picked));
   if (!conversation) return undefined;
 
-  const needsRecord = picked.messageId !== null && outlet.account.cleanupAfterResolve;
-  const method = methodFor(outlet, picked, needsRecord ? await getApproval(store.db, picked.approvalId) : undefined);
-  return paced(outlet, { conversation, method, rank: rankOf(picked) }, signal, async () => {
+  const needsRecord = picked.messageId !== null && accountSender.account.cleanupAfterResolve;
+  const method = methodFor(
+    accountSender,
+    picked,
+    needsRecord ? await getApproval(store.db, picked.approvalId) : undefined,
+  );
+  return paced(accountSender, { conversation, method, rank: rankOf(picked) }, signal, async () => {
     // The wait for a turn can be long, and a request that has ended meanwhile is never posted.
     const delivery = await getDelivery(store.db, picked.id);
     if (!delivery || delivery.dueAt === null) return undefined;
     const approval = await getApproval(store.db, delivery.approvalId);
-    if (methodFor(outlet, delivery, approval) !== method) return undefined;
+    if (methodFor(accountSender, delivery, approval) !== method) return undefined;
     if (approval && delivery.messageId !== null)
-      return edit(outlet, approval, delivery, conversation, delivery.messageId);
-    if (approval && isOpen(approval, store.now())) return post(outlet, approval, delivery, conversation, store.now());
+      return edit(accountSender, approval, delivery, conversation, delivery.messageId);
+    if (approval && isOpen(approval, store.now()))
+      return post(accountSender, approval, delivery, conversation, store.now());
     return async () => ({ type: "skipped" });
   });
 }
 
-function methodFor({ account }: Outlet, { messageId }: Delivery, approval: Approval | undefined): Method {
+function methodFor({ account }: AccountSender, { messageId }: Delivery, approval: Approval | undefined): Method {
   if (messageId === null) return "post";
   return approval?.outcome && account.cleanupAfterResolve ? "remove" : "update";
 }
 
 /** Finds the conversation. Undefined if another delivery has already taken it. */
-async function place({ store }: Core, outlet: Outlet, delivery: Delivery): Promise<Conversation | undefined> {
-  const conversation = await outlet.connection.resolve(delivery.target.address);
+async function place(
+  { store }: Core,
+  accountSender: AccountSender,
+  delivery: Delivery,
+): Promise<Conversation | undefined> {
+  const conversation = await accountSender.connection.resolve(delivery.target.address);
   const deliveries = await deliveriesOf(store.db, delivery.approvalId);
   const hasRival = deliveries.some(
     ({ id, target }) => id !== delivery.id && target.channel === delivery.target.channel,
@@ -55,7 +64,11 @@ async function place({ store }: Core, outlet: Outlet, delivery: Delivery): Promi
   return !hasRival || (await store.write((tx) => claim(tx, delivery, conversation))) ? conversation : undefined;
 }
 
-function render({ account }: Outlet, approval: Approval, { role }: Delivery): { parts: Message[]; card: Message } {
+function render(
+  { account }: AccountSender,
+  approval: Approval,
+  { role }: Delivery,
+): { parts: Message[]; card: Message } {
   const layout = layOut(approval, account.adapter);
   return {
     parts: layout.parts,
@@ -63,8 +76,14 @@ function render({ account }: Outlet, approval: Approval, { role }: Delivery): { 
   };
 }
 
-function post(outlet: Outlet, approval: Approval, delivery: Delivery, conversation: Conversation, now: number): Call {
-  const { connection } = outlet;
+function post(
+  accountSender: AccountSender,
+  approval: Approval,
+  delivery: Delivery,
+  conversation: Conversation,
+  now: number,
+): Call {
+  const { connection } = accountSender;
   const { id: key, partIds, replyTo } = delivery;
   if (replyTo !== null) {
     return async () => {
@@ -73,7 +92,7 @@ function post(outlet: Outlet, approval: Approval, delivery: Delivery, conversati
     };
   }
 
-  const { parts, card } = render(outlet, approval, delivery);
+  const { parts, card } = render(accountSender, approval, delivery);
   const part = parts[partIds.length];
   return async () => {
     const ref = await connection.post(conversation, part ?? card, { key: part ? `${key}-p${partIds.length}` : key });
@@ -87,21 +106,21 @@ function post(outlet: Outlet, approval: Approval, delivery: Delivery, conversati
 }
 
 function edit(
-  outlet: Outlet,
+  accountSender: AccountSender,
   approval: Approval,
   delivery: Delivery,
   conversation: Conversation,
   messageId: string,
 ): Call {
-  const { connection } = outlet;
-  if (methodFor(outlet, delivery, approval) === "remove") {
+  const { connection } = accountSender;
+  if (methodFor(accountSender, delivery, approval) === "remove") {
     const id = delivery.partIds.at(-1) ?? messageId;
     return async () => {
       await connection.remove({ conversation, id });
       return { type: "removed", id };
     };
   }
-  const { card } = render(outlet, approval, delivery);
+  const { card } = render(accountSender, approval, delivery);
   return async () => {
     await connection.update({ conversation, id: messageId }, card);
     return { type: "edited", revision: approval.revision };

@@ -3,7 +3,7 @@ import { type Delivery, rankOf } from "../../model/delivery.ts";
 import { StoreError } from "../../store/database.ts";
 import { lanesWithWork, nextInLane, workTopic } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
-import type { Outlet } from "./account-sender.ts";
+import type { AccountSender } from "./account-sender.ts";
 import { type Progress, recordProgress } from "./progress.ts";
 import { step } from "./step.ts";
 
@@ -20,22 +20,22 @@ interface Lane {
  * Brings one account's messages in line with the records. Each lane has a loop of its own, so a slow chat delays no
  * other. A loop holds one delivery at a time: the backlog stays in the store.
  */
-export class Courier {
+export class DeliveryWorker {
   readonly #core: Core;
-  readonly #outlet: Outlet;
+  readonly #accountSender: AccountSender;
   readonly #signal: AbortSignal;
   readonly #lanes = new Map<string, { lane: Lane; done: Promise<void> }>();
 
-  constructor(core: Core, outlet: Outlet, signal: AbortSignal) {
+  constructor(core: Core, accountSender: AccountSender, signal: AbortSignal) {
     this.#core = core;
-    this.#outlet = outlet;
+    this.#accountSender = accountSender;
     this.#signal = signal;
   }
 
   /** Works until the signal aborts, and then finishes the calls in flight. */
   async run(): Promise<void> {
     const { store } = this.#core;
-    const account = this.#outlet.account.key;
+    const account = this.#accountSender.account.key;
     const rescan = new Bell();
     const unwatch = store.watch(workTopic(account), (lane) => (lane === undefined ? rescan.ring() : this.#wake(lane)));
     while (!this.#signal.aborted) {
@@ -62,7 +62,7 @@ export class Courier {
 
   #nextIn({ name }: Lane): Promise<Delivery | number | undefined> {
     const { store } = this.#core;
-    return nextInLane(store.db, this.#outlet.account.key, name, store.now());
+    return nextInLane(store.db, this.#accountSender.account.key, name, store.now());
   }
 
   /** A turn can be a minute away. If more urgent work arrives meanwhile, that gets the turn. */
@@ -88,7 +88,7 @@ export class Courier {
           if (failures > 1) await pause(backoff(failures - 1, 50, 1000), signal);
         }
       } catch (error) {
-        this.#outlet.failed(error);
+        this.#accountSender.failed(error);
         await pause(STORE_RETRY_MS, signal);
       }
     }
@@ -101,11 +101,11 @@ export class Courier {
     const waiting = new AbortController();
     lane.current = { rank: rankOf(delivery), waiting };
     try {
-      progress = await step(this.#core, this.#outlet, delivery, waiting.signal);
+      progress = await step(this.#core, this.#accountSender, delivery, waiting.signal);
     } catch (thrown) {
       if (thrown instanceof StoreError) throw thrown;
-      const isBlocked = thrown === this.#outlet.blocker();
-      const error = this.#outlet.failed(thrown);
+      const isBlocked = thrown === this.#accountSender.blocker();
+      const error = this.#accountSender.failed(thrown);
       const isQueued = delivery.state === "queued";
       const isLate = this.#core.store.now() > delivery.deadline;
       if (error.fault.kind === "rate-limited" && !isLate) {

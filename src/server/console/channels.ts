@@ -27,8 +27,8 @@ function usualTargets({ approvals }: Config, account: Account): Target[] {
   return [...new Map(targets.map((target) => [addressKey(target), target])).values()];
 }
 
-export function channelsView({ core: { config }, board }: ServerContext): ChannelsView {
-  const links = board.links.map((link) => {
+export function channelsView({ core: { config }, replicas }: ServerContext): ChannelsView {
+  const links = replicas.links.map((link) => {
     const account = config.accounts.find(({ key }) => key === link.name);
     if (!account) return { ...link, title: "Gateway" };
     const { adapter, approvers } = account;
@@ -42,13 +42,13 @@ export function channelsView({ core: { config }, board }: ServerContext): Channe
       },
     };
   });
-  return { failedReloads: board.failedReloads, links, warnings: config.warnings.map(describeFinding) };
+  return { failedReloads: replicas.failedReloads, links, warnings: config.warnings.map(describeFinding) };
 }
 
 /** The call names the wait that the page showed. If that has ended, the try that was asked for has been made. */
-export async function tryNow({ core, board, log }: ServerContext, caller: Caller, body: unknown): Promise<void> {
+export async function tryNow({ core, replicas, log }: ServerContext, caller: Caller, body: unknown): Promise<void> {
   const { link: name, at } = parseInput(tryNowInput, body);
-  const link = board.links.find((each) => each.name === name);
+  const link = replicas.links.find((each) => each.name === name);
   if (!link) throw new Refusal(404, "unknown", "No account or gateway has that name");
   const { nextTry } = link;
   if (nextTry?.mustWait) throw new Refusal(429, "rate-limited", `The next try must wait until ${nextTry.at}`);

@@ -2,7 +2,7 @@ import type { ExecDefaults } from "../../agents/exec-defaults.ts";
 import type { Rule } from "../../config/config.ts";
 import type { FailedReload } from "../../connections/replica-status.ts";
 import type { Explanation } from "../../core/access/explain.ts";
-import type { LinkRecord } from "../../model/api.ts";
+import type { ConnectionStatus } from "../../model/api.ts";
 import type { Kind } from "../../model/terms.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
@@ -31,7 +31,7 @@ export interface AccountView {
   usualPlaces: string[];
 }
 
-export interface LinkView extends LinkRecord {
+export interface ConnectionView extends ConnectionStatus {
   /** The platform's name. */
   title: string;
   account?: AccountView;
@@ -44,7 +44,7 @@ export interface FailedReloadView extends FailedReload {
 
 export interface ChannelsView {
   failedReloads: FailedReloadView[];
-  links: LinkView[];
+  links: ConnectionView[];
   warnings: string[];
 }
 

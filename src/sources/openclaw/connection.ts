@@ -29,7 +29,7 @@ const getReply = z.object({ approval: z.union([pendingApproval, endedApproval]) 
 const resolveReply = z.object({ approval: endedApproval });
 
 /** One connection to a gateway. It never reconnects, and its methods fail with `ChannelError`s. */
-export class Link {
+export class GatewayConnection {
   readonly deviceId: string;
   /** What the gateway reports as `resolvedBy`. The device's id in it tells two Countersigns apart. */
   readonly name: string;

@@ -1,7 +1,7 @@
 import { ChannelError } from "../../channel/index.ts";
 import type { SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
 import { type Decision, KINDS, type Kind } from "../../model/terms.ts";
-import { type GatewayConfig, Link } from "./connection.ts";
+import { type GatewayConfig, GatewayConnection } from "./connection.ts";
 import type { Device } from "./device.ts";
 import { badFields } from "./errors.ts";
 import { deciderOf, type EndedApproval, outcomeOf, resolvedEvent } from "./outcomes.ts";
@@ -22,7 +22,7 @@ interface Offer {
  * gateway that is shutting down takes answers only on the links that it already has.
  */
 export class Mirror {
-  readonly link: Link;
+  readonly link: GatewayConnection;
   readonly #host: SourceHost;
   readonly #signal: AbortSignal;
   /** What each pending approval takes. A gateway that is shutting down can no longer be asked. */
@@ -37,7 +37,7 @@ export class Mirror {
   constructor(config: GatewayConfig, device: Device, host: SourceHost, signal: AbortSignal) {
     this.#host = host;
     this.#signal = signal;
-    this.link = new Link(config, device, {
+    this.link = new GatewayConnection(config, device, {
       event: (name, payload) => this.#take(name, payload),
       gap: () => this.#catchUpIn(0),
     });

@@ -1,7 +1,7 @@
 import { addAbortListener } from "node:events";
 import { ChannelError, type Session } from "../../channel/index.ts";
 import type { Source, SourceHost } from "../../model/source.ts";
-import { type GatewayConfig, Link } from "./connection.ts";
+import { type GatewayConfig, GatewayConnection } from "./connection.ts";
 import { type Device, loadDevice } from "./device.ts";
 import { ADMIN_SCOPE } from "./errors.ts";
 import { Mirror } from "./mirror.ts";
@@ -61,7 +61,7 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
     },
 
     async identify() {
-      const link = new Link(config, await device());
+      const link = new GatewayConnection(config, await device());
       try {
         return `OpenClaw ${await link.open()}, with ${ADMIN_SCOPE} as "${link.name}"`;
       } finally {

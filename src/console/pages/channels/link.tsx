@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { LinkRecord } from "../../../model/api.ts";
-import type { AccountView, LinkView } from "../../../server/console/protocol.ts";
+import type { ConnectionStatus } from "../../../model/api.ts";
+import type { AccountView, ConnectionView } from "../../../server/console/protocol.ts";
 import { useSession } from "../../data/session.ts";
 import { Badge, type Tone } from "../../parts/badge.tsx";
 import { Callout } from "../../parts/callout.tsx";
@@ -12,7 +12,7 @@ import { TroubleText } from "../../parts/trouble.tsx";
 import { NextTryRow } from "./next-try.tsx";
 import { TestCard } from "./test-card.tsx";
 
-const STATES: Readonly<Record<LinkRecord["state"], [label: string, tone: Tone]>> = {
+const STATES: Readonly<Record<ConnectionStatus["state"], [label: string, tone: Tone]>> = {
   connected: ["Connected", "good"],
   connecting: ["Connecting", "warn"],
   failing: ["Failing", "bad"],
@@ -27,7 +27,7 @@ function approversIn({ key, ids }: AccountView["approvers"]["exec"]): ReactNode 
   );
 }
 
-export function LinkPanel({ link, refresh }: { link: LinkView; refresh(): void }): ReactNode {
+export function LinkPanel({ link, refresh }: { link: ConnectionView; refresh(): void }): ReactNode {
   const { name, title, state, since, lastError, nextTry, account } = link;
   const { isAdmin } = useSession();
   const [label, tone] = STATES[state];
