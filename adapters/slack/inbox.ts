@@ -1,4 +1,4 @@
-import type { ButtonEvent, Host, Message, TextEvent } from "../../src/channel/index.ts";
+import { type ButtonEvent, type Host, type Message, type TextEvent, waitAtMost } from "../../src/channel/index.ts";
 import { conversationOf } from "./address.ts";
 import type { Identity, SlackApi } from "./api.ts";
 import { ASK_REASON } from "./blocks.ts";
@@ -36,24 +36,19 @@ export class Inbox {
    * neither stored nor could the person be told: left unacknowledged, Slack sends it again or shows its own error.
    */
   async take(body: unknown): Promise<boolean> {
-    const { promise, resolve } = Promise.withResolvers<boolean>();
-    let deadline: NodeJS.Timeout | undefined;
-    const work = async (): Promise<void> => {
-      const { data } = payload.safeParse(body);
-      if (!data) return;
-      // A message cannot be read until the bot knows its own id, and must not be acknowledged unread.
-      if (data.type === "event_callback") await this.#api.identity();
-      deadline = setTimeout(resolve, ACK_WITHIN_MS, true);
-      await this.#handle(data);
-    };
-    work().then(
-      () => resolve(true),
-      (error: Error) => {
-        this.#host.log.warn(`an event from Slack was not taken: ${error.message}`);
-        resolve(false);
-      },
-    );
-    return promise.finally(() => clearTimeout(deadline));
+    const { data } = payload.safeParse(body);
+    if (!data) return true;
+    const succeeds = (work: Promise<unknown>): Promise<boolean> =>
+      work.then(
+        () => true,
+        (error: Error) => {
+          this.#host.log.warn(`an event from Slack was not taken: ${error.message}`);
+          return false;
+        },
+      );
+    // A message cannot be read until the bot knows its own id, and must not be acknowledged unread.
+    if (data.type === "event_callback" && !(await succeeds(this.#api.identity()))) return false;
+    return waitAtMost(ACK_WITHIN_MS, succeeds(this.#handle(data)), true);
   }
 
   async #handle(data: Payload): Promise<void> {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Api } from "grammy";
 import type { CallbackQuery, Update } from "grammy/types";
-import type { Host, Session } from "../../src/channel/index.ts";
+import { type Host, type Session, waitAtMost } from "../../src/channel/index.ts";
 import { rethrow } from "./errors.ts";
 import { buttonEvent, textEvent } from "./events.ts";
 import { toast } from "./render.ts";
@@ -88,16 +88,12 @@ export class Poller {
     };
 
     const event = buttonEvent(tap);
-    const slow = setTimeout(acknowledge, ACKNOWLEDGE_WITHIN_MS, "Still working. The card will show the outcome.");
-    slow.unref();
-    try {
-      if (event) {
-        await this.#host.receive({ ...event, reply: async (reply) => acknowledge(toast(reply), !reply.accepted) });
-      }
-      acknowledge();
-    } finally {
-      clearTimeout(slow);
-    }
+    if (!event) return acknowledge();
+    const stored = this.#host
+      .receive({ ...event, reply: async (reply) => acknowledge(toast(reply), !reply.accepted) })
+      .then(() => undefined);
+    acknowledge(await waitAtMost(ACKNOWLEDGE_WITHIN_MS, stored, "Still working. The card will show the outcome."));
+    await stored;
   }
 
   /** A menu that the bot's owner has set is left alone. */

@@ -2,6 +2,7 @@
 export { z } from "zod";
 export type * from "./adapter.ts";
 export { configId, configUrl } from "./config.ts";
+export { waitAtMost } from "./deadline.ts";
 export { ChannelError, type Fault } from "./error.ts";
 export type * from "./events.ts";
 export type * from "./message.ts";
