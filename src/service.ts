@@ -10,7 +10,7 @@ import { URL_FILE } from "./client/locate.ts";
 import type { Config, Token } from "./config/config.ts";
 import { startAccount } from "./connections/account.ts";
 import { ConnectionSet, type WantedConnection } from "./connections/connection-set.ts";
-import { departureWatch } from "./connections/departures.ts";
+import { removalCheck } from "./connections/removals.ts";
 import { type FailedReload, ReplicaStatus } from "./connections/replica-status.ts";
 import { startSource } from "./connections/source.ts";
 import type { SupervisorContext } from "./connections/supervisor.ts";
@@ -32,7 +32,7 @@ import { Store } from "./store/store.ts";
 
 const PRUNE_EVERY_MS = 3_600_000;
 const POLICY_EVERY_MS = 1000;
-const DEPARTURES_EVERY_MS = 500;
+const REMOVALS_EVERY_MS = 500;
 const RETRY_MS = 1000;
 const MAX_REASONS = 20;
 
@@ -59,7 +59,7 @@ function wantedConnections({ core, replicas, metrics, log }: ServerContext): Wan
     log: forConnection(log, name),
     secrets: () => core.config.secrets,
     onChange: replicas.changed,
-    onFailure: (link, code) => metrics.countFailure(link, code),
+    onFailure: (connection, code) => metrics.countFailure(connection, code),
   });
   return [
     ...core.config.accounts.map((account) => ({
@@ -75,15 +75,15 @@ function wantedConnections({ core, replicas, metrics, log }: ServerContext): Wan
   ];
 }
 
-function runChores(
+function runBackgroundTasks(
   { core, replicas, log, stateDir }: ServerContext,
   isPartial: boolean,
   signal: AbortSignal,
 ): Promise<unknown> {
   const logError = errorsWithoutRepeats(log);
-  const repeat = async (chore: () => Promise<void>, everyMs: number): Promise<void> => {
+  const repeat = async (task: () => Promise<void>, everyMs: number): Promise<void> => {
     while (!signal.aborted) {
-      await chore().catch((error: Error) => signal.aborted || logError(error));
+      await task().catch((error: Error) => signal.aborted || logError(error));
       await pause(everyMs, signal);
     }
   };
@@ -91,7 +91,7 @@ function runChores(
     repeat(() => runTimers(core, signal), RETRY_MS),
     repeat(policyAuditor(core.store, stateDir), POLICY_EVERY_MS),
     repeat(() => prune(core.store, core.config.store.retentionDays), PRUNE_EVERY_MS),
-    !isPartial && repeat(departureWatch(core, replicas, gatewayConnectionName, signal), DEPARTURES_EVERY_MS),
+    !isPartial && repeat(removalCheck(core, replicas, gatewayConnectionName, signal), REMOVALS_EVERY_MS),
     core.store.isShared && replicas.share(signal),
   ]);
 }
@@ -125,7 +125,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const store = new Store(database, Date.now, onError);
 
   const connections = new ConnectionSet();
-  const replicas = new ReplicaStatus(store, () => connections.all.map(({ link }) => link.record));
+  const replicas = new ReplicaStatus(store, () => connections.all.map(({ supervisor }) => supervisor.status));
   const core: Core = { store, config: first, refusals: new RefusalLog(), hasOperator: () => replicas.hasOperator };
   const log = withoutSecrets(rawLog, () => core.config.secrets);
   let tokens: readonly Token[] = [];
@@ -143,7 +143,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     context.metrics.observe(entry);
   });
 
-  const adopt = async (config: Config, content: unknown, cause: "start" | "reload"): Promise<void> => {
+  const applyConfig = async (config: Config, content: unknown, cause: "start" | "reload"): Promise<void> => {
     tokens = config.server.tokens.length > 0 ? config.server.tokens : localTokens(stateDir);
     core.config = config;
     replicas.noteReload(undefined);
@@ -151,7 +151,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     // A config that removes an approver must take effect even while the store is away.
     await auditConfig(store, content, cause).catch((error: Error) => log.error(error.message));
   };
-  const server = await adopt(first, file.content, "start")
+  const server = await applyConfig(first, file.content, "start")
     .then(() => startServer(context))
     .catch(async (error: unknown) => {
       await store.close();
@@ -160,8 +160,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   writeFileSync(join(stateDir, URL_FILE), `${server.url}\n`, { mode: 0o600 });
 
   const stopping = new AbortController();
-  const chores = runChores(context, isPartial, stopping.signal);
-  await connections.become(wantedConnections(context));
+  const backgroundTasks = runBackgroundTasks(context, isPartial, stopping.signal);
+  await connections.reconcile(wantedConnections(context));
 
   let reloads: Promise<unknown> = Promise.resolve();
   const reload = async (read: () => ConfigFile): Promise<void> => {
@@ -172,8 +172,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
       if (!isDeepStrictEqual(value, fixedAtStart(first)[key]))
         config.warnings.push({ key, message: "the change takes effect at the next start" });
     }
-    await adopt(config, next.content, "reload");
-    await connections.become(wantedConnections(context));
+    await applyConfig(config, next.content, "reload");
+    await connections.reconcile(wantedConnections(context));
   };
   const reloadAndNote = async (read: () => ConfigFile): Promise<void> => {
     const old = core.config;
@@ -194,7 +194,11 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     },
     async close() {
       stopping.abort();
-      await Promise.all([server.close(), reloads.then(() => connections.become([])), atMost(RETRY_MS, chores)]);
+      await Promise.all([
+        server.close(),
+        reloads.then(() => connections.reconcile([])),
+        atMost(RETRY_MS, backgroundTasks),
+      ]);
       await store.close();
     },
   };

@@ -85,7 +85,7 @@ test("routing, access and cards use nothing that does I/O", () => {
     "src/base/duration.ts",
     "src/base/mask.ts",
     "src/base/pattern.ts",
-    "src/base/remark.ts",
+    "src/base/safe-line.ts",
     "src/base/visible.ts",
     "src/config/config.ts",
   ]);

@@ -49,6 +49,6 @@ export function errorsWithoutRepeats(logger: Logger): (error: Error) => void {
   };
 }
 
-export function forConnection(logger: Logger, link: string): Logger {
-  return mapLogger(logger, (message, fields) => [`${link}: ${message}`, { ...fields, link }]);
+export function forConnection(logger: Logger, name: string): Logger {
+  return mapLogger(logger, (message, fields) => [`${name}: ${message}`, { ...fields, link: name }]);
 }

@@ -28,7 +28,7 @@ let slices: Promise<void> = Promise.resolve();
  * All such work shares one slice of each turn. The slice is as long as the rest of the turn took, so that an idle
  * server stays quick and a busy one still gets the work done.
  */
-export function giveWay(): Promise<void> | undefined {
+export function yieldToEventLoop(): Promise<void> | undefined {
   if (performance.now() < sliceEndsAt) return undefined;
   slices = slices.then(async () => {
     const askedAt = performance.now();

@@ -1,13 +1,13 @@
 import type { Adapter } from "../channel/index.ts";
 import { type Account, type ApproverList, parseUserId } from "./config.ts";
+import { type Diagnostics, keyOf, suggest } from "./diagnostics.ts";
 import { type Keys, keysAt, merge, valueAt } from "./keys.ts";
 import { takesProxy } from "./proxy.ts";
-import { keyOf, type Review, suggest } from "./review.ts";
 import { accountKeys, channelKeys, secretRef } from "./schema.ts";
 import type { SecretRef } from "./secrets.ts";
 
 export interface AccountContext {
-  review: Review;
+  diagnostics: Diagnostics;
   /** The ids that `commands.ownerAllowFrom` lists on this platform. */
   owners: string[];
   secret(ref: SecretRef, key: string): string;
@@ -22,9 +22,9 @@ const omit = (keys: Keys, names: readonly string[]): Keys =>
 
 /** A channel's accounts, the default one first. */
 export function readAccounts(adapter: Adapter, written: Keys, context: AccountContext): Account[] {
-  const { review } = context;
+  const { diagnostics } = context;
   const path = `channels.${adapter.name}`;
-  const channel = review.parse(channelKeys, written, (at) => `${path}.${keyOf(at)}`);
+  const channel = diagnostics.parse(channelKeys, written, (at) => `${path}.${keyOf(at)}`);
   if (!channel || written.enabled === false) return [];
 
   const outer = omit(written, Object.keys(channelKeys.shape));
@@ -36,7 +36,7 @@ export function readAccounts(adapter: Adapter, written: Keys, context: AccountCo
   }));
   const credential = adapter.credentials.find((key) => key in outer);
   if (credential && entries.some(({ id }) => id === "default")) {
-    review.error(`${path}.${credential}`, "accounts do not inherit credentials; move it into accounts.default");
+    diagnostics.error(`${path}.${credential}`, "accounts do not inherit credentials; move it into accounts.default");
   } else if (credential || entries.length === 0) {
     entries.unshift({ id: "default", own: outer, path });
   }
@@ -44,7 +44,7 @@ export function readAccounts(adapter: Adapter, written: Keys, context: AccountCo
   const first = channel.defaultAccount ?? "default";
   const ids = entries.map(({ id }) => id);
   if (channel.defaultAccount && !ids.includes(first)) {
-    review.error(`${path}.defaultAccount`, `unknown account; ${suggest(first, ids)}`);
+    diagnostics.error(`${path}.defaultAccount`, `unknown account; ${suggest(first, ids)}`);
   }
   return entries
     .toSorted((a, b) => Number(b.id === first) - Number(a.id === first))
@@ -68,18 +68,18 @@ interface WrittenAccount {
 
 function readAccount(adapter: Adapter, written: WrittenAccount, context: AccountContext): Account | undefined {
   const { id, path, keys, locate } = written;
-  const { review } = context;
+  const { diagnostics } = context;
   const sharedNames = Object.keys(accountKeys.shape).filter((key) => key !== "execApprovals" || adapter.nativeDelivery);
 
   const own = omit(keys, sharedNames);
   for (const key of adapter.credentials.filter((name) => name in own)) {
-    const ref = review.parse(secretRef, own[key], () => locate([key]));
+    const ref = diagnostics.parse(secretRef, own[key], () => locate([key]));
     own[key] = ref === undefined ? "unusable" : context.secret(ref, locate([key]));
   }
   if (takesProxy(adapter) && typeof own.proxy === "string")
     own.proxy = context.proxy(own.proxy.trim(), locate(["proxy"]));
-  const settings = review.parse(adapter.config, own, locate, [...sharedNames, ...Object.keys(channelKeys.shape)]);
-  const shared = review.parse(accountKeys, keys, locate);
+  const settings = diagnostics.parse(adapter.config, own, locate, [...sharedNames, ...Object.keys(channelKeys.shape)]);
+  const shared = diagnostics.parse(accountKeys, keys, locate);
   if (settings === undefined || !shared) return undefined;
 
   const { enabled, approvers: named, cleanupAfterResolve, ...native } = shared.execApprovals;
@@ -108,7 +108,7 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
 function firstList(
   names: readonly string[],
   keys: Keys,
-  { adapter, locate, review, owners }: AccountContext & Pick<WrittenAccount, "locate"> & { adapter: Adapter },
+  { adapter, locate, diagnostics, owners }: AccountContext & Pick<WrittenAccount, "locate"> & { adapter: Adapter },
 ): ApproverList {
   for (const name of names) {
     const at = name.split(".");
@@ -119,9 +119,9 @@ function firstList(
     const key = name === OWNERS ? OWNERS : locate(at);
     const ids = entries.flatMap((entry, index) => {
       const id = parseUserId(adapter, entry);
-      if (entry === "*") review.warn(key, '"*" makes nobody an approver; list each person\'s id');
+      if (entry === "*") diagnostics.warn(key, '"*" makes nobody an approver; list each person\'s id');
       // A single value, such as a default destination, counts only if it happens to be a person.
-      else if (id === undefined && Array.isArray(value)) review.error(`${key}[${index}]`, notAnId(adapter));
+      else if (id === undefined && Array.isArray(value)) diagnostics.error(`${key}[${index}]`, notAnId(adapter));
       return id ?? [];
     });
     return { key, ids: [...new Set(ids)] };

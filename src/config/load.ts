@@ -5,10 +5,10 @@ import type { Adapter } from "../channel/index.ts";
 import { ConfigError, type ConfigFile } from "../model/config-file.ts";
 import { readAccounts } from "./accounts.ts";
 import { type Account, type Config, LOCAL_TOKENS, type Token } from "./config.ts";
+import { Diagnostics, keyOf, suggest } from "./diagnostics.ts";
 import { valueAt } from "./keys.ts";
 import { readOwners, readPeople } from "./people.ts";
 import { proxyPassword } from "./proxy.ts";
-import { keyOf, Review, suggest } from "./review.ts";
 import { readRules } from "./rules.ts";
 import { type Sections, sections } from "./schema.ts";
 import { readSecret, type SecretRef } from "./secrets.ts";
@@ -29,8 +29,8 @@ const MIN_TOKEN_LENGTH = 16;
 
 /** Checks a parsed config and resolves it. A `ConfigError` lists everything that is wrong. */
 export async function loadConfig(file: ConfigFile, options: LoadOptions): Promise<Config> {
-  const review = new Review();
-  const written = readSections(file.content, review);
+  const diagnostics = new Diagnostics();
+  const written = readSections(file.content, diagnostics);
 
   const secrets: string[] = [];
   const read = (ref: SecretRef, key: string, secretPart: (value: string) => string): string | undefined => {
@@ -40,41 +40,41 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
       if (hidden.length >= MIN_SCRUBBED_LENGTH) secrets.push(hidden);
       return value;
     } catch (error) {
-      if (options.needs?.(key) ?? true) review.error(key, (error as Error).message);
+      if (options.needs?.(key) ?? true) diagnostics.error(key, (error as Error).message);
       return undefined;
     }
   };
   const secret = (ref: SecretRef, key: string): string => read(ref, key, String) ?? `the unresolved secret at ${key}`;
   const proxy = (ref: string, key: string): string | undefined => read(ref, key, proxyPassword);
 
-  const adapters = [...(await importAdapters(written.channels, file.path, review)), ...options.adapters];
-  const owners = readOwners(written.commands.ownerAllowFrom, { review, adapters });
+  const adapters = [...(await importAdapters(written.channels, file.path, diagnostics)), ...options.adapters];
+  const owners = readOwners(written.commands.ownerAllowFrom, { diagnostics, adapters });
   const isOn = Object.values(written.channels).some((channel) => channel.enabled !== false);
   const channels = isOn ? written.channels : { [options.fallback.name]: {}, ...written.channels };
   const accounts = Object.entries(channels).flatMap(([name, keys]) => {
     const adapter = adapters.find((known) => known.name === name);
-    if (adapter) return readAccounts(adapter, keys, { review, secret, proxy, owners: owners.get(name) ?? [] });
+    if (adapter) return readAccounts(adapter, keys, { diagnostics, secret, proxy, owners: owners.get(name) ?? [] });
     const known = adapters.map((other) => other.name);
-    if (keys.package === undefined) review.error(`channels.${name}`, `unknown channel; ${suggest(name, known)}`);
+    if (keys.package === undefined) diagnostics.error(`channels.${name}`, `unknown channel; ${suggest(name, known)}`);
     return [];
   });
-  checkSharedBots(accounts, review);
+  checkSharedBots(accounts, diagnostics);
 
   const tokens = written.server.tokens.map((entry, index) => ({
     ...entry,
     token: secret(entry.token, `server.tokens[${index}].token`),
   }));
-  checkTokens(tokens, review);
-  const grants = tokens.length > 0 ? tokens : [...LOCAL_TOKENS];
-  const tokenNames = grants.map(({ name }) => name);
-  const people = readPeople(written.people, tokenNames, { review, adapters });
+  checkTokens(tokens, diagnostics);
+  const tokensInForce = tokens.length > 0 ? tokens : [...LOCAL_TOKENS];
+  const tokenNames = tokensInForce.map(({ name }) => name);
+  const people = readPeople(written.people, tokenNames, { diagnostics, adapters });
 
   const storeUrl = written.store.url && secret(written.store.url, "store.url");
   if (storeUrl && secrets.includes(storeUrl) && !/^postgres(ql)?:\/\//.test(storeUrl)) {
-    review.error("store.url", "expected a URL that starts with postgres://; leave it out for SQLite");
+    diagnostics.error("store.url", "expected a URL that starts with postgres://; leave it out for SQLite");
   }
 
-  const context = { review, accounts, channels };
+  const context = { diagnostics, accounts, channels };
   const config: Config = {
     file: file.path,
     server: { ...written.server, tokens },
@@ -91,27 +91,35 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
     },
     accounts,
     people,
-    rules: readRules(written.rules, { ...context, names: Object.keys(written.people), people, tokens: grants }),
+    rules: readRules(written.rules, { ...context, names: Object.keys(written.people), people, tokens: tokensInForce }),
     commandHighlighting: valueAt(written, ["tools", "exec", "commandHighlighting"]) === true,
     secrets,
-    warnings: review.warnings,
+    warnings: diagnostics.warnings,
   };
-  if (review.errors.length > 0) throw new ConfigError(file.path, review.errors);
+  if (diagnostics.errors.length > 0) throw new ConfigError(file.path, diagnostics.errors);
   return config;
 }
 
 /** Each section by itself, so that a mistake in one does not hide those in the next. */
-function readSections(content: unknown, review: Review): Sections {
+function readSections(content: unknown, diagnostics: Diagnostics): Sections {
   const names = Object.keys(sections);
-  review.parse(z.strictObject(Object.fromEntries(names.map((name) => [name, z.unknown().optional()]))), content, keyOf);
+  diagnostics.parse(
+    z.strictObject(Object.fromEntries(names.map((name) => [name, z.unknown().optional()]))),
+    content,
+    keyOf,
+  );
   const entries = Object.entries<z.ZodType>(sections).map(([name, schema]) => [
     name,
-    review.parse(schema, valueAt(content, [name]), (at) => keyOf([name, ...at])) ?? schema.parse(undefined),
+    diagnostics.parse(schema, valueAt(content, [name]), (at) => keyOf([name, ...at])) ?? schema.parse(undefined),
   ]);
   return Object.fromEntries(entries);
 }
 
-async function importAdapters(channels: Sections["channels"], file: string, review: Review): Promise<Adapter[]> {
+async function importAdapters(
+  channels: Sections["channels"],
+  file: string,
+  diagnostics: Diagnostics,
+): Promise<Adapter[]> {
   const adapters: Adapter[] = [];
   for (const [name, channel] of Object.entries(channels)) {
     if (typeof channel.package !== "string") continue;
@@ -122,15 +130,15 @@ async function importAdapters(channels: Sections["channels"], file: string, revi
         isPath ? pathToFileURL(resolve(dirname(file), channel.package)).href : channel.package
       );
       if (module.default?.name === name && typeof module.default.open === "function") adapters.push(module.default);
-      else review.error(key, `its default export is not an adapter named "${name}"; check the package's docs`);
+      else diagnostics.error(key, `its default export is not an adapter named "${name}"; check the package's docs`);
     } catch (error) {
-      review.error(key, `it cannot be loaded (${(error as Error).message}); install it beside countersign`);
+      diagnostics.error(key, `it cannot be loaded (${(error as Error).message}); install it beside countersign`);
     }
   }
   return adapters;
 }
 
-function checkSharedBots(accounts: Account[], review: Review): void {
+function checkSharedBots(accounts: Account[], diagnostics: Diagnostics): void {
   const seen = new Map<string, Account>();
   for (const account of accounts.filter(({ adapter }) => adapter.credentials.length > 0)) {
     const { botCredential, credentials } = account.adapter;
@@ -138,18 +146,20 @@ function checkSharedBots(accounts: Account[], review: Review): void {
     const bot = JSON.stringify([account.channel, values]);
     const other = seen.get(bot);
     if (other)
-      review.error(account.path, `it has the credentials of ${other.path}; give each account a bot of its own`);
+      diagnostics.error(account.path, `it has the credentials of ${other.path}; give each account a bot of its own`);
     else seen.set(bot, account);
   }
 }
 
-function checkTokens(tokens: Token[], review: Review): void {
+function checkTokens(tokens: Token[], diagnostics: Diagnostics): void {
   for (const [index, { name, token }] of tokens.entries()) {
     const key = `server.tokens[${index}]`;
     const earlier = tokens.slice(0, index);
-    if (earlier.some((other) => other.name === name)) review.error(`${key}.name`, "it is used twice; choose another");
-    if (earlier.some((other) => other.token === token)) review.error(`${key}.token`, "it is used twice; make another");
+    if (earlier.some((other) => other.name === name))
+      diagnostics.error(`${key}.name`, "it is used twice; choose another");
+    if (earlier.some((other) => other.token === token))
+      diagnostics.error(`${key}.token`, "it is used twice; make another");
     if (token.length < MIN_TOKEN_LENGTH)
-      review.warn(`${key}.token`, "it is short enough to guess; use openssl rand -hex 24");
+      diagnostics.warn(`${key}.token`, "it is short enough to guess; use openssl rand -hex 24");
   }
 }

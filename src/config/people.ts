@@ -1,25 +1,29 @@
 import type { Adapter } from "../channel/index.ts";
 import { notAnId } from "./accounts.ts";
 import { parseUserId } from "./config.ts";
-import { type Review, suggest } from "./review.ts";
+import { type Diagnostics, suggest } from "./diagnostics.ts";
 import type { Sections } from "./schema.ts";
 
 export interface IdentityContext {
-  review: Review;
+  diagnostics: Diagnostics;
   adapters: readonly Adapter[];
 }
 
 /** Reads `<channel>:<id>`, with the id in the form that the platform's events use. */
-function readIdentity(entry: string, key: string, { review, adapters }: IdentityContext): [string, string] | undefined {
+function readIdentity(
+  entry: string,
+  key: string,
+  { diagnostics, adapters }: IdentityContext,
+): [string, string] | undefined {
   const [, channel, written = ""] = /^([\w.-]+):(.+)$/.exec(entry) ?? [];
-  if (channel === undefined) return review.error(key, 'name the platform too, as in "<channel>:<id>"');
+  if (channel === undefined) return diagnostics.error(key, 'name the platform too, as in "<channel>:<id>"');
   const adapter = adapters.find(({ name }) => name === channel.toLowerCase());
   if (!adapter) {
     const known = adapters.map(({ name }) => name);
-    return review.error(key, `unknown channel; ${suggest(channel, known)}`);
+    return diagnostics.error(key, `unknown channel; ${suggest(channel, known)}`);
   }
   const id = written === "*" ? written : parseUserId(adapter, written.trim());
-  return id === undefined ? review.error(key, notAnId(adapter)) : [adapter.name, id];
+  return id === undefined ? diagnostics.error(key, notAnId(adapter)) : [adapter.name, id];
 }
 
 /** Each platform's owners. */
@@ -29,7 +33,7 @@ export function readOwners(entries: string[], context: IdentityContext): Map<str
     const key = `commands.ownerAllowFrom[${index}]`;
     const identity =
       entry === "*"
-        ? context.review.warn(key, '"*" makes nobody an owner; list each person\'s id')
+        ? context.diagnostics.warn(key, '"*" makes nobody an owner; list each person\'s id')
         : readIdentity(entry, key, context);
     if (identity) owners.set(identity[0], [...(owners.get(identity[0]) ?? []), identity[1]]);
   }
@@ -41,19 +45,20 @@ export function readPeople(
   tokens: string[],
   context: IdentityContext,
 ): Map<string, string> {
-  const { review } = context;
+  const { diagnostics } = context;
   const people = new Map<string, string>();
   for (const [person, { ids }] of Object.entries(written)) {
     for (const [index, entry] of ids.entries()) {
       const key = `people.${person}.ids[${index}]`;
       const token = /^token:(.*)$/.exec(entry)?.[1];
-      if (token !== undefined && !tokens.includes(token)) review.error(key, `unknown token; ${suggest(token, tokens)}`);
+      if (token !== undefined && !tokens.includes(token))
+        diagnostics.error(key, `unknown token; ${suggest(token, tokens)}`);
 
       const identity = token === undefined ? readIdentity(entry, key, context)?.join(":") : entry;
       if (identity === undefined) continue;
       const other = people.get(identity) ?? person;
       if (other === person) people.set(identity, person);
-      else review.error(key, `this id is also under people.${other}; an id belongs to one person`);
+      else diagnostics.error(key, `this id is also under people.${other}; an id belongs to one person`);
     }
   }
   return people;

@@ -1,6 +1,6 @@
 import { KINDS, type Kind } from "../model/terms.ts";
 import type { Rule, Token } from "./config.ts";
-import { suggest } from "./review.ts";
+import { suggest } from "./diagnostics.ts";
 import type { Sections } from "./schema.ts";
 import { readTargets, type TargetContext } from "./targets.ts";
 
@@ -29,21 +29,21 @@ export function kindsMatched({ match }: Pick<Rule, "match">): Kind[] {
 }
 
 export function readRules(written: Sections["rules"], context: RuleContext): Rule[] {
-  const { review, names } = context;
+  const { diagnostics, names } = context;
   return written.map((rule, index) => {
     const key = `rules[${index}]`;
     const { name, match, quorum, approvers = null, decisions = null, remindAfter = null } = rule;
     if (written.findIndex((other) => other.name === name) < index) {
-      review.error(`${key}.name`, "an earlier rule has this name; choose another");
+      diagnostics.error(`${key}.name`, "an earlier rule has this name; choose another");
     }
     for (const [at, person] of (approvers ?? []).entries()) {
       if (!names.includes(person))
-        review.error(`${key}.approvers[${at}]`, `not under people; ${suggest(person, names)}`);
+        diagnostics.error(`${key}.approvers[${at}]`, `not under people; ${suggest(person, names)}`);
     }
 
     const kinds = kindsMatched(rule);
     if (kinds.length === 0) {
-      review.error(
+      diagnostics.error(
         `${key}.match`,
         "nothing can match: command and host are exec's, tool and severity are plugin's; split the rule",
       );
@@ -51,7 +51,7 @@ export function readRules(written: Sections["rules"], context: RuleContext): Rul
     for (const kind of approvers || quorum > 1 ? kinds : []) {
       const able = [...peopleAble(kind, context)].filter((person) => approvers?.includes(person) ?? true);
       if (able.length >= quorum) continue;
-      review.error(
+      diagnostics.error(
         `${key}.quorum`,
         `${quorum} can never be reached: of its people, ${able.length === 0 ? "none" : `only ${able.join(" and ")}`} may ` +
           `answer ${kind} requests anywhere; list more under people, and make them approvers on a channel or give them a token`,

@@ -17,7 +17,7 @@ const FINISH_REPLIES_MS = 500;
 
 /** An account or a source that has been started. */
 export interface RunningConnection {
-  link: Supervisor;
+  supervisor: Supervisor;
   connection?: Connection;
   stop(): Promise<void>;
 }
@@ -31,13 +31,13 @@ export async function startAccount(
   context: SupervisorContext,
 ): Promise<RunningConnection> {
   const { store } = core;
-  const link = new Supervisor(opened.key, "account", context);
+  const supervisor = new Supervisor(opened.key, "account", context);
   // A reload changes the approvers under a connection that stays up.
   const current = (): Account => core.config.accounts.find(({ key }) => key === opened.key) ?? opened;
 
   const host: Host = {
     accountId: opened.id,
-    state: link.state(accountScope(opened)),
+    state: supervisor.state(accountScope(opened)),
     log: context.log,
     receive: (event) => inbox.receive(event),
     knows: (userId) => isListed(current(), userId),
@@ -53,25 +53,25 @@ export async function startAccount(
     },
     connection,
     pacer: new Pacer(opened.pacing),
-    blocker: () => link.blocker,
-    failed: (error) => link.failed(error),
+    connectionError: () => supervisor.connectionError,
+    recordFailure: (error) => supervisor.recordFailure(error),
   };
   const stopping = new AbortController();
   const replier = new Replier(accountSender, stopping.signal);
   const inbox = new Inbox(core, accountSender, replier);
 
-  void link.run({
+  void supervisor.run({
     listen: (session) => connection.listen(session),
     work: (signal) => new DeliveryWorker(core, accountSender, signal).run(),
-    onReady: () => void store.write((tx) => makeAllDue(tx, opened.key)).catch(accountSender.failed),
+    onReady: () => void store.write((tx) => makeAllDue(tx, opened.key)).catch(accountSender.recordFailure),
   });
   return {
-    link,
+    supervisor,
     connection,
     async stop() {
       await atMost(FINISH_REPLIES_MS, replier.idle());
       stopping.abort();
-      await link.stop();
+      await supervisor.stop();
     },
   };
 }

@@ -20,7 +20,7 @@ export class ConnectionSet {
   }
 
   /** Leaves alone those that have not changed. */
-  async become(wanted: readonly WantedConnection[]): Promise<void> {
+  async reconcile(wanted: readonly WantedConnection[]): Promise<void> {
     const stale = [...this.#running].filter(
       ([name, { fingerprint }]) => wanted.find((each) => each.name === name)?.fingerprint !== fingerprint,
     );

@@ -15,7 +15,7 @@ const RETRY_MS = 250;
 export class Lease {
   readonly #store: Store;
   readonly #name: string;
-  #current: { signature: string; ousted: AbortController } | undefined;
+  #current: { holderId: string; replaced: AbortController } | undefined;
 
   constructor(store: Store, name: string) {
     this.#store = store;
@@ -25,12 +25,12 @@ export class Lease {
   /** Ends any earlier lease, and waits as `Store.hold` does. Once it resolves, no earlier holder can write. */
   async begin(signal: AbortSignal): Promise<AbortSignal> {
     this.#current = undefined;
-    const [signature, ousted] = [randomUUID(), new AbortController()];
-    const held = await this.#store.hold(this.#name, AbortSignal.any([signal, ousted.signal]));
+    const [holderId, replaced] = [randomUUID(), new AbortController()];
+    const held = await this.#store.hold(this.#name, AbortSignal.any([signal, replaced.signal]));
     while (this.#store.isShared && !held.aborted) {
       try {
-        await this.#store.write(({ db }) => putState(db, SCOPE, this.#name, signature));
-        this.#current = { signature, ousted };
+        await this.#store.write(({ db }) => putState(db, SCOPE, this.#name, holderId));
+        this.#current = { holderId, replaced };
         break;
       } catch {
         await pause(RETRY_MS, held);
@@ -47,11 +47,11 @@ export class Lease {
   async #write<T>(run: (tx: Transaction) => Promise<T>): Promise<T> {
     const lease = this.#current;
     const written = await this.#store.write(async (tx) => {
-      const isOusted = lease && lease.signature !== (await getState(tx.db, SCOPE, this.#name));
-      return isOusted ? undefined : { result: await run(tx) };
+      const isReplaced = lease && lease.holderId !== (await getState(tx.db, SCOPE, this.#name));
+      return isReplaced ? undefined : { result: await run(tx) };
     });
     if (written) return written.result;
-    lease?.ousted.abort();
+    lease?.replaced.abort();
     throw new Error("another replica has taken over");
   }
 }

@@ -5,7 +5,7 @@ import { deleteState, listState, putState } from "../store/state.ts";
 import type { Store } from "../store/store.ts";
 
 const SCOPE = "replicas";
-const BEAT_MS = 2000;
+const HEARTBEAT_MS = 2000;
 /** A replica that has been silent this long is taken to be gone. */
 const STALE_MS = 7000;
 
@@ -18,6 +18,7 @@ export interface FailedReload {
 interface Report {
   at: number;
   operators: number;
+  /** The name is part of the stored format. */
   links: ConnectionStatus[];
   failedReload?: FailedReload;
 }
@@ -39,7 +40,7 @@ export class ReplicaStatus {
   }
 
   /** Each link as the replica that holds it sees it. */
-  get links(): ConnectionStatus[] {
+  get connections(): ConnectionStatus[] {
     const held = this.#live.flatMap(({ links }) => links).filter(({ state }) => state !== "standby");
     return this.#own().map((own) => (own.state === "standby" && held.find(({ name }) => name === own.name)) || own);
   }
@@ -70,7 +71,7 @@ export class ReplicaStatus {
   }
 
   /** Counts an operator as present, until the result is called. */
-  attend(): () => void {
+  addOperator(): () => void {
     const count = (step: number): void => {
       this.#operators += step;
       this.changed();
@@ -85,7 +86,7 @@ export class ReplicaStatus {
     while (!signal.aborted) {
       const report = { operators: this.#operators, links: this.#own(), failedReload: this.#failedReload };
       await this.#write({ at: Date.now(), ...report }).catch(() => {});
-      await this.#changed.wait(BEAT_MS, signal);
+      await this.#changed.wait(HEARTBEAT_MS, signal);
     }
     unwatch();
     await this.#write(undefined).catch(() => {});

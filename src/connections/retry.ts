@@ -5,23 +5,23 @@ import type { Store } from "../store/store.ts";
 /** At most 240 a day. With the automatic tries, that stays well within Discord's 1,000 logins. */
 const EARLY_TRIES = { count: 5, perMs: 1_800_000 };
 
-const topicOf = (link: string): string => `retry:${link}`;
+const topicOf = (name: string): string => `retry:${name}`;
 
 /** Asks whichever replica holds the link to end this one wait. Asking twice makes one try. */
-export function askToTryNow(store: Store, link: string, { at }: NextTry): Promise<void> {
-  return store.write(async (tx) => tx.notify(topicOf(link), at));
+export function askToTryNow(store: Store, name: string, { at }: NextTry): Promise<void> {
+  return store.write(async (tx) => tx.notify(topicOf(name), at));
 }
 
 /** A link's wait between tries to connect, which an admin may end early a limited number of times. */
 export class RetryWait {
   readonly #store: Store;
-  readonly #link: string;
+  readonly #name: string;
   readonly #announce: (next: NextTry | undefined) => void;
   #earlyTries: number[] = [];
 
-  constructor(store: Store, link: string, announce: (next: NextTry | undefined) => void) {
+  constructor(store: Store, name: string, announce: (next: NextTry | undefined) => void) {
     this.#store = store;
-    this.#link = link;
+    this.#name = name;
     this.#announce = announce;
   }
 
@@ -36,7 +36,7 @@ export class RetryWait {
     };
 
     const asked = new AbortController();
-    const unwatch = this.#store.watch(topicOf(this.#link), (at) => {
+    const unwatch = this.#store.watch(topicOf(this.#name), (at) => {
       if (at === next.at && !next.mustWait) asked.abort();
     });
     this.#announce(next);

@@ -20,16 +20,20 @@ export async function startSource(
   plan: SourcePlan,
   context: SupervisorContext,
 ): Promise<RunningConnection> {
-  const link = new Supervisor(plan.connectionName, "source", context);
+  const supervisor = new Supervisor(plan.connectionName, "source", context);
   const source = await plan.open(
-    sourceHost(core, plan.name, { log: context.log, state: link.state(sourceScope(plan)) }),
+    sourceHost(core, plan.name, { log: context.log, state: supervisor.state(sourceScope(plan)) }),
   );
   const bell = new Bell();
-  void link.run({
+  void supervisor.run({
     listen: (session) => source.listen(session),
     work: (signal) =>
-      submitAnswers(core, { name: plan.name, source, bell, onFailure: (error) => link.failed(error) }, signal),
+      submitAnswers(
+        core,
+        { name: plan.name, source, bell, onFailure: (error) => supervisor.recordFailure(error) },
+        signal,
+      ),
     onReady: bell.ring,
   });
-  return { link, stop: () => link.stop() };
+  return { supervisor, stop: () => supervisor.stop() };
 }

@@ -9,7 +9,7 @@ import { Lease } from "./lease.ts";
 import { RetryWait } from "./retry.ts";
 
 /** A link that stayed up this long starts its back-off afresh. */
-const STEADY_MS = 10_000;
+const STABLE_MS = 10_000;
 /** An account must stay within its platform's daily allowance of logins. A source may be waiting to be paired. */
 const LONGEST_PERMANENT_RETRY_MS = { account: 300_000, source: 30_000 };
 const FINISH_WORK_MS = 2500;
@@ -20,7 +20,7 @@ export interface SupervisorContext {
   log: Logger;
   secrets(): readonly string[];
   onChange(): void;
-  onFailure(link: string, code: string): void;
+  onFailure(name: string, code: string): void;
 }
 
 /** What exactly one replica does for an account or a source. */
@@ -43,23 +43,23 @@ export function safeError(error: unknown, secrets: readonly string[]): ChannelEr
 
 /** Keeps one account or source connected, for as long as this replica holds it. */
 export class Supervisor {
-  readonly record: ConnectionStatus;
+  readonly status: ConnectionStatus;
   readonly #lease: Lease;
   readonly #context: SupervisorContext;
   readonly #retry: RetryWait;
   readonly #stopWork = new AbortController();
   readonly #stopListening = new AbortController();
   readonly #release = new AbortController();
-  #blocker: ChannelError | undefined;
+  #connectionError: ChannelError | undefined;
   #working: Promise<void> = Promise.resolve();
   #listening: Promise<void> = Promise.resolve();
 
   constructor(name: string, type: ConnectionStatus["type"], context: SupervisorContext) {
-    this.record = { name, type, state: "standby", since: new Date().toISOString(), lastError: null };
+    this.status = { name, type, state: "standby", since: new Date().toISOString(), lastError: null };
     this.#context = context;
     this.#lease = new Lease(context.store, name);
     this.#retry = new RetryWait(context.store, name, (nextTry) => {
-      this.record.nextTry = nextTry;
+      this.status.nextTry = nextTry;
       context.onChange();
     });
   }
@@ -70,22 +70,22 @@ export class Supervisor {
   }
 
   /** Set while it has never connected, or is refused. Posting may well work while only listening is down. */
-  get blocker(): ChannelError | undefined {
-    return this.#blocker;
+  get connectionError(): ChannelError | undefined {
+    return this.#connectionError;
   }
 
   /** Notes a failure for admins, and gives it back in a form that is safe to store. */
-  failed(thrown: unknown): ChannelError {
+  recordFailure(thrown: unknown): ChannelError {
     const error = safeError(thrown, this.#context.secrets());
-    const trouble = failureInfoOf(error);
-    if (thrown !== this.#blocker) this.#context.onFailure(this.record.name, error.code);
+    const failure = failureInfoOf(error);
+    if (thrown !== this.#connectionError) this.#context.onFailure(this.status.name, error.code);
     if (error.fault.kind === "rate-limited") return error;
 
-    const { lastError } = this.record;
-    const isNews = trouble.cause !== lastError?.cause || trouble.mend !== lastError.mend;
-    this.record.lastError = { ...trouble, at: new Date().toISOString() };
-    if (isNews) {
-      this.#context.log.warn(trouble.mend ? `${trouble.cause}. To mend: ${trouble.mend}` : trouble.cause);
+    const { lastError } = this.status;
+    const isNew = failure.cause !== lastError?.cause || failure.mend !== lastError.mend;
+    this.status.lastError = { ...failure, at: new Date().toISOString() };
+    if (isNew) {
+      this.#context.log.warn(failure.mend ? `${failure.cause}. To fix: ${failure.mend}` : failure.cause);
       this.#context.onChange();
     }
     return error;
@@ -95,14 +95,14 @@ export class Supervisor {
     while (!this.#stopWork.signal.aborted) {
       const held = await this.#lease.begin(this.#release.signal);
       if (held.aborted || this.#stopWork.signal.aborted) continue;
-      this.#enter("connecting");
+      this.#setState("connecting");
       const tried = Promise.withResolvers<void>();
       const working = AbortSignal.any([held, this.#stopWork.signal]);
       this.#listening = this.#keepListening(tasks, AbortSignal.any([held, this.#stopListening.signal]), tried.resolve);
       await Promise.race([tried.promise, this.#listening]);
       this.#working = this.#keepWorking(tasks, working);
       await Promise.all([this.#listening, this.#working]);
-      this.#enter("standby");
+      this.#setState("standby");
     }
   }
 
@@ -115,16 +115,16 @@ export class Supervisor {
     this.#release.abort();
   }
 
-  #enter(state: ConnectionStatus["state"]): void {
-    if (state === this.record.state) return;
-    Object.assign(this.record, { state, since: new Date().toISOString() });
+  #setState(state: ConnectionStatus["state"]): void {
+    if (state === this.status.state) return;
+    Object.assign(this.status, { state, since: new Date().toISOString() });
     if (state === "connected") this.#context.log.info("connected");
     this.#context.onChange();
   }
 
   async #keepWorking(tasks: ConnectionTasks, signal: AbortSignal): Promise<void> {
     for (let failures = 1; !signal.aborted; failures += 1) {
-      await tasks.work(signal).catch((error: unknown) => this.failed(error));
+      await tasks.work(signal).catch((error: unknown) => this.recordFailure(error));
       await pause(backoff(failures, 250, 2000), signal);
     }
   }
@@ -132,16 +132,16 @@ export class Supervisor {
   async #keepListening(tasks: ConnectionTasks, signal: AbortSignal, onTried: () => void): Promise<void> {
     let readyAt: number | undefined;
     const down = (thrown: unknown): ChannelError => {
-      const error = this.failed(thrown);
-      this.#blocker = readyAt === undefined || error.fault.kind === "permanent" ? error : undefined;
-      this.#enter("failing");
+      const error = this.recordFailure(thrown);
+      this.#connectionError = readyAt === undefined || error.fault.kind === "permanent" ? error : undefined;
+      this.#setState("failing");
       onTried();
       return error;
     };
     const ready = (): void => {
       readyAt = performance.now();
-      this.#blocker = undefined;
-      this.#enter("connected");
+      this.#connectionError = undefined;
+      this.#setState("connected");
       onTried();
       tasks.onReady();
     };
@@ -152,9 +152,9 @@ export class Supervisor {
         (error: unknown) => error,
       );
       if (signal.aborted) return;
-      if (this.record.state === "connected" && performance.now() - (readyAt ?? 0) > STEADY_MS) failures = 1;
+      if (this.status.state === "connected" && performance.now() - (readyAt ?? 0) > STABLE_MS) failures = 1;
       const { fault } = down(thrown);
-      const longestMs = LONGEST_PERMANENT_RETRY_MS[this.record.type];
+      const longestMs = LONGEST_PERMANENT_RETRY_MS[this.status.type];
       const backoffMs = fault.kind === "permanent" ? backoff(failures, 2000, longestMs) : backoff(failures);
       const isRateLimited = fault.kind === "rate-limited";
       await this.#retry.wait(backoffMs + (isRateLimited ? fault.retryAfterMs : 0), isRateLimited, signal);

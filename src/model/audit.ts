@@ -53,7 +53,7 @@ export function storable(text: string | undefined): string | null {
   return text?.toWellFormed().replaceAll("\0", "\uFFFD") ?? null;
 }
 
-export function link(previous: { seq: number; hash: string }, entry: AuditEntry, at: number): AuditRow {
+export function nextAuditRow(previous: { seq: number; hash: string }, entry: AuditEntry, at: number): AuditRow {
   const row = {
     seq: previous.seq + 1,
     at,

@@ -30,6 +30,8 @@ export interface Delivery {
   mayHaveArrived?: boolean;
   /** Its account has left the config, so nobody can answer its card. */
   accountRemoved?: boolean;
+  /** It tracks a card that no other delivery accounts for, such as a second one posted after a lost reply. */
+  isExtra?: boolean;
 }
 
 /** Orders a backlog, lowest first: the card that was answered last, and then the nearest deadline. */

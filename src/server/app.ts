@@ -24,7 +24,7 @@ function noCompiler(): never {
   throw new Error("Routes take no JSON schema");
 }
 
-function createApp(context: ServerContext, waiting: HeldCalls): FastifyInstance {
+function createApp(context: ServerContext, heldCalls: HeldCalls): FastifyInstance {
   const app = fastify({
     bodyLimit: context.core.config.server.limits.bodyBytes,
     requestTimeout: 30_000,
@@ -44,17 +44,17 @@ function createApp(context: ServerContext, waiting: HeldCalls): FastifyInstance 
       parseJson(request, body || "{}", done),
     );
     requireCaller(api, context);
-    approvalRoutes(api, context.core, waiting);
+    approvalRoutes(api, context.core, heldCalls);
     auditRoutes(api, context.core);
-    eventRoutes(api, context, waiting);
+    eventRoutes(api, context, heldCalls);
   });
   return app;
 }
 
 export async function startServer(context: ServerContext): Promise<Server> {
   const { host, port } = context.core.config.server;
-  const waiting = new HeldCalls(context.core);
-  const app = createApp(context, waiting);
+  const heldCalls = new HeldCalls(context.core);
+  const app = createApp(context, heldCalls);
   await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
     const mend =
       error.code === "EADDRINUSE"
@@ -67,7 +67,7 @@ export async function startServer(context: ServerContext): Promise<Server> {
   return {
     url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${(app.server.address() as AddressInfo).port}`,
     async close() {
-      waiting.close();
+      heldCalls.close();
       // A call that ends from now on leaves its connection idle, and that must not hold the server open.
       const sweep = setInterval(() => app.server.closeIdleConnections(), 10);
       await atMost(FINISH_CALLS_MS, app.close());

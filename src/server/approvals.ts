@@ -59,9 +59,9 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
         `That decision is not on offer. Choose ${result.approval.offered.join(" or ")}`,
       );
     case "ended": {
-      const verdict = finalAnswerOf(result.approval);
-      const detail = verdict
-        ? `It was already ${DECIDED[verdict.decision].toLowerCase()} by ${describeDeciders(verdict.decision, verdict.actor, result.approval.votes)}`
+      const finalAnswer = finalAnswerOf(result.approval);
+      const detail = finalAnswer
+        ? `It was already ${DECIDED[finalAnswer.decision].toLowerCase()} by ${describeDeciders(finalAnswer.decision, finalAnswer.actor, result.approval.votes)}`
         : `It has already ended: ${statusOf(result.approval)}`;
       return new Refusal(409, "already-ended", detail, await loadRecord(store.db, result.approval));
     }
@@ -85,7 +85,7 @@ function raiseRefusal({ config }: Core, code: Exclude<RaiseResult["type"], "rais
   }
 }
 
-export function approvalRoutes(app: FastifyInstance, core: Core, waiting: HeldCalls): void {
+export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: HeldCalls): void {
   const { store } = core;
 
   app.post("/v1/approvals", async (request, reply): Promise<ApprovalRecord> => {
@@ -115,7 +115,7 @@ export function approvalRoutes(app: FastifyInstance, core: Core, waiting: HeldCa
     const isHeld = wait > 0 && !approval.outcome;
     return loadRecord(
       store.db,
-      isHeld ? await waitForOutcome(store, approval, wait * 1000, waiting.admit(reply)) : approval,
+      isHeld ? await waitForOutcome(store, approval, wait * 1000, heldCalls.admit(reply)) : approval,
     );
   });
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import type { FastifyInstance } from "fastify";
-import { Bell, giveWay } from "../base/timing.ts";
+import { Bell, yieldToEventLoop } from "../base/timing.ts";
 import { hasScope } from "../core/access/approvers.ts";
 import { loadRecord } from "../core/approvals/record.ts";
 import type { AuditType } from "../model/audit.ts";
@@ -83,7 +83,7 @@ async function stream(
   const unwatch = store.watch("audit", bell.ring);
   const keepAlive = setInterval(() => out.writableNeedDrain || out.write(":\n\n"), KEEP_ALIVE_MS);
   try {
-    for (let { after } = subscription; !signal.aborted && (await subscription.isAllowed()); await giveWay()) {
+    for (let { after } = subscription; !signal.aborted && (await subscription.isAllowed()); await yieldToEventLoop()) {
       const page = await auditOutlines(store.db, after, PAGE_SIZE);
       for (const row of page.filter(isWanted)) {
         if (!(await send(store.db, out, row))) {
@@ -91,7 +91,7 @@ async function stream(
           // The reader chooses how long that wait is.
           if (!(await subscription.isAllowed())) return;
         }
-        await giveWay();
+        await yieldToEventLoop();
       }
       after = page.at(-1)?.seq ?? after;
       if (page.length < PAGE_SIZE) await bell.wait(KEEP_ALIVE_MS, signal);
@@ -102,7 +102,7 @@ async function stream(
   }
 }
 
-export function eventRoutes(app: FastifyInstance, context: ServerContext, waiting: HeldCalls): void {
+export function eventRoutes(app: FastifyInstance, context: ServerContext, heldCalls: HeldCalls): void {
   const { core, replicas, log } = context;
   app.get("/v1/events", { exposeHeadRoute: false }, async (request, reply) => {
     const { caller, query, headers } = request;
@@ -112,17 +112,18 @@ export function eventRoutes(app: FastifyInstance, context: ServerContext, waitin
     const head = (await auditHead(core.store.db)).seq;
     const after = Math.min(Number(resumeAt ?? head), head);
     const maySee = visibility(caller, { after, head, now });
-    const signal = waiting.admit(reply);
+    const signal = heldCalls.admit(reply);
 
-    const grant = (): string => JSON.stringify(context.tokens().find(({ name }) => name === caller.name));
-    const granted = grant();
+    const currentToken = (): string => JSON.stringify(context.tokens().find(({ name }) => name === caller.name));
+    const tokenAtStart = currentToken();
     const subscription = {
       after,
       types: updates ? [...EVENTS, ...UPDATES] : EVENTS,
       maySee,
-      isAllowed: async () => (caller.via === "console" ? !!(await sessionOf(request, context)) : grant() === granted),
+      isAllowed: async () =>
+        caller.via === "console" ? !!(await sessionOf(request, context)) : currentToken() === tokenAtStart,
     };
-    const leave = hasScope(caller.scopes, "approvals") ? replicas.attend() : undefined;
+    const removeOperator = hasScope(caller.scopes, "approvals") ? replicas.addOperator() : undefined;
     const out = reply.hijack().raw;
     out.writeHead(200, {
       "content-type": "text/event-stream",
@@ -135,7 +136,7 @@ export function eventRoutes(app: FastifyInstance, context: ServerContext, waitin
     await stream(core.store, out, subscription, signal).catch((error: Error) => {
       if (!signal.aborted) log.warn(`an event stream ended: ${error.message}`);
     });
-    leave?.();
+    removeOperator?.();
     out.end();
   });
 }

@@ -9,7 +9,7 @@ export function healthRoutes(app: FastifyInstance, { core, replicas, metrics }: 
 
   app.get("/readyz", async () => {
     await countPending(core.store.db);
-    const down = replicas.links
+    const down = replicas.connections
       .filter(({ state }) => state !== "connected")
       .map(({ name, state }) => `${name} is ${state}`);
     if (down.length > 0) throw new Refusal(503, "not-ready", down.join("; "));
@@ -18,7 +18,7 @@ export function healthRoutes(app: FastifyInstance, { core, replicas, metrics }: 
 
   app.get("/metrics", async (_, reply) => {
     const pending = await countPending(core.store.db).catch(() => Number.NaN);
-    return reply.type(metrics.contentType).send(await metrics.render({ pending, links: replicas.links }));
+    return reply.type(metrics.contentType).send(await metrics.render({ pending, connections: replicas.connections }));
   });
 
   app.get("/openapi.json", async () => (await import("./openapi.ts")).openApi());

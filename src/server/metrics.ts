@@ -4,7 +4,7 @@ import type { AuditEntry } from "../model/audit.ts";
 
 export interface Readings {
   pending: number;
-  links: ConnectionStatus[];
+  connections: ConnectionStatus[];
 }
 
 /** Counters and histograms cover what this replica did. Gauges cover all replicas. */
@@ -53,10 +53,10 @@ export class Metrics {
     this.#failures.inc({ account, cause });
   }
 
-  render({ pending, links }: Readings): Promise<string> {
+  render({ pending, connections }: Readings): Promise<string> {
     this.#pending.set(pending);
     this.#connected.reset();
-    for (const { name, state } of links) this.#connected.set({ link: name }, Number(state === "connected"));
+    for (const { name, state } of connections) this.#connected.set({ link: name }, Number(state === "connected"));
     return this.#registry.metrics();
   }
 }

@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyInstance } from "fastify";
 import type { z } from "zod";
 import { describeFinding } from "../base/finding.ts";
-import { keyOf, Review } from "../config/review.ts";
+import { Diagnostics, keyOf } from "../config/diagnostics.ts";
 import type { ApprovalRecord, Problem } from "../model/api.ts";
 import { isTooDeep, MAX_DEPTH } from "../model/depth.ts";
 import { DamagedStoreError, StoreError } from "../store/database.ts";
@@ -36,9 +36,9 @@ export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const result = schema.safeParse(given);
   if (result.success) return result.data;
 
-  const review = new Review();
-  review.parse(schema, given, keyOf);
-  const detail = review.errors.slice(0, FINDINGS_SHOWN).map(describeFinding).join("; ");
+  const diagnostics = new Diagnostics();
+  diagnostics.parse(schema, given, keyOf);
+  const detail = diagnostics.errors.slice(0, FINDINGS_SHOWN).map(describeFinding).join("; ");
   const isTooLarge = result.error.issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
   throw isTooLarge ? new Refusal(413, "too-large", detail) : new Refusal(400, "invalid", detail);
 }

@@ -21,7 +21,7 @@ export function webhookRoutes(app: FastifyInstance, { core, connections }: Serve
       const response = await running.connection
         .webhook({ headers, body: body ?? Buffer.alloc(0) })
         .catch((error: unknown) => {
-          running.link.failed(error);
+          running.supervisor.recordFailure(error);
           throw new Refusal(503, "unavailable", "It could not be handled. Try again");
         });
       reply.status(response.status);

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { giveWay } from "../base/timing.ts";
+import { yieldToEventLoop } from "../base/timing.ts";
 import { type Approval, statusOf } from "../model/approval.ts";
 import { storable } from "../model/audit.ts";
 import { agentOf } from "../model/request.ts";
@@ -22,7 +22,7 @@ export function wakeTime({ outcome, expiresAt, remindAt, escalations }: Approval
   return outcome ? null : Math.min(expiresAt, remindAt ?? expiresAt, escalations[0]?.at ?? expiresAt);
 }
 
-function changing(approval: Approval): Pick<Row, "status" | "awaits" | "wake_at" | "settled_at" | "data"> {
+function mutableColumns(approval: Approval): Pick<Row, "status" | "awaits" | "wake_at" | "settled_at" | "data"> {
   const { request: _, ...data } = approval;
   const { source, outcome, submitting } = approval;
   return {
@@ -50,13 +50,13 @@ export async function insertApproval(db: Db, approval: Approval, seq: number, id
       source_id: source && sourceKey(source.id),
       source_prefix: UUID.exec(source?.id ?? "")?.[1]?.toLowerCase() ?? null,
       request: JSON.stringify(request),
-      ...changing(approval),
+      ...mutableColumns(approval),
     })
     .execute();
 }
 
 export async function updateApproval(db: Db, approval: Approval): Promise<void> {
-  await db.updateTable("approvals").set(changing(approval)).where("id", "=", approval.id).execute();
+  await db.updateTable("approvals").set(mutableColumns(approval)).where("id", "=", approval.id).execute();
 }
 
 export async function getApproval(db: Db, id: string): Promise<Approval | undefined> {
@@ -117,7 +117,7 @@ const PENDING_PAGE_SIZE = 25;
 
 /** Every pending approval, in the order of its next timer. Other work goes on between the pages. */
 export async function* pendingPages(db: Db): AsyncIterable<Approval[]> {
-  for (let after = { wake_at: 0 as number | null, seq: 0 }; ; await giveWay()) {
+  for (let after = { wake_at: 0 as number | null, seq: 0 }; ; await yieldToEventLoop()) {
     const rows = await select(db)
       .select(["wake_at", "seq"])
       .where("wake_at", ">=", after.wake_at)

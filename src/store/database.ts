@@ -17,7 +17,7 @@ export class StoreSetupError extends StoreError {
   readonly mend: string;
 
   constructor(fault: string, mend: string) {
-    super(new Error(`${fault}. To mend it, ${mend}`));
+    super(new Error(`${fault}. To fix it, ${mend}`));
     this.fault = fault;
     this.mend = mend;
   }

@@ -10,7 +10,15 @@ type Row = Tables["deliveries"];
 export const workTopic = (account: string): string => `work ${account}`;
 
 const select = (db: Db) => db.selectFrom("deliveries").select(["data", "due_at"]);
-const read = ({ data, due_at }: Pick<Row, "data" | "due_at">): Delivery => ({ ...JSON.parse(data), dueAt: due_at });
+
+/** Rows stored before `isExtra` existed mark an extra card with this `because`. It is stored data: never reword it. */
+const OLD_EXTRA_MARK = "an extra card, after a lost reply or a crash";
+
+function read({ data, due_at }: Pick<Row, "data" | "due_at">): Delivery {
+  const delivery: Delivery = { ...JSON.parse(data), dueAt: due_at };
+  return delivery.because === OLD_EXTRA_MARK ? { ...delivery, isExtra: true } : delivery;
+}
+
 const inOrder = (a: Delivery, b: Delivery): number => a.id.length - b.id.length || (a.id < b.id ? -1 : 1);
 
 /** Some platforms number messages within each conversation, so the id alone does not name one. */

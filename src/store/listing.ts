@@ -1,4 +1,4 @@
-import { giveWay } from "../base/timing.ts";
+import { yieldToEventLoop } from "../base/timing.ts";
 import type { ApprovalQuery } from "../model/api.ts";
 import type { Approval } from "../model/approval.ts";
 import { storable } from "../model/audit.ts";
@@ -44,7 +44,7 @@ function filtered(db: Db, listing: Listing) {
 
 /** The filtered rows, newest first. Each query covers one short range, however few rows in it pass the filters. */
 async function* batches(db: Db, listing: Listing): AsyncIterable<Row[]> {
-  for (let rest = listing; ; await giveWay()) {
+  for (let rest = listing; ; await yieldToEventLoop()) {
     const last = await candidates(db, rest)
       .limit(1)
       .offset(SEARCH_BATCH_SIZE - 1)
@@ -71,7 +71,7 @@ async function search(db: Db, listing: Listing, text: string, signal: AbortSigna
     for (const row of rows) {
       if (matches(searchable(readApproval(row)))) found.push(row);
       if (found.length > listing.limit) return found;
-      await giveWay();
+      await yieldToEventLoop();
     }
     if (signal.aborted) break;
   }

@@ -5,8 +5,8 @@ import { pause } from "../base/timing.ts";
 import type { Change, Peers } from "./database.ts";
 import type { Db } from "./tables.ts";
 
-const BEAT_MS = 1000;
-/** A replica gives its locks up after BEAT_MS + this, which is before the database takes them away. */
+const HEARTBEAT_MS = 1000;
+/** A replica gives its locks up after HEARTBEAT_MS + this, which is before the database takes them away. */
 const QUERY_TIMEOUT_MS = 3000;
 const SILENT_SESSION_MS = 6000;
 /** NOTIFY takes less than 8,000 bytes. */
@@ -25,7 +25,7 @@ function changesIn(payload = ""): Change[] | undefined {
 }
 
 /** One session. After any failure nobody knows which locks it has, so it ends, and they all go with it. */
-class Line {
+class Session {
   readonly #client: pg.Client;
   readonly #lost = new AbortController();
   readonly lost = this.#lost.signal;
@@ -37,14 +37,14 @@ class Line {
     this.#last = this.#client.connect().catch(this.end);
   }
 
-  /** Gives the first row, if there is one and the line is up. The driver takes one query at a time. */
-  ask(text: string, ...values: string[]): Promise<Record<string, unknown> | undefined> {
-    const asked = this.#last
+  /** Gives the first row, if there is one and the session is up. The driver takes one query at a time. */
+  query(text: string, ...values: string[]): Promise<Record<string, unknown> | undefined> {
+    const result = this.#last
       .then(async () => (this.lost.aborted ? undefined : (await this.#client.query(text, values)).rows[0]))
       // The reason reaches the log through the queries that fail along with this one.
       .catch(this.end);
-    this.#last = asked;
-    return asked;
+    this.#last = result;
+    return result;
   }
 
   readonly end = (): void => {
@@ -57,7 +57,7 @@ class Line {
 export class PostgresPeers implements Peers {
   readonly #closing = new AbortController();
   readonly #running: Promise<void>;
-  #line: Line | undefined;
+  #session: Session | undefined;
   #listener: (changes?: Change[]) => void = () => {};
 
   constructor(settings: pg.ClientConfig) {
@@ -83,15 +83,15 @@ export class PostgresPeers implements Peers {
 
   async hold(name: string, signal: AbortSignal): Promise<AbortSignal> {
     while (!signal.aborted) {
-      const line = this.#line;
-      if (line && (await line.ask(`select pg_try_advisory_lock(${LOCK_KEY}) as won`, name))?.won) {
-        const held = AbortSignal.any([signal, line.lost]);
-        const release = (): void => void line.ask(`select pg_advisory_unlock(${LOCK_KEY})`, name);
+      const session = this.#session;
+      if (session && (await session.query(`select pg_try_advisory_lock(${LOCK_KEY}) as locked`, name))?.locked) {
+        const held = AbortSignal.any([signal, session.lost]);
+        const release = (): void => void session.query(`select pg_advisory_unlock(${LOCK_KEY})`, name);
         if (held.aborted) release();
         else held.addEventListener("abort", release);
         return held;
       }
-      await pause(line ? BEAT_MS : 50, signal);
+      await pause(session ? HEARTBEAT_MS : 50, signal);
     }
     return signal;
   }
@@ -104,21 +104,21 @@ export class PostgresPeers implements Peers {
   async #keepConnected(settings: pg.ClientConfig): Promise<void> {
     const closing = this.#closing.signal;
     while (!closing.aborted) {
-      const line = new Line(settings, (payload) => this.#listener(changesIn(payload)));
-      closing.addEventListener("abort", line.end);
-      await line.ask(`set idle_session_timeout = ${SILENT_SESSION_MS}`);
-      await line.ask("listen countersign");
-      if (!line.lost.aborted) {
-        this.#line = line;
+      const session = new Session(settings, (payload) => this.#listener(changesIn(payload)));
+      closing.addEventListener("abort", session.end);
+      await session.query(`set idle_session_timeout = ${SILENT_SESSION_MS}`);
+      await session.query("listen countersign");
+      if (!session.lost.aborted) {
+        this.#session = session;
         this.#listener();
       }
-      while (!line.lost.aborted) {
-        await line.ask("select 1");
-        await pause(BEAT_MS, line.lost);
+      while (!session.lost.aborted) {
+        await session.query("select 1");
+        await pause(HEARTBEAT_MS, session.lost);
       }
-      this.#line = undefined;
-      closing.removeEventListener("abort", line.end);
-      await pause(BEAT_MS / 4, closing);
+      this.#session = undefined;
+      closing.removeEventListener("abort", session.end);
+      await pause(HEARTBEAT_MS / 4, closing);
     }
   }
 }

@@ -40,14 +40,14 @@ async function formatOf(db: Db): Promise<number> {
 }
 
 /** A URL that is cut in the wrong place would put part of the password in a host's or a database's name. */
-function refuseMisread(url: string): void {
+function refuseMalformedUrl(url: string): void {
   // With no host, as for a socket, the URL is still one that PostgreSQL takes.
   const parsed = URL.parse(url.replace("@/", "@localhost/"));
   if (parsed && !parsed.hash && !parsed.pathname.includes("@")) return;
   throw new Error("The PostgreSQL URL cannot be read. Check its port, and percent-encode any / # or ? in its password");
 }
 
-async function refuseUnfit(db: Db): Promise<void> {
+async function refuseUnsupported(db: Db): Promise<void> {
   const { rows } = await sql<{ version: number; encoding: string }>`
     select current_setting('server_version_num')::int / 10000 as version, getdatabaseencoding() as encoding`.execute(
     db,
@@ -69,7 +69,7 @@ async function limitIdleTransactions(client: pg.ClientBase): Promise<void> {
 }
 
 export async function openPostgres(url: string, { serve }: OpenOptions): Promise<Database> {
-  refuseMisread(url);
+  refuseMalformedUrl(url);
   const settings: pg.PoolConfig = {
     connectionString: url,
     application_name: "countersign",
@@ -89,7 +89,7 @@ export async function openPostgres(url: string, { serve }: OpenOptions): Promise
 
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: forKysely(pool) }) });
   try {
-    await refuseUnfit(db);
+    await refuseUnsupported(db);
     await db.transaction().execute(async (tx) => {
       await sql`select pg_advisory_xact_lock(hashtextextended(current_schema() || ' migration', 0))`.execute(tx);
       await migrate(tx, await formatOf(tx));

@@ -26,7 +26,7 @@ export class Store {
   readonly #database: Database;
   readonly #onError: (error: Error) => void;
   readonly #watchers = new Map<string, Set<Watcher>>();
-  readonly #auditors: ((entry: AuditEntry) => void)[] = [];
+  readonly #auditListeners: ((entry: AuditEntry) => void)[] = [];
   readonly #queue: Job[] = [];
   #draining: Promise<void> | undefined;
   #closed = false;
@@ -66,7 +66,7 @@ export class Store {
 
   /** Hears each audit entry that this replica commits. */
   onAudit(listener: (entry: AuditEntry) => void): void {
-    this.#auditors.push(listener);
+    this.#auditListeners.push(listener);
   }
 
   /** As `Peers.hold`. A lone server holds everything. */
@@ -116,18 +116,18 @@ export class Store {
     for (const [index, job] of jobs.entries()) job.resolve(results[index]);
     // A commit whose reply was lost must wake its watchers too, so a replica hears of its own from the database.
     if (!peers) this.#publish(tx.changes);
-    for (const entry of tx.entries) for (const listener of this.#auditors) this.#tell(listener, entry);
+    for (const entry of tx.entries) for (const listener of this.#auditListeners) this.#callListener(listener, entry);
   }
 
   #publish(changes: Change[]): void {
     for (const [topic, item] of changes)
-      for (const watcher of this.#watchers.get(topic) ?? []) this.#tell(watcher, item);
+      for (const watcher of this.#watchers.get(topic) ?? []) this.#callListener(watcher, item);
   }
 
   /** The write is already on disk, so a listener that throws must not stop the writes behind it. */
-  #tell<T>(listener: (news: T) => void, news: T): void {
+  #callListener<T>(listener: (value: T) => void, value: T): void {
     try {
-      listener(news);
+      listener(value);
     } catch (error) {
       this.#onError(error as Error);
     }

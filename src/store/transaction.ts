@@ -1,4 +1,4 @@
-import { type AuditEntry, type AuditRow, link } from "../model/audit.ts";
+import { type AuditEntry, type AuditRow, nextAuditRow } from "../model/audit.ts";
 import type { Change } from "./database.ts";
 import type { Db, Tables } from "./tables.ts";
 
@@ -29,7 +29,11 @@ export class Transaction {
 
   /** Gives the row's place in the chain. */
   audit(entry: AuditEntry): number {
-    const row = link(this.#rows.at(-1) ?? { seq: this.#head.audit_seq, hash: this.#head.audit_hash }, entry, this.now);
+    const row = nextAuditRow(
+      this.#rows.at(-1) ?? { seq: this.#head.audit_seq, hash: this.#head.audit_hash },
+      entry,
+      this.now,
+    );
     this.#rows.push(row);
     this.entries.push(entry);
     this.notify("audit");

@@ -2,9 +2,9 @@ import type { z } from "zod";
 import type { Finding } from "../../base/finding.ts";
 import { type Adapter, configId, configProxy } from "../../channel/index.ts";
 import { parseUserId, withoutChannel } from "../../config/config.ts";
+import { Diagnostics } from "../../config/diagnostics.ts";
 import { type Keys, keysAt, valueAt, withValue } from "../../config/keys.ts";
 import { takesProxy } from "../../config/proxy.ts";
-import { Review } from "../../config/review.ts";
 import { accountKeys, sections } from "../../config/schema.ts";
 import { KINDS } from "../../model/terms.ts";
 import { agentsOf, liveAccounts, type OpenClawConfig, SHARED_BOT } from "../doctor/openclaw-config.ts";
@@ -63,10 +63,10 @@ class Carrier implements Carried {
   #sift(from: string, keys: Keys, schema: z.ZodType, path: string[] = []): Keys {
     const kept = Object.entries(keys).filter(([key, value]) => {
       if (this.#leaveIfUnset(`${from}.${key}`, value)) return false;
-      const review = new Review();
-      review.parse(schema, withValue({}, [...path, key], value), () => key);
-      const isUnknown = review.errors.some(({ message }) => message.startsWith("unknown key"));
-      const fault = isUnknown ? "it has no meaning here" : review.errors[0]?.message;
+      const diagnostics = new Diagnostics();
+      diagnostics.parse(schema, withValue({}, [...path, key], value), () => key);
+      const isUnknown = diagnostics.errors.some(({ message }) => message.startsWith("unknown key"));
+      const fault = isUnknown ? "it has no meaning here" : diagnostics.errors[0]?.message;
       if (fault) this.#leave(`${from}.${key}`, fault);
       return !fault;
     });

@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../../base/duration.ts";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import { pause } from "../../base/timing.ts";
 import type { Adapter, ChatEvent, Sender } from "../../channel/index.ts";
 import { URL_FILE } from "../../client/locate.ts";
@@ -31,7 +31,7 @@ const newCode = (): string =>
 const letters = (text: string): string => text.toUpperCase().replace(/[^A-Z\d]/g, "");
 
 export const describeSender = ({ id, name }: Sender): string =>
-  name && name !== id ? `${remark(name, 40)} (${id})` : id;
+  name && name !== id ? `${safeLine(name, 40)} (${id})` : id;
 
 /** Only the new account runs: a gateway's real requests must not land on a server that is about to stop. */
 function trialFile(plan: Plan): ConfigFile {
@@ -97,8 +97,8 @@ export class Trial {
 
     const [running] = this.#service.context.connections.all;
     const until = performance.now() + timeoutMs;
-    while (running?.link.record.state !== "connected") {
-      if (running?.link.blocker?.fault.kind === "permanent" || performance.now() > until) {
+    while (running?.supervisor.status.state !== "connected") {
+      if (running?.supervisor.connectionError?.fault.kind === "permanent" || performance.now() > until) {
         throw new Error(`The bot could not connect to ${plan.adapter.title}. Mend that, and run init again`);
       }
       await dialogue.wait(pause(LOOK_EVERY_MS, dialogue.signal));

@@ -1,4 +1,4 @@
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
@@ -11,7 +11,7 @@ const REASON_CHARACTERS = 80;
 
 function outcomeNotice(record: ApprovalRecord, attempt: Attempt | undefined, session: SessionView): Notice {
   const { status, reason } = record;
-  const outcome = `${describeOutcome(record)}.${reason ? ` Reason: ${remark(reason, REASON_CHARACTERS)}` : ""}`;
+  const outcome = `${describeOutcome(record)}.${reason ? ` Reason: ${safeLine(reason, REASON_CHARACTERS)}` : ""}`;
   const decision = attempt?.answer.decision;
   const isAsAnswered =
     ownVote(record, session)?.decision === decision && status === (decision === "deny" ? "denied" : "allowed");

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import { summaryOf } from "../../core/cards/content.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
 import { agentOf } from "../../model/request.ts";
@@ -11,7 +11,7 @@ function Row({ record }: { record: ApprovalRecord }): ReactNode {
   const { id, shortId, kind, status, request, decision, createdAt } = record;
   const notes = [
     shortId,
-    remark(agentOf(request) ?? "", 40),
+    safeLine(agentOf(request) ?? "", 40),
     quorumOf(record) > 1 && `${allowsOf(record).length} of ${quorumOf(record)}`,
     decision && describeOutcome(record),
   ];

@@ -17,8 +17,8 @@ export function whoAndWhere(actor: Actor): Pick<AuditEntry, "actor" | "place"> {
   return { actor: identityOf(actor), place };
 }
 
-export function outcomeOf(verdict: FinalAnswer): Outcome {
-  return { status: verdict.decision === "deny" ? "denied" : "allowed", ...verdict };
+export function outcomeOf(finalAnswer: FinalAnswer): Outcome {
+  return { status: finalAnswer.decision === "deny" ? "denied" : "allowed", ...finalAnswer };
 }
 
 /** Stores a change that cards show, together with the work of showing it. An answer is shown ahead of any backlog. */
@@ -39,9 +39,9 @@ export async function revise(tx: Transaction, changed: Approval, { isAnswer = fa
 /** Ends an approval. Only a source may do that to one that has already ended, to correct it. */
 export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by?: Actor): Promise<Approval> {
   const { id, shortId, kind, createdAt } = approval;
-  const verdict = "decision" in outcome ? outcome : undefined;
-  const actor = verdict?.actor ?? by;
-  const deciders = verdict ? decidersOf(verdict.decision, verdict.actor, approval.votes) : [];
+  const finalAnswer = "decision" in outcome ? outcome : undefined;
+  const actor = finalAnswer?.actor ?? by;
+  const deciders = finalAnswer ? decidersOf(finalAnswer.decision, finalAnswer.actor, approval.votes) : [];
   if (!approval.outcome) tx.pending -= 1;
   tx.audit({
     type: "resolved",
@@ -51,7 +51,7 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
       shortId,
       kind,
       status: outcome.status,
-      decision: verdict?.decision,
+      decision: finalAnswer?.decision,
       approvers: deciders.length > 1 ? deciders.map(identityOf) : undefined,
       reason: outcome.reason ? mask(outcome.reason) : undefined,
       corrects: approval.outcome?.status,
@@ -60,7 +60,7 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
   });
   tx.notify(outcomeTopic(id));
   const ended = { ...approval, outcome: { ...outcome, at: tx.now }, remindAt: null, escalations: [] };
-  return revise(tx, ended, { isAnswer: verdict !== undefined });
+  return revise(tx, ended, { isAnswer: finalAnswer !== undefined });
 }
 
 /** The timer may be a moment late, and a deadline must not be. */

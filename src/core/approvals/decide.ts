@@ -1,5 +1,5 @@
 import { mask } from "../../base/mask.ts";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import type { MessageRef } from "../../channel/index.ts";
 import type { Actor } from "../../model/actor.ts";
 import { type Approval, finalAnswerOf } from "../../model/approval.ts";
@@ -36,7 +36,7 @@ export interface Answer {
   by: Operator | ChatAnswerer;
 }
 
-/** `decided` includes a verdict that is on its way to a source. `counted` is a vote short of the quorum. */
+/** `decided` includes a final answer that is on its way to a source. `counted` is a vote short of the quorum. */
 export type Accepted = { type: "decided" | "counted" | "repeated"; approval: Approval };
 export type Refused =
   | { type: "forbidden"; approval?: Approval }
@@ -63,7 +63,7 @@ export function decide(core: Core, answer: Answer): Promise<Result> {
       core.refusals.record(tx, {
         approvalId: "approval" in result ? result.approval?.id : undefined,
         ...whoAndWhere(actorOf(answer.by)),
-        detail: { why: result.type, id: remark(answer.id, 140), decision: answer.decision },
+        detail: { why: result.type, id: safeLine(answer.id, 140), decision: answer.decision },
       });
     }
     return result;
@@ -148,10 +148,10 @@ async function count(
   const decision = tally(votes, approval.rule?.quorum ?? 1);
   if (!decision) return { type: "counted", approval: await revise(tx, approval, { isAnswer: true }) };
 
-  const verdict = { decision, actor, reason };
-  if (!approval.source) return { type: "decided", approval: await settle(tx, approval, outcomeOf(verdict)) };
+  const finalAnswer = { decision, actor, reason };
+  if (!approval.source) return { type: "decided", approval: await settle(tx, approval, outcomeOf(finalAnswer)) };
   // The source has the last word, so the record stays pending until it has spoken.
   tx.notify("answers", approval.source.name);
-  const submitting = { ...approval, submitting: verdict, remindAt: null, escalations: [] };
+  const submitting = { ...approval, submitting: finalAnswer, remindAt: null, escalations: [] };
   return { type: "decided", approval: await revise(tx, submitting, { isAnswer: true }) };
 }

@@ -9,8 +9,6 @@ import type { ChatUser } from "../access/approvers.ts";
 import { EDIT_WINDOW_MS } from "./changes.ts";
 import { newDelivery } from "./destinations.ts";
 
-const EXTRA = "an extra card, after a lost reply or a crash";
-
 /** A message that holds a card, and the revision of the record that it shows. */
 export interface SeenCard {
   ref: MessageRef;
@@ -29,7 +27,7 @@ function posted(tx: Transaction, approval: Approval, delivery: Delivery, seen: S
     place: describeTarget(delivery.target),
     detail: {
       shortId: approval.shortId,
-      role: delivery.because === EXTRA ? "extra" : delivery.role,
+      role: delivery.isExtra ? "extra" : delivery.role,
       afterMs: tx.now - approval.createdAt,
     },
   });
@@ -49,7 +47,8 @@ function posted(tx: Transaction, approval: Approval, delivery: Delivery, seen: S
 /** An extra card gets a delivery of its own, so that it is closed too. */
 async function recordExtra(tx: Transaction, approval: Approval, target: Target, seen: SeenCard): Promise<void> {
   const { length } = await deliveriesOf(tx.db, approval.id);
-  const extra = newDelivery(approval, length, "card", { ...target, because: EXTRA }, tx.now);
+  const because = "an extra card, after a lost reply or a crash";
+  const extra = { ...newDelivery(approval, length, "card", { ...target, because }, tx.now), isExtra: true };
   await insertDeliveries(tx, [posted(tx, approval, extra, seen)]);
 }
 

@@ -27,17 +27,17 @@ function withinDepth(request: ApprovalRequest): ApprovalRequest {
   return { ...request, plan: Object.fromEntries(shown) as Plan };
 }
 
-/** An approval as the API gives it. A verdict appears only once it is the outcome. */
+/** An approval as the API gives it. A final answer appears only once it is the outcome. */
 export function recordOf(approval: Approval, deliveries: readonly Delivery[]): ApprovalRecord {
   const { id, shortId, kind, request, outcome, source, rule, redeemedAt, run } = approval;
-  const verdict = outcome && "decision" in outcome ? outcome : null;
+  const finalAnswer = outcome && "decision" in outcome ? outcome : null;
   return {
     id,
     shortId,
     kind,
     status: statusOf(approval),
-    decision: verdict?.decision ?? null,
-    decidedBy: verdict?.actor ?? null,
+    decision: finalAnswer?.decision ?? null,
+    decidedBy: finalAnswer?.actor ?? null,
     reason: outcome?.reason ?? null,
     createdAt: iso(approval.createdAt),
     expiresAt: iso(approval.expiresAt),

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { mask } from "../../base/mask.ts";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import type { Actor } from "../../model/actor.ts";
 import { type Approval, statusOf } from "../../model/approval.ts";
 import type { Plan, Run } from "../../model/request.ts";
@@ -80,7 +80,7 @@ export function redeem(core: Core, stale: Approval, actor: Actor, plan: Plan): P
       return refuse(approval, "already-redeemed", "This allow has already been redeemed");
     const field = changedField(approval, plan);
     if (field !== undefined) {
-      return refuse(approval, "plan-mismatch", `The plan's ${remark(field, 80)} is not what was approved`);
+      return refuse(approval, "plan-mismatch", `The plan's ${safeLine(field, 80)} is not what was approved`);
     }
 
     const redeemed = { ...approval, redeemedAt: tx.now };

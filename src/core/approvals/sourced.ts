@@ -12,19 +12,19 @@ function refOf({ source, kind }: Approval): SourceRef {
 }
 
 /** Only our own record knows the person behind an answer that we submitted. */
-function attribute({ submitting }: Approval, source: string, told: SourceOutcome): Outcome {
-  if (!("decision" in told)) return { status: told.status, reason: told.reason ?? null };
-  if (submitting?.decision === told.decision && told.by === undefined) return outcomeOf(submitting);
-  const actor = { channel: "source", id: source, name: told.by, via: "source" } as const;
-  return outcomeOf({ decision: told.decision, actor, reason: null });
+function attribute({ submitting }: Approval, source: string, reported: SourceOutcome): Outcome {
+  if (!("decision" in reported)) return { status: reported.status, reason: reported.reason ?? null };
+  if (submitting?.decision === reported.decision && reported.by === undefined) return outcomeOf(submitting);
+  const actor = { channel: "source", id: source, name: reported.by, via: "source" } as const;
+  return outcomeOf({ decision: reported.decision, actor, reason: null });
 }
 
-async function confirm(tx: Transaction, name: string, ref: SourceRef, told: SourceOutcome): Promise<void> {
+async function confirm(tx: Transaction, name: string, ref: SourceRef, reported: SourceOutcome): Promise<void> {
   const approval = (await findBySource(tx.db, name, ref.id)).find(({ kind }) => kind === ref.kind);
   if (!approval?.source || approval.source.confirmed) return;
   const confirmed = { ...approval, source: { ...approval.source, confirmed: true } };
-  if (approval.outcome?.status === told.status) await updateApproval(tx.db, confirmed);
-  else await settle(tx, confirmed, attribute(approval, name, told));
+  if (approval.outcome?.status === reported.status) await updateApproval(tx.db, confirmed);
+  else await settle(tx, confirmed, attribute(approval, name, reported));
 }
 
 /** How a source's requests and outcomes become records. */
@@ -56,12 +56,12 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
 export interface Submitter {
   name: string;
   source: Source;
-  /** Rung when the link comes up, too. */
+  /** Rung when the connection comes up, too. */
   bell: Bell;
   onFailure(error: unknown): void;
 }
 
-/** Submits each stored verdict until the source confirms an outcome or the deadline passes. */
+/** Submits each stored final answer until the source confirms an outcome or the deadline passes. */
 export async function submitAnswers({ store }: Core, submitter: Submitter, signal: AbortSignal): Promise<void> {
   const { name, source, bell } = submitter;
   const submit = async (approval: Approval): Promise<void> => {

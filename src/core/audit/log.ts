@@ -17,5 +17,5 @@ export function logAudit(log: Logger, { type, approvalId, actor, place, detail }
     change,
   ];
   const level = type === "delivery-failed" || type === "delivery-delayed" ? "warn" : "info";
-  log[level](words.filter(Boolean).join(" ") + (mend ? `. To mend: ${mend}` : ""), { event: type, approvalId });
+  log[level](words.filter(Boolean).join(" ") + (mend ? `. To fix: ${mend}` : ""), { event: type, approvalId });
 }

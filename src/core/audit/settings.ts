@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import { getState, putState } from "../../store/state.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -13,7 +13,7 @@ interface Settings {
 
 /** The detail of a `policy` or `config` row, whoever writes it. */
 export function changeDetail(change: string): { change: string } {
-  return { change: remark(change, 2000) };
+  return { change: safeLine(change, 2000) };
 }
 
 /** Records which sections differ from when they were last seen. It keeps their hashes, never their values. */

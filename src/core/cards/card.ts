@@ -1,5 +1,5 @@
 import { formatDuration } from "../../base/duration.ts";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
 import type { Adapter, Block, Message } from "../../channel/index.ts";
 import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
@@ -20,35 +20,43 @@ export interface Layout {
   readable: boolean;
 }
 
+const SHORTEST_CLIP = 40;
 /** How long a reason or a list of names may be, tried in turn until the card fits. */
-const REMARK_LENGTHS = [1000, 200, 40];
+const CLIP_LENGTHS = [1000, 200, SHORTEST_CLIP];
 
 function voteFields({ rule, votes }: Approval, length: number): Block[] {
   if (!rule || rule.quorum === 1) return [];
   const allows = votes.filter(({ decision }) => decision !== "deny");
   const who = allows.map(({ person, decision }) => `${person} (${decision.replace("allow-", "")})`).join(", ");
-  return [field("Approvals", `${allows.length} of ${rule.quorum}${who && `: ${remark(who, length)}`}`)];
+  return [field("Approvals", `${allows.length} of ${rule.quorum}${who && `: ${safeLine(who, length)}`}`)];
 }
 
-function typedFallback(shortId: string, offered: Decision[], { commandPrefixes }: Platform): Block[] {
+/** How an open request is introduced. A notice has no controls, so typing is the only way to answer it. */
+const WORDING = {
+  card: { heading: { exec: "🔐 Run this command?", plugin: "🔐 Allow this tool?" }, typeThis: "Or type this" },
+  notice: { heading: { exec: "🔐 Approval needed", plugin: "🔐 Approval needed" }, typeThis: "To answer, type this" },
+} as const;
+type Role = keyof typeof WORDING;
+
+function typedCommand(role: Role, shortId: string, offered: Decision[], { commandPrefixes }: Platform): Block[] {
   const [first = "deny", ...others] = offered;
   return [
-    text(`Or type this${others.length > 0 ? `, or the same with ${others.join(" or ")}` : ""}:`),
+    text(`${WORDING[role].typeThis}${others.length > 0 ? `, or the same with ${others.join(" or ")}` : ""}:`),
     { type: "code", text: commandPrefixes.map((prefix) => `${prefix}approve ${shortId} ${first}`).join("\n") },
   ];
 }
 
-function openCard(approval: Approval, layout: Layout, platform: Platform, length: number): Message {
+function openCard(role: Role, approval: Approval, layout: Layout, platform: Platform, length: number): Message {
   const { shortId, rule, expiresAt } = approval;
   const offered: Decision[] = layout.readable ? approval.offered : ["deny"];
   return {
     blocks: [
-      { type: "heading", text: approval.kind === "exec" ? "🔐 Run this command?" : "🔐 Allow this tool?" },
+      { type: "heading", text: WORDING[role].heading[approval.kind] },
       ...layout.body,
-      ...(rule?.approvers ? [field("Approvers", remark(rule.approvers.join(", "), length))] : []),
+      ...(rule?.approvers ? [field("Approvers", safeLine(rule.approvers.join(", "), length))] : []),
       ...voteFields(approval, length),
       { type: "field", label: "Expires", text: utcTime(expiresAt), at: expiresAt },
-      ...typedFallback(shortId, offered, platform),
+      ...typedCommand(role, shortId, offered, platform),
     ],
     actions: offered.map((decision) => ({ decision, label: LABELS[decision], token: encodeToken(shortId, decision) })),
   };
@@ -60,15 +68,15 @@ function deciders({ decision, actor }: FinalAnswer, { votes }: Approval, length:
 }
 
 function closedCard(approval: Approval, layout: Layout, heading: string, length: number): Message {
-  const verdict = finalAnswerOf(approval);
-  const reason = (approval.outcome ?? verdict)?.reason;
+  const finalAnswer = finalAnswerOf(approval);
+  const reason = (approval.outcome ?? finalAnswer)?.reason;
   return {
     blocks: [
       { type: "heading", text: heading },
       ...layout.body,
       ...voteFields(approval, length),
-      ...(verdict ? [field("By", deciders(verdict, approval, length))] : []),
-      ...(reason ? [field("Reason", remark(reason, length))] : []),
+      ...(finalAnswer ? [field("By", deciders(finalAnswer, approval, length))] : []),
+      ...(reason ? [field("Reason", safeLine(reason, length))] : []),
       ...(approval.run ? [field("Run", describeRun(approval.run, length))] : []),
       field("Id", approval.shortId),
     ],
@@ -83,38 +91,39 @@ function compose(approval: Approval, layout: Layout, platform: Platform, length:
     : submitting && `⏳ ${LABELS[submitting.decision]}: sent, not yet confirmed`;
   const message = heading
     ? closedCard(approval, layout, heading, length)
-    : openCard(approval, layout, platform, length);
+    : openCard("card", approval, layout, platform, length);
   const decision = outcome && "decision" in outcome ? outcome.decision : null;
   return { ...message, card: { id, shortId, kind, status: statusOf(approval), decision, expiresAt } };
 }
 
-/** The card as the record now stands. Remarks give way so that it fits; the request's own text never does. */
-export function renderCard(approval: Approval, layout: Layout, platform: Platform): Message {
-  let card: Message | undefined;
-  for (const length of REMARK_LENGTHS) {
-    card = compose(approval, layout, platform, length);
-    if (platform.fits(card)) break;
+/** Clips reasons and lists of names until the card fits. The request's own text is never clipped. */
+function fitCard(approval: Approval, layout: Layout, platform: Platform): { card: Message; length: number } {
+  for (const length of CLIP_LENGTHS) {
+    const card = compose(approval, layout, platform, length);
+    if (platform.fits(card)) return { card, length };
   }
-  return card as Message;
+  return { card: compose(approval, layout, platform, SHORTEST_CLIP), length: SHORTEST_CLIP };
+}
+
+/** The card for the approval's current state. */
+export function renderCard(approval: Approval, layout: Layout, platform: Platform): Message {
+  return fitCard(approval, layout, platform).card;
 }
 
 /** Whether this body leaves room for every state of the card. It depends only on what never changes in a record. */
 export function leavesRoom(approval: Approval, body: Block[], platform: Platform): boolean {
   const fresh: Approval = { ...approval, votes: [], submitting: null, outcome: null, run: null };
-  const card = compose(fresh, { parts: [], body, readable: true }, platform, 40);
+  const card = compose(fresh, { parts: [], body, readable: true }, platform, SHORTEST_CLIP);
   const room = ["By", "Reason", "Run"].map((label) => field(label, "x".repeat(100)));
   return platform.fits({ ...card, blocks: [...card.blocks, ...room] });
 }
 
 /** For the origin chat when no card arrived: the request and the command that answers it, with no controls. */
 export function renderNotice(approval: Approval, layout: Layout, platform: Platform): Message {
-  const [heading, ...rest] = renderCard(approval, layout, platform).blocks;
+  const { card, length } = fitCard(approval, layout, platform);
   const isOpen = !approval.outcome && !approval.submitting;
-  const first: Block[] = isOpen ? [{ type: "heading", text: "🔐 Approval needed" }] : heading ? [heading] : [];
-  const typed = rest.map((block) =>
-    block.type === "text" ? text(block.text.replace(/^Or type/, "To answer, type")) : block,
-  );
-  return { blocks: [...first, ...typed], actions: [] };
+  const { blocks } = isOpen ? openCard("notice", approval, layout, platform, length) : card;
+  return { blocks, actions: [] };
 }
 
 export function renderReminder({ shortId, expiresAt }: Approval, now: number): Message {

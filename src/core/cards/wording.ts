@@ -1,4 +1,4 @@
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import { type Actor, decidersOf } from "../../model/actor.ts";
 import type { Outcome } from "../../model/approval.ts";
 import type { Run } from "../../model/request.ts";
@@ -33,9 +33,9 @@ export function headingOf(outcome: Outcome): string {
 
 /** Who, and where. The id always stands beside the name, since people choose their own names. */
 export function describeActor({ channel, id, name, via }: Actor): string {
-  if (via === "source") return `${name ? remark(name, 40) : "an operator"} on the gateway ${id}`;
+  if (via === "source") return `${name ? safeLine(name, 40) : "an operator"} on the gateway ${id}`;
   if (via === "api" || via === "console") return `${id} in the ${via === "api" ? "API" : "console"}`;
-  return `${name && name !== id ? `${remark(name, 40)} (${remark(id, 80)})` : remark(id, 80)} on ${channel}`;
+  return `${name && name !== id ? `${safeLine(name, 40)} (${safeLine(id, 80)})` : safeLine(id, 80)} on ${channel}`;
 }
 
 export function describeDeciders(decision: Decision, actor: Actor, votes: readonly { actor: Actor }[]): string {
@@ -49,7 +49,7 @@ export function describeRun(run: Run, length: number): string {
     case "finished":
       return `finished with exit code ${run.exitCode}${run.signal ? ` (${run.signal})` : ""}`;
     case "refused":
-      return `did not run: ${remark(run.reason, length)}`;
+      return `did not run: ${safeLine(run.reason, length)}`;
   }
 }
 

@@ -12,7 +12,7 @@ const DASH = "[-\\u2010-\\u2015\\u2212_]";
 const DECISION = `(?:allow(?:(?: *${DASH}+ *|\\s+)(?:once|always))?|once|always|deny)`;
 const ANSWER = new RegExp(`^\`*([^\\s\`]{1,200})\`*\\s+\`?(${DECISION})\`?[.,:!]?(?:\\s+(.*))?$`, "is");
 /** After an allow, any of these makes the answer unclear, as in a copied `allow-once | allow-always | deny`. */
-const SECOND_THOUGHT = new RegExp(`^[|/]|^${DASH}|^(?:or\\s+)?${DECISION}\\b`, "i");
+const SECOND_DECISION = new RegExp(`^[|/]|^${DASH}|^(?:or\\s+)?${DECISION}\\b`, "i");
 /** Taken as a reason, it would be lost without a word. */
 const SECOND_ANSWER = /(?:^|\s)[/!]approve\b/i;
 
@@ -33,6 +33,6 @@ export function parseCommand(text: string, mentioned = false): Command | undefin
   const [, id, word = "", reason] = ANSWER.exec(rest) ?? [];
   const decision = parseDecision(word);
   if (id === undefined || decision === undefined || SECOND_ANSWER.test(reason ?? "")) return { name: "malformed" };
-  if (decision !== "deny" && reason && SECOND_THOUGHT.test(reason)) return { name: "malformed" };
+  if (decision !== "deny" && reason && SECOND_DECISION.test(reason)) return { name: "malformed" };
   return { name: "approve", id: id.replace(/[\u2010-\u2015\u2212]/g, "-"), decision, ...(reason && { reason }) };
 }

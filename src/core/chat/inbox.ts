@@ -34,7 +34,7 @@ export class Inbox {
   readonly #replier: Replier;
   /** An answer counts once however often it comes. This only keeps a replayed event from being replied to again. */
   readonly #handled = new Map<string, Promise<void>>();
-  readonly #strangers = new Throttle(5, 60_000);
+  readonly #nonApproverReplies = new Throttle(5, 60_000);
 
   constructor(core: Core, accountSender: AccountSender, replier: Replier) {
     this.#core = core;
@@ -55,7 +55,7 @@ export class Inbox {
       await handling;
     } catch (error) {
       this.#handled.delete(event.id);
-      this.#accountSender.failed(error);
+      this.#accountSender.recordFailure(error);
       // The adapter will bring it again. Any other fault would recur, and hold up every event behind this one.
       if (error instanceof StoreError) throw error;
     }
@@ -139,8 +139,8 @@ export class Inbox {
 
   async #reply(event: UserEvent, reply: Reply, manner?: "privately"): Promise<void> {
     const isApprover = isListed(this.#accountSender.account, event.sender.id);
-    if (!isApprover && !this.#strangers.take(event.sender.id, this.#core.store.now())) return;
-    if (event.reply) return event.reply(reply).catch((error: unknown) => void this.#accountSender.failed(error));
+    if (!isApprover && !this.#nonApproverReplies.take(event.sender.id, this.#core.store.now())) return;
+    if (event.reply) return event.reply(reply).catch((error: unknown) => void this.#accountSender.recordFailure(error));
     // After a control, the card itself is the reply.
     if (reply.accepted && event.type !== "text") return;
 

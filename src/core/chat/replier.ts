@@ -5,7 +5,7 @@ import { type AccountSender, paced } from "../delivery/account-sender.ts";
 
 const TRIES = 3;
 /** Beyond this, strangers get no reply until some have gone out. */
-const MOST_WAITING = 50;
+const MAX_WAITING = 50;
 
 export interface Outgoing {
   reply: Reply;
@@ -27,7 +27,7 @@ export class Replier {
   }
 
   send(outgoing: Outgoing): void {
-    if (!outgoing.isUrgent && this.#sending.size >= MOST_WAITING) return;
+    if (!outgoing.isUrgent && this.#sending.size >= MAX_WAITING) return;
     const sending = this.#post(outgoing).finally(() => this.#sending.delete(sending));
     this.#sending.add(sending);
   }
@@ -48,7 +48,7 @@ export class Replier {
         await paced(this.#accountSender, { conversation, method: "post", rank }, signal, async () => post);
         return;
       } catch (error) {
-        if (this.#accountSender.failed(error).fault.kind === "permanent") return;
+        if (this.#accountSender.recordFailure(error).fault.kind === "permanent") return;
         await pause(backoff(tries), signal);
       }
     }

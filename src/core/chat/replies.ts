@@ -1,5 +1,5 @@
 import { formatDuration } from "../../base/duration.ts";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
 import type { Adapter, Block, Reply } from "../../channel/index.ts";
 import { type Approval, finalAnswerOf } from "../../model/approval.ts";
@@ -25,20 +25,20 @@ export function usage({ commandPrefixes: [prefix] }: Adapter): Reply {
 export function whoami({ account, sender, conversation }: ChatUser): Reply {
   const { direct, id, threadId } = conversation;
   return reply(
-    field("Your id", remark(sender.id, 256)),
-    field("As an owner or under people", remark(`${account.channel}:${sender.id}`, 300)),
-    ...(direct ? [] : [field("This chat", remark(id, 256))]),
-    ...(threadId === undefined ? [] : [field("This thread", remark(threadId, 256))]),
+    field("Your id", safeLine(sender.id, 256)),
+    field("As an owner or under people", safeLine(`${account.channel}:${sender.id}`, 300)),
+    ...(direct ? [] : [field("This chat", safeLine(id, 256))]),
+    ...(threadId === undefined ? [] : [field("This thread", safeLine(threadId, 256))]),
   );
 }
 
 function howItEnded(approval: Approval): Block[] {
   const { shortId, outcome } = approval;
-  const verdict = finalAnswerOf(approval);
-  if (verdict) {
+  const finalAnswer = finalAnswerOf(approval);
+  if (finalAnswer) {
     return [
-      text(`${shortId} was already ${DECIDED[verdict.decision].toLowerCase()}.`),
-      field("By", clip(describeDeciders(verdict.decision, verdict.actor, approval.votes), 1000)),
+      text(`${shortId} was already ${DECIDED[finalAnswer.decision].toLowerCase()}.`),
+      field("By", clip(describeDeciders(finalAnswer.decision, finalAnswer.actor, approval.votes), 1000)),
     ];
   }
   if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];

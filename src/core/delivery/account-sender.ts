@@ -8,9 +8,9 @@ export interface AccountSender {
   readonly connection: Connection;
   readonly pacer: Pacer;
   /** Why nothing can be sent just now, if the link knows. */
-  blocker(): ChannelError | undefined;
+  connectionError(): ChannelError | undefined;
   /** Notes a failure for admins, and gives it back in a form that is safe to store. */
-  failed(error: unknown): ChannelError;
+  recordFailure(error: unknown): ChannelError;
 }
 
 /** Makes one call in its turn. It obeys a `Retry-After` on behalf of everyone, and rethrows. */

@@ -20,9 +20,9 @@ export async function step(
 ): Promise<Progress | undefined> {
   const { store } = core;
   if (picked.state === "queued" && picked.deadline <= store.now()) return { type: "skipped" };
-  const blocker = accountSender.blocker();
-  if (blocker) throw blocker;
-  const conversation = picked.conversation ?? (await place(core, accountSender, picked));
+  const connectionError = accountSender.connectionError();
+  if (connectionError) throw connectionError;
+  const conversation = picked.conversation ?? (await claimConversation(core, accountSender, picked));
   if (!conversation) return undefined;
 
   const needsRecord = picked.messageId !== null && accountSender.account.cleanupAfterResolve;
@@ -51,17 +51,17 @@ function methodFor({ account }: AccountSender, { messageId }: Delivery, approval
 }
 
 /** Finds the conversation. Undefined if another delivery has already taken it. */
-async function place(
+async function claimConversation(
   { store }: Core,
   accountSender: AccountSender,
   delivery: Delivery,
 ): Promise<Conversation | undefined> {
   const conversation = await accountSender.connection.resolve(delivery.target.address);
   const deliveries = await deliveriesOf(store.db, delivery.approvalId);
-  const hasRival = deliveries.some(
+  const mayBeDuplicate = deliveries.some(
     ({ id, target }) => id !== delivery.id && target.channel === delivery.target.channel,
   );
-  return !hasRival || (await store.write((tx) => claim(tx, delivery, conversation))) ? conversation : undefined;
+  return !mayBeDuplicate || (await store.write((tx) => claim(tx, delivery, conversation))) ? conversation : undefined;
 }
 
 function render(

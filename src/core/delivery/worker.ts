@@ -88,7 +88,7 @@ export class DeliveryWorker {
           if (failures > 1) await pause(backoff(failures - 1, 50, 1000), signal);
         }
       } catch (error) {
-        this.#accountSender.failed(error);
+        this.#accountSender.recordFailure(error);
         await pause(STORE_RETRY_MS, signal);
       }
     }
@@ -104,8 +104,8 @@ export class DeliveryWorker {
       progress = await step(this.#core, this.#accountSender, delivery, waiting.signal);
     } catch (thrown) {
       if (thrown instanceof StoreError) throw thrown;
-      const isBlocked = thrown === this.#accountSender.blocker();
-      const error = this.#accountSender.failed(thrown);
+      const isConnectionError = thrown === this.#accountSender.connectionError();
+      const error = this.#accountSender.recordFailure(thrown);
       const isQueued = delivery.state === "queued";
       const isLate = this.#core.store.now() > delivery.deadline;
       if (error.fault.kind === "rate-limited" && !isLate) {
@@ -113,8 +113,13 @@ export class DeliveryWorker {
         return false;
       }
       // A card that is already out there waits for its account to be mended, so that it is still closed.
-      const isFinal = (error.fault.kind === "permanent" && (isQueued || !isBlocked)) || (isLate && !isQueued);
-      progress = { type: "failed", error, isFinal, mayHaveArrived: error.fault.kind === "transient" && !isBlocked };
+      const isFinal = (error.fault.kind === "permanent" && (isQueued || !isConnectionError)) || (isLate && !isQueued);
+      progress = {
+        type: "failed",
+        error,
+        isFinal,
+        mayHaveArrived: error.fault.kind === "transient" && !isConnectionError,
+      };
     } finally {
       lane.current = undefined;
     }

@@ -28,7 +28,7 @@ function usualTargets({ approvals }: Config, account: Account): Target[] {
 }
 
 export function channelsView({ core: { config }, replicas }: ServerContext): ChannelsView {
-  const links = replicas.links.map((link) => {
+  const links = replicas.connections.map((link) => {
     const account = config.accounts.find(({ key }) => key === link.name);
     if (!account) return { ...link, title: "Gateway" };
     const { adapter, approvers } = account;
@@ -48,7 +48,7 @@ export function channelsView({ core: { config }, replicas }: ServerContext): Cha
 /** The call names the wait that the page showed. If that has ended, the try that was asked for has been made. */
 export async function tryNow({ core, replicas, log }: ServerContext, caller: Caller, body: unknown): Promise<void> {
   const { link: name, at } = parseInput(tryNowInput, body);
-  const link = replicas.links.find((each) => each.name === name);
+  const link = replicas.connections.find((each) => each.name === name);
   if (!link) throw new Refusal(404, "unknown", "No account or gateway has that name");
   const { nextTry } = link;
   if (nextTry?.mustWait) throw new Refusal(429, "rate-limited", `The next try must wait until ${nextTry.at}`);

@@ -9,7 +9,7 @@ import {
   snapshotApprovals,
 } from "../../agents/policy-files/approvals-edit.ts";
 import { JsonError } from "../../base/json.ts";
-import { remark } from "../../base/remark.ts";
+import { safeLine } from "../../base/safe-line.ts";
 import type { Config } from "../../config/config.ts";
 import { parseConfigFile } from "../../config/file.ts";
 import { whoAndWhere } from "../../core/approvals/changes.ts";
@@ -48,7 +48,7 @@ const scopeEditInput: z.ZodType<ScopeEdit> = z.strictObject({
 const editInput: z.ZodType<PolicyEdit> = z.strictObject({ hash: z.string(), edits: z.array(scopeEditInput).max(1000) });
 
 function refuse(error: unknown): never {
-  if (error instanceof InvalidEditError) throw new Refusal(400, "invalid", remark(error.message, 600));
+  if (error instanceof InvalidEditError) throw new Refusal(400, "invalid", safeLine(error.message, 600));
   if (error instanceof ApprovalsConflictError) throw new Refusal(409, "stale", error.message);
   if (error instanceof PolicyLockedError) throw new Refusal(503, "busy", error.message);
   if (error instanceof ApprovalsFileError || error instanceof ConfigError || error instanceof JsonError) {

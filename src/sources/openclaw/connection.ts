@@ -39,7 +39,7 @@ export class GatewayConnection {
   readonly #hello = Promise.withResolvers<HelloOk>();
   readonly #lost = Promise.withResolvers<ChannelError>();
 
-  /** With no subscriber, the gateway sends no approvals and does not count the link as someone to ask. */
+  /** With no subscriber, the gateway sends no approvals and does not count the connection as someone to ask. */
   constructor(config: GatewayConfig, device: Device, subscriber?: Subscriber) {
     this.deviceId = device.identity.deviceId;
     this.name = `Countersign ${this.deviceId.slice(0, 8)}`;
@@ -65,7 +65,7 @@ export class GatewayConnection {
     });
   }
 
-  /** Resolves with the cause once the link is of no more use. */
+  /** Resolves with the cause once the connection is of no more use. */
   get lost(): Promise<ChannelError> {
     return this.#lost.promise;
   }
@@ -109,7 +109,7 @@ export class GatewayConnection {
       throw ChannelError.transient(`the gateway's reply to ${method} has an unknown form: ${badFields(reply.error)}`);
     } catch (error) {
       if (ifNotFound && isNotFound(error)) return ifNotFound;
-      // The client does not watch for silence while a call is open, so retried calls would hide a dead link.
+      // The client does not watch for silence while a call is open, so retried calls would hide a dead connection.
       if (error instanceof GatewayClientRequestTimeoutError) this.#lose(error);
       throw toChannelError(error, this.#token);
     }

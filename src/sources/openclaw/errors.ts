@@ -44,7 +44,7 @@ export function toChannelError(error: unknown, token: string | undefined): Chann
       "Use a wss:// url, or reach the gateway through an SSH tunnel at ws://127.0.0.1.",
     );
   }
-  return ChannelError.transient(`no link to the gateway: ${message}`);
+  return ChannelError.transient(`no connection to the gateway: ${message}`);
 }
 
 function refusal(error: GatewayClientRequestError, message: string): ChannelError {

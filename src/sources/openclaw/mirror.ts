@@ -16,13 +16,13 @@ interface Offer {
 }
 
 /**
- * Keeps the host's records in step with a gateway's, for the life of one link.
+ * Keeps the host's records in step with a gateway's, for the life of one connection.
  *
- * A step that fails is made good by catching up again on the same link. Reconnecting would be simpler, but a
- * gateway that is shutting down takes answers only on the links that it already has.
+ * A step that fails is made good by catching up again on the same connection. Reconnecting would be simpler, but a
+ * gateway that is shutting down takes answers only on the connections that it already has.
  */
 export class Mirror {
-  readonly link: GatewayConnection;
+  readonly connection: GatewayConnection;
   readonly #host: SourceHost;
   readonly #signal: AbortSignal;
   /** What each pending approval takes. A gateway that is shutting down can no longer be asked. */
@@ -37,7 +37,7 @@ export class Mirror {
   constructor(config: GatewayConfig, device: Device, host: SourceHost, signal: AbortSignal) {
     this.#host = host;
     this.#signal = signal;
-    this.link = new GatewayConnection(config, device, {
+    this.connection = new GatewayConnection(config, device, {
       event: (name, payload) => this.#take(name, payload),
       gap: () => this.#catchUpIn(0),
     });
@@ -46,7 +46,7 @@ export class Mirror {
   /** Connects and catches up. Events that arrive meanwhile wait their turn. */
   async start(): Promise<void> {
     try {
-      await this.link.open();
+      await this.connection.open();
       await this.#catchUp();
     } finally {
       this.#opened.resolve();
@@ -63,7 +63,7 @@ export class Mirror {
   async submit(ref: SourceRef, decision: Decision): Promise<SourceOutcome> {
     let offer = this.#offers.get(ref.id);
     if (!offer) {
-      const approval = await this.link.get(ref.id);
+      const approval = await this.connection.get(ref.id);
       if (approval.status !== "pending") return this.#outcomeOf(approval);
       offer = approval.presentation;
     }
@@ -71,12 +71,12 @@ export class Mirror {
       const cause = `the gateway does not offer ${decision} on this ${ref.kind} approval`;
       throw ChannelError.permanent("not-on-offer", cause, "Answer it in OpenClaw, or let it expire.");
     }
-    return this.#outcomeOf(await this.link.resolve(ref, decision));
+    return this.#outcomeOf(await this.connection.resolve(ref, decision));
   }
 
   /** Goes by who the gateway recorded, so an answer is still ours when its first reply was lost. */
   #outcomeOf(approval: EndedApproval): SourceOutcome {
-    return outcomeOf(approval, deciderOf(approval, this.link.deviceId));
+    return outcomeOf(approval, deciderOf(approval, this.connection.deviceId));
   }
 
   #take(name: string, payload: unknown): void {
@@ -102,20 +102,20 @@ export class Mirror {
     const ref = { id: data.id, kind };
     this.#offers.delete(ref.id);
     if (data.decision === "deny") return this.#confirm(ref, data.resolvedBy);
-    const by = data.resolvedBy === this.link.name ? undefined : data.resolvedBy || "OpenClaw";
+    const by = data.resolvedBy === this.connection.name ? undefined : data.resolvedBy || "OpenClaw";
     await this.#host.ended(ref, { status: "allowed", decision: data.decision, by });
   }
 
   /** Asks how an approval ended. Only an event has the decider's display name, so it is passed in. */
   async #confirm(ref: SourceRef, displayName?: string | null): Promise<void> {
-    const approval = await this.link.get(ref.id);
+    const approval = await this.connection.get(ref.id);
     if (approval.status === "pending") return;
-    const decider = deciderOf(approval, this.link.deviceId);
+    const decider = deciderOf(approval, this.connection.deviceId);
     await this.#host.ended(ref, outcomeOf(approval, decider && (displayName || decider)));
   }
 
   async #catchUp(): Promise<void> {
-    const lists = await Promise.all(KINDS.map(async (kind) => ({ kind, items: await this.link.list(kind) })));
+    const lists = await Promise.all(KINDS.map(async (kind) => ({ kind, items: await this.connection.list(kind) })));
     this.#offers.clear();
     for (const { kind, items } of lists) {
       for (const item of items) await this.#attempt(() => this.#raise(kind, item));

@@ -9,8 +9,8 @@ import { Mirror } from "./mirror.ts";
 /** An OpenClaw gateway as a source of approvals. Nothing is read or sent until a method is called. */
 export function openGateway(config: GatewayConfig, host: SourceHost): Source {
   let live: Mirror | undefined;
-  /** Why there is no link. An answer that waits reports this, so that it does not bury the mend. */
-  let down = ChannelError.transient("no link to the gateway");
+  /** Why there is no connection. An answer that waits reports this, so that it does not bury the mend. */
+  let down = ChannelError.transient("no connection to the gateway");
   let loading: Promise<Device> | undefined;
 
   /** Calls that overlap share one read, or a first start could make two keys. */
@@ -26,14 +26,14 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
       await mirror.start();
       live = mirror;
       if (!session.signal.aborted) session.ready();
-      throw await mirror.link.lost;
+      throw await mirror.connection.lost;
     } catch (error) {
       if (error instanceof ChannelError) down = error;
       throw error;
     } finally {
       if (live === mirror) live = undefined;
       const applied = mirror.finish();
-      await mirror.link.close();
+      await mirror.connection.close();
       await applied;
     }
   }
@@ -49,7 +49,7 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
         // An abort waits for no write that is under way: the next start catches up on it.
         await Promise.race([aborted.promise, follow(mirror, session)]);
         void mirror.finish();
-        await mirror.link.close();
+        await mirror.connection.close();
       } finally {
         watching[Symbol.dispose]();
       }
@@ -61,11 +61,11 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
     },
 
     async identify() {
-      const link = new GatewayConnection(config, await device());
+      const connection = new GatewayConnection(config, await device());
       try {
-        return `OpenClaw ${await link.open()}, with ${ADMIN_SCOPE} as "${link.name}"`;
+        return `OpenClaw ${await connection.open()}, with ${ADMIN_SCOPE} as "${connection.name}"`;
       } finally {
-        await link.close();
+        await connection.close();
       }
     },
   };

@@ -5,8 +5,8 @@ import { valueAt } from "./keys.ts";
 type Path = readonly PropertyKey[];
 
 /** A request body is checked here too, and a huge one must not take long to describe. */
-const MOST_ISSUES = 200;
-const MOST_UNKNOWN_KEYS = 50;
+const MAX_ISSUES = 200;
+const MAX_UNKNOWN_KEYS = 50;
 
 function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, index) => index);
@@ -41,7 +41,7 @@ function explain(issue: z.core.$ZodRawIssue, alsoKnown: readonly string[]): stri
   if (issue.code === "unrecognized_keys") {
     const known = [...Object.keys((issue.inst as z.ZodObject).shape), ...(issue.path?.length ? [] : alsoKnown)];
     return issue.keys
-      .slice(0, MOST_UNKNOWN_KEYS)
+      .slice(0, MAX_UNKNOWN_KEYS)
       .map((key) => `unknown key; ${suggest(key, known)}`)
       .join("\n");
   }
@@ -55,7 +55,7 @@ function explain(issue: z.core.$ZodRawIssue, alsoKnown: readonly string[]): stri
 }
 
 /** Gathers all that is wrong with a config, so that one run lists it all. */
-export class Review {
+export class Diagnostics {
   readonly errors: Finding[] = [];
   readonly warnings: Finding[] = [];
 
@@ -78,12 +78,12 @@ export class Review {
     if (result.success) return result.data;
 
     const stripped = structuredClone(value);
-    for (const issue of result.error.issues.slice(0, MOST_ISSUES)) {
+    for (const issue of result.error.issues.slice(0, MAX_ISSUES)) {
       if (issue.code !== "unrecognized_keys") {
         this.error(locate(issue.path), issue.message);
         continue;
       }
-      for (const [index, key] of issue.keys.slice(0, MOST_UNKNOWN_KEYS).entries()) {
+      for (const [index, key] of issue.keys.slice(0, MAX_UNKNOWN_KEYS).entries()) {
         this.error(locate([...issue.path, key]), issue.message.split("\n")[index] ?? issue.message);
         Reflect.deleteProperty(Object(valueAt(stripped, issue.path)), key);
       }

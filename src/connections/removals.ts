@@ -7,7 +7,7 @@ import type { ReplicaStatus } from "./replica-status.ts";
  * Gives a chore that reroutes requests whose account or source has gone. It looks at the start, after a reload, and
  * when another replica drops one. While any replica still has an account in its config, that replica serves it.
  */
-export function departureWatch(
+export function removalCheck(
   core: Core,
   replicas: ReplicaStatus,
   sourceConnectionName: (source: string) => string,
