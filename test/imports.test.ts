@@ -1,6 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { DIALECTS } from "../src/agents/dialects/index.ts";
 
 /** Each part may import only from those before it, types included. docs/development.md says what each is for. */
 const ORDER = [
@@ -68,6 +69,18 @@ test("an adapter imports only the contract, and the contract imports nothing", (
 test("one file names the platforms and the gateway", () => {
   const naming = between(/^src\/(?!sources\/)/, /^(adapters|src\/sources)\//);
   expect(distinct(naming, ({ file }) => file)).toEqual(["src/platforms.ts"]);
+});
+
+test("an agent is named only in its dialect and in the list of dialects", () => {
+  const [list, ...shared] = ["index", "dialect", "permission-request"].map((name) => `src/agents/dialects/${name}.ts`);
+  const dialects = DIALECTS.map(({ name }) => `src/agents/dialects/${name}.ts`);
+  const inFolder = files.filter((file) => file.startsWith("src/agents/dialects/"));
+  expect(inFolder.toSorted()).toEqual([list, ...shared, ...dialects].sort());
+
+  for (const [index, { name }] of DIALECTS.entries()) {
+    const naming = files.filter((file) => textOf(file).toLowerCase().includes(name.split("-")[0]));
+    expect(naming.sort()).toEqual([dialects[index], list].sort());
+  }
 });
 
 test("only the store speaks to a database", () => {

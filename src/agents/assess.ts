@@ -12,8 +12,8 @@ export interface Job extends Tightening {
   /** The command as a person reads it. */
   text: string;
   cwd?: string;
-  /** Set if the command may run in another folder than `cwd`. Nothing that rests on the folder is then trusted. */
-  anywhere?: boolean;
+  /** Set if the command may run in another folder than `cwd`. No match that depends on the folder then counts. */
+  cwdUncertain?: boolean;
   overrides?: Record<string, string>;
   agentId: string;
   sessionKey?: string;
@@ -33,7 +33,7 @@ export function assess(job: Job): Assessment {
   const cwd = realPathOf(job.cwd ?? ".");
   if (!cwd || !statSync(cwd).isDirectory()) throw new Error(`There is no folder ${resolve(job.cwd ?? ".")}`);
   const layers = readLayers(job.config);
-  const call = { ...job, cwd: job.anywhere ? undefined : cwd, env: process.env };
+  const call = { ...job, cwd: job.cwdUncertain ? undefined : cwd, env: process.env };
   const judgement = judge(call, effectivePolicy(layers, job.agentId));
   return { ...judgement, job, cwd, configPath: layers.configPath };
 }

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import type { Reviewer } from "../policy/requested.ts";
-import { REDIRECTION } from "../policy/shell/shell-text.ts";
 import type { Judgement, Verdict } from "../policy/verdict.ts";
 import type { RunPlan } from "./plan.ts";
 
@@ -17,7 +16,7 @@ export interface Review {
 export function isReviewable({ policy, segments, obstacles }: Judgement): boolean {
   const { autoReview, ask } = policy.settings;
   const plain = segments.every(({ role, obstacle, needsPerson }) => role !== "shell" && !obstacle && !needsPerson);
-  return autoReview.value && ask.value === "on-miss" && plain && obstacles.every((each) => each === REDIRECTION);
+  return autoReview.value && ask.value === "on-miss" && plain && obstacles.every(({ kind }) => kind === "redirection");
 }
 
 function readReview(output: string): Review {

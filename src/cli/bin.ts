@@ -8,7 +8,7 @@ if (Number.parseInt(process.versions.node, 10) < 24) {
   process.exit(2);
 }
 
-/** An agent waits for its hook at every prompt, so that call goes round the rest of the program. */
+/** An agent waits for its hook at every prompt, so the hook is loaded without the rest of the CLI. */
 function loadHook(): Promise<typeof import("../agents/hooks/answer.ts")> {
   // Compiled code is kept in the state folder, since others can write to the default place.
   const state = process.env.COUNTERSIGN_STATE_DIR || `${process.getBuiltinModule("node:os").homedir()}/.countersign`;
@@ -21,7 +21,7 @@ function loadHook(): Promise<typeof import("../agents/hooks/answer.ts")> {
 const hook = process.argv[2] === "hook" ? await loadHook() : undefined;
 const call = hook?.readHookCall(process.argv.slice(3));
 if (hook && call) {
-  await hook.answerHook(call.name, call.options);
+  await hook.answerHook(call.dialect, call.options);
 } else {
   const { run } = await import("./program.ts");
   await run(process.argv);

@@ -5,6 +5,7 @@ import type { Entry } from "./approvals-file.ts";
 import { type Policy, type Tightening, tighten } from "./effective.ts";
 import { safeBinFault } from "./safe-bins.ts";
 import { realPathOf } from "./shell/executable.ts";
+import { obstacle } from "./shell/obstacle.ts";
 import { type Analysis, analyse, type Segment } from "./shell/segments.ts";
 import { isForDisplay, isShell } from "./shell/shells.ts";
 import { showWords } from "./shell/words.ts";
@@ -55,8 +56,8 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
   const trustedDirs = policy.trustedDirs.map((folder) => realPathOf(expandHome(folder)));
 
   const standing = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
-    const { executable, role, words, obstacle, sideEffect } = segment;
-    if (obstacle) return { passes: false, reason: obstacle };
+    const { executable, role, words, sideEffect } = segment;
+    if (segment.obstacle) return { passes: false, reason: segment.obstacle };
     if (!executable && role !== "builtin") return { passes: false, reason: `it ${notFound(segment)}` };
     const called = basename(executable?.path ?? "");
     const inTrustedDir = executable !== undefined && trustedDirs.includes(dirname(executable.path));
@@ -145,8 +146,8 @@ export function judge(call: Call, layered: Policy): Judgement {
 
   const { analysis, overrides } = readCall(call);
   const steering = Object.entries(overrides).filter((override) => !isForDisplay(override));
-  const obstacles = [...analysis.obstacles, ...steering.map(([name]) => `an override of ${name}`)];
-  if (analysis.segments.length + obstacles.length === 0) obstacles.push("no command");
+  const obstacles = [...analysis.obstacles, ...steering.map(([name]) => obstacle(`an override of ${name}`))];
+  if (analysis.segments.length + obstacles.length === 0) obstacles.push(obstacle("no command"));
   const segments = judgeSegments(analysis.segments, policy);
   const trusted = obstacles.length === 0 && segments.every(({ passes }) => passes);
 
@@ -156,7 +157,7 @@ export function judge(call: Call, layered: Policy): Judgement {
   const weighed = policy.settings.security.value === "allowlist";
   const reasons = [
     ...(rule ? [rule] : []),
-    ...(weighed ? obstacles.map((obstacle) => `the command has ${obstacle}, which no entry covers`) : []),
+    ...(weighed ? obstacles.map(({ text }) => `the command has ${text}, which no entry covers`) : []),
     ...new Set(segments.filter((segment) => weighed || segment.needsPerson).map(explain)),
   ];
   return { verdict, reasons, segments, obstacles, doubts: analysis.doubts, policy, trusted, overrides };

@@ -155,7 +155,7 @@ test.each([
   ["ls > out; ls (#`rm x`", ["a redirection", "a syntax error (text that belongs to no command)"]],
   ["ls $(pwd)", ["a command substitution"]],
 ])("the obstacles in %j are %j", (command, obstacles) => {
-  expect(judged(command).obstacles).toEqual(obstacles);
+  expect(judged(command).obstacles.map(({ text }) => text)).toEqual(obstacles);
 });
 
 describe("environment overrides", () => {

@@ -1,18 +1,25 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseDuration } from "../../base/duration.ts";
 import { assess, denial } from "../assess.ts";
+import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
+import { dialectNamed } from "../dialects/index.ts";
 import { stampUsage } from "../policy-files/usage.ts";
-import { type AgentName, deny, HOOK_EVENT, type HookDecision, type HookOptions, isAgentName } from "./agents.ts";
-import { readPrompt } from "./prompt.ts";
+import { deny } from "./deny.ts";
+import type { HookOptions } from "./options.ts";
 
-// This runs at every prompt. Whatever only a question to a person needs is behind the import of forward-prompt.ts.
+// This runs at every prompt, so it must load quickly. The code for asking a person is imported only when it is needed.
 
-/** Undefined leaves the prompt to the agent's own dialog. */
-async function decide(name: AgentName, options: HookOptions): Promise<HookDecision | undefined> {
-  const prompt = readPrompt(readFileSync(0, "utf8"));
-  const { tool, command, cwd, sessionId, network } = prompt;
-  // This prompt wants an answer in words, which a card cannot give.
-  if (tool === "AskUserQuestion") return undefined;
+function parseEvent(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // The parser's own message quotes the input, which may hold a secret.
+    throw new Error("The hook's input is not JSON");
+  }
+}
+
+async function decide({ name }: Dialect, prompt: Prompt, options: HookOptions): Promise<HookDecision> {
+  const { command, cwd, cwdUncertain, sessionId, network } = prompt;
   const agentId = options.agent ?? name;
   const sessionKey = sessionId && `agent:${agentId}:${sessionId}`;
   if (command === undefined) {
@@ -24,9 +31,8 @@ async function decide(name: AgentName, options: HookOptions): Promise<HookDecisi
     command,
     text: command,
     cwd,
-    // Codex reports its session's folder, and lets the model pick another for each command.
-    anywhere: name === "codex",
-    // An entry for a command says nothing of the hosts that it may reach.
+    cwdUncertain,
+    // An allowlist entry trusts a command, but not the hosts that it asks to reach.
     ask: network ? "always" : undefined,
     agentId,
     sessionKey,
@@ -39,16 +45,24 @@ async function decide(name: AgentName, options: HookOptions): Promise<HookDecisi
   return { behavior: "allow" };
 }
 
-/** Answers the prompt on standard input. A failure is a denial that says why, since a hook that fails decides nothing. */
-export async function answerHook(name: AgentName, options: HookOptions): Promise<void> {
-  const decision = await decide(name, options).catch((error: Error) => deny(error.message));
-  if (decision)
-    writeFileSync(1, `${JSON.stringify({ hookSpecificOutput: { hookEventName: HOOK_EVENT, decision } })}\n`);
+/** Answers the prompt on standard input. Any error becomes a denial, because a hook that crashes gives no decision. */
+export async function answerHook(dialect: Dialect, options: HookOptions): Promise<void> {
+  let prompt: Prompt | undefined;
+  let decision: HookDecision;
+  try {
+    prompt = dialect.readEvent(parseEvent(readFileSync(0, "utf8")));
+    if (!prompt) return;
+    decision = await decide(dialect, prompt, options);
+  } catch (error) {
+    decision = deny((error as Error).message);
+  }
+  writeFileSync(1, `${JSON.stringify(dialect.writeDecision(decision, prompt))}\n`);
 }
 
-/** The words after `hook`, as `hook install` writes them. Anything else is left to the full command line. */
-export function readHookCall([name, ...words]: string[]): { name: AgentName; options: HookOptions } | undefined {
-  if (!isAgentName(name)) return undefined;
+/** Parses the words after `hook`, as `hook install` writes them. Undefined leaves anything else to the full CLI. */
+export function readHookCall([name, ...words]: string[]): { dialect: Dialect; options: HookOptions } | undefined {
+  const dialect = dialectNamed(name);
+  if (!dialect) return undefined;
   const options: HookOptions = {};
   for (let at = 0; at < words.length; at += 2) {
     const [flag, value] = words.slice(at);
@@ -58,5 +72,5 @@ export function readHookCall([name, ...words]: string[]): { name: AgentName; opt
     else if (flag === "--timeout" && parseDuration(value)) options.timeout = parseDuration(value);
     else return undefined;
   }
-  return { name, options };
+  return { dialect, options };
 }

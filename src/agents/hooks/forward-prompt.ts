@@ -5,8 +5,9 @@ import { ONCE_OR_DENY } from "../../model/terms.ts";
 import { askPerson, interruption } from "../ask-person.ts";
 import type { Assessment } from "../assess.ts";
 import { obtainClearance } from "../clearance.ts";
-import { DEFAULT_WAIT_MS, deny, type HookDecision, type HookOptions, MARGIN_MS } from "./agents.ts";
-import type { Prompt } from "./prompt.ts";
+import type { HookDecision, Prompt } from "../dialects/dialect.ts";
+import { deny } from "./deny.ts";
+import { DEFAULT_WAIT_MS, type HookOptions, MARGIN_MS } from "./options.ts";
 
 const onNotice = (line: string): void => console.error(visible(line));
 
@@ -67,12 +68,10 @@ export async function askAboutTool(
     title: `Use ${tool}`,
     description: cwd && `In ${cwd}`,
     detail: showInput(input) || undefined,
-    // Nothing remembers a tool's use.
+    // The allowlist holds only commands, so there is nowhere to store allow-always for a tool.
     allowedDecisions: [...ONCE_OR_DENY],
     timeoutMs,
   };
   const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }));
-  if (reply.outcome !== "allowed") return deny(reply.reason);
-  // Claude Code passes over an allow for a plan unless it carries the plan. Codex has no such tool.
-  return tool === "ExitPlanMode" ? { behavior: "allow", updatedInput: input } : { behavior: "allow" };
+  return reply.outcome === "allowed" ? { behavior: "allow" } : deny(reply.reason);
 }

@@ -6,7 +6,7 @@ import { isExactCall } from "../../policy/allowlist.ts";
 import type { Entry, StoredApprovals } from "../../policy/approvals-file.ts";
 import { KNOB_SHAPES } from "../../policy/knob-shapes.ts";
 import { DEFAULT_AGENT, type Knobs } from "../../policy/knobs.ts";
-import { AGENTS } from "../hooks/agents.ts";
+import { DIALECTS } from "../dialects/index.ts";
 
 // Finds what is valid in an approvals file but has no effect. Each message ends with the form that works.
 
@@ -24,7 +24,7 @@ const ENTRY_FIELDS: (keyof Entry)[] = [
   "lastUsedCommand",
   "lastResolvedPath",
 ];
-const USUAL_AGENTS = [DEFAULT_AGENT, "default", ...Object.keys(AGENTS)];
+const USUAL_AGENTS = [DEFAULT_AGENT, "default", ...DIALECTS.map(({ name }) => name)];
 
 export function statOf(path: string): Stats | undefined {
   try {
@@ -60,7 +60,7 @@ function hasArguments(pattern: string): boolean {
 /** Why a pattern can never match, and what to write. */
 export function patternMistake(pattern: string, format: EntryFormat = JSON.stringify): string | undefined {
   if (/^=[\w-]+:/.test(pattern)) return "it is a marker of OpenClaw's; answer Always to that command again";
-  // Claude Code's rules look like Bash(git diff:*).
+  // People paste rules from an agent's own settings, such as Bash(git diff:*).
   const command = pattern.replace(/^Bash\((.+)\)$/, "$1").replace(/:\*$/, " *");
   if (command !== pattern || hasArguments(command)) {
     return `a pattern names the program alone; write ${format(entryFor(command))}`;

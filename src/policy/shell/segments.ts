@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { actsAsProgram, isBuiltin } from "./builtins.ts";
 import { type Executable, findExecutable, from, realPathOf } from "./executable.ts";
 import { type Code, codeOf, isInterpreter, isPackageRunner, packageRun } from "./interpreters.ts";
+import { distinctObstacles, type Obstacle } from "./obstacle.ts";
 import { readShellText, type SimpleCommand } from "./shell-text.ts";
 import { isPosixShell, isShell, readShellCall } from "./shells.ts";
 import { literal, pathIn, type Word } from "./words.ts";
@@ -30,7 +31,7 @@ export interface Segment {
 export interface Analysis {
   segments: Segment[];
   /** Syntax beyond a plain chain. */
-  obstacles: string[];
+  obstacles: Obstacle[];
   /** Why the segments may not be all that runs. */
   doubts: string[];
 }
@@ -49,7 +50,7 @@ const STEERS_LOOKUP =
 
 interface Reader extends Surroundings {
   segments: Segment[];
-  obstacles: Set<string>;
+  obstacles: Obstacle[];
   doubts: Set<string>;
   found: Map<string, Executable | undefined>;
 }
@@ -204,8 +205,8 @@ function readBuiltin(reader: Reader, words: Word[], name: string, context: Conte
 function readText(reader: Reader, text: string, outer: Context): void {
   const { commands, obstacles, whole } = readShellText(text, outer.fed);
   if (!whole) giveUp(reader);
-  for (const obstacle of obstacles) reader.obstacles.add(obstacle);
-  if (obstacles.some((obstacle) => obstacle.startsWith("a syntax error"))) reader.doubts.add("it does not parse");
+  reader.obstacles.push(...obstacles);
+  if (obstacles.some(({ kind }) => kind === "syntax-error")) reader.doubts.add("it does not parse");
 
   // A cd may fail or be skipped, so its folder is sure only further along its own chain of &&.
   let moved: Pick<SimpleCommand, "chain"> & { to: string | undefined } = { to: outer.folder };
@@ -227,12 +228,12 @@ function readText(reader: Reader, text: string, outer: Context): void {
 
 /** Finds every program that shell text, or an exact argv, will start. */
 export function analyse(command: string | string[], { cwd, env }: Surroundings): Analysis {
-  const reader: Reader = { cwd, env, segments: [], obstacles: new Set(), doubts: new Set(), found: new Map() };
+  const reader: Reader = { cwd, env, segments: [], obstacles: [], doubts: new Set(), found: new Map() };
   const context = { folder: cwd, fed: false, depth: 0 };
   if (typeof command === "string") readText(reader, command, context);
   else readProgram(reader, command.map(literal), context);
   if (!cwd && reader.segments.some((segment) => !segment.cwd && segment.role !== "builtin")) {
     reader.doubts.add("the agent does not say where it runs, so the folder may not be the one shown");
   }
-  return { segments: reader.segments, obstacles: [...reader.obstacles], doubts: [...reader.doubts] };
+  return { segments: reader.segments, obstacles: distinctObstacles(reader.obstacles), doubts: [...reader.doubts] };
 }

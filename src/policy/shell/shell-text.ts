@@ -1,4 +1,5 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
+import { distinctObstacles, type Obstacle, obstacle } from "./obstacle.ts";
 import { EXPANSION_OPERATOR, obstacleInQuoted, obstacleInWord } from "./plain-word.ts";
 import { readWord, type Word } from "./words.ts";
 
@@ -17,21 +18,17 @@ export interface SimpleCommand {
 export interface ShellText {
   /** Every simple command in order, those inside other syntax too. */
   commands: SimpleCommand[];
-  /** The syntax that keeps the text from being a plain chain, in words. */
-  obstacles: string[];
+  /** The syntax that keeps the text from being a plain chain of commands. */
+  obstacles: Obstacle[];
   /** False if it is nested too deeply to read to the end. */
   whole: boolean;
 }
 
-export const REDIRECTION = "a redirection";
-const UNUSUAL = "unusual syntax";
+const REDIRECTION = obstacle("a redirection", "redirection");
 /** In nodes. The parser reads the text again for each level of substitution. */
 const MAX_DEPTH = 100;
 
-const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
-  Redirect: REDIRECTION,
-  HereString: REDIRECTION,
-  HereDoc: REDIRECTION,
+const DESCRIPTIONS: Partial<Record<SyntaxNode["type"], string>> = {
   CommandExpansion: "a command substitution",
   ProcessSubstitution: "a process substitution",
   ArithmeticExpansion: "arithmetic",
@@ -54,22 +51,28 @@ const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
   LocaleString: "a translated string",
 };
 
+const syntaxError = (detail: string): Obstacle => obstacle(`a syntax error (${detail})`, "syntax-error");
+
 /** Undefined only for what is known to start nothing and to change nothing. */
-function obstacleIn(node: SyntaxNode): string | undefined {
+function obstacleIn(node: SyntaxNode): Obstacle | undefined {
   switch (node.type) {
     case "Script":
-      return node.errors?.length ? `a syntax error (${node.errors[0]?.message.slice(0, 80)})` : undefined;
+      return node.errors?.length ? syntaxError(`${node.errors[0]?.message.slice(0, 80)}`) : undefined;
     case "Statement":
-      return node.background ? "a background job" : undefined;
+      return node.background ? obstacle("a background job") : undefined;
+    case "Redirect":
+    case "HereString":
+    case "HereDoc":
+      return REDIRECTION;
     case "Pipeline":
       return node.operators.includes("|&") ? REDIRECTION : undefined;
     case "ParameterExpansion":
       // Operators can assign, and can run commands through a subscript or a prompt string.
-      return /^\$\{\w+\}$/.test(node.text) ? undefined : EXPANSION_OPERATOR;
+      return /^\$\{\w+\}$/.test(node.text) ? undefined : obstacle(EXPANSION_OPERATOR);
     case "BraceExpansion":
       // Braces expand first, so {$,}{x@P} becomes an expansion that the parser never saw.
       return /[$`]|\.\./.test(node.text) && !/^\{-?\d+\.\.-?\d+\}$/.test(node.text)
-        ? "an unusual brace expansion"
+        ? obstacle("an unusual brace expansion")
         : undefined;
     case "Command":
     case "AndOr":
@@ -82,8 +85,10 @@ function obstacleIn(node: SyntaxNode): string | undefined {
     case "SimpleExpansion":
     case "Glob":
       return undefined;
-    default:
-      return NAMES[node.type] ?? UNUSUAL;
+    default: {
+      const description = DESCRIPTIONS[node.type];
+      return description ? obstacle(description) : obstacle("unusual syntax", "unknown-syntax");
+    }
   }
 }
 
@@ -139,7 +144,7 @@ function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
 
 export function readShellText(text: string, fed = false): ShellText {
   const commands: SimpleCommand[] = [];
-  const obstacles = new Set<string>();
+  const obstacles: Obstacle[] = [];
   const read: Range[] = [];
   let inWords: string | undefined;
   let chains = 0;
@@ -147,8 +152,8 @@ export function readShellText(text: string, fed = false): ShellText {
   // `explained` keeps the insides of a loop or a redirection from being listed as obstacles of their own.
   const visit = (node: SyntaxNode, place: Place, depth: number, explained: boolean): void => {
     if (depth > MAX_DEPTH) throw new RangeError();
-    const obstacle = obstacleIn(node);
-    if (obstacle && !(explained && obstacle === UNUSUAL)) obstacles.add(obstacle);
+    const found = obstacleIn(node);
+    if (found && !(explained && found.kind === "unknown-syntax")) obstacles.push(found);
     inWords ??= obstaclesInWords(node).find(Boolean);
     if (node.type === "Command") {
       commands.push(simpleCommand(node, place));
@@ -156,19 +161,19 @@ export function readShellText(text: string, fed = false): ShellText {
     }
     forEachChild(node, (child) => {
       const next = depth === 0 ? { fed, chain: chains++ } : placeOf(child, node, place);
-      visit(child, next, depth + 1, explained || obstacle !== undefined);
+      visit(child, next, depth + 1, explained || found !== undefined);
     });
   };
   try {
     visit(parse(text), { fed }, 0, false);
     // Any other obstacle would set off these two checks as well, and already has a better name.
-    if ([...obstacles].every((obstacle) => obstacle === REDIRECTION)) {
-      if (inWords) obstacles.add(inWords);
-      if (hasUnreadText(text, read)) obstacles.add("a syntax error (text that belongs to no command)");
+    if (obstacles.every(({ kind }) => kind === "redirection")) {
+      if (inWords) obstacles.push(obstacle(inWords));
+      if (hasUnreadText(text, read)) obstacles.push(syntaxError("text that belongs to no command"));
     }
-    return { commands, obstacles: [...obstacles], whole: true };
+    return { commands, obstacles: distinctObstacles(obstacles), whole: true };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    return { commands, obstacles: [...obstacles], whole: false };
+    return { commands, obstacles: distinctObstacles(obstacles), whole: false };
   }
 }

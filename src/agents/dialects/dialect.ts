@@ -1,0 +1,53 @@
+import type { Shape } from "../../base/shape.ts";
+
+/** What an agent wants permission for, in the same form for every agent. */
+export interface Prompt {
+  tool: string;
+  input: unknown;
+  cwd?: string;
+  sessionId?: string;
+  /** Set if the tool is the shell. */
+  command?: string;
+  /** Set if the command may run in a folder other than `cwd`. */
+  cwdUncertain?: boolean;
+  /** The hosts that an allow would also let the command reach. */
+  network?: string;
+  leavesSandbox?: boolean;
+}
+
+export type HookDecision = { behavior: "allow" } | { behavior: "deny"; message: string };
+
+/** The hook as `hook install` wants it in an agent's settings. */
+export interface HookEntry {
+  /** Shell text that starts the hook. */
+  command: string;
+  /** How long the agent must let the hook run. */
+  timeoutMs: number;
+  /** Whether a command that is already in the settings is an earlier install of this hook. */
+  replaces(command: string): boolean;
+}
+
+/**
+ * All that is particular to one agent. Every dialect is loaded at every prompt, so it must import nothing heavy.
+ */
+export interface Dialect {
+  /** The word after `countersign hook`, and the agent's default id. Installed hooks contain it, so it cannot change. */
+  name: string;
+  title: string;
+
+  /** Reads the hook's input, or throws if it is malformed. Undefined leaves the prompt to the agent's own dialog. */
+  readEvent(event: unknown): Prompt | undefined;
+  /** The JSON value that the hook prints. There is no `prompt` if the input could not be read. */
+  writeDecision(decision: HookDecision, prompt?: Prompt): unknown;
+  /** An input to show in `--help`. */
+  exampleEvent: object;
+
+  /** The JSON file that holds the user's hooks. */
+  settingsPath(): string;
+  /** The parts of that file that `addHook` relies on. A file that does not fit is left alone. */
+  settingsShape: Shape;
+  /** Adds the hook to the parsed settings in place, or updates an earlier install of it. */
+  addHook(settings: object, hook: HookEntry): void;
+  /** What the user must still do after `hook install`. */
+  afterInstall?: string;
+}

@@ -1,0 +1,9 @@
+import { claudeCode } from "./claude-code.ts";
+import { codex } from "./codex.ts";
+import type { Dialect } from "./dialect.ts";
+
+/** The agents whose permission prompts the hook can answer. To add one, write its dialect and list it here. */
+export const DIALECTS: readonly Dialect[] = [claudeCode, codex];
+
+export const dialectNamed = (name: string | undefined): Dialect | undefined =>
+  DIALECTS.find((dialect) => dialect.name === name);

@@ -1,0 +1,50 @@
+import { isObject, listOf, objectOf } from "../../base/shape.ts";
+import type { Dialect, HookEntry, Prompt } from "./dialect.ts";
+
+// The PermissionRequest hook format, which more than one agent uses. docs/hooks.md describes it.
+
+const EVENT = "PermissionRequest";
+
+type Settings = { hooks?: { [EVENT]?: { hooks?: Record<string, unknown>[] }[] } };
+
+const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
+
+function readEvent(event: unknown): Prompt {
+  if (!isObject(event) || event.hook_event_name !== EVENT) throw new Error(`The hook answers only ${EVENT} events`);
+  const tool = textOr(event.tool_name);
+  if (!tool) throw new Error("The hook's input has no tool_name");
+  const prompt = { tool, input: event.tool_input, cwd: textOr(event.cwd), sessionId: textOr(event.session_id) };
+  if (tool !== "Bash") return prompt;
+
+  const input = isObject(event.tool_input) ? event.tool_input : {};
+  const { command, description, allowed_domains: domains, dangerouslyDisableSandbox } = input;
+  if (typeof command !== "string") throw new Error("The hook's input has no tool_input.command");
+  // Network access is requested in a field or in the description. Either one makes the hook ask, whoever sends it.
+  const listed = Array.isArray(domains) ? domains.join(", ") : undefined;
+  const network = listed || /^network-access (.+)/s.exec(textOr(description) ?? "")?.[1];
+  return { ...prompt, command, network, leavesSandbox: Boolean(dangerouslyDisableSandbox) };
+}
+
+function addHook(settings: Settings, { command, timeoutMs, replaces }: HookEntry): void {
+  const handler = { type: "command", command, timeout: Math.ceil(timeoutMs / 1000) };
+  settings.hooks ??= {};
+  settings.hooks[EVENT] ??= [];
+  const groups = settings.hooks[EVENT];
+  const installed = groups.flatMap((group) => group.hooks ?? []).filter((each) => replaces(String(each.command)));
+  for (const each of installed) Object.assign(each, handler);
+  // With no matcher, a group applies to every tool.
+  if (installed.length === 0) groups.push({ hooks: [handler] });
+}
+
+const open = { open: true };
+
+export const permissionRequest = {
+  readEvent,
+  writeDecision: (decision: object): unknown => ({ hookSpecificOutput: { hookEventName: EVENT, decision } }),
+  exampleEvent: { hook_event_name: EVENT, tool_name: "Bash", tool_input: { command: "ls" } },
+  settingsShape: objectOf(
+    { hooks: objectOf({ [EVENT]: listOf(objectOf({ hooks: listOf(objectOf({}, open)) }, open)) }, open) },
+    open,
+  ),
+  addHook,
+} satisfies Partial<Dialect>;
