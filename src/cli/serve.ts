@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Level } from "../base/log.ts";
 import { stateFolder } from "../base/paths.ts";
 import { configPath, parseConfigFile, readConfigFile } from "../config/file.ts";
-import { firstLink } from "../server/console/passes.ts";
+import { firstLink } from "../server/console/credentials.ts";
 import { type Service, startService } from "../service.ts";
 import { createLogger } from "./logger.ts";
 

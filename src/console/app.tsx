@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import type { SessionView } from "../server/console/protocol.ts";
 import { setClock } from "./data/clock.ts";
-import { follow } from "./data/feed.ts";
+import { startFeed } from "./data/feed.ts";
 import { useLocation } from "./data/location.ts";
 import { SessionContext, sessionKey } from "./data/session.ts";
 import { useLoad } from "./data/use-load.ts";
@@ -11,7 +11,7 @@ import { HistoryPage } from "./pages/history.tsx";
 import { InboxPage } from "./pages/inbox.tsx";
 import { PolicyPage } from "./pages/policy/page.tsx";
 import { RoutingPage } from "./pages/routing/page.tsx";
-import { Doorstep, SignedOut, SigningIn } from "./pages/sign-in.tsx";
+import { SignedOut, SignInLayout, SigningIn } from "./pages/sign-in.tsx";
 import { Empty } from "./parts/empty.tsx";
 import { Loaded } from "./parts/loaded.tsx";
 import { Page } from "./parts/page.tsx";
@@ -47,14 +47,14 @@ function CurrentPage(): ReactNode {
 function SignedIn(): ReactNode {
   const load = useLoad<SessionView>("console/session", { everyMs: SESSION_EVERY_MS });
   const session = load.value;
-  useEffect(follow, []);
+  useEffect(startFeed, []);
   useEffect(() => session && setClock(session.now), [session]);
 
   if (!session) {
     return (
-      <Doorstep title="Opening the console">
+      <SignInLayout title="Opening the console">
         <Loaded load={load}>{() => null}</Loaded>
-      </Doorstep>
+      </SignInLayout>
     );
   }
   return (

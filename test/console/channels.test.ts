@@ -18,11 +18,11 @@ async function start(config = {}) {
   return { ...scene, rig, visitor, sendTest };
 }
 
-test("each account and source is listed with its state, and a failing one with its mend but not its token", async () => {
+test("each account and source is listed with its state, and a failing one with its fix but not its token", async () => {
   const { fake, bot, lead, visitor } = await start({ sources: { openclaw: { main: (await fakeGateway()).config } } });
   fake.revoke(bot);
-  const links = async () => (await visitor.get("/console/channels")).links;
-  await expect.poll(links).toMatchObject([
+  const connections = async () => (await visitor.get("/console/channels")).connections;
+  await expect.poll(connections).toMatchObject([
     {
       name: "telegram/default",
       state: "failing",
@@ -31,7 +31,7 @@ test("each account and source is listed with its state, and a failing one with i
     },
     { name: "openclaw/main", state: "connected", lastError: null },
   ]);
-  expect(JSON.stringify(await links())).not.toContain(bot.config.botToken);
+  expect(JSON.stringify(await connections())).not.toContain(bot.config.botToken);
 });
 
 test("a test card reaches the account's approvers, and can be answered there", async () => {
@@ -59,18 +59,18 @@ test("a test card to what is no address, or from no account, is refused and rais
 
 test("Try now needs an admin, ends only the wait that it names, and is refused after five uses", async () => {
   const { rig, bot } = await start();
-  const { link, tryNow, failEarly } = retriesOf(rig);
+  const { connection, tryNow, failEarly } = retriesOf(rig);
   const stopPoller = startSecondPoller(bot);
   const earlier = await failEarly(4);
   expect((await tryNow(earlier, TOKENS.ops)).status).toBe(403);
   expect((await tryNow({ at: new Date().toISOString() })).status).toBe(204);
-  expect((await link()).nextTry).toEqual({ at: earlier.at, mustWait: null });
+  expect((await connection()).nextTry).toEqual({ at: earlier.at, mustWait: null });
 
   const last = await failEarly(1);
   await stopPoller();
   expect(last.mustWait).toBe("tried-too-often");
   expect((await tryNow(last)).status).toBe(429);
-  expect(await link()).toMatchObject({ state: "failing", nextTry: last });
+  expect(await connection()).toMatchObject({ state: "failing", nextTry: last });
 });
 
 test("Try now does not end a wait that the platform asked for", async () => {

@@ -20,15 +20,15 @@ export function startSecondPoller({ config: { apiRoot, botToken } }) {
 
 /** The first account's wait, as an admin sees it on this server. */
 export function retriesOf(server) {
-  const link = async () => (await (await server.call("GET", "/console/channels")).json()).links[0];
+  const connection = async () => (await (await server.call("GET", "/console/channels")).json()).connections[0];
   const tryNow = ({ at }, token) =>
-    server.call("POST", "/console/try-now", { token, body: { link: "telegram/default", at } });
+    server.call("POST", "/console/try-now", { token, body: { name: "telegram/default", at } });
   async function waitAfter(earlier) {
     const isNew = (next) => next && next.at !== earlier?.at;
-    return vi.waitUntil(async () => [(await link()).nextTry].find(isNew), { timeout: 20_000, interval: 20 });
+    return vi.waitUntil(async () => [(await connection()).nextTry].find(isNew), { timeout: 20_000, interval: 20 });
   }
   return {
-    link,
+    connection,
     tryNow,
     /** Each failed try doubles the wait, so this reaches a long one quickly. It gives that wait. */
     async failEarly(times) {

@@ -59,7 +59,7 @@ test("the cookie is HttpOnly and SameSite, and Secure behind HTTPS", async () =>
 test("neither the cookie nor the page's key is a session by itself", async () => {
   const { rig } = await start();
   const [visitor, other] = [await signIn(rig), await signIn(rig)];
-  for (const headers of [{ cookie: undefined }, { [KEY_HEADER]: undefined }, { cookie: other.halves.cookie }]) {
+  for (const headers of [{ cookie: undefined }, { [KEY_HEADER]: undefined }, { cookie: other.sessionHeaders.cookie }]) {
     expect((await visitor.call("GET", "/v1/approvals", undefined, headers)).status).toBe(401);
   }
 });
@@ -70,7 +70,11 @@ test("links and sessions outlive a restart, and neither the store nor the log ho
   await rig.stop();
   const files = readdirSync(rig.stateDir, { withFileTypes: true }).filter((entry) => entry.isFile());
   const kept = [...files.map(({ name }) => readFileSync(join(rig.stateDir, name), "latin1")), ...rig.logged].join();
-  for (const secret of [link.split("/").at(-1), visitor.halves[KEY_HEADER], visitor.halves.cookie.split("=")[1]]) {
+  for (const secret of [
+    link.split("/").at(-1),
+    visitor.sessionHeaders[KEY_HEADER],
+    visitor.sessionHeaders.cookie.split("=")[1],
+  ]) {
     expect(kept).not.toContain(secret);
   }
 
@@ -89,7 +93,7 @@ test("signing out ends that session and no other", async () => {
 test("signing in again ends the browser's earlier session", async () => {
   const { rig } = await start();
   const earlier = await signIn(rig);
-  const later = visitorOf(rig, await openLink(rig, await newLink(rig), earlier.halves));
+  const later = visitorOf(rig, await openLink(rig, await newLink(rig), earlier.sessionHeaders));
   expect([await statusOf(earlier), await statusOf(later)]).toEqual([401, 200]);
 });
 
@@ -107,7 +111,7 @@ test.each([
 test("an event stream says nothing more once its session has ended", async () => {
   const { rig } = await start();
   const visitor = await signIn(rig);
-  const stream = await fetch(`${rig.url}/v1/events`, { headers: visitor.halves });
+  const stream = await fetch(`${rig.url}/v1/events`, { headers: visitor.sessionHeaders });
   expect(stream.status).toBe(200);
   await visitor.call("DELETE", "/console/session");
   const { id } = await rig.raise();

@@ -29,10 +29,10 @@ export function openLink(server, link, headers = {}) {
 
 /** The calls of a browser that got this reply to its link. A header given as undefined is left out. */
 export function visitorOf(server, { headers, json }) {
-  const halves = { cookie: headers["set-cookie"][0].split(";")[0], [KEY_HEADER]: json.key };
+  const sessionHeaders = { cookie: headers["set-cookie"][0].split(";")[0], [KEY_HEADER]: json.key };
   const call = (method, path, body, more = {}) =>
-    rawCall(server.url, method, path, { body, headers: { ...halves, origin: server.url, ...more } });
-  return { halves, call, get: async (path) => (await call("GET", path)).json };
+    rawCall(server.url, method, path, { body, headers: { ...sessionHeaders, origin: server.url, ...more } });
+  return { sessionHeaders, call, get: async (path) => (await call("GET", path)).json };
 }
 
 export async function signIn(server, token) {

@@ -13,12 +13,12 @@ export interface StreamListener {
 
 /** Reads the event stream until it ends or falls silent. `EventSource` cannot send the session's key. */
 export async function readEvents({ onOpen, onRecord }: StreamListener, stop: AbortSignal): Promise<void> {
-  const hangUp = new AbortController();
-  const signal = AbortSignal.any([stop, hangUp.signal]);
+  const disconnect = new AbortController();
+  const signal = AbortSignal.any([stop, disconnect.signal]);
   let watchdog = 0;
   const restartWatchdog = (): void => {
     clearTimeout(watchdog);
-    watchdog = window.setTimeout(() => hangUp.abort(), SILENCE_MS);
+    watchdog = window.setTimeout(() => disconnect.abort(), SILENCE_MS);
   };
   const write = ({ data }: { data: string }): void => {
     restartWatchdog();
@@ -35,6 +35,6 @@ export async function readEvents({ onOpen, onRecord }: StreamListener, stop: Abo
       .pipeTo(new WritableStream({ write }), { signal });
   } finally {
     clearTimeout(watchdog);
-    hangUp.abort();
+    disconnect.abort();
   }
 }

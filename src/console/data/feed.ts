@@ -9,23 +9,23 @@ const ENDED_KEPT = 5;
 
 export interface Feed {
   connection: "connecting" | "live" | "lost";
-  /** Oldest first, so that a new request pushes none aside. Undefined until it is first read. */
+  /** Oldest first, so that a new request moves no other. Undefined until it is first read. */
   pending: ApprovalRecord[] | undefined;
   /** The last few that ended while this page was open, newest first. */
   ended: ApprovalRecord[];
 }
 
-const UNREAD: Feed = { connection: "connecting", pending: undefined, ended: [] };
-const feed = cell(UNREAD);
+const INITIAL: Feed = { connection: "connecting", pending: undefined, ended: [] };
+const feed = cell(INITIAL);
 const update = (change: Partial<Feed>): void => feed.set({ ...feed.get(), ...change });
 
 export const useFeed = feed.use;
 
-/** Takes in a record as the server has just given it. */
-export function learn(record: ApprovalRecord): void {
+/** Updates the feed with a record that the server has just sent. */
+export function applyRecord(record: ApprovalRecord): void {
   const { pending = [], ended } = feed.get();
   const isOther = ({ id }: ApprovalRecord): boolean => id !== record.id;
-  // The reply to an answer can be overtaken by the event for a later one.
+  // The reply to an answer can arrive after the event for a later vote, so the record with more votes wins.
   const inPlace = (list: ApprovalRecord[]): ApprovalRecord[] =>
     list.map((each) => (isOther(each) || each.votes.length > record.votes.length ? each : record));
   const hasEnded = !ended.every(isOther);
@@ -51,15 +51,15 @@ async function readPending(): Promise<ApprovalRecord[]> {
   return records.reverse();
 }
 
-/** Keeps the feed current until the result is called. Each connection starts from a fresh list, so a gap loses nothing. */
-export function follow(): () => void {
+/** Keeps the feed current until the returned function is called. Each connection starts from a fresh list, so a gap loses nothing. */
+export function startFeed(): () => void {
   const stop = new AbortController();
   const onOpen = async (): Promise<void> => {
     const pending = await readPending();
     if (!stop.signal.aborted) update({ connection: "live", pending });
   };
   const connect = async (): Promise<void> => {
-    await listen({ onOpen, onRecord: learn }, stop.signal);
+    await listen({ onOpen, onRecord: applyRecord }, stop.signal);
     if (stop.signal.aborted) return;
     update({ connection: "lost" });
     setTimeout(connect, RECONNECT_MS);
@@ -67,6 +67,6 @@ export function follow(): () => void {
   void connect();
   return () => {
     stop.abort();
-    feed.set(UNREAD);
+    feed.set(INITIAL);
   };
 }

@@ -26,13 +26,13 @@ addEventListener("hashchange", () => {
 
 export const useLocation = current.use;
 
-/** Calls the listener on each move, while the old page is still drawn. Call the result to stop. */
+/** Calls the listener on each navigation, while the old page is still drawn. Returns a function that stops this. */
 export function onLeave(listener: () => void): () => void {
   leaveListeners.add(listener);
   return () => leaveListeners.delete(listener);
 }
 
-/** Moves without leaving a step for the Back button. */
+/** Navigates without adding a step to the browser's history. */
 export function replaceLocation(hash: string): void {
   history.replaceState(history.state, "", hash);
   current.set(read());

@@ -8,12 +8,12 @@ const STORED_AS = "countersign-key";
 export const sessionKey = cell(localStorage.getItem(STORED_AS));
 addEventListener("storage", () => sessionKey.set(localStorage.getItem(STORED_AS)));
 
-export function keepKey(key: string): void {
+export function storeKey(key: string): void {
   localStorage.setItem(STORED_AS, key);
   sessionKey.set(key);
 }
 
-/** Another tab may have signed in anew since this key was read, and its key must stay. */
+/** Removes the key only if it is still the stored one, since another tab may have signed in again. */
 export function forgetKey(key: string | null): void {
   if (localStorage.getItem(STORED_AS) === key) localStorage.removeItem(STORED_AS);
   sessionKey.set(localStorage.getItem(STORED_AS));

@@ -9,16 +9,16 @@ export interface Load<T> {
   error: Error | undefined;
   /** The last reply was for another path, and the one for this path is awaited. */
   isStale: boolean;
-  again(): void;
+  reload(): void;
 }
 
 interface LoadOptions {
   /** Makes it a POST. */
   body?: unknown;
   everyMs?: number;
-  /** Lets typing pause before the call is made. */
+  /** Waits this long before the call, so that each keystroke does not make one. */
   afterMs?: number;
-  /** Loads again whenever this is another value. */
+  /** Loads again whenever this value changes. */
   version?: unknown;
 }
 
@@ -49,5 +49,5 @@ export function useLoad<T>(path: string | null, { body, everyMs, afterMs, versio
     };
   }, [path, json, everyMs, afterMs, round, version]);
 
-  return { value, error, isStale: from !== undefined && from !== path, again: () => setRound((count) => count + 1) };
+  return { value, error, isStale: from !== undefined && from !== path, reload: () => setRound((count) => count + 1) };
 }

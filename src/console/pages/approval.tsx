@@ -7,8 +7,8 @@ import { Empty } from "../parts/empty.tsx";
 import { type Fact, Facts } from "../parts/facts.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Page } from "../parts/page.tsx";
-import { Code } from "../parts/shown.tsx";
 import { fullTime } from "../parts/time.tsx";
+import { Code } from "../parts/visible-text.tsx";
 import { RequestCard } from "../request/card.tsx";
 import { Deliveries } from "../request/deliveries.tsx";
 import { Outcome } from "../request/outcome.tsx";
@@ -18,7 +18,7 @@ import { useScrollFloor } from "../request/use-scroll-floor.ts";
 /** The event stream says nothing of a refused attempt or a reminder. */
 const TIMELINE_EVERY_MS = 5000;
 
-function particulars({ id, request: { sessionKey, origin }, source, expiresAt }: ApprovalRecord): Fact[] {
+function detailsOf({ id, request: { sessionKey, origin }, source, expiresAt }: ApprovalRecord): Fact[] {
   const fact = (label: string, text: string | null | undefined): Fact => [label, text && <Code text={text} />];
   return [
     fact("Id", id),
@@ -29,7 +29,7 @@ function particulars({ id, request: { sessionKey, origin }, source, expiresAt }:
   ];
 }
 
-function Story({ record }: { record: ApprovalRecord }): ReactNode {
+function RequestDetails({ record }: { record: ApprovalRecord }): ReactNode {
   const audit = useLoad<{ items: AuditRecord[] }>(`v1/approvals/${record.id}/audit`, {
     version: record,
     everyMs: TIMELINE_EVERY_MS,
@@ -46,7 +46,7 @@ function Story({ record }: { record: ApprovalRecord }): ReactNode {
       </section>
       <section className="panel">
         <h2>Details</h2>
-        <Facts facts={particulars(record)} />
+        <Facts facts={detailsOf(record)} />
       </section>
     </>
   );
@@ -66,7 +66,7 @@ export function ApprovalPage({ id }: { id: string }): ReactNode {
       ) : (
         // An error above a card that is already shown would move its buttons. The shell reports a lost connection.
         <Loaded load={load.value ? { ...load, error: undefined } : load}>
-          {(record) => <Story record={record} />}
+          {(record) => <RequestDetails record={record} />}
         </Loaded>
       )}
     </Page>

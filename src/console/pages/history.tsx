@@ -9,7 +9,7 @@ import { Loaded } from "../parts/loaded.tsx";
 import { Page } from "../parts/page.tsx";
 import { SearchField } from "../parts/search-field.tsx";
 import { RequestRows } from "../request/rows.tsx";
-import { STATUSES } from "../request/standing.ts";
+import { STATUSES } from "../request/status.ts";
 
 const FILTERS = ["search", "status", "kind", "agent"] as const;
 type Filters = Record<(typeof FILTERS)[number], string>;

@@ -6,8 +6,8 @@ import { Empty } from "../parts/empty.tsx";
 import { SearchField } from "../parts/search-field.tsx";
 import type { Card } from "../request/use-cards.ts";
 
-/** Judges each request once. Otherwise a new vote could make one match, and its card would push the others down. */
-function steadySearchFor(text: string): (record: ApprovalRecord) => boolean {
+/** Matches each request only once. Otherwise a new vote could make one match, and its card would push the others down. */
+function stableSearchFor(text: string): (record: ApprovalRecord) => boolean {
   const matches = searchFor(text);
   const results = new Map<string, boolean>();
   return (record) => {
@@ -21,7 +21,7 @@ function steadySearchFor(text: string): (record: ApprovalRecord) => boolean {
 export function InboxSearch({ cards, children }: { cards: Card[]; children(found: Card[]): ReactNode }): ReactNode {
   const typed = useLocation().query.get("search") ?? "";
   const search = typed.trim();
-  const matches = useMemo(() => steadySearchFor(search), [search]);
+  const matches = useMemo(() => stableSearchFor(search), [search]);
   const found = search ? cards.filter(({ record }) => matches(record)) : cards;
   return (
     <>

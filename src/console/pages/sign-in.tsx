@@ -2,17 +2,17 @@ import { type ReactNode, useEffect, useState } from "react";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { call } from "../data/api.ts";
 import { replaceLocation } from "../data/location.ts";
-import { forgetKey, keepKey, sessionKey } from "../data/session.ts";
+import { forgetKey, sessionKey, storeKey } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Brand } from "../parts/brand.tsx";
 import { Failure } from "../parts/callout.tsx";
 import { Loaded, Loading } from "../parts/loaded.tsx";
 
-/** The frame of what is shown without a session. */
-export function Doorstep({ title, children }: { title: string; children: ReactNode }): ReactNode {
+/** The layout of every page that is shown before a session is open. */
+export function SignInLayout({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
-    <main className="doorstep">
+    <main className="sign-in">
       <Brand />
       <div className="panel">
         <h1>{title}</h1>
@@ -24,12 +24,12 @@ export function Doorstep({ title, children }: { title: string; children: ReactNo
 
 export function SignedOut({ error }: { error?: Error }): ReactNode {
   return (
-    <Doorstep title="Sign in with a link">
+    <SignInLayout title="Sign in with a link">
       <Failure error={error} />
       <p>Run this where the server runs, and open the link that it prints.</p>
       <pre>countersign console</pre>
       <p className="muted">A link works once, within ten minutes. It gives this browser the rights of your token.</p>
-    </Doorstep>
+    </SignInLayout>
   );
 }
 
@@ -43,7 +43,7 @@ function StillSignedIn({ error }: { error: Error }): ReactNode {
     forgetKey(key);
   };
   return (
-    <Doorstep title="This link did not sign you in">
+    <SignInLayout title="This link did not sign you in">
       <Failure error={error} />
       <Loaded load={load}>
         {({ name, person }) => (
@@ -68,12 +68,12 @@ function StillSignedIn({ error }: { error: Error }): ReactNode {
         To sign in as yourself, check that you copied the whole link, or get a new one with{" "}
         <code>countersign console</code>.
       </p>
-    </Doorstep>
+    </SignInLayout>
   );
 }
 
 async function signIn(link: string): Promise<void> {
-  keepKey((await call<{ key: string }>("POST", "console/session", { link })).key);
+  storeKey((await call<{ key: string }>("POST", "console/session", { link })).key);
   replaceLocation("#/");
 }
 
@@ -83,8 +83,8 @@ export function SigningIn({ link }: { link: string }): ReactNode {
   useEffect(() => void signIn(link).catch(setError), [link]);
   if (error) return key ? <StillSignedIn key={key} error={error} /> : <SignedOut error={error} />;
   return (
-    <Doorstep title="Signing in">
+    <SignInLayout title="Signing in">
       <Loading />
-    </Doorstep>
+    </SignInLayout>
   );
 }

@@ -4,7 +4,7 @@ import { Icon } from "./icon.tsx";
 
 interface CalloutProps {
   tone?: Tone;
-  /** Has a screen reader say it as it appears. */
+  /** Makes a screen reader announce it when it appears. */
   isAlert?: boolean;
   action?: ReactNode;
   children: ReactNode;

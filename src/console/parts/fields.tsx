@@ -8,9 +8,11 @@ interface FieldProps {
 }
 
 type Own<Tag extends "input" | "select"> = FieldProps & Omit<ComponentProps<Tag>, keyof FieldProps>;
-type Wiring = { id: string; "aria-describedby": string | undefined };
+type ControlProps = { id: string; "aria-describedby": string | undefined };
 
-function Field(props: Pick<FieldProps, "label" | "hint"> & { control(wiring: Wiring): ReactNode }): ReactNode {
+function Field(
+  props: Pick<FieldProps, "label" | "hint"> & { control(controlProps: ControlProps): ReactNode },
+): ReactNode {
   const { label, hint, control } = props;
   const id = useId();
   const hintId = hint ? `${id}-hint` : undefined;
@@ -27,8 +29,8 @@ function Field(props: Pick<FieldProps, "label" | "hint"> & { control(wiring: Wir
 const LITERAL = { autoCapitalize: "none", autoComplete: "off", autoCorrect: "off", spellCheck: false };
 
 export function TextField({ label, hint, onChange, ...input }: Own<"input">): ReactNode {
-  const control = (wiring: Wiring): ReactNode => (
-    <input {...wiring} {...LITERAL} {...input} onChange={({ target }) => onChange(target.value)} />
+  const control = (controlProps: ControlProps): ReactNode => (
+    <input {...controlProps} {...LITERAL} {...input} onChange={({ target }) => onChange(target.value)} />
   );
   return <Field label={label} hint={hint} control={control} />;
 }
@@ -37,8 +39,8 @@ export type Choice = [value: string, label: string];
 
 export function SelectField(props: Own<"select"> & { choices: Choice[] }): ReactNode {
   const { label, hint, onChange, choices, ...select } = props;
-  const control = (wiring: Wiring): ReactNode => (
-    <select {...wiring} {...select} onChange={({ target }) => onChange(target.value)}>
+  const control = (controlProps: ControlProps): ReactNode => (
+    <select {...controlProps} {...select} onChange={({ target }) => onChange(target.value)}>
       {choices.map(([value, text]) => (
         <option key={value} value={value}>
           {text}

@@ -6,11 +6,11 @@ export function Loading(): ReactNode {
   return <p className="loading">Loading…</p>;
 }
 
-/** What was last loaded, under the error if the latest try failed. */
+/** Shows the last value that loaded. If the latest call failed, its error is shown above that value. */
 export function Loaded<T>({ load, children }: { load: Load<T>; children: (value: T) => ReactNode }): ReactNode {
-  const { value, error, again } = load;
+  const { value, error, reload } = load;
   const retry = (
-    <button type="button" onClick={again}>
+    <button type="button" onClick={reload}>
       Try again
     </button>
   );

@@ -48,7 +48,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const { page } = useLocation();
   return (
     <div className="shell">
-      <header className="rail">
+      <header className="sidebar">
         <Brand />
         <Navigation />
         <div className="notices">

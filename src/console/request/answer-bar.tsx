@@ -7,13 +7,13 @@ import type { SessionView } from "../../server/console/protocol.ts";
 import { useSession } from "../data/session.ts";
 import { sendAnswer, useAttempt } from "./answer.ts";
 import { noticeOf } from "./notice.ts";
-import { LONGEST_REASON, ReasonForm } from "./reason-form.tsx";
-import { awaitsSource, ownVote } from "./standing.ts";
+import { MAX_REASON_LENGTH, ReasonForm } from "./reason-form.tsx";
+import { awaitsSource, ownVote } from "./status.ts";
 
 const STYLES: Readonly<Record<Decision, string>> = { "allow-once": "primary", "allow-always": "", deny: "danger" };
 const NEW_FOR_MS = 500;
 
-/** What this session can still say, and why that is not everything. The server judges again. */
+/** The decisions that this session may still give, and why any are missing. The server checks each answer too. */
 function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: Decision[]; note?: string } {
   const { status, rule, allowedDecisions } = record;
   if (status !== "pending" || awaitsSource(record)) return { decisions: [] };
@@ -29,7 +29,7 @@ function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: 
   return { decisions: admitted, note };
 }
 
-/** True at first. A press in that time was aimed at whatever was there before, such as a row of the history. */
+/** True just after the buttons appear. A press in that time was aimed at what was there before, such as a history row. */
 function useIsNew(): boolean {
   const [isNew, setNew] = useState(true);
   useEffect(() => {
@@ -42,13 +42,13 @@ function useIsNew(): boolean {
 interface AnswerBarProps {
   record: ApprovalRecord;
   /** None of the request is folded away. */
-  isWhole: boolean;
+  isFullyShown: boolean;
   /** It is no longer pending, but how it ended is not known yet. */
   isGone: boolean;
 }
 
 /** Every button keeps its place whatever happens, and the notice has a space of its own. */
-export function AnswerBar({ record, isWhole, isGone }: AnswerBarProps): ReactNode {
+export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): ReactNode {
   const session = useSession();
   const attempt = useAttempt(record.id);
   const isNew = useIsNew();
@@ -57,9 +57,9 @@ export function AnswerBar({ record, isWhole, isGone }: AnswerBarProps): ReactNod
   const { decisions, note } = isGone ? { decisions: [], note: "No longer pending." } : choicesFor(record, session);
   const isOpen = decisions.length > 0;
   const isSending = attempt?.state === "sending";
-  const isUnread = (decision: Decision): boolean => !isWhole && decision !== "deny";
+  const isUnread = (decision: Decision): boolean => !isFullyShown && decision !== "deny";
   const isOverlong = (decision: Decision): boolean =>
-    decision === "deny" && isExplaining && reason.length > LONGEST_REASON;
+    decision === "deny" && isExplaining && reason.length > MAX_REASON_LENGTH;
   const hint = note ?? (decisions.some(isUnread) ? "Show all of it before you allow it." : "");
   const [text, tone] = (!isGone && noticeOf(record, attempt, session)) || [hint, "plain"];
 
@@ -67,7 +67,7 @@ export function AnswerBar({ record, isWhole, isGone }: AnswerBarProps): ReactNod
     void sendAnswer(record.id, decision === "deny" && isExplaining ? { decision, reason } : { decision });
   };
   const press = (decision: Decision, { detail: clicks }: MouseEvent): void => {
-    // A key press counts no clicks, and cannot miss.
+    // A key press has a click count of 0. It goes to the focused button, so it cannot hit the wrong one.
     if (!isNew || clicks === 0) send(decision);
   };
 

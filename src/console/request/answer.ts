@@ -3,7 +3,7 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import type { Decision } from "../../model/terms.ts";
 import { call } from "../data/api.ts";
 import { cell } from "../data/cell.ts";
-import { learn } from "../data/feed.ts";
+import { applyRecord } from "../data/feed.ts";
 import { sessionKey } from "../data/session.ts";
 
 const RETRY_MS = 2000;
@@ -49,7 +49,7 @@ export async function sendAnswer(id: string, answer: Answer): Promise<void> {
     if (result instanceof ApiError) {
       report({ state: "refused", message: result.message });
     } else {
-      learn(result);
+      applyRecord(result);
       report({ state: "done" });
     }
     return true;
@@ -57,7 +57,7 @@ export async function sendAnswer(id: string, answer: Answer): Promise<void> {
 
   report({ state: "sending" });
   if (await settle(call("POST", `v1/approvals/${id}/decision`, answer))) return;
-  // A call with no reply may still have been carried out. It is never sent again unasked: the record tells.
+  // A call with no reply may still have taken effect. Read the record to find out, and never resend.
   while (!(await settle(call("GET", `v1/approvals/${id}`)))) {
     report({ state: "unknown" });
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -4,7 +4,7 @@ import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Countdown } from "../parts/time.tsx";
 import { AnswerBar } from "./answer-bar.tsx";
-import { Content, excessOf } from "./content.tsx";
+import { Content, foldedSizeOf } from "./content.tsx";
 import { StatusBadge } from "./outcome.tsx";
 import { Votes } from "./votes.tsx";
 
@@ -17,12 +17,12 @@ interface RequestCardProps {
   record: ApprovalRecord;
   /** It is no longer pending, but how it ended is not known yet. */
   isGone?: boolean;
-  /** What follows the buttons. */
+  /** Shown below the buttons. */
   children: ReactNode;
 }
 
 /**
- * The buttons come after the text, and nothing scrolls by itself, so the way to them leads past all of it.
+ * The buttons come after the text, and no part scrolls separately, so a person passes all of the text to reach them.
  * No change to the record may change the card's height: the buttons below it would move under someone's finger.
  */
 export function RequestCard({ record, isGone = false, children }: RequestCardProps): ReactNode {
@@ -30,8 +30,8 @@ export function RequestCard({ record, isGone = false, children }: RequestCardPro
   const isPending = status === "pending";
   const [wasPending] = useState(isPending);
   const [isUnfolded, setUnfolded] = useState(false);
-  const excess = excessOf(request);
-  const isWhole = !excess || isUnfolded;
+  const foldedSize = foldedSizeOf(request);
+  const isFullyShown = !foldedSize || isUnfolded;
   const isCritical = request.kind === "plugin" && request.severity === "critical";
   const heading = useId();
   const classes = ["panel request", isCritical && "critical", wasPending && (isGone || !isPending) && "ended"];
@@ -55,16 +55,16 @@ export function RequestCard({ record, isGone = false, children }: RequestCardPro
           {isPending ? !isGone && <Countdown until={expiresAt} /> : <StatusBadge status={status} />}
         </div>
       </header>
-      <div className={isWhole ? "content" : "content folded"}>
+      <div className={isFullyShown ? "content" : "content folded"}>
         <Content record={record} />
       </div>
-      {excess && (
+      {foldedSize && (
         <button type="button" className="unfold" aria-disabled={isUnfolded} onClick={() => setUnfolded(true)}>
-          {isUnfolded ? "Showing" : "Show"} all {excess}
+          {isUnfolded ? "Showing" : "Show"} all {foldedSize}
         </button>
       )}
       <Votes record={record} />
-      {wasPending && <AnswerBar record={record} isWhole={isWhole} isGone={isGone} />}
+      {wasPending && <AnswerBar record={record} isFullyShown={isFullyShown} isGone={isGone} />}
       {children}
     </article>
   );

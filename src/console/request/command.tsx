@@ -2,13 +2,13 @@ import { Fragment, type ReactNode } from "react";
 import type { Span } from "../../policy/shell/spans.ts";
 import { useSession } from "../data/session.ts";
 import { useLoad } from "../data/use-load.ts";
-import { Shown } from "../parts/shown.tsx";
+import { VisibleText } from "../parts/visible-text.tsx";
 
-/** The name of each program stands out under `commandHighlighting`. The text never waits on that, nor is changed by it. */
+/** With `commandHighlighting`, program names are highlighted. That never delays or changes the text. */
 export function Command({ id, text }: { id: string; text: string }): ReactNode {
   const { commandHighlighting } = useSession();
   const { value: spans = [] } = useLoad<Span[]>(commandHighlighting ? `console/approvals/${id}/spans` : null);
-  const part = (start = 0, end?: number): ReactNode => <Shown text={text.slice(start, end)} multiline />;
+  const part = (start = 0, end?: number): ReactNode => <VisibleText text={text.slice(start, end)} multiline />;
   return (
     <pre className="command">
       {spans.map(({ start, end }, index) => (

@@ -5,7 +5,7 @@ import type { ApprovalRequest } from "../../model/request.ts";
 import { type Entry, entriesOf } from "../../model/request-entries.ts";
 import { Callout } from "../parts/callout.tsx";
 import { type Fact, Facts } from "../parts/facts.tsx";
-import { Code, Shown } from "../parts/shown.tsx";
+import { Code, VisibleText } from "../parts/visible-text.tsx";
 import { Command } from "./command.tsx";
 
 const FOLD_PAST = { characters: 1500, lines: 20 };
@@ -15,8 +15,8 @@ function wholeText(request: ApprovalRequest): string {
   return [...texts, ...fields].flatMap(([, text]) => text || []).join("\n");
 }
 
-/** How much there is to read, if it is enough to push other requests out of sight. */
-export function excessOf(request: ApprovalRequest): string | undefined {
+/** The size of a request that is long enough to start folded, such as "40 lines". Undefined for a shorter one. */
+export function foldedSizeOf(request: ApprovalRequest): string | undefined {
   const text = wholeText(request);
   const lines = text.split("\n").length;
   if (lines > FOLD_PAST.lines) return `${lines.toLocaleString()} lines`;
@@ -29,16 +29,16 @@ function Texts({ id, request }: ApprovalRecord): ReactNode {
   return (
     <>
       <p className="title lines">
-        <Shown text={title} multiline />
+        <VisibleText text={title} multiline />
       </p>
       {description && (
         <p className="lines">
-          <Shown text={description} multiline />
+          <VisibleText text={description} multiline />
         </p>
       )}
       {detail && (
         <pre>
-          <Shown text={detail} multiline />
+          <VisibleText text={detail} multiline />
         </pre>
       )}
     </>
@@ -56,7 +56,7 @@ export function Content({ record }: { record: ApprovalRecord }): ReactNode {
       <Facts inline facts={entriesOf({ ...request, warnings: [] }).fields.map(fact)} />
       {[...new Set(request.warnings)].map((warning) => (
         <Callout key={warning} tone="warn">
-          <Shown text={warning} />
+          <VisibleText text={warning} />
         </Callout>
       ))}
       {visible(whole) !== whole && (

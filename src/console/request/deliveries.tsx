@@ -3,10 +3,10 @@ import type { Exclusion } from "../../core/routing/route.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../../model/api.ts";
 import { useLoad } from "../data/use-load.ts";
 import type { Tone } from "../parts/badge.tsx";
+import { CauseAndFix } from "../parts/cause-and-fix.tsx";
+import { Destination, Exclusions } from "../parts/destination.tsx";
 import { Icon, type IconName } from "../parts/icon.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { Exclusions, Place } from "../parts/place.tsx";
-import { TroubleText } from "../parts/trouble.tsx";
 
 const ROLES: Readonly<Record<DeliveryRecord["role"], string>> = {
   card: "Card",
@@ -33,10 +33,10 @@ export function DeliveryList({ deliveries }: { deliveries: DeliveryRecord[] }): 
             <Icon name={icon} />
             <div>
               <p>
-                {ROLES[role]} {words} <Place account={`${channel}/${accountId}`} to={to} threadId={threadId} />{" "}
+                {ROLES[role]} {words} <Destination account={`${channel}/${accountId}`} to={to} threadId={threadId} />{" "}
                 <span className="because">{because}</span>
               </p>
-              {error && <TroubleText {...error} />}
+              {error && <CauseAndFix {...error} />}
             </div>
           </li>
         );
@@ -45,13 +45,13 @@ export function DeliveryList({ deliveries }: { deliveries: DeliveryRecord[] }): 
   );
 }
 
-function NotTaken({ id }: { id: string }): ReactNode {
+function UnusedRoutes({ id }: { id: string }): ReactNode {
   return (
     <Loaded load={useLoad<Exclusion[]>(`console/approvals/${id}/excluded`)}>
       {(excluded) => (
         <>
           <p className="muted">
-            Under the config now in force{excluded.length > 0 ? ":" : ", no route leaves it out."}
+            Under the config now in force{excluded.length > 0 ? ":" : ", no route excludes this request."}
           </p>
           <Exclusions excluded={excluded} />
         </>
@@ -65,7 +65,7 @@ function WhyNot({ record: { id, deliveries } }: { record: ApprovalRecord }): Rea
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>{deliveries.length > 0 ? "Why not elsewhere?" : "No card was sent. Why?"}</summary>
-      {isOpen && <NotTaken id={id} />}
+      {isOpen && <UnusedRoutes id={id} />}
     </details>
   );
 }
@@ -96,7 +96,7 @@ function countCards(deliveries: DeliveryRecord[]): [text: string, tone: Tone] {
   return [`${number} ${number === 1 ? "card" : "cards"} ${words}${others}`, tone];
 }
 
-/** The same on one line, which opens into a box of fixed height, so that no delivery moves the cards below. */
+/** The deliveries on one line. It opens into a box of fixed height, so that a new delivery moves no card below. */
 export function DeliverySummary({ record }: { record: ApprovalRecord }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const [text, tone] = countCards(record.deliveries);
@@ -107,7 +107,7 @@ export function DeliverySummary({ record }: { record: ApprovalRecord }): ReactNo
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard */}
         <div tabIndex={0}>
           {record.deliveries.length > 0 && <DeliveryList deliveries={record.deliveries} />}
-          {isOpen && <NotTaken id={record.id} />}
+          {isOpen && <UnusedRoutes id={record.id} />}
         </div>
       </details>
     </footer>

@@ -3,7 +3,7 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 import type { Attempt } from "./answer.ts";
-import { allowsOf, awaitsSource, describeOutcome, ownVote, quorumOf, STATUSES } from "./standing.ts";
+import { allowsOf, awaitsSource, describeOutcome, ownVote, quorumOf, STATUSES } from "./status.ts";
 
 export type Notice = [text: string, tone: Tone];
 

@@ -4,8 +4,8 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import type { Status } from "../../model/terms.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Facts } from "../parts/facts.tsx";
-import { Shown } from "../parts/shown.tsx";
-import { describeOutcome, STATUSES } from "./standing.ts";
+import { VisibleText } from "../parts/visible-text.tsx";
+import { describeOutcome, STATUSES } from "./status.ts";
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {
   const [label, tone] = STATUSES[status];
@@ -22,7 +22,7 @@ export function Outcome({ record }: { record: ApprovalRecord }): ReactNode {
           "Reason",
           reason && (
             <span className="lines">
-              <Shown text={reason} multiline />
+              <VisibleText text={reason} multiline />
             </span>
           ),
         ],

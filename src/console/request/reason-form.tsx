@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type ReactNode, useId } from "react";
 import { FormRow } from "../parts/form-row.tsx";
 
-export const LONGEST_REASON = 4096;
+export const MAX_REASON_LENGTH = 4096;
 
 interface ReasonFormProps {
   reason: string;
@@ -16,7 +16,7 @@ const focusInPlace = (field: HTMLElement | null): void => field?.focus({ prevent
 
 export function ReasonForm({ reason, isOpen, onChange, onDeny }: ReasonFormProps): ReactNode {
   const id = useId();
-  const excess = reason.length - LONGEST_REASON;
+  const excess = reason.length - MAX_REASON_LENGTH;
   const canSend = isOpen && excess <= 0;
   const submit = (): void => {
     if (canSend) onDeny();
@@ -41,8 +41,8 @@ export function ReasonForm({ reason, isOpen, onChange, onDeny }: ReasonFormProps
         />
         <small id={`${id}-length`} aria-live="polite">
           {excess > 0
-            ? `Too long by ${excess.toLocaleString()}. The limit is ${LONGEST_REASON.toLocaleString()} characters.`
-            : `Up to ${LONGEST_REASON.toLocaleString()} characters.`}
+            ? `Too long by ${excess.toLocaleString()}. The limit is ${MAX_REASON_LENGTH.toLocaleString()} characters.`
+            : `Up to ${MAX_REASON_LENGTH.toLocaleString()} characters.`}
         </small>
       </div>
       <button type="submit" className="danger" disabled={!canSend}>

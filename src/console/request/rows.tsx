@@ -5,7 +5,7 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import { agentOf } from "../../model/request.ts";
 import { Ago } from "../parts/time.tsx";
 import { StatusBadge } from "./outcome.tsx";
-import { allowsOf, describeOutcome, quorumOf } from "./standing.ts";
+import { allowsOf, describeOutcome, quorumOf } from "./status.ts";
 
 function Row({ record }: { record: ApprovalRecord }): ReactNode {
   const { id, shortId, kind, status, request, decision, createdAt } = record;
@@ -25,7 +25,7 @@ function Row({ record }: { record: ApprovalRecord }): ReactNode {
   );
 }
 
-/** One line a request, which leads to its timeline. Nothing is answered from here. */
+/** One row for each request, which links to its timeline. Nothing is answered from here. */
 export function RequestRows({ records }: { records: ApprovalRecord[] }): ReactNode {
   return (
     <ul className="panel rows">

@@ -7,12 +7,12 @@ import type { FailureInfo } from "../../model/failure.ts";
 import type { Run } from "../../model/request.ts";
 import type { Decision, Status } from "../../model/terms.ts";
 import type { Tone } from "../parts/badge.tsx";
-import { Shown } from "../parts/shown.tsx";
+import { CauseAndFix } from "../parts/cause-and-fix.tsx";
 import { fullTime } from "../parts/time.tsx";
-import { TroubleText } from "../parts/trouble.tsx";
-import { STATUSES } from "./standing.ts";
+import { VisibleText } from "../parts/visible-text.tsx";
+import { STATUSES } from "./status.ts";
 
-/** What the rows of one approval may hold. */
+/** The fields that an approval's audit rows may have in `detail`. */
 interface Detail extends Partial<FailureInfo> {
   decision: Decision;
   status: Status;
@@ -38,7 +38,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
 const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone: Tone]>> = {
   requested: ({ rule }) => [rule ? `Requested, under the rule ${rule}` : "Requested", "plain"],
   delivered: ({ role }) => [`Delivered the ${role === "extra" ? "card again" : role}`, "plain"],
-  "delivery-delayed": ({ role }) => [`The ${role} was held up`, "warn"],
+  "delivery-delayed": ({ role }) => [`The ${role} was delayed`, "warn"],
   "delivery-failed": ({ role }) => [`The ${role} failed`, "bad"],
   "card-closed": ({ role, deleted }) => [`${deleted ? "Deleted" : "Closed"} the ${role}`, "plain"],
   answered: ({ person, decision }) => [`${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}`, "plain"],
@@ -49,12 +49,12 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
     (decision ? DECIDED[decision] : STATUSES[status][0]) + (corrects ? `, which corrects "${corrects}"` : ""),
     STATUSES[status][1],
   ],
-  redeemed: () => ["The allow was spent", "plain"],
+  redeemed: () => ["The requester used the approval", "plain"],
   run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],
 };
 
 /** Everyone who made up a quorum, since the row of its outcome names only the last to answer. */
-function quorumBehind(row: Detail, { decision, decidedBy, votes }: ApprovalRecord): string | undefined {
+function describeQuorumVoters(row: Detail, { decision, decidedBy, votes }: ApprovalRecord): string | undefined {
   if (!decidedBy || decision !== row.decision || decidersOf(decision, decidedBy, votes).length < 2) return undefined;
   return describeDeciders(decision, decidedBy, votes);
 }
@@ -68,19 +68,22 @@ function Step({ row, record }: { row: AuditRecord; record: ApprovalRecord }): Re
       <time dateTime={at}>{fullTime(at)}</time>
       <div>
         <p className="title">
-          <Shown text={words} />
+          <VisibleText text={words} />
         </p>
         <p className="muted">
-          <Shown
-            text={(type === "resolved" && quorumBehind(detail, record)) || [actor, place].filter(Boolean).join(" · ")}
+          <VisibleText
+            text={
+              (type === "resolved" && describeQuorumVoters(detail, record)) ||
+              [actor, place].filter(Boolean).join(" · ")
+            }
           />
         </p>
         {type === "answered" && detail.reason && (
           <q className="lines">
-            <Shown text={detail.reason} multiline />
+            <VisibleText text={detail.reason} multiline />
           </q>
         )}
-        {detail.cause && <TroubleText cause={detail.cause} mend={detail.mend} />}
+        {detail.cause && <CauseAndFix cause={detail.cause} mend={detail.mend} />}
       </div>
     </li>
   );

@@ -4,7 +4,7 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import { type Feed, useFeed } from "../data/feed.ts";
 
 /** How long ended cards stay when none is pending, so that an unattended inbox shows the next request at the top. */
-const LINGER_MS = 30_000;
+const KEEP_ENDED_MS = 30_000;
 
 export interface Card {
   /** As it was last seen. It may still say pending, if the request ended while the connection was down. */
@@ -64,7 +64,7 @@ export function useCards(): { cards: Card[]; clearEnded(): void } {
     const timer = setTimeout(() => {
       setCards([]);
       scrollTo(0, 0);
-    }, LINGER_MS);
+    }, KEEP_ENDED_MS);
     return () => clearTimeout(timer);
   }, [haveAllEnded]);
 

@@ -3,10 +3,10 @@ import { describeActor, LABELS } from "../../core/cards/wording.ts";
 import type { ApprovalRecord, Vote } from "../../model/api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { allowsOf, quorumOf } from "./standing.ts";
+import { allowsOf, quorumOf } from "./status.ts";
 
 /** A place for one vote, which is as wide empty as filled. Without a `name`, any approver may fill it. */
-function Seat({ name, vote, isPending }: { name?: string; vote: Vote | undefined; isPending: boolean }): ReactNode {
+function VoteSlot({ name, vote, isPending }: { name?: string; vote: Vote | undefined; isPending: boolean }): ReactNode {
   const voter = name ?? (vote ? (vote.person ?? describeActor(vote.actor)) : "anyone");
   return (
     <Badge tone={vote && (vote.decision === "deny" ? "bad" : "good")}>
@@ -25,7 +25,7 @@ export function Votes({ record }: { record: ApprovalRecord }): ReactNode {
   const { rule, votes, status } = record;
   if (!rule) return null;
   const isPending = status === "pending";
-  const seats = rule.approvers
+  const slots = rule.approvers
     ? rule.approvers.map((name) => ({ name, vote: votes.find(({ person }) => person === name) }))
     : Array.from({ length: rule.quorum > 1 ? rule.quorum : 0 }, (_, index) => ({ vote: votes[index] }));
   return (
@@ -39,8 +39,8 @@ export function Votes({ record }: { record: ApprovalRecord }): ReactNode {
           {allowsOf(record).length} of {quorumOf(record)} approvals
         </strong>
       )}
-      {seats.map((seat, index) => (
-        <Seat key={index} {...seat} isPending={isPending} />
+      {slots.map((slot, index) => (
+        <VoteSlot key={index} {...slot} isPending={isPending} />
       ))}
     </div>
   );

@@ -5,37 +5,37 @@ import type { Config } from "../../config/config.ts";
 import type { Operator } from "../../core/approvals/decide.ts";
 import type { ServerContext } from "../context.ts";
 import { Refusal } from "../problems.ts";
-import { findSession, SESSION_MS } from "./passes.ts";
+import { findSession, SESSION_MS } from "./credentials.ts";
 import { KEY_HEADER } from "./protocol.ts";
 
 /**
- * A session's secret, in halves. No script can read the cookie, but a browser sends it to every port of the host,
+ * A session's secret, in two halves. No script can read the cookie, but a browser sends it to every port of the host,
  * an agent's own dev server among them. The key stays with this origin, and no other page can make a call carry it.
  */
-export interface Halves {
+export interface SessionSecret {
   cookie: string;
   key: string;
 }
 
-export const joined = ({ cookie, key }: Halves): string => `${cookie} ${key}`;
+export const joinSecret = ({ cookie, key }: SessionSecret): string => `${cookie} ${key}`;
 
 /** Named for its key, so that two servers on one host do not overwrite each other's. */
 const cookieName = (key: string): string => `countersign-${hash("sha256", key).slice(0, 8)}`;
 
 /** An empty cookie removes it. */
-export function setCookie({ server }: Config, { cookie, key }: Halves): string {
+export function setCookie({ server }: Config, { cookie, key }: SessionSecret): string {
   const secure = server.publicUrl && new URL(server.publicUrl).protocol === "https:" ? "; Secure" : "";
   return `${cookieName(key)}=${cookie}; Max-Age=${cookie ? SESSION_MS / 1000 : 0}; Path=/; HttpOnly; SameSite=Strict${secure}`;
 }
 
-export function halvesOf({ headers }: FastifyRequest): Halves | undefined {
+export function sessionSecretOf({ headers }: FastifyRequest): SessionSecret | undefined {
   const key = headers[KEY_HEADER];
   if (typeof key !== "string") return undefined;
   const cookie = new RegExp(`(?:^|; *)${cookieName(key)}=([\\w-]+)`).exec(headers.cookie ?? "")?.[1];
   return cookie === undefined ? undefined : { cookie, key };
 }
 
-/** A stranger can point a name of their own at this server, but not an address or `localhost`. */
+/** Prevents DNS rebinding: anyone can point their own domain at this server, so unknown host names are refused. */
 export function checkHost({ host }: FastifyRequest, { server }: Config): void {
   const name = URL.parse(`http://${host}`)?.hostname ?? "";
   const known = ["localhost", server.host.toLowerCase(), URL.parse(server.publicUrl ?? "")?.hostname];
@@ -62,9 +62,9 @@ export function checkBrowser(request: FastifyRequest, config: Config): void {
 
 /** Who a browser's call acts as, under the tokens now in force. */
 export async function sessionOf(request: FastifyRequest, context: ServerContext): Promise<Operator | undefined> {
-  const halves = halvesOf(request);
-  if (!halves) return undefined;
+  const secret = sessionSecretOf(request);
+  if (!secret) return undefined;
   checkBrowser(request, context.core.config);
-  const token = await findSession(context, joined(halves));
+  const token = await findSession(context, joinSecret(secret));
   return token && { via: "console", name: token.name, scopes: token.scopes };
 }

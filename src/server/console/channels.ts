@@ -16,10 +16,10 @@ const TEST_CARD_MS = 300_000;
 
 const testCardInput = z.strictObject({ account: z.string(), to: z.string().trim().max(4096).default("") });
 
-const tryNowInput = z.strictObject({ link: z.string(), at: z.string() });
+const tryNowInput = z.strictObject({ name: z.string(), at: z.string() });
 
 /** Each exec approver's private chat, and each forwarding target. */
-function usualTargets({ approvals }: Config, account: Account): Target[] {
+function defaultTargets({ approvals }: Config, account: Account): Target[] {
   const targets = [
     ...account.approvers.exec.ids.map((id) => directTo(account, id)),
     ...[...approvals.exec.targets, ...approvals.plugin.targets].filter((target) => accountKey(target) === account.key),
@@ -28,29 +28,29 @@ function usualTargets({ approvals }: Config, account: Account): Target[] {
 }
 
 export function channelsView({ core: { config }, replicas }: ServerContext): ChannelsView {
-  const links = replicas.connections.map((link) => {
-    const account = config.accounts.find(({ key }) => key === link.name);
-    if (!account) return { ...link, title: "Gateway" };
+  const connections = replicas.connections.map((connection) => {
+    const account = config.accounts.find(({ key }) => key === connection.name);
+    if (!account) return { ...connection, title: "Gateway" };
     const { adapter, approvers } = account;
     return {
-      ...link,
+      ...connection,
       title: adapter.title,
       account: {
         addressForm: adapter.forms.address,
         approvers: { exec: approvers.exec, plugin: approvers.plugin },
-        usualPlaces: [...new Set(usualTargets(config, account).map(({ to }) => to))],
+        defaultAddresses: [...new Set(defaultTargets(config, account).map(({ to }) => to))],
       },
     };
   });
-  return { failedReloads: replicas.failedReloads, links, warnings: config.warnings.map(describeFinding) };
+  return { failedReloads: replicas.failedReloads, connections, warnings: config.warnings.map(describeFinding) };
 }
 
-/** The call names the wait that the page showed. If that has ended, the try that was asked for has been made. */
+/** `at` is the time of the next try as the page showed it. If it has changed, that try has been made, so this does nothing. */
 export async function tryNow({ core, replicas, log }: ServerContext, caller: Caller, body: unknown): Promise<void> {
-  const { link: name, at } = parseInput(tryNowInput, body);
-  const link = replicas.connections.find((each) => each.name === name);
-  if (!link) throw new Refusal(404, "unknown", "No account or gateway has that name");
-  const { nextTry } = link;
+  const { name, at } = parseInput(tryNowInput, body);
+  const connection = replicas.connections.find((each) => each.name === name);
+  if (!connection) throw new Refusal(404, "unknown", "No account or gateway has that name");
+  const { nextTry } = connection;
   if (nextTry?.mustWait) throw new Refusal(429, "rate-limited", `The next try must wait until ${nextTry.at}`);
   if (nextTry?.at !== at) return;
   log.info(`token:${caller.name} asked ${name} to connect now`);
@@ -62,7 +62,7 @@ export async function sendTestCard(core: Core, caller: Caller, body: unknown): P
   const account = core.config.accounts.find(({ key }) => key === name);
   if (!account) throw new Refusal(404, "unknown", "No account has that name");
 
-  const targets = to ? [parseTarget(account, to) ?? []].flat() : usualTargets(core.config, account);
+  const targets = to ? [parseTarget(account, to) ?? []].flat() : defaultTargets(core.config, account);
   if (targets.length === 0) {
     const cause = to ? `That is not a ${account.adapter.title} address` : "This account has no approver or target";
     throw new Refusal(400, "invalid", `${cause}. Give ${account.adapter.forms.address}`);

@@ -117,7 +117,7 @@ export async function savePolicy(
   body: unknown,
 ): Promise<PolicyView> {
   const { hash, edits } = parseInput(editInput, body);
-  // A config that cannot be read must refuse the save, and not only the reply to it.
+  // Fail before saving if the config cannot be read. Otherwise the save would succeed and its reply would be an error.
   policyView(core.config, stateDir);
   const save = (): string[] => {
     const before = snapshotApprovals(stateDir).file;
@@ -127,7 +127,7 @@ export async function savePolicy(
   };
   const changes = await retryWhileLocked(save).catch(refuse);
 
-  // A row for each, so that a long change cannot push another out of the log.
+  // One audit row for each change, because a row's text is cut at a limit.
   await core.store.write(async (tx) => {
     for (const change of changes) {
       tx.audit({ type: "policy", ...whoAndWhere(actorOf(caller)), detail: changeDetail(change) });

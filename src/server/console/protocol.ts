@@ -9,7 +9,7 @@ import type { Settings } from "../../policy/effective.ts";
 import type { Knobs } from "../../policy/knobs.ts";
 import type { ScopeEdit } from "../../policy/scope-edit.ts";
 
-// What the console's page and its private routes say to each other. They ship together, so none of it is promised.
+// The types that the console's page and its private routes exchange. They ship together, so this is not a public API.
 
 export const KEY_HEADER = "x-console-key";
 
@@ -20,7 +20,7 @@ export interface SessionView {
   mayDecide: boolean;
   isAdmin: boolean;
   commandHighlighting: boolean;
-  /** The server's clock, which deadlines go by. */
+  /** The server's clock, which deadlines are measured by. */
   now: number;
 }
 
@@ -28,7 +28,7 @@ export interface AccountView {
   addressForm: string;
   approvers: Record<Kind, { key: string; ids: string[] }>;
   /** Where a test card goes unless another address is given. */
-  usualPlaces: string[];
+  defaultAddresses: string[];
 }
 
 export interface ConnectionView extends ConnectionStatus {
@@ -44,7 +44,7 @@ export interface FailedReloadView extends FailedReload {
 
 export interface ChannelsView {
   failedReloads: FailedReloadView[];
-  links: ConnectionView[];
+  connections: ConnectionView[];
   warnings: string[];
 }
 
@@ -64,7 +64,7 @@ export interface ScopeView {
   agent: string | null;
   knobs: Knobs;
   allowlist: EntryView[];
-  /** What holds once the config has had its say. */
+  /** The settings that apply once the config is taken into account. */
   effective: Settings;
 }
 
@@ -74,7 +74,7 @@ export interface PolicyView {
 }
 
 export interface PolicyEdit {
-  /** Of the view that was edited. */
+  /** The hash of the view that was edited. */
   hash: string;
   edits: ScopeEdit[];
 }

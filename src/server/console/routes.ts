@@ -6,11 +6,11 @@ import { type ById, findOne } from "../approvals.ts";
 import { actorOf, requireCaller, requireScope } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
-import { checkBrowser, checkHost, halvesOf, joined, setCookie } from "./browser.ts";
-import { closeSession, mintLink, newSecret, openSession, sweep } from "./passes.ts";
+import { checkBrowser, checkHost, joinSecret, sessionSecretOf, setCookie } from "./browser.ts";
+import { closeSession, createLink, newSecret, openSession, removeInvalid } from "./credentials.ts";
 import type { SessionView } from "./protocol.ts";
 
-const SWEEP_EVERY_MS = 3_600_000;
+const CLEAN_UP_EVERY_MS = 3_600_000;
 
 const HEADERS = {
   "content-security-policy":
@@ -30,15 +30,15 @@ async function sendFile(reply: FastifyReply, subfolder: string, name: string): P
 }
 
 /** The page is opened by a person, who should not have to read JSON. */
-function refuseInWords(error: Error, _: FastifyRequest, reply: FastifyReply): void {
+function refuseInPlainText(error: Error, _: FastifyRequest, reply: FastifyReply): void {
   if (!(error instanceof Refusal)) throw error;
   reply.status(error.status).type("text/plain; charset=utf-8").send(`${error.message}.\n`);
 }
 
-/** What a browser needs before it has a session. */
-function openRoutes(app: FastifyInstance, context: ServerContext): void {
+/** The routes that a browser needs before it has a session. */
+function publicRoutes(app: FastifyInstance, context: ServerContext): void {
   const { core, log } = context;
-  app.get("/", { errorHandler: refuseInWords }, (_, reply) => sendFile(reply, "", "index.html"));
+  app.get("/", { errorHandler: refuseInPlainText }, (_, reply) => sendFile(reply, "", "index.html"));
 
   app.get<{ Params: { name: string } }>("/console/files/:name", async ({ params }, reply) => {
     const content = await sendFile(reply, "console/files", params.name);
@@ -49,27 +49,27 @@ function openRoutes(app: FastifyInstance, context: ServerContext): void {
   app.post("/console/session", { bodyLimit: 1024 }, async (request, reply) => {
     checkBrowser(request, core.config);
     const { link } = parseInput(z.strictObject({ link: z.string() }), request.body);
-    const halves = { cookie: newSecret(), key: newSecret() };
-    const token = await openSession(context, link, joined(halves));
+    const secret = { cookie: newSecret(), key: newSecret() };
+    const token = await openSession(context, link, joinSecret(secret));
     if (!token) throw new Refusal(410, "link-spent", "This link has expired, or has been used");
     log.info(`token:${token.name} signed in to the console`);
 
     // The page is about to forget its earlier key, and could then never sign that session out.
-    const earlier = halvesOf(request);
-    if (earlier) await closeSession(context, joined(earlier));
-    const cookies = [halves, ...(earlier ? [{ ...earlier, cookie: "" }] : [])];
+    const earlier = sessionSecretOf(request);
+    if (earlier) await closeSession(context, joinSecret(earlier));
+    const cookies = [secret, ...(earlier ? [{ ...earlier, cookie: "" }] : [])];
     const header = cookies.map((each) => setCookie(core.config, each));
-    return reply.status(201).header("set-cookie", header).send({ key: halves.key });
+    return reply.status(201).header("set-cookie", header).send({ key: secret.key });
   });
 }
 
 function sessionRoutes(app: FastifyInstance, context: ServerContext): void {
   const { core } = context;
   app.post("/console/links", async ({ caller, host }, reply) => {
-    // A session that could mint a link would never expire.
+    // A session that could create a link would never expire.
     const token = caller.via === "api" && context.tokens().find(({ name }) => name === caller.name);
     if (!token) throw new Refusal(403, "forbidden", "Only a token can make a sign-in link");
-    return reply.status(201).send(await mintLink(context, token, `http://${host}`));
+    return reply.status(201).send(await createLink(context, token, `http://${host}`));
   });
 
   app.get("/console/session", async ({ caller }): Promise<SessionView> => {
@@ -85,15 +85,15 @@ function sessionRoutes(app: FastifyInstance, context: ServerContext): void {
   });
 
   app.delete("/console/session", async (request, reply) => {
-    const halves = halvesOf(request);
-    if (!halves) throw new Refusal(400, "invalid", "There is no session to end");
-    await closeSession(context, joined(halves));
-    reply.header("set-cookie", setCookie(core.config, { ...halves, cookie: "" }));
+    const secret = sessionSecretOf(request);
+    if (!secret) throw new Refusal(400, "invalid", "There is no session to end");
+    await closeSession(context, joinSecret(secret));
+    reply.header("set-cookie", setCookie(core.config, { ...secret, cookie: "" }));
     return reply.status(204).send();
   });
 }
 
-/** What the pages need beyond `/v1`. Each loads its code on first use. */
+/** The routes that the pages need beyond `/v1`. Each loads its code on first use. */
 function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   const { core, stateDir } = context;
   app.get<ById>("/console/approvals/:id/spans", async ({ params }) => {
@@ -117,7 +117,7 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   });
 
   app.get("/console/rules", async () => (await import("./routing.ts")).ruleViews(core.config));
-  app.post("/console/route", async ({ body }) => (await import("./routing.ts")).explainSketch(core.config, body));
+  app.post("/console/route", async ({ body }) => (await import("./routing.ts")).explainSample(core.config, body));
 
   app.get("/console/policy", async () => (await import("./policy.ts")).policyView(core.config, stateDir));
   app.post("/console/policy/check", async ({ caller, body }) => {
@@ -130,12 +130,12 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   });
 }
 
-function keepSwept(app: FastifyInstance, context: ServerContext): void {
-  // A sweep that fails is made up for by the next, and no dead pass is honoured meanwhile.
-  const sweepNow = (): void => void sweep(context).catch(() => {});
-  sweepNow();
-  const timer = setInterval(sweepNow, SWEEP_EVERY_MS).unref();
-  context.core.store.onAudit(({ type }) => type === "config" && sweepNow());
+function scheduleCleanUp(app: FastifyInstance, context: ServerContext): void {
+  // A failure is harmless: the next clean-up repeats the work, and an invalid credential is refused anyway.
+  const cleanUp = (): void => void removeInvalid(context).catch(() => {});
+  cleanUp();
+  const timer = setInterval(cleanUp, CLEAN_UP_EVERY_MS).unref();
+  context.core.store.onAudit(({ type }) => type === "config" && cleanUp());
   app.addHook("onClose", async () => clearInterval(timer));
 }
 
@@ -144,8 +144,8 @@ export function consoleRoutes(app: FastifyInstance, context: ServerContext): voi
     reply.headers(HEADERS);
     checkHost(request, context.core.config);
   });
-  keepSwept(app, context);
-  openRoutes(app, context);
+  scheduleCleanUp(app, context);
+  publicRoutes(app, context);
   app.register(async (guarded) => {
     requireCaller(guarded, context);
     guarded.addHook("onRequest", async ({ caller }) => requireScope(caller, "read"));

@@ -10,8 +10,8 @@ import type { RouteView, RuleView } from "./protocol.ts";
 
 const line = z.string().trim().max(4096).optional();
 
-/** The Routing page's form: as much of a request as routing looks at. */
-const sketch = z.strictObject({
+/** The Routing page's form: the fields of a request that routing uses. */
+const sampleInput = z.strictObject({
   kind: z.enum(KINDS),
   command: z.string().max(TEXT_BYTES).default(""),
   host: line,
@@ -24,8 +24,8 @@ const sketch = z.strictObject({
   threadId: line,
 });
 
-export function explainSketch(config: Config, body: unknown): RouteView {
-  const { kind, command, host, toolName, severity, agentId, sessionKey, ...chat } = parseInput(sketch, body);
+export function explainSample(config: Config, body: unknown): RouteView {
+  const { kind, command, host, toolName, severity, agentId, sessionKey, ...chat } = parseInput(sampleInput, body);
   const account = config.accounts.find(({ key }) => key === chat.account);
   const origin = account && {
     channel: account.channel,

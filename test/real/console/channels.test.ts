@@ -52,7 +52,7 @@ test("a test says that it failed when every card does, and not while one has arr
 /** Leaves the account with a wait of 16 seconds or more, ends the cause, and presses Try now. */
 async function recoversEarly(server, page, bot) {
   const stopPoller = startSecondPoller(bot);
-  const { link, failEarly } = retriesOf(server);
+  const { connection, failEarly } = retriesOf(server);
   const next = await failEarly(4);
   await stopPoller();
   await page.locator(`.next-try time[datetime="${next.at}"]`).waitFor();
@@ -60,7 +60,7 @@ async function recoversEarly(server, page, bot) {
 
   await page.getByRole("button", { name: "Try now" }).click();
   await page.getByText("Connected", { exact: true }).waitFor();
-  expect(Date.parse((await link()).since)).toBeLessThan(Date.parse(next.at));
+  expect(Date.parse((await connection()).since)).toBeLessThan(Date.parse(next.at));
 }
 
 test("once a second poller is stopped, the next try's time is shown, and Try now connects before it", async () => {

@@ -6,7 +6,7 @@ import { newLink } from "../../console/visitor.ts";
 import { runCli } from "../../process.ts";
 import { start } from "./rig.ts";
 
-test("an allowlist is edited, and an edit that meets another's change is laid over it", async () => {
+test("an allowlist is edited, and an edit is applied on top of someone else's change", async () => {
   const { rig, page, button, shown, visit } = await start();
   const path = join(rig.stateDir, "exec-approvals.json");
   const write = (...allowlist) => writeFileSync(path, JSON.stringify({ version: 1, agents: { main: { allowlist } } }));

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { FailedReloadView } from "../../../server/console/protocol.ts";
 import { Callout } from "../../parts/callout.tsx";
-import { Shown } from "../../parts/shown.tsx";
 import { Ago } from "../../parts/time.tsx";
+import { VisibleText } from "../../parts/visible-text.tsx";
 
 export function FailedReloadNotice({ at, reasons, isHere }: FailedReloadView): ReactNode {
   return (
@@ -14,7 +14,7 @@ export function FailedReloadNotice({ at, reasons, isHere }: FailedReloadView): R
       {reasons.map((reason, index) => (
         <p key={index}>
           <code>
-            <Shown text={reason} />
+            <VisibleText text={reason} />
           </code>
         </p>
       ))}

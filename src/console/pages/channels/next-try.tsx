@@ -26,7 +26,7 @@ export function NextTryRow({ name, next, onAsked }: NextTryProps): ReactNode {
   const mayTry = next?.mustWait === null;
   const tryNow = (): void => {
     if (!mayTry) return;
-    run(() => call<void>("POST", "console/try-now", { link: name, at: next.at }).then(onAsked));
+    run(() => call<void>("POST", "console/try-now", { name, at: next.at }).then(onAsked));
   };
   return (
     <>

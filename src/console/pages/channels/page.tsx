@@ -4,15 +4,15 @@ import { useLoad } from "../../data/use-load.ts";
 import { Callout } from "../../parts/callout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { Page } from "../../parts/page.tsx";
+import { ConnectionPanel } from "./connection.tsx";
 import { FailedReloadNotice } from "./failed-reload.tsx";
-import { LinkPanel } from "./link.tsx";
 
 export function ChannelsPage(): ReactNode {
   const load = useLoad<ChannelsView>("console/channels", { everyMs: 1500 });
   return (
     <Page title="Channels" lead="The accounts that carry cards, and the gateways that requests come from.">
       <Loaded load={load}>
-        {({ failedReloads, links, warnings }) => (
+        {({ failedReloads, connections, warnings }) => (
           <>
             {failedReloads.map((failure, index) => (
               <FailedReloadNotice key={index} {...failure} />
@@ -22,8 +22,8 @@ export function ChannelsPage(): ReactNode {
                 {warning}
               </Callout>
             ))}
-            {links.map((link) => (
-              <LinkPanel key={link.name} link={link} refresh={load.again} />
+            {connections.map((connection) => (
+              <ConnectionPanel key={connection.name} connection={connection} refresh={load.reload} />
             ))}
             <p className="muted">
               To add a channel, run <code>countersign init</code>. To check them all, run{" "}

@@ -8,7 +8,7 @@ import { Failure } from "../../parts/callout.tsx";
 import { TextField } from "../../parts/fields.tsx";
 import { FormRow } from "../../parts/form-row.tsx";
 import { DeliveryList } from "../../request/deliveries.tsx";
-import { describeOutcome } from "../../request/standing.ts";
+import { describeOutcome } from "../../request/status.ts";
 
 function describeProgress(record: ApprovalRecord): string {
   const states = record.deliveries.filter(({ role }) => role === "card").map(({ state }) => state);
@@ -35,7 +35,7 @@ export function TestCard({ name, account }: { name: string; account: AccountView
   const [to, setTo] = useState("");
   const [sent, setSent] = useState<ApprovalRecord>();
   const { isBusy, error, run } = useAction();
-  const { usualPlaces, addressForm } = account;
+  const { defaultAddresses, addressForm } = account;
   const send = (): void => {
     run(async () => setSent(await call("POST", "console/test-card", { account: name, to })));
   };
@@ -44,8 +44,8 @@ export function TestCard({ name, account }: { name: string; account: AccountView
       <FormRow onSubmit={send}>
         <TextField
           label="Test card to"
-          hint={`Give ${addressForm}.${usualPlaces.length > 0 ? " Left blank, it goes to each approver and target." : ""}`}
-          placeholder={usualPlaces.join(", ")}
+          hint={`Give ${addressForm}.${defaultAddresses.length > 0 ? " Left blank, it goes to each approver and target." : ""}`}
+          placeholder={defaultAddresses.join(", ")}
           value={to}
           onChange={setTo}
         />

@@ -3,14 +3,14 @@ import { visibleLine } from "../../../base/visible.ts";
 import { ruleKey } from "../../../policy/scope-edit.ts";
 import type { EntryView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";
-import { Code } from "../../parts/shown.tsx";
 import { Ago } from "../../parts/time.tsx";
+import { Code } from "../../parts/visible-text.tsx";
 import { type Editing, type Row, rowsOf, withEntry, withoutEntry } from "./draft.ts";
 import { NewEntry } from "./new-entry.tsx";
 
 function Arguments({ argPattern, commandText }: EntryView): ReactNode {
   if (!argPattern) return "Any arguments";
-  // An allow-always is kept as a hash of the call, which says nothing to a reader.
+  // An allow-always is kept as a hash of the call, so the command is shown instead.
   if (argPattern.startsWith("sha256:"))
     return (
       <>

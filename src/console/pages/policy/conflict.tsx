@@ -3,11 +3,11 @@ import { KNOB_NAMES } from "../../../policy/knobs.ts";
 import { type EntryRule, editBetween, ruleKey, type ScopeContent } from "../../../policy/scope-edit.ts";
 import type { PolicyView } from "../../../server/console/protocol.ts";
 import { Callout } from "../../parts/callout.tsx";
-import { Shown } from "../../parts/shown.tsx";
+import { VisibleText } from "../../parts/visible-text.tsx";
 import { contentOf, type Drafts, scopeOf } from "./draft.ts";
 import { KNOB_LABELS, titleOf } from "./names.ts";
 
-/** By a key that is the same for the same field. */
+/** Keyed by the setting's name or the entry's rule, so that both sides' changes to one field can be paired. */
 type Changes = Map<string, { field: string; change: string }>;
 
 function changesBetween(before: ScopeContent, after: ScopeContent): Changes {
@@ -48,7 +48,7 @@ export function Conflict({ outdated, view, drafts }: ConflictProps): ReactNode {
     return [...new Map([...theirs, ...yours])].map(([key, { field }]) => (
       <tr key={JSON.stringify([agent, key])} className={theirs.has(key) && yours.has(key) ? "both" : undefined}>
         <th scope="row">
-          {titleOf(agent)}: <Shown text={field} />
+          {titleOf(agent)}: <VisibleText text={field} />
         </th>
         <td>{theirs.get(key)?.change ?? "–"}</td>
         <td>{yours.get(key)?.change ?? "–"}</td>

@@ -14,21 +14,21 @@ import type { EntryView, PolicyView, ScopeView } from "../../../server/console/p
 /** Null stands for the defaults. */
 export type Agent = ScopeView["agent"];
 
-/** Unsaved changes to one scope. They are kept apart from it, so that they can be laid over a newer one. */
+/** Unsaved changes to one scope. They are kept apart from it, so that they can be applied to a newer version. */
 export type Draft = Required<Omit<ScopeEdit, "agent">>;
 export type Drafts = ReadonlyMap<Agent, Draft>;
 export type DraftChange = (draft: Draft) => Draft;
 
-export const UNTOUCHED: Draft = { knobs: {}, add: [], remove: [] };
+export const EMPTY_DRAFT: Draft = { knobs: {}, add: [], remove: [] };
 
-/** An agent that the file does not name yet is under what holds for every agent. */
+/** An agent that the file does not name yet gets the settings of Every agent. */
 export function scopeOf({ scopes }: PolicyView, agent: Agent): ScopeView {
   const { effective } = scopes.find((scope) => scope.agent === EVERY_AGENT) as ScopeView;
   return scopes.find((scope) => scope.agent === agent) ?? { agent, knobs: {}, allowlist: [], effective };
 }
 
 /** The scope as it would be after a save. */
-export function contentOf({ knobs, allowlist }: ScopeContent, draft: Draft = UNTOUCHED): ScopeContent {
+export function contentOf({ knobs, allowlist }: ScopeContent, draft: Draft = EMPTY_DRAFT): ScopeContent {
   return { knobs: withKnobs(knobs, draft.knobs), allowlist: [...entriesNotIn(allowlist, draft.remove), ...draft.add] };
 }
 
@@ -103,7 +103,7 @@ export interface Row {
   change?: "added" | "removed";
 }
 
-export function rowsOf({ allowlist }: ScopeView, { add, remove }: Draft = UNTOUCHED): Row[] {
+export function rowsOf({ allowlist }: ScopeView, { add, remove }: Draft = EMPTY_DRAFT): Row[] {
   const removed = new Set(remove.map(ruleKey));
   const rows: Row[] = [
     ...allowlist.map((entry): Row => ({ entry, change: removed.has(ruleKey(entry)) ? "removed" : undefined })),

@@ -3,16 +3,16 @@ import type { PolicyEdit, PolicyView } from "../../../server/console/protocol.ts
 import { call } from "../../data/api.ts";
 import { cell } from "../../data/cell.ts";
 import { sessionKey } from "../../data/session.ts";
-import { type Agent, type DraftChange, type Drafts, draftsOver, draftsSince, ruleOf, UNTOUCHED } from "./draft.ts";
+import { type Agent, type DraftChange, type Drafts, draftsOver, draftsSince, EMPTY_DRAFT, ruleOf } from "./draft.ts";
 
 const READ_BACK_EVERY_MS = 2000;
 
 export interface EditorState {
-  /** The policy that the drafts are laid over. */
+  /** The saved policy that the drafts apply to. */
   view?: PolicyView;
   drafts: Drafts;
   isSaving?: boolean;
-  /** The policy as it was before someone else changed it under the drafts. */
+  /** The policy as it was before someone else changed it during this edit. */
   outdated?: PolicyView;
   /** What became of the last save. */
   notice?: { tone: "good" | "warn" | "bad"; text: string };
@@ -21,19 +21,19 @@ export interface EditorState {
 const BLANK: EditorState = { drafts: new Map() };
 
 /** Kept outside the page, so that a visit to the inbox loses no edit. It belongs to one sign-in. */
-const held = cell({ owner: sessionKey.get(), state: BLANK });
+const editor = cell({ owner: sessionKey.get(), state: BLANK });
 
 function current(): EditorState {
-  const { owner, state } = held.get();
+  const { owner, state } = editor.get();
   return owner === sessionKey.get() ? state : BLANK;
 }
 
 function update(change: Partial<EditorState>): void {
-  held.set({ owner: sessionKey.get(), state: { ...current(), ...change } });
+  editor.set({ owner: sessionKey.get(), state: { ...current(), ...change } });
 }
 
 export function useEditor(): EditorState {
-  held.use();
+  editor.use();
   return current();
 }
 
@@ -45,7 +45,7 @@ addEventListener("beforeunload", (event) => {
 export function edit(agent: Agent, change: DraftChange): void {
   const { view, drafts, isSaving, notice } = current();
   if (!view) return;
-  const changed = new Map(drafts).set(agent, change(drafts.get(agent) ?? UNTOUCHED));
+  const changed = new Map(drafts).set(agent, change(drafts.get(agent) ?? EMPTY_DRAFT));
   update({ drafts: draftsOver(view, changed), notice: isSaving ? notice : undefined });
 }
 
@@ -59,7 +59,7 @@ function rebase(latest: PolicyView): Partial<EditorState> {
   return { view: latest, drafts: draftsOver(latest, drafts), outdated: isConflict ? (outdated ?? view) : undefined };
 }
 
-/** Takes in the policy as it has just been read. */
+/** Updates the editor with the policy that has just been read. */
 export function receive(latest: PolicyView): void {
   if (!current().isSaving) update({ ...rebase(latest), notice: undefined });
 }

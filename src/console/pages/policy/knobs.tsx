@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { ASK, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../../policy/knobs.ts";
 import type { ScopeView } from "../../../server/console/protocol.ts";
 import { type Choice, SelectField } from "../../parts/fields.tsx";
-import { Code, Shown } from "../../parts/shown.tsx";
+import { Code, VisibleText } from "../../parts/visible-text.tsx";
 import { contentOf, type Editing, modeOf, withKnob } from "./draft.ts";
 import { KNOB_LABELS, titleOf } from "./names.ts";
 
@@ -15,16 +15,20 @@ interface Knob {
 const FLAG = [true, false];
 const KNOBS: Knob[] = [
   { name: "mode", values: MODE_NAMES, meaning: "Sets Security and Ask together. With auto, a reviewer goes first." },
-  { name: "security", values: SECURITY, meaning: "What runs unasked: all, the allowlist, or none." },
-  { name: "ask", values: ASK, meaning: "When a person is asked. With off, a miss is denied." },
+  {
+    name: "security",
+    values: SECURITY,
+    meaning: "What may run without asking: everything, the allowlist, or nothing.",
+  },
+  { name: "ask", values: ASK, meaning: "When a person is asked. With off, a command that needs approval is denied." },
   { name: "askFallback", values: SECURITY, meaning: "What runs when nobody can be reached." },
-  { name: "strictInlineEval", values: FLAG, meaning: "Always ask about python -c and its like." },
+  { name: "strictInlineEval", values: FLAG, meaning: "Always ask about inline code, such as python -c." },
   { name: "autoAllowSkills", values: FLAG, meaning: "Also trust the names in skills.bins." },
 ];
 
 type KnobsProps = Editing & { scopes: ScopeView[] };
 
-/** The saved value that holds for this scope, and each agent for which another setting holds instead. */
+/** The saved value that applies to this scope, and each agent that overrides it. */
 function InForce({
   name,
   scope,
@@ -32,7 +36,7 @@ function InForce({
 }: Pick<KnobsProps, "scope" | "scopes"> & { name: Exclude<keyof Knobs, "mode"> }): ReactNode {
   const line = (label: string, { agent, effective }: ScopeView, isOverride: boolean): ReactNode => (
     <span key={agent} className={isOverride ? "effective override" : "effective"}>
-      {label}: <Code text={String(effective[name].value)} /> (<Shown text={effective[name].from} />)
+      {label}: <Code text={String(effective[name].value)} /> (<VisibleText text={effective[name].from} />)
     </span>
   );
   if (scope.agent !== null && scope.agent !== EVERY_AGENT) return line("In force", scope, false);

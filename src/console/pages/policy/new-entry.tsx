@@ -7,7 +7,7 @@ import { useAction } from "../../data/use-action.ts";
 import { Callout, Failure } from "../../parts/callout.tsx";
 import { TextField } from "../../parts/fields.tsx";
 import { FormRow } from "../../parts/form-row.tsx";
-import { Shown } from "../../parts/shown.tsx";
+import { VisibleText } from "../../parts/visible-text.tsx";
 import type { Agent, Row } from "./draft.ts";
 
 interface NewEntryProps {
@@ -74,7 +74,7 @@ export function NewEntry({ agent, rows, onAdd }: NewEntryProps): ReactNode {
         {warnings.map((warning) => (
           <Callout key={warning} tone="warn" isAlert>
             <p>
-              <Shown text={warning} />
+              <VisibleText text={warning} />
             </p>
           </Callout>
         ))}

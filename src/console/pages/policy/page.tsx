@@ -8,7 +8,7 @@ import { Loaded } from "../../parts/loaded.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Allowlist } from "./allowlist.tsx";
 import { Conflict } from "./conflict.tsx";
-import { type Agent, type Editing, rowsOf, scopeOf, UNTOUCHED } from "./draft.ts";
+import { type Agent, type Editing, EMPTY_DRAFT, rowsOf, scopeOf } from "./draft.ts";
 import { edit, receive, useEditor } from "./editor.ts";
 import { KnobsPanel } from "./knobs.tsx";
 import { SaveBar } from "./save-bar.tsx";
@@ -25,7 +25,7 @@ function Editor({ loaded }: { loaded: PolicyView }): ReactNode {
   const scopes = [...agents].map((each) => scopeOf(view, each));
   const editing: Editing = {
     scope: scopeOf(view, agent),
-    draft: drafts.get(agent) ?? UNTOUCHED,
+    draft: drafts.get(agent) ?? EMPTY_DRAFT,
     onChange: (change) => edit(agent, change),
   };
   const inherited = agent === EVERY_AGENT ? [] : rowsOf(scopeOf(view, EVERY_AGENT), drafts.get(EVERY_AGENT));
@@ -45,7 +45,10 @@ function Editor({ loaded }: { loaded: PolicyView }): ReactNode {
 
 export function PolicyPage(): ReactNode {
   return (
-    <Page title="Policy" lead="What runs on this host without asking. Where the config is stricter, the config holds.">
+    <Page
+      title="Policy"
+      lead="What runs on this host without asking. Where the config is stricter, the config applies."
+    >
       <Loaded load={useLoad<PolicyView>("console/policy")}>{(view) => <Editor loaded={view} />}</Loaded>
     </Page>
   );

@@ -3,9 +3,9 @@ import type { ExplainedApprover, Explanation } from "../../../core/access/explai
 import { LABELS } from "../../../core/cards/wording.ts";
 import { Badge, type Tone } from "../../parts/badge.tsx";
 import { Callout } from "../../parts/callout.tsx";
+import { Destination, Exclusions } from "../../parts/destination.tsx";
 import { type Fact, Facts } from "../../parts/facts.tsx";
-import { Exclusions, Place } from "../../parts/place.tsx";
-import { Code } from "../../parts/shown.tsx";
+import { Code } from "../../parts/visible-text.tsx";
 import { describeQuorum } from "./rules.tsx";
 
 const RIGHTS: Readonly<Record<ExplainedApprover["may"], [label: string, tone: Tone]>> = {
@@ -23,7 +23,7 @@ function Destinations({ destinations, excluded, notice }: Explanation): ReactNod
           {destinations.map((each) => (
             <li key={[each.account, each.to, each.threadId].join()}>
               <div>
-                <Place {...each} />
+                <Destination {...each} />
                 <p className="because">{each.because}</p>
               </div>
             </li>
@@ -34,7 +34,7 @@ function Destinations({ destinations, excluded, notice }: Explanation): ReactNod
           No card is sent.{" "}
           {notice ? (
             <>
-              The origin chat, <Place {...notice} />, gets a plain notice.
+              The origin chat, <Destination {...notice} />, gets a plain notice.
             </>
           ) : (
             "It is undeliverable unless a console or an event stream is connected."
@@ -51,13 +51,13 @@ function Destinations({ destinations, excluded, notice }: Explanation): ReactNod
   );
 }
 
-function termsOf({ rule, decisions }: Explanation): Fact[] {
+function ruleFacts({ rule, decisions }: Explanation): Fact[] {
   const escalations = (rule?.escalate ?? []).flatMap(({ after, destinations }) =>
     destinations.map(
       (each): Fact => [
         "Escalates",
         <>
-          after {after} to <Place {...each} />
+          after {after} to <Destination {...each} />
         </>,
       ],
     ),
@@ -90,7 +90,7 @@ function Approvers(explanation: Explanation): ReactNode {
         ))}
       </ul>
       <footer>
-        <Facts facts={termsOf(explanation)} />
+        <Facts facts={ruleFacts(explanation)} />
       </footer>
     </section>
   );

@@ -3,7 +3,7 @@ import { LABELS } from "../../../core/cards/wording.ts";
 import type { RuleView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";
 import { type Fact, Facts } from "../../parts/facts.tsx";
-import { Code } from "../../parts/shown.tsx";
+import { Code } from "../../parts/visible-text.tsx";
 
 export function describeQuorum({ quorum, approvers }: Pick<RuleView, "quorum" | "approvers">): string {
   return `${quorum} of ${approvers?.join(", ") ?? (quorum > 1 ? "the listed people" : "the approvers")}`;

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { ExplainedDestination } from "../../core/access/explain.ts";
 import type { Exclusion } from "../../core/routing/route.ts";
-import { Code } from "./shown.tsx";
+import { Code } from "./visible-text.tsx";
 
-export function Place({ account, to, threadId }: Omit<ExplainedDestination, "because">): ReactNode {
+export function Destination({ account, to, threadId }: Omit<ExplainedDestination, "because">): ReactNode {
   return (
     <span>
       {account} <Code text={threadId === null ? to : `${to} thread ${threadId}`} />

@@ -4,11 +4,11 @@ import type { AccountView, ConnectionView } from "../../../server/console/protoc
 import { useSession } from "../../data/session.ts";
 import { Badge, type Tone } from "../../parts/badge.tsx";
 import { Callout } from "../../parts/callout.tsx";
+import { CauseAndFix } from "../../parts/cause-and-fix.tsx";
 import { Facts } from "../../parts/facts.tsx";
 import { Icon } from "../../parts/icon.tsx";
-import { Code } from "../../parts/shown.tsx";
 import { Ago, fullTime } from "../../parts/time.tsx";
-import { TroubleText } from "../../parts/trouble.tsx";
+import { Code } from "../../parts/visible-text.tsx";
 import { NextTryRow } from "./next-try.tsx";
 import { TestCard } from "./test-card.tsx";
 
@@ -27,8 +27,8 @@ function approversIn({ key, ids }: AccountView["approvers"]["exec"]): ReactNode 
   );
 }
 
-export function LinkPanel({ link, refresh }: { link: ConnectionView; refresh(): void }): ReactNode {
-  const { name, title, state, since, lastError, nextTry, account } = link;
+export function ConnectionPanel({ connection, refresh }: { connection: ConnectionView; refresh(): void }): ReactNode {
+  const { name, title, state, since, lastError, nextTry, account } = connection;
   const { isAdmin } = useSession();
   const [label, tone] = STATES[state];
   return (
@@ -45,7 +45,7 @@ export function LinkPanel({ link, refresh }: { link: ConnectionView; refresh(): 
           <p className="title">
             Last error, <Ago at={lastError.at} />
           </p>
-          <TroubleText {...lastError} />
+          <CauseAndFix {...lastError} />
         </Callout>
       )}
       {state === "failing" && <NextTryRow name={name} next={nextTry} onAsked={refresh} />}

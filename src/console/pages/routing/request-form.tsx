@@ -7,8 +7,8 @@ import { type Choice, SelectField, TextField } from "../../parts/fields.tsx";
 type Name = "kind" | "command" | "host" | "toolName" | "severity" | "agentId" | "sessionKey" | Origin;
 type Origin = "account" | "to" | "threadId";
 
-/** As much of a request as routing looks at. A blank field is absent, or has the default of `countersign exec`. */
-export type Sketch = Partial<Record<Name, string>>;
+/** The fields of a request that routing uses. A blank field is absent, or has the default of `countersign exec`. */
+export type SampleRequest = Partial<Record<Name, string>>;
 
 const KINDS: Choice[] = [
   ["exec", "Exec: a command"],
@@ -16,28 +16,28 @@ const KINDS: Choice[] = [
 ];
 const SEVERITY_CHOICES: Choice[] = [["", "None"], ...SEVERITIES.map((each): Choice => [each, each])];
 
-interface SketchProps {
-  sketch: Sketch;
+interface RequestFormProps {
+  sample: SampleRequest;
   defaults: RouteView["defaults"] | undefined;
-  onChange(sketch: Sketch): void;
+  onChange(sample: SampleRequest): void;
 }
 
-export function SketchForm({ sketch, defaults, onChange }: SketchProps): ReactNode {
-  const accounts = useLoad<ChannelsView>("console/channels").value?.links.filter(({ account }) => account) ?? [];
-  const origin = accounts.find(({ name }) => name === sketch.account)?.account;
+export function RequestForm({ sample, defaults, onChange }: RequestFormProps): ReactNode {
+  const accounts = useLoad<ChannelsView>("console/channels").value?.connections.filter(({ account }) => account) ?? [];
+  const origin = accounts.find(({ name }) => name === sample.account)?.account;
   const bind = (name: Name): { value: string; onChange(value: string): void } => ({
-    value: sketch[name] ?? "",
-    onChange: (value) => onChange({ ...sketch, [name]: value || undefined }),
+    value: sample[name] ?? "",
+    onChange: (value) => onChange({ ...sample, [name]: value || undefined }),
   });
   const defaultOf = (name: "agentId" | "host"): { placeholder: string; hint: string } | undefined =>
-    defaults && sketch.kind === "exec"
+    defaults && sample.kind === "exec"
       ? { placeholder: defaults[name], hint: `If blank: ${defaults[name]}, as exec would send.` }
       : undefined;
   return (
     <section className="panel">
       <h2>The request</h2>
       <SelectField label="Kind" choices={KINDS} {...bind("kind")} />
-      {sketch.kind === "exec" ? (
+      {sample.kind === "exec" ? (
         <>
           <TextField label="Command" className="mono" {...bind("command")} />
           <TextField label="Host" {...defaultOf("host")} {...bind("host")} />

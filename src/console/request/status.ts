@@ -4,7 +4,7 @@ import type { Status } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 
-// Where an approval stands, as read from its record.
+// An approval's status, votes and outcome, as read from its record.
 
 export const STATUSES: Readonly<Record<Status, [label: string, tone: Tone]>> = {
   pending: ["Pending", "warn"],

@@ -6,7 +6,7 @@ const ESCAPE = /((?:\\u\{[\dA-F]+\})+)/;
 const LOOKALIKE = /(?<=\\)(?=u\{)/;
 
 /** Someone else's text, with each hidden character as a marked escape. Only `multiline` keeps line breaks. */
-export function Shown({ text, multiline = false }: { text: string; multiline?: boolean }): ReactNode {
+export function VisibleText({ text, multiline = false }: { text: string; multiline?: boolean }): ReactNode {
   const escaped = multiline ? visible : visibleLine;
   let count = 0;
   return text.split(LOOKALIKE).flatMap((piece) =>
@@ -19,7 +19,7 @@ export function Shown({ text, multiline = false }: { text: string; multiline?: b
 export function Code({ text }: { text: string }): ReactNode {
   return (
     <code>
-      <Shown text={text} />
+      <VisibleText text={text} />
     </code>
   );
 }
