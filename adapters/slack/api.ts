@@ -1,4 +1,4 @@
-import { type Logger, LogLevel, type ModalView, WebClient, type WebClientOptions } from "@slack/web-api";
+import { type Logger, LogLevel, type RespondFn, type types, webApi } from "@slack/bolt";
 import {
   ChannelError,
   type Conversation,
@@ -14,7 +14,7 @@ export const TIMEOUT_MS = 15_000;
 
 const ignore = (): void => {};
 
-/** The SDK's lines quote payloads and URLs that hold secrets. Its failures reach the log as `ChannelError`s. */
+/** The SDK's log lines quote payloads and URLs that hold secrets, so they are dropped. Its errors are still thrown. */
 export const silentLogger: Logger = {
   debug: ignore,
   info: ignore,
@@ -26,7 +26,7 @@ export const silentLogger: Logger = {
 };
 
 /** A new object each time, since the SDK changes the one that it is given. */
-export function clientOptions(config: SlackConfig, network: Network, signal?: AbortSignal): WebClientOptions {
+export function clientOptions(config: SlackConfig, network: Network, signal?: AbortSignal): webApi.WebClientOptions {
   return {
     slackApiUrl: config.apiRoot,
     logger: silentLogger,
@@ -54,21 +54,28 @@ function failUnlessGone(error: unknown): void {
   if (!isMessageGone(error)) fail(error);
 }
 
-/** Every call that the adapter makes to Slack. Each fails with a `ChannelError`. */
+/** Replies to a slash command through its `response_url`, which works even where the bot is not a member. */
+export async function respondPrivately(respond: RespondFn, message: Message): Promise<void> {
+  const response = await respond({ response_type: "ephemeral", ...quietContent(message) }).catch(fail);
+  // An unread body would keep the connection busy.
+  await response.arrayBuffer().catch(ignore);
+}
+
+/** The adapter's calls to Slack's Web API. Each fails with a `ChannelError`. */
 export class SlackApi {
   readonly #config: SlackConfig;
   readonly #network: Network;
-  readonly #web: WebClient;
+  readonly #web: webApi.WebClient;
   #identity: Identity | undefined;
 
   constructor(config: SlackConfig, network: Network) {
     this.#config = config;
     this.#network = network;
-    this.#web = new WebClient(config.botToken, clientOptions(config, network));
+    this.#web = new webApi.WebClient(config.botToken, clientOptions(config, network));
   }
 
   async authenticate(signal?: AbortSignal): Promise<Identity> {
-    const web = new WebClient(this.#config.botToken, clientOptions(this.#config, this.#network, signal));
+    const web = new webApi.WebClient(this.#config.botToken, clientOptions(this.#config, this.#network, signal));
     const { user_id, bot_id, user, team, response_metadata } = await web.auth.test().catch(fail);
     if (!user_id || !bot_id) throw badToken("botToken", "botToken is not a bot's token");
     this.#identity = { userId: user_id, botId: bot_id, name: `@${user} in ${team}`, scopes: response_metadata?.scopes };
@@ -79,20 +86,22 @@ export class SlackApi {
     return this.#identity ?? this.authenticate();
   }
 
-  /** Slack sends nothing to a socket address that nobody connects to, so this takes no events. */
+  /** Asks for a socket URL but does not connect to it, so a running server loses no events to this check. */
   async checkAppToken(appToken: string): Promise<void> {
-    await new WebClient(appToken, clientOptions(this.#config, this.#network)).apps.connections.open().catch((error) => {
-      throw toChannelError(error, "appToken");
-    });
+    await new webApi.WebClient(appToken, clientOptions(this.#config, this.#network)).apps.connections
+      .open()
+      .catch((error) => {
+        throw toChannelError(error, "appToken");
+      });
   }
 
   async openDirect(userId: string): Promise<string> {
     const { channel } = await this.#web.conversations.open({ users: userId }).catch(fail);
-    if (!channel?.id) throw ChannelError.transient("Slack named no conversation for this user");
+    if (!channel?.id) throw ChannelError.transient("Slack returned no direct channel for this user");
     return channel.id;
   }
 
-  /** History is open only to members, and asking for it needs no scope beyond those for hearing commands. */
+  /** Only members may read a channel's history, and the bot already has the scopes for that to receive commands. */
   async checkMembership(channel: string): Promise<void> {
     await this.#web.conversations.history({ channel, limit: 1 }).catch(fail);
   }
@@ -112,7 +121,7 @@ export class SlackApi {
       .catch((error) => {
         throw toChannelError(error, "botToken", "conversation");
       });
-    if (!ts) throw ChannelError.transient("Slack gave the message no id");
+    if (!ts) throw ChannelError.transient("Slack returned no id for the posted message");
     return { conversation, id: ts };
   }
 
@@ -126,27 +135,13 @@ export class SlackApi {
     await this.#web.chat.delete({ channel: conversation.id, ts: id }).catch(failUnlessGone);
   }
 
-  async whisper(conversation: Conversation, user: string, message: Message): Promise<void> {
+  async postEphemeral(conversation: Conversation, user: string, message: Message): Promise<void> {
     await this.#web.chat
       .postEphemeral({ channel: conversation.id, thread_ts: conversation.threadId, user, ...quietContent(message) })
       .catch(fail);
   }
 
-  /** A slash command's own URL works even where the bot is not a member. */
-  async respond(responseUrl: string, message: Message): Promise<void> {
-    const response = await this.#network
-      .fetch(responseUrl, {
-        method: "POST",
-        headers: { "content-type": "application/json" },
-        body: JSON.stringify({ response_type: "ephemeral", ...quietContent(message) }),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      })
-      .catch(fail);
-    await response.body?.cancel();
-    if (!response.ok) throw ChannelError.transient(`Slack answered HTTP ${response.status}`);
-  }
-
-  async openModal(triggerId: string, view: ModalView): Promise<void> {
+  async openModal(triggerId: string, view: types.ModalView): Promise<void> {
     await this.#web.views.open({ trigger_id: triggerId, view }).catch(fail);
   }
 }

@@ -1,4 +1,4 @@
-import type { Button, KnownBlock, RichTextBlockElement, RichTextElement } from "@slack/web-api";
+import type { types } from "@slack/bolt";
 import { type Action, type Block, type Message, plainText } from "../../src/channel/index.ts";
 import { escapeMarkup } from "./markup.ts";
 
@@ -16,10 +16,10 @@ const STYLES = { "allow-once": "primary", "allow-always": undefined, deny: "dang
 
 /**
  * Rich text has no markup to escape: mentions and links are elements of their own, and none is made here.
- * `key` becomes the id of the row of buttons, by which Slack's echo of a card is known.
+ * `key` becomes the id of the row of buttons, which identifies the card when Slack sends it back as an event.
  */
-export function toBlocks(message: Message, key?: string): KnownBlock[] {
-  const blocks: KnownBlock[] = [];
+export function toBlocks(message: Message, key?: string): types.KnownBlock[] {
+  const blocks: types.KnownBlock[] = [];
   for (const block of message.blocks) {
     if (block.type !== "field" && block.text === "") continue;
     const last = blocks.at(-1);
@@ -49,18 +49,18 @@ export function preview(message: Message): string {
 }
 
 /** An edit or a private reply. Neither can turn link previews off, so its `text` holds only Countersign's words. */
-export function quietContent(message: Message): { text: string; blocks: KnownBlock[] } {
+export function quietContent(message: Message): { text: string; blocks: types.KnownBlock[] } {
   const lead = message.blocks.find((block) => block.type === "heading" || block.type === "text");
   return { text: (lead && preview({ blocks: [lead], actions: [] })) || "Countersign", blocks: toBlocks(message) };
 }
 
 function isHeader(block: Block): boolean {
-  // Unlike rich text, a header is subject to Slack's entities.
+  // Slack treats `&`, `<` and `>` as markup in a header, but not in rich text.
   return block.type === "heading" && block.text.length <= MAX_HEADER_CHARS && !/[&<>\n]/.test(block.text);
 }
 
 /** Lines that follow one another share a section, which keeps a card compact. */
-function append(paragraphs: RichTextBlockElement[], block: Block): void {
+function append(paragraphs: types.RichTextBlockElement[], block: Block): void {
   const last = paragraphs.at(-1);
   if (block.type !== "code" && last?.type === "rich_text_section") {
     last.elements.push({ type: "text", text: "\n" }, ...line(block));
@@ -69,13 +69,13 @@ function append(paragraphs: RichTextBlockElement[], block: Block): void {
   }
 }
 
-function paragraph(block: Block): RichTextBlockElement {
+function paragraph(block: Block): types.RichTextBlockElement {
   return block.type === "code"
     ? { type: "rich_text_preformatted", elements: [{ type: "text", text: block.text }] }
     : { type: "rich_text_section", elements: line(block) };
 }
 
-function line(block: Block): RichTextElement[] {
+function line(block: Block): types.RichTextElement[] {
   const bold = { bold: true };
   if (block.type === "heading") return [{ type: "text", text: block.text, style: bold }];
   if (block.type !== "field") return [{ type: "text", text: block.text }];
@@ -87,8 +87,8 @@ function line(block: Block): RichTextElement[] {
   return block.text === "" ? [label] : [label, { type: "text", text: block.text }];
 }
 
-function buttons({ decision, label, token }: Action): Button[] {
-  const button = (id: string, text: string): Button => ({
+function buttons({ decision, label, token }: Action): types.Button[] {
+  const button = (id: string, text: string): types.Button => ({
     type: "button",
     action_id: id,
     text: { type: "plain_text", text },

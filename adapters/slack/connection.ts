@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { App } from "@slack/bolt";
 import {
   type Address,
   ChannelError,
@@ -9,10 +10,12 @@ import {
   type Session,
 } from "../../src/channel/index.ts";
 import { conversationOf } from "./address.ts";
-import { SlackApi } from "./api.ts";
+import { clientOptions, SlackApi, silentLogger } from "./api.ts";
 import type { SlackConfig } from "./config.ts";
 import { missingScope } from "./errors.ts";
-import { Inbox } from "./inbox.ts";
+import { addListeners } from "./listeners.ts";
+import { AckAfterStoreReceiver } from "./receiver.ts";
+import { listenOnSocket } from "./socket.ts";
 import { serveWebhook } from "./webhook.ts";
 
 /** The bot scopes in docs/slack-manifest.json. */
@@ -29,11 +32,22 @@ const SCOPES = [
 export async function connect(config: SlackConfig, host: Host): Promise<Connection> {
   const network = await openNetwork(config.proxy);
   const api = new SlackApi(config, network);
-  const inbox = new Inbox(api, host);
+  const receiver = new AckAfterStoreReceiver(api, host.log);
+  const app = new App({
+    receiver,
+    // Given a token, Bolt would call Slack at once. The listeners make their calls through `api`, so it needs none.
+    authorize: async () => ({}),
+    // The bot's own messages identify a card whose post got no response.
+    ignoreSelf: false,
+    convoStore: false,
+    logger: silentLogger,
+    clientOptions: clientOptions(config, network),
+  });
+  addListeners(app, api, host);
   const appToken = config.mode === "socket" ? config.appToken : undefined;
   const signingSecret = config.mode === "http" ? config.signingSecret : undefined;
   const channelByUser = new Map<string, string>();
-  /** A lost channel stays listed, because other cards may still be queued for it. */
+  /** A channel that Slack no longer finds stays in this map, because other cards may still be queued for it. */
   const userByChannel = new Map<string, string>();
 
   async function listen(session: Session): Promise<void> {
@@ -43,8 +57,7 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
     });
     if (signal.aborted) return;
     if (appToken) {
-      const { listenOnSocket } = await import("./socket.ts");
-      return listenOnSocket({ ...config, appToken }, network, inbox, host.log, session);
+      return listenOnSocket({ ...config, appToken }, network, receiver, host.log, session);
     }
     const aborted = once(signal, "abort");
     session.ready();
@@ -60,7 +73,7 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
   }
 
   /** If Slack cannot find a person's direct channel, opens it again and does the work there. */
-  async function reopening<T>(conversation: Conversation, work: (where: Conversation) => Promise<T>): Promise<T> {
+  async function withReopen<T>(conversation: Conversation, work: (where: Conversation) => Promise<T>): Promise<T> {
     try {
       return await work(conversation);
     } catch (error) {
@@ -84,10 +97,10 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
     resolve,
     identify,
     // `replyTo` is left out: on Slack it would start a thread, where a reminder notifies nobody.
-    post: (conversation, message, { key }) => reopening(conversation, (where) => api.post(where, message, key)),
+    post: (conversation, message, { key }) => withReopen(conversation, (where) => api.post(where, message, key)),
     update: (ref, message) => api.update(ref, message),
     remove: (ref) => api.remove(ref),
-    reach: async (address) => reopening(await resolve(address), ({ id }) => api.checkMembership(id)),
-    webhook: signingSecret ? (request) => serveWebhook(request, signingSecret, inbox) : undefined,
+    reach: async (address) => withReopen(await resolve(address), ({ id }) => api.checkMembership(id)),
+    webhook: signingSecret ? (request) => serveWebhook(request, signingSecret, receiver) : undefined,
   };
 }

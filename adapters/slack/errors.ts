@@ -1,15 +1,15 @@
-import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from "@slack/web-api";
+import { RespondError, webApi } from "@slack/bolt";
 import { ChannelError } from "../../src/channel/index.ts";
 
 export type TokenKey = "botToken" | "appToken";
 
-const TOKEN_MENDS: Readonly<Record<TokenKey, string>> = {
+const TOKEN_FIXES: Readonly<Record<TokenKey, string>> = {
   botToken: "set botToken to the Bot User OAuth Token (xoxb-…) on the app's OAuth & Permissions page",
   appToken: "set appToken to an app-level token (xapp-…) with connections:write, from the app's Basic Information page",
 };
 const BAD_TOKEN = /^(invalid_auth|not_authed|token_expired|token_revoked|not_allowed_token_type|is_bot)$/;
 
-/** Slack's error, then our code, the cause and the mend. */
+/** Each row holds a pattern for Slack's error, our error code, the cause, and how to fix it. */
 const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
   [
     /^account_inactive$/,
@@ -81,7 +81,7 @@ const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
 ];
 
 export function badToken(key: TokenKey, cause: string): ChannelError {
-  return ChannelError.permanent("bad-token", cause, TOKEN_MENDS[key]);
+  return ChannelError.permanent("bad-token", cause, TOKEN_FIXES[key]);
 }
 
 export function missingScope(scopes: string): ChannelError {
@@ -90,21 +90,23 @@ export function missingScope(scopes: string): ChannelError {
 }
 
 export function isMessageGone(error: unknown): boolean {
-  return error instanceof WebAPIPlatformError && error.data.error === "message_not_found";
+  return error instanceof webApi.WebAPIPlatformError && error.data.error === "message_not_found";
 }
 
-/** Slack limits each method on its own. `limited` says how: posts by channel, and other calls by workspace. */
+/** `limitScope` is what a 429 applies to: Slack limits posts for each channel, and other methods for the workspace. */
 export function toChannelError(
   error: unknown,
   token: TokenKey = "botToken",
-  limited: "conversation" | "account" = "account",
+  limitScope: "conversation" | "account" = "account",
 ): ChannelError {
   if (error instanceof ChannelError) return error;
-  if (error instanceof WebAPIRateLimitedError)
-    return ChannelError.rateLimited(error.retryAfter * 1000, limited, { methodOnly: true });
-  if (error instanceof WebAPIHTTPError) return ChannelError.transient(`Slack answered HTTP ${error.statusCode}`);
-  if (error instanceof WebAPIPlatformError) return fromRefusal(error.data, token);
-  const failure = (error instanceof WebAPIRequestError ? error.original : error) as Error | undefined;
+  if (error instanceof webApi.WebAPIRateLimitedError)
+    return ChannelError.rateLimited(error.retryAfter * 1000, limitScope, { methodOnly: true });
+  if (error instanceof webApi.WebAPIHTTPError || error instanceof RespondError) {
+    return ChannelError.transient(`Slack answered HTTP ${error.statusCode}`);
+  }
+  if (error instanceof webApi.WebAPIPlatformError) return fromRefusal(error.data, token);
+  const failure = (error instanceof webApi.WebAPIRequestError ? error.original : error) as Error | undefined;
   if (failure instanceof ChannelError) return failure;
   // Only a name or a code is kept: the message of a failed fetch can quote a header or a URL.
   const reason = (failure?.cause as NodeJS.ErrnoException | undefined)?.code ?? failure?.name ?? "closed";
@@ -112,7 +114,7 @@ export function toChannelError(
 }
 
 function fromRefusal({ error, needed }: { error: string; needed?: string }, token: TokenKey): ChannelError {
-  // The SDK puts a body that is not JSON, such as a proxy's page, where the code belongs.
+  // If the body is not JSON, such as a proxy's error page, the SDK gives that whole body as the error code.
   if (!/^\w{1,80}$/.test(error)) return ChannelError.transient("the reply did not come from Slack's Web API");
   if (BAD_TOKEN.test(error) || (error === "missing_scope" && token === "appToken")) {
     return badToken(token, `Slack refused ${token} (${error})`);

@@ -1,18 +1,19 @@
-import type { ModalView } from "@slack/web-api";
+import type { types, ViewOutput } from "@slack/bolt";
 import { z } from "../../src/channel/index.ts";
 
-const CALLBACK_ID = "deny-with-reason";
+/** The `callback_id` of the form that asks why a request is denied. */
+export const REASON_MODAL = "deny-with-reason";
 const MAX_REASON_CHARS = 500;
 
-/** The button that opened the modal. It travels in the modal, so any replica can take the submission. */
+/** The button that opened the modal. It is stored in the modal, so any replica can handle the submission. */
 const press = z.object({ token: z.string(), channel: z.string(), ts: z.string(), threadTs: z.string().optional() });
 export type Press = z.infer<typeof press>;
 
-export function reasonModal(opener: Press): ModalView {
+export function reasonModal(opener: Press): types.ModalView {
   const plain = (text: string): { type: "plain_text"; text: string } => ({ type: "plain_text", text });
   return {
     type: "modal",
-    callback_id: CALLBACK_ID,
+    callback_id: REASON_MODAL,
     private_metadata: JSON.stringify(opener),
     title: plain("Deny this request"),
     submit: plain("Deny"),
@@ -29,15 +30,9 @@ export function reasonModal(opener: Press): ModalView {
   };
 }
 
-export const submittedModal = z
-  .object({
-    id: z.string(),
-    callback_id: z.literal(CALLBACK_ID),
-    private_metadata: z.string(),
-    state: z.object({ values: z.object({ reason: z.object({ text: z.object({ value: z.string().nullish() }) }) }) }),
-  })
-  .transform((view) => ({
-    id: view.id,
+export function readSubmission(view: ViewOutput): { press: Press; reason?: string } {
+  return {
     press: press.parse(JSON.parse(view.private_metadata)),
-    reason: view.state.values.reason.text.value?.trim() || undefined,
-  }));
+    reason: view.state.values.reason?.text?.value?.trim() || undefined,
+  };
+}

@@ -3,7 +3,7 @@ import { ChannelError, type Log, type Network, type Session, z } from "../../src
 import { clientOptions, silentLogger, TIMEOUT_MS } from "./api.ts";
 import type { SlackConfig } from "./config.ts";
 import { toChannelError } from "./errors.ts";
-import type { Inbox } from "./inbox.ts";
+import type { AckAfterStoreReceiver } from "./receiver.ts";
 import { watchTunnels } from "./tunnel.ts";
 
 type Frame = Parameters<SocketModeClient["onWebSocketMessage"]>;
@@ -15,8 +15,11 @@ const controlFrame = z.object({
 });
 
 /**
- * The SDK's own reconnection is off, because it turns a failure into an unhandled rejection. Without it the SDK
- * would hang up when Slack asks for a fresh socket, so that request is passed on as a `refresh` event instead.
+ * The client that Bolt uses for Socket Mode, with three more events: `hello`, `disabled` and `refresh`.
+ *
+ * Bolt's `SocketModeReceiver` cannot take a subclass, and neither of its settings is safe. With automatic reconnection,
+ * a failure to reconnect is an unhandled rejection. Without it, the client closes the socket as soon as Slack asks for
+ * a new one, and presses are lost until that opens. So reconnection is off here, and the request becomes `refresh`.
  */
 class Socket extends SocketModeClient {
   protected override async onWebSocketMessage(...[data, isBinary, socket]: Frame): Promise<void> {
@@ -40,7 +43,7 @@ function parseControl(data: Frame[0]): z.infer<typeof controlFrame> | undefined 
 export async function listenOnSocket(
   config: SlackConfig & { appToken: string },
   network: Network,
-  inbox: Inbox,
+  receiver: AckAfterStoreReceiver,
   log: Log,
   { signal, ready }: Session,
 ): Promise<void> {
@@ -56,17 +59,21 @@ export async function listenOnSocket(
   });
   const stop = (): void => ended.resolve();
   const acknowledgements = new Set<Promise<void>>();
-  let greeting: NodeJS.Timeout | undefined;
+  let helloTimeout: NodeJS.Timeout | undefined;
 
-  // On a refresh the SDK keeps the old socket open beside the new one, so no press falls between them.
+  // On a refresh the SDK keeps the old socket open beside the new one, so no press is lost in between.
   const connect = (): void => {
-    clearTimeout(greeting);
-    greeting = setTimeout(ended.reject, TIMEOUT_MS, ChannelError.transient("Slack did not open the socket in time"));
+    clearTimeout(helloTimeout);
+    helloTimeout = setTimeout(
+      ended.reject,
+      TIMEOUT_MS,
+      ChannelError.transient("Slack did not open the socket in time"),
+    );
     client.start().catch((error) => ended.reject(toChannelError(error, "appToken")));
   };
 
   client.on("refresh", connect);
-  client.on("connected", () => clearTimeout(greeting));
+  client.on("connected", () => clearTimeout(helloTimeout));
   client.once("connected", () => ready());
   client.once("hello", (sockets: number) => {
     if (sockets === 1) return;
@@ -78,9 +85,9 @@ export async function listenOnSocket(
   });
   client.on("disconnected", () => ended.reject(ChannelError.transient("the socket to Slack closed")));
   client.on("slack_event", ({ body, ack }: { body: unknown; ack(): Promise<void> }) => {
-    const acknowledgement = inbox
-      .take(body)
-      .then((taken) => (taken ? ack() : undefined))
+    const acknowledgement = receiver
+      .receive(body)
+      .then((handled) => (handled ? ack() : undefined))
       .catch(() => log.debug("the socket closed before an acknowledgement"))
       .finally(() => acknowledgements.delete(acknowledgement));
     acknowledgements.add(acknowledgement);
@@ -93,7 +100,7 @@ export async function listenOnSocket(
   } finally {
     signal.removeEventListener("abort", stop);
     client.removeAllListeners("slack_event").removeAllListeners("refresh");
-    clearTimeout(greeting);
+    clearTimeout(helloTimeout);
     await Promise.all(acknowledgements);
     await client.disconnect();
     tunnels?.destroyAll();

@@ -3,8 +3,8 @@ import type { Dispatcher } from "undici";
 import { ChannelError } from "../../src/channel/index.ts";
 
 /**
- * Watches the WebSockets that the SDK opens through a proxy. A WebSocket does not say why it failed, and with a
- * dispatcher of ours the SDK cannot cut one whose peer has gone silent.
+ * Tracks the WebSockets that the SDK opens through a proxy, for two reasons. A WebSocket error does not say that the
+ * proxy was the cause. And when it is given a dispatcher, the SDK cannot close a socket whose peer has stopped replying.
  */
 export function watchTunnels(
   proxy: Dispatcher,

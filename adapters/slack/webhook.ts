@@ -1,16 +1,20 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { isValidSlackRequest } from "@slack/bolt";
 import { type WebhookRequest, type WebhookResponse, z } from "../../src/channel/index.ts";
-import type { Inbox } from "./inbox.ts";
+import type { AckAfterStoreReceiver } from "./receiver.ts";
 
 const MAX_SKEW_S = 300;
 
 const urlVerification = z.object({ type: z.literal("url_verification"), challenge: z.string() });
 
-/** Serves events, interactivity and slash commands alike. Nothing reaches the inbox before the signature holds. */
-export async function serveWebhook(request: WebhookRequest, secret: string, inbox: Inbox): Promise<WebhookResponse> {
+/** Serves events, interactivity and slash commands. Only a correctly signed request reaches the receiver. */
+export async function serveWebhook(
+  request: WebhookRequest,
+  secret: string,
+  receiver: AckAfterStoreReceiver,
+): Promise<WebhookResponse> {
   if (isCertificateCheck(request)) return { status: 200 };
-  const flaw = signatureFlaw(request, secret);
-  if (flaw) return { status: 401, body: { error: flaw } };
+  const problem = signatureProblem(request, secret);
+  if (problem) return { status: 401, body: { error: problem } };
   let body: unknown;
   try {
     body = decode(request);
@@ -19,7 +23,7 @@ export async function serveWebhook(request: WebhookRequest, secret: string, inbo
   }
   const { data: verification } = urlVerification.safeParse(body);
   if (verification) return { status: 200, body: { challenge: verification.challenge } };
-  return { status: (await inbox.take(body)) ? 200 : 503 };
+  return { status: (await receiver.receive(body)) ? 200 : 503 };
 }
 
 /** Slack tests a slash command's certificate with a form that it does not sign. */
@@ -28,16 +32,19 @@ function isCertificateCheck({ headers, body }: WebhookRequest): boolean {
   return isForm && new URLSearchParams(body.toString()).get("ssl_check") === "1";
 }
 
-function signatureFlaw({ headers, body }: WebhookRequest, secret: string): string | undefined {
+function signatureProblem({ headers, body }: WebhookRequest, signingSecret: string): string | undefined {
   const { "x-slack-request-timestamp": timestamp, "x-slack-signature": signature } = headers;
   if (typeof timestamp !== "string" || typeof signature !== "string") return "the request is not signed";
-  const digest = createHmac("sha256", secret).update(`v0:${timestamp}:`).update(body).digest("hex");
-  const [given, expected] = [Buffer.from(signature), Buffer.from(`v0=${digest}`)];
-  if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
-    return "the signature does not match signingSecret";
-  }
-  const fresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_SKEW_S;
-  return fresh ? undefined : "the request's time is more than five minutes from this server's clock";
+  // Bolt refuses only old timestamps. This also refuses those in the future, and names the clock as the cause.
+  const sentAt = Number(timestamp);
+  const fresh = Math.abs(Date.now() / 1000 - sentAt) <= MAX_SKEW_S;
+  if (!fresh) return "the request's time is more than five minutes from this server's clock";
+  const valid = isValidSlackRequest({
+    signingSecret,
+    body: body.toString(),
+    headers: { "x-slack-signature": signature, "x-slack-request-timestamp": sentAt },
+  });
+  return valid ? undefined : "the signature does not match signingSecret";
 }
 
 /** Events are JSON, slash commands are a form, and interactivity is JSON in a form's `payload` field. */

@@ -50,6 +50,14 @@ describe.each(["socket", "http"])("answers in %s mode", (mode) => {
     expect(stored).toBe(true);
   });
 
+  test("a typed answer is not acknowledged before it is stored", async () => {
+    let stored = false;
+    const respond = () => new Promise((resolve) => setTimeout(resolve, 100)).then(() => (stored = true));
+    const { fake, person, group } = await connected({ mode, respond });
+    await fake.say(person, group, "!approve ID deny");
+    expect(stored).toBe(true);
+  });
+
   test("a stalled store does not hold up the acknowledgement, and the person hears when it fails", async () => {
     const store = Promise.withResolvers();
     const { fake, post, person, group } = await connected({ mode, respond: () => store.promise });
@@ -146,6 +154,26 @@ describe("the webhook", () => {
     expect(await connection.webhook(certificateCheck())).toEqual({ status: 200 });
     expect(await connection.webhook(certificateCheck(command))).toEqual({ status: 200 });
     expect(deeds).toEqual([]);
+  });
+
+  test.each([
+    ["events_api", { type: "event_callback", event: { type: "reaction_added", user: "U01" } }],
+    ["events_api", { type: "app_rate_limited" }],
+    ["events_api", null],
+    ["interactive", { type: "shortcut", callback_id: "other", user: { id: "U01" } }],
+    ["interactive", { type: "block_actions", user: { id: "U01" }, actions: [{ action_id: "deny", value: "deny" }] }],
+  ])("acknowledges and ignores the %s payload %j", async (type, payload) => {
+    const { bot, deeds, connection } = await opened({ mode: "http" });
+    expect(await connection.webhook(signedRequest(bot.config.signingSecret, type, payload))).toEqual({ status: 200 });
+    expect(deeds).toEqual([]);
+  });
+
+  test("does not acknowledge a message while the bot cannot learn its own id", async () => {
+    const { fake, bot, connection } = await opened({ mode: "http" });
+    fake.revoke(bot);
+    const event = { type: "message", channel: "C01", ts: "1.000001", user: "U01", text: "!approve ID deny" };
+    const request = signedRequest(bot.config.signingSecret, "events_api", { type: "event_callback", event });
+    expect(await connection.webhook(request)).toEqual({ status: 503 });
   });
 
   test("is not served in socket mode", async () => {
