@@ -148,7 +148,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     core.config = config;
     replicas.noteReload(undefined);
     for (const warning of config.warnings) log.warn(describeFinding(warning));
-    // A config that removes an approver must take effect even while the store is away.
+    // Only log a failure: a config that removes an approver must take effect even while the store is unavailable.
     await auditConfig(store, content, cause).catch((error: Error) => log.error(error.message));
   };
   const server = await applyConfig(first, file.content, "start")

@@ -1,4 +1,4 @@
-/** Something wrong or doubtful at one key of the config. The message includes the mend. */
+/** An error or a warning about one key of the config. The message says how to fix it. */
 export interface Finding {
   key: string;
   message: string;

@@ -13,7 +13,7 @@ export function lineOf(text: string, path: Path, root: Span = parseJson(text).ro
   return lineAt(text, found.start);
 }
 
-/** The value in the text. The error for text that does not parse, or does not fit, names the lines. */
+/** Parses the text and checks it against the shape. If either fails, the error names the lines at fault. */
 export function readJson(text: string, shape: Shape, unusable: (faults: string[]) => Error): unknown {
   try {
     const { content, root } = parseJson(text);
@@ -44,7 +44,10 @@ function indentAt(text: string, at: number): string {
   return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", at) + 1, at))?.[0] ?? "";
 }
 
-/** For each old key, the key that it has now. Where a list shrank, its survivors are found by content. */
+/**
+ * Maps each key of the old value to its key in the new one. If a list shrank, the items that remain are matched by
+ * content.
+ */
 function successors(before: object, after: object): Map<string, string> {
   if (!Array.isArray(before) || !Array.isArray(after) || after.length >= before.length) {
     return new Map(Object.keys(before).flatMap((key) => (Object.hasOwn(after, key) ? [[key, key] as const] : [])));
@@ -81,7 +84,7 @@ function render(node: Span, before: unknown, after: unknown, layout: Layout): st
     const { key, from, start, value, comma } = member;
     const successor = kept.get(`${key}`);
     if (successor === undefined) {
-      // What stands before a member may be the comment that ends the line above.
+      // Keep the text before a removed member: it may be a comment that ends the previous line.
       const gap = text.slice(from, start).trimEnd();
       if (gap) append(gap);
       inComment ||= /\/\/.*$/.test(gap);
@@ -110,7 +113,7 @@ function render(node: Span, before: unknown, after: unknown, layout: Layout): st
   return `${text[node.start]}${body}${text[node.end - 1]}`;
 }
 
-/** The text, changed as little as it takes for it to hold `after`. */
+/** Edits the text as little as possible so that it parses to `after`. */
 export function patchJson(text: string, after: unknown): string {
   const { content, root } = parseJson(text);
   const first = root.members[0];

@@ -109,7 +109,7 @@ function howToFix(fault: string): string {
   return "look there for a missing comma, quote or bracket";
 }
 
-/** JSON5 takes comments and names the line of a fault, but on a long allowlist it is too slow to go first. */
+/** Tries `JSON.parse` first. JSON5 accepts comments and names the line of an error, but is slow on a long allowlist. */
 function parseValue(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -132,7 +132,7 @@ function isTooDeep(value: unknown, depth: number): boolean {
   return depth === MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
-/** The same limit on depth, for an object that a program built. One that contains itself is past it too. */
+/** Applies the depth limit to an object that a program built. A circular object exceeds it too. */
 export function depthFindings(content: object | null): Finding[] {
   return Object.entries(content ?? {}).flatMap(([key, value]) =>
     isTooDeep(value, 1) ? { key, message: TOO_DEEP } : [],

@@ -4,7 +4,7 @@ import { visible } from "./visible.ts";
 type Fields = Record<string, string | undefined>;
 export type Level = "debug" | "info" | "warn" | "error";
 
-/** `console` will do, and so will most loggers. */
+/** `console` fits this type, and so do most loggers. */
 export type Logger = Record<Level, (message: string, fields?: Fields) => void>;
 
 function mapLogger(logger: Logger, change: (message: string, fields?: Fields) => [string, Fields?]): Logger {
@@ -21,7 +21,7 @@ export function redact(text: string, secrets: readonly string[]): string {
   return mask(forms.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text));
 }
 
-/** A logger that throws or rejects loses that line, and stops nothing. */
+/** Wraps a logger so that if it throws or rejects, only that log line is lost. */
 function neverFailing(logger: Logger): Logger {
   const at =
     (level: Level): Logger[Level] =>
@@ -30,7 +30,9 @@ function neverFailing(logger: Logger): Logger {
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 
-/** Everything that is logged passes through here, so it also escapes what could drive a terminal. */
+/**
+ * Redacts secrets from each message. All logging passes through here, so it also escapes terminal control characters.
+ */
 export function withoutSecrets(logger: Logger, secrets: () => readonly string[]): Logger {
   return mapLogger(neverFailing(logger), (message, fields) => [visible(redact(message, secrets())), fields ?? {}]);
 }

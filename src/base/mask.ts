@@ -16,14 +16,20 @@ const SECRETS = [
   /((?<![\w-])eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/g,
 ];
 
-/** Not inside a path. The value stops short of a `..` or an `@host`, which say where the command reaches. */
+/**
+ * Matches `PASSWORD=…` and the like, except inside a path. The value ends before a `..` or an `@host`, because those
+ * show the approver what the command reaches.
+ */
 const ASSIGNMENT =
   /(?<![\w/-])([\w-]{0,40}(?:password|passwd|secret|token|api[_-]?key|access_key))=["']?(\w(?:(?!\.\.|@[\w-]+[.:])[\w.~+/=%@:-])*)/gi;
 
 const captured = (text: string, pattern: RegExp): Set<string | undefined> =>
   new Set(Array.from(text.matchAll(pattern), ([, name]) => name));
 
-/** Hides likely secrets in parts of a request. A value that is called, or used elsewhere in it, could be code, and stays. */
+/**
+ * Returns a function that masks likely secrets in any part of this request. An assigned value stays visible if it is a
+ * function call or its name is used elsewhere in the request, because it could then be code.
+ */
 export function maskWithin(request: string): (text: string) => string {
   const variables = captured(request, /\$\{?[!#]?(\w+)/g);
   const words = captured(request, /(?<![\w-])([\w-]+)(?![\w=-])/g);
@@ -36,5 +42,5 @@ export function maskWithin(request: string): (text: string) => string {
     SECRETS.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), text).replace(ASSIGNMENT, hide);
 }
 
-/** For text that nobody allows from: a remark, a log or the audit trail. */
+/** Masks text that no approval is based on, such as a reason, a log line or an audit row. */
 export const mask = maskWithin("");

@@ -4,7 +4,7 @@ const LIMIT_MS = 250;
 const test = new Script("pattern.test(text)");
 let context: Context | undefined;
 
-/** Undefined if the pattern takes too long: the text is a requester's, and must not be able to stall the server. */
+/** Tests the pattern with a time limit, so that a requester's text cannot stall the server. Undefined on a time-out. */
 export function testPattern(pattern: RegExp, text: string): boolean | undefined {
   context ??= createContext();
   try {

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 
-/** Readers see the old text or the new, never a part. A link is followed, and without `mode` the file keeps its own. */
+/** Replaces a file atomically. A symbolic link is followed. Without `mode`, an existing file keeps its permissions. */
 export function replaceFile(path: string, text: string, mode?: number): void {
   const exists = existsSync(path);
   const target = exists ? realpathSync(path) : path;
@@ -25,7 +25,7 @@ export function replaceFile(path: string, text: string, mode?: number): void {
   }
 }
 
-/** For text made from the file's own. Bytes that were not UTF-8 did not survive the reading, so that is refused. */
+/** Saves an edited copy of a file's text. It refuses a file that is not UTF-8, since reading it has lost bytes. */
 export function rewriteFile(path: string, text: string, mode?: number): void {
   if (existsSync(path) && !isUtf8(readFileSync(path))) throw new Error(`${path} was left as it is; save it as UTF-8`);
   replaceFile(path, text, mode);

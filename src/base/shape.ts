@@ -44,7 +44,10 @@ export function recordOf(item: Shape): Shape {
 
 const plain = (key: string): string => key.toLowerCase().replace(/[\s_-]|s$/g, "");
 
-/** An open object keeps keys that it does not know, unless one is a known key misspelt: that would drop a limit. */
+/**
+ * With `open`, unknown keys are allowed. A misspelling of a known key is still an error, because ignoring it could drop
+ * a restriction.
+ */
 export function objectOf(
   fields: Record<string, Shape>,
   { open = false, required = [] }: { open?: boolean; required?: string[] } = {},

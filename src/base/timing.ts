@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
-/** A longer timer would fire at once. */
+/** The largest delay that `setTimeout` accepts. With a larger one it fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Sleeps, and wakes early if the signal aborts. */
@@ -24,9 +24,9 @@ let sliceEndsAt = 0;
 let slices: Promise<void> = Promise.resolve();
 
 /**
- * Long work calls this between its steps, since SQLite answers without ever leaving the event loop's current turn.
- * All such work shares one slice of each turn. The slice is as long as the rest of the turn took, so that an idle
- * server stays quick and a busy one still gets the work done.
+ * Long-running work calls this between its steps to let other work run, because SQLite queries are synchronous. All
+ * callers share one time slice in each turn of the event loop. The slice lasts as long as the turn's other work did, so
+ * an idle server responds quickly and a busy one still makes progress.
  */
 export function yieldToEventLoop(): Promise<void> | undefined {
   if (performance.now() < sliceEndsAt) return undefined;

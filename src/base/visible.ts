@@ -26,7 +26,7 @@ export function safeCut(text: string, index: number): number {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 }
 
-/** Only for text that nobody is asked to allow, such as a name, a reason or a log line. */
+/** Shortens a name, a reason or a log line. Never use it on the text that an approver is asked to allow. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, safeCut(text, length - 1))}…`;
 }

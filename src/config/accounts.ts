@@ -104,7 +104,10 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
   };
 }
 
-/** The first of these keys that lists anything. A list of only `"*"` names nobody, and still ends the search. */
+/**
+ * Reads the approvers from the first of these keys that is not empty. A list of only `"*"` names nobody, but does not
+ * fall back to the next key.
+ */
 function firstList(
   names: readonly string[],
   keys: Keys,

@@ -64,7 +64,7 @@ export interface Forwarding extends Filters {
   targets: Target[];
 }
 
-/** A span after the request was raised: fixed, or a share of the time that it has. */
+/** A time after the request was raised: a fixed duration, or a fraction of the time until it expires. */
 export type Delay = { ms: number } | { share: number };
 
 export interface Match {

@@ -20,7 +20,7 @@ function editDistance(a: string, b: string): number {
   return row.at(-1) ?? 0;
 }
 
-/** The mend for a name that is not among the known ones. */
+/** Says how to fix an unknown name: the closest known one, or else the list of them. */
 export function suggest(name: string, known: readonly string[]): string {
   const distance = (other: string): number => editDistance(name.slice(0, 64).toLowerCase(), other.toLowerCase());
   const [nearest] = known.toSorted((a, b) => distance(a) - distance(b));
@@ -54,7 +54,7 @@ function explain(issue: z.core.$ZodRawIssue, alsoKnown: readonly string[]): stri
   return quoted ? `expected a ${issue.expected}; write it without quotes` : undefined;
 }
 
-/** Gathers all that is wrong with a config, so that one run lists it all. */
+/** Collects a config's errors and warnings, so that one run reports them all. */
 export class Diagnostics {
   readonly errors: Finding[] = [];
   readonly warnings: Finding[] = [];

@@ -23,7 +23,7 @@ export interface LoadOptions {
   needs?(key: string): boolean;
 }
 
-/** Anything shorter would be found inside ordinary words when errors are scrubbed. */
+/** Shorter secrets are not redacted from errors, because they would match inside ordinary words. */
 const MIN_SCRUBBED_LENGTH = 6;
 const MIN_TOKEN_LENGTH = 16;
 
@@ -100,7 +100,7 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
   return config;
 }
 
-/** Each section by itself, so that a mistake in one does not hide those in the next. */
+/** Parses each section separately, so that an error in one does not hide the errors in the others. */
 function readSections(content: unknown, diagnostics: Diagnostics): Sections {
   const names = Object.keys(sections);
   diagnostics.parse(

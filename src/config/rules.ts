@@ -11,7 +11,7 @@ export interface RuleContext extends TargetContext {
 }
 
 /** The people who could answer this kind of request anywhere at all. */
-function peopleAble(kind: Kind, { accounts, tokens, people }: RuleContext): Set<string> {
+function possibleApprovers(kind: Kind, { accounts, tokens, people }: RuleContext): Set<string> {
   const identities = [
     ...accounts.flatMap(({ channel, approvers }) =>
       [...approvers[kind].ids, ...approvers.origin.ids].map((id) => `${channel}:${id}`),
@@ -49,7 +49,7 @@ export function readRules(written: Sections["rules"], context: RuleContext): Rul
       );
     }
     for (const kind of approvers || quorum > 1 ? kinds : []) {
-      const able = [...peopleAble(kind, context)].filter((person) => approvers?.includes(person) ?? true);
+      const able = [...possibleApprovers(kind, context)].filter((person) => approvers?.includes(person) ?? true);
       if (able.length >= quorum) continue;
       diagnostics.error(
         `${key}.quorum`,

@@ -18,7 +18,7 @@ export const secretRef = z
 const count = z.int().positive();
 const names = z.array(z.string().min(1));
 const name = z.string().regex(/^[\w.-]{1,64}$/, "use up to 64 ASCII letters, digits, dots, dashes and underscores");
-/** A name that only people read. */
+/** A display name, so it may hold spaces and letters of any script. */
 const label = z
   .string()
   .regex(/^[\p{L}\p{M}\p{N}_. -]{1,64}$/u, "use up to 64 letters, digits, spaces, dots, dashes and underscores");

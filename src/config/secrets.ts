@@ -4,7 +4,7 @@ import { expandHome } from "../base/paths.ts";
 
 export type SecretRef = string | { source: "env"; id: string };
 
-/** The secret that a reference stands for. It throws the mend, which never quotes a value. */
+/** Resolves a secret reference. An error says how to fix the reference, and never quotes a value. */
 export function readSecret(ref: SecretRef, folder: string, env: NodeJS.ProcessEnv): string {
   const variable = (name: string): string => {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error("expected the name of an environment variable, not its value");

@@ -24,7 +24,7 @@ export interface RunningConnection {
 
 export const accountScope = (account: Account): string => `account ${account.key}`;
 
-/** Joins an adapter's connection to the inbox and the courier. */
+/** Opens an account's adapter, and connects it to an inbox for answers and a worker for deliveries. */
 export async function startAccount(
   core: Core,
   opened: Account,
@@ -32,7 +32,7 @@ export async function startAccount(
 ): Promise<RunningConnection> {
   const { store } = core;
   const supervisor = new Supervisor(opened.key, "account", context);
-  // A reload changes the approvers under a connection that stays up.
+  // Look the account up each time, since a reload can change its approvers without reconnecting it.
   const current = (): Account => core.config.accounts.find(({ key }) => key === opened.key) ?? opened;
 
   const host: Host = {
@@ -76,7 +76,7 @@ export async function startAccount(
   };
 }
 
-/** An adapter that cannot even open is one failing account, and the rest still serve. */
+/** Stands in for an adapter that failed to open, so that only its account fails and the others still start. */
 function brokenConnection(error: unknown): Connection {
   const fail = (): Promise<never> => Promise.reject(error);
   return { listen: fail, resolve: fail, post: fail, update: fail, remove: fail };

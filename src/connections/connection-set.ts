@@ -2,7 +2,7 @@ import type { RunningConnection } from "./account.ts";
 
 export interface WantedConnection {
   name: string;
-  /** When this changes, the link is started anew. */
+  /** When this changes, the connection is restarted. */
   fingerprint: string;
   start(): Promise<RunningConnection>;
 }
@@ -19,7 +19,7 @@ export class ConnectionSet {
     return this.#running.get(name);
   }
 
-  /** Leaves alone those that have not changed. */
+  /** Stops and starts connections until the running ones match `wanted`. Unchanged ones keep running. */
   async reconcile(wanted: readonly WantedConnection[]): Promise<void> {
     const stale = [...this.#running].filter(
       ([name, { fingerprint }]) => wanted.find((each) => each.name === name)?.fingerprint !== fingerprint,

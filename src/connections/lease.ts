@@ -9,8 +9,9 @@ const SCOPE = "holders";
 const RETRY_MS = 250;
 
 /**
- * This replica's time as the holder of a link. One that was frozen wakes up believing that it still has the lock,
- * and would write old encryption keys over its successor's. So each holder signs in, and its writes check the name.
+ * This replica's exclusive right to run one account or source. A replica that was frozen wakes up believing that it
+ * still has the lock, and would overwrite its successor's encryption keys. So each holder stores a random id, and each
+ * of its writes checks that the stored id is still its own.
  */
 export class Lease {
   readonly #store: Store;
@@ -39,7 +40,10 @@ export class Lease {
     return held;
   }
 
-  /** Outside a lease its writes are not checked, since any replica may take a webhook. */
+  /**
+   * The stored keys under this scope. Writes made without a lease are not checked, since any replica may handle a
+   * webhook.
+   */
   state(scope: string): State {
     return stateOf({ db: this.#store.db, write: (run) => this.#write(run) }, scope);
   }

@@ -4,8 +4,9 @@ import { rerouteStranded } from "../core/delivery/reroute.ts";
 import type { ReplicaStatus } from "./replica-status.ts";
 
 /**
- * Gives a chore that reroutes requests whose account or source has gone. It looks at the start, after a reload, and
- * when another replica drops one. While any replica still has an account in its config, that replica serves it.
+ * Returns a task to repeat, which reroutes requests whose account or source has been removed from the config. It scans
+ * at the start, after a reload, and when another replica drops one. An account that is still in any replica's config is
+ * not removed, since that replica serves it.
  */
 export function removalCheck(
   core: Core,

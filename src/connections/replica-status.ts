@@ -23,7 +23,7 @@ interface Report {
   failedReload?: FailedReload;
 }
 
-/** What is connected, on this replica and on the others: links, and operators who could answer. */
+/** What every replica reports about itself: its connections, its connected operators, and any failed reload. */
 export class ReplicaStatus {
   readonly #id = randomUUID();
   readonly #store: Store;
@@ -39,13 +39,13 @@ export class ReplicaStatus {
     this.#own = own;
   }
 
-  /** Each link as the replica that holds it sees it. */
+  /** The status of each connection, as reported by the replica that holds it. */
   get connections(): ConnectionStatus[] {
     const held = this.#live.flatMap(({ links }) => links).filter(({ state }) => state !== "standby");
     return this.#own().map((own) => (own.state === "standby" && held.find(({ name }) => name === own.name)) || own);
   }
 
-  /** The links that the other replicas have in their configs, read afresh. */
+  /** The names of the connections in the other replicas' configs, read from the store now. */
   async connectionsElsewhere(): Promise<string[]> {
     if (this.#store.isShared) await this.#read();
     return this.#live.flatMap(({ links }) => links.map(({ name }) => name));
@@ -70,7 +70,7 @@ export class ReplicaStatus {
     return this.#others.filter(({ at }) => Date.now() - at < STALE_MS);
   }
 
-  /** Counts an operator as present, until the result is called. */
+  /** Counts an operator as connected, until the returned function is called. */
   addOperator(): () => void {
     const count = (step: number): void => {
       this.#operators += step;
@@ -80,7 +80,10 @@ export class ReplicaStatus {
     return () => count(-1);
   }
 
-  /** Trades reports with the other replicas. A store that is away only makes theirs go stale. */
+  /**
+   * Publishes this replica's report and reads the others', until the signal aborts. While the store is unavailable,
+   * theirs go stale.
+   */
   async share(signal: AbortSignal): Promise<void> {
     const unwatch = this.#store.watch(SCOPE, () => void this.#read().catch(() => {}));
     while (!signal.aborted) {

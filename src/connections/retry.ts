@@ -7,12 +7,12 @@ const EARLY_TRIES = { count: 5, perMs: 1_800_000 };
 
 const topicOf = (name: string): string => `retry:${name}`;
 
-/** Asks whichever replica holds the link to end this one wait. Asking twice makes one try. */
+/** Asks the replica that holds the connection to end this wait and retry now. Asking twice causes only one retry. */
 export function askToTryNow(store: Store, name: string, { at }: NextTry): Promise<void> {
   return store.write(async (tx) => tx.notify(topicOf(name), at));
 }
 
-/** A link's wait between tries to connect, which an admin may end early a limited number of times. */
+/** The wait between attempts to connect, which an admin may end early a limited number of times. */
 export class RetryWait {
   readonly #store: Store;
   readonly #name: string;

@@ -6,9 +6,9 @@ import type { RunningConnection } from "./account.ts";
 import { Supervisor, type SupervisorContext } from "./supervisor.ts";
 
 export interface SourcePlan {
-  /** As records name it. */
+  /** The name that approvals store, such as `main`. */
   name: string;
-  /** As admins see it. */
+  /** The name in logs, metrics and the console, such as `openclaw/main`. */
   connectionName: string;
   open(host: SourceHost): Promise<Source>;
 }

@@ -8,9 +8,12 @@ import type { Store } from "../store/store.ts";
 import { Lease } from "./lease.ts";
 import { RetryWait } from "./retry.ts";
 
-/** A link that stayed up this long starts its back-off afresh. */
+/** The back-off is reset once a connection has stayed up this long. */
 const STABLE_MS = 10_000;
-/** An account must stay within its platform's daily allowance of logins. A source may be waiting to be paired. */
+/**
+ * The longest wait after a permanent error. It is long for an account, to stay within the platform's daily login limit,
+ * and short for a source, which may only be waiting to be paired.
+ */
 const LONGEST_PERMANENT_RETRY_MS = { account: 300_000, source: 30_000 };
 const FINISH_WORK_MS = 2500;
 const FINISH_LISTENING_MS = 1000;
@@ -23,10 +26,10 @@ export interface SupervisorContext {
   onFailure(name: string, code: string): void;
 }
 
-/** What exactly one replica does for an account or a source. */
+/** The tasks for an account or a source. Only the replica that holds its lease runs them. */
 export interface ConnectionTasks {
   listen(session: Session): Promise<void>;
-  /** Sends what the store holds for it. It starts once the first try to connect has ended, either way. */
+  /** Sends the stored deliveries or answers. It starts once the first attempt to connect has succeeded or failed. */
   work(signal: AbortSignal): Promise<void>;
   onReady(): void;
 }
@@ -34,7 +37,7 @@ export interface ConnectionTasks {
 /** The same failure, without any credential that its text may hold. */
 export function safeError(error: unknown, secrets: readonly string[]): ChannelError {
   const clean = (text: string): string => clip(redact(text, secrets), 1000);
-  // An adapter from another package may have a copy of the class of its own.
+  // Avoid `instanceof`: an adapter from another package may have its own copy of `ChannelError`.
   const { fault, code = "", message = String(error) } = (error ?? {}) as Partial<ChannelError>;
   if (fault?.kind === "rate-limited") return ChannelError.rateLimited(fault.retryAfterMs, fault.scope, fault);
   if (fault?.kind === "permanent") return ChannelError.permanent(code, clean(message), clean(fault.mend));
@@ -69,12 +72,15 @@ export class Supervisor {
     return this.#lease.state(scope);
   }
 
-  /** Set while it has never connected, or is refused. Posting may well work while only listening is down. */
+  /**
+   * The error that prevents sending: set if connecting has never succeeded, or has failed permanently. A transient drop
+   * does not set it, since posting often works while only listening is down.
+   */
   get connectionError(): ChannelError | undefined {
     return this.#connectionError;
   }
 
-  /** Notes a failure for admins, and gives it back in a form that is safe to store. */
+  /** Records a failure for admins, and returns it with secrets removed. */
   recordFailure(thrown: unknown): ChannelError {
     const error = safeError(thrown, this.#context.secrets());
     const failure = failureInfoOf(error);
@@ -106,7 +112,9 @@ export class Supervisor {
     }
   }
 
-  /** Work ends first, since what is in flight may need the connection. The lock goes last. */
+  /**
+   * Stops sending first, since calls in flight may need the connection. Then it stops listening, and releases the lock.
+   */
   async stop(): Promise<void> {
     this.#stopWork.abort();
     await atMost(FINISH_WORK_MS, this.#working);

@@ -17,7 +17,7 @@ export interface DeliveryRecord {
   accountId: string;
   to: string;
   threadId: string | null;
-  /** The config keys that sent it there. */
+  /** Why it was sent there, for people to read. Usually the config keys that chose the destination. */
   because: string;
   state: DeliveryState;
   error: FailureInfo | null;
@@ -95,20 +95,21 @@ export interface AuditRecord {
   hash: string;
 }
 
-/** An account's or a source's connection. `standby`: no replica is known to hold it. */
+/** When a connection that is down will next try to connect. */
 export interface NextTry {
   at: string;
-  /** Why it cannot be brought forward, if it cannot. */
+  /** Why an admin cannot retry now, or null if they can. */
   mustWait: "rate-limited" | "tried-too-often" | null;
 }
 
+/** An account's or a source's connection. `standby` means that no replica is known to hold it. */
 export interface ConnectionStatus {
   /** Such as `telegram/default` or `openclaw/main`. */
   name: string;
   type: "account" | "source";
   state: "standby" | "connecting" | "connected" | "failing";
   since: string;
-  /** Kept after it has recovered. A failed delivery counts too. */
+  /** The latest failure to connect or to deliver. It is kept after the connection recovers. */
   lastError: (FailureInfo & { at: string }) | null;
   /** Set while it waits to connect again. */
   nextTry?: NextTry;

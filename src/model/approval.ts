@@ -38,20 +38,21 @@ export interface Approval {
   expiresAt: number;
   /** The name of the token that raised it. */
   requester: string | null;
-  /** The source that owns it. Until that has `confirmed` the outcome, it may still correct it. */
+  /** The source that owns it. Until `confirmed` is true, the source may still correct the outcome. */
   source: { name: string; id: string; confirmed: boolean } | null;
   rule: ApprovalRecord["rule"];
   /** A test card goes to the chats that were chosen for it. No route or rule applies. */
   isTest?: boolean;
 
-  /** Rises whenever a card would read differently. */
+  /** Incremented by every change that alters what its cards show. */
   revision: number;
   votes: Vote[];
-  /** The verdict that is on its way to the source. */
+  /** The final answer, if it is being submitted to the source. */
   submitting: FinalAnswer | null;
   outcome: (Outcome & { at: number }) | null;
-  /** What the rule has yet to do. */
+  /** When the rule's reminder is due. Null if it has none, or it has been sent. */
   remindAt: number | null;
+  /** The rule's escalation steps that have not fired yet, earliest first. */
   escalations: Escalation[];
   redeemedAt: number | null;
   run: Run | null;

@@ -48,11 +48,14 @@ export function hashOf(previous: string, row: Omit<AuditRow, "hash">): string {
   );
 }
 
-/** A text column must read back as it was hashed, and neither database keeps a NUL or half a character. */
+/**
+ * Replaces NULs and lone surrogates. A text column must read back as it was hashed, and neither database keeps those.
+ */
 export function storable(text: string | undefined): string | null {
   return text?.toWellFormed().replaceAll("\0", "\uFFFD") ?? null;
 }
 
+/** The row that follows `previous` in the hash chain. */
 export function nextAuditRow(previous: { seq: number; hash: string }, entry: AuditEntry, at: number): AuditRow {
   const row = {
     seq: previous.seq + 1,

@@ -11,7 +11,7 @@ export interface Delivery {
   target: Target;
   because: string;
   state: DeliveryState;
-  /** When to work on it next. Null while the chat agrees with the record. */
+  /** When to work on it next. Null while there is nothing to post or edit. */
   dueAt: number | null;
   /** When to give up. */
   deadline: number;
@@ -24,7 +24,7 @@ export interface Delivery {
   /** The messages that hold the parts of a long request. */
   partIds: string[];
   messageId: string | null;
-  /** For a reminder, the card that it answers. */
+  /** For a reminder, the id of the card's message, which it replies to. */
   replyTo: string | null;
   /** A post ended without a clear refusal, so the platform may have taken it. */
   mayHaveArrived?: boolean;
@@ -34,7 +34,10 @@ export interface Delivery {
   isExtra?: boolean;
 }
 
-/** Orders a backlog, lowest first: the card that was answered last, and then the nearest deadline. */
+/**
+ * A delivery's priority in a backlog; the lowest goes first. Answered cards lead, most recent first, and the rest
+ * follow by deadline.
+ */
 export function rankOf({ answeredAt, deadline }: Delivery): number {
   return answeredAt === undefined ? deadline : -answeredAt;
 }

@@ -2,7 +2,7 @@ import { type ApprovalRequest, agentOf } from "./request.ts";
 
 export type Entry = [label: string, text: string | undefined];
 
-/** The same as it was sent, with its labels. */
+/** The request's texts and fields with their labels, neither masked nor escaped. */
 export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", Entry[]> {
   const agent: Entry = ["Agent", agentOf(request)];
   const warnings = (request.warnings ?? []).map((warning): Entry => ["⚠️ Warning", warning]);

@@ -60,7 +60,7 @@ const exec = z
     ...context,
   })
   .superRefine((request, issues) => {
-    // The card shows the request, and the allow is spent on the plan.
+    // The approver sees the request, but it is the plan that is redeemed and run, so the two must agree.
     for (const key of ["command", "cwd", "agentId", "sessionKey"] as const) {
       if (request.plan?.[key] === undefined || request.plan[key] === request[key]) continue;
       issues.addIssue({ code: "custom", path: ["plan", key], message: `it must equal the request's ${key}` });

@@ -30,7 +30,10 @@ export interface SourceHost {
   unconfirmed(): Promise<SourceRef[]>;
 }
 
-/** An outside owner of approvals, which has the last word on them. It fails with `ChannelError`s. */
+/**
+ * An outside system that owns approvals and decides their outcome, such as a gateway. Its methods fail with
+ * `ChannelError`s.
+ */
 export interface Source {
   /** As `Connection.listen`. It catches up on what it missed before it is ready. */
   listen(session: Session): Promise<void>;

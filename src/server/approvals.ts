@@ -29,7 +29,7 @@ function ambiguous(candidates: Approval[]): Refusal {
   return new Refusal(409, "ambiguous", `That id could mean any of: ${candidates.map(({ id }) => id).join(", ")}`);
 }
 
-/** Another requester's approval looks like none at all. */
+/** Finds the one approval that the id means. If `requester` is given, another requester's approval gets a 404. */
 export async function findOne({ store }: Core, id: string, requester: string | undefined): Promise<Approval> {
   const found = (await findApprovals(store.db, id)).filter(
     (each) => requester === undefined || each.requester === requester,

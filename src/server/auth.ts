@@ -19,7 +19,7 @@ declare module "fastify" {
   }
 }
 
-/** Tokens are looked up by digest, so that the time taken says nothing of them. */
+/** Tokens are looked up by their hash, so that response times reveal nothing about them. */
 const digests = new WeakMap<readonly Token[], Map<string, Token>>();
 
 function bearerOf(request: FastifyRequest, tokens: readonly Token[]): Caller | undefined {

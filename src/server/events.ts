@@ -28,7 +28,7 @@ const UPDATES: AuditType[] = [
 ];
 
 const PAGE_SIZE = 50;
-/** How long after a request has ended a token that cannot read history may still catch up on that. */
+/** For a token without the `read` scope: how long after a request has ended a resumed stream still reports it. */
 const CATCH_UP_MS = 15 * 60_000;
 
 interface Subscription {
@@ -88,7 +88,7 @@ async function stream(
       for (const row of page.filter(isWanted)) {
         if (!(await send(store.db, out, row))) {
           await once(out, "drain", { signal });
-          // The reader chooses how long that wait is.
+          // A slow reader can stretch that wait for as long as it likes, so check its rights again.
           if (!(await subscription.isAllowed())) return;
         }
         await yieldToEventLoop();
@@ -131,7 +131,8 @@ export function eventRoutes(app: FastifyInstance, context: ServerContext, heldCa
       "x-accel-buffering": "no",
       "last-event-id": after,
     });
-    // The header, and this id with no data, give a client its place before the first event.
+    // The header above, and this id with no data, tell a client where to resume if it is cut off before the first
+    // event.
     out.write(`id: ${after}\n\n`);
     await stream(core.store, out, subscription, signal).catch((error: Error) => {
       if (!signal.aborted) log.warn(`an event stream ended: ${error.message}`);

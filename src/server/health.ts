@@ -3,7 +3,7 @@ import { countPending } from "../store/approvals.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 
-/** These need no token, so they name accounts and count things, and say nothing more. */
+/** These routes need no token, so they reveal only connection names, states and counts. */
 export function healthRoutes(app: FastifyInstance, { core, replicas, metrics }: ServerContext): void {
   app.get("/healthz", async () => ({ status: "alive" }));
 

@@ -4,7 +4,10 @@ import { auditSections } from "../core/audit/settings.ts";
 import { ApprovalsFileError, parseApprovals, withoutUsage } from "../policy/approvals-file.ts";
 import type { Store } from "../store/store.ts";
 
-/** Returns a check to repeat. It finds the edits of this host's approvals file that no command reports. */
+/**
+ * Returns a task to repeat. It audits changes to this host's approvals file, including edits by hand, which no command
+ * reports.
+ */
 export function policyAuditor(store: Store, stateDir: string): () => Promise<void> {
   const path = approvalsPath(stateDir);
   const place = `${hostname()}:${path}`;
@@ -19,10 +22,10 @@ export function policyAuditor(store: Store, stateDir: string): () => Promise<voi
       if (defaults) sections.unshift(["defaults", defaults]);
       await auditSections(store, { type: "policy", key: place, place, sections });
     } catch (error) {
-      // A damaged file allows nothing. What changed is recorded once it is mended.
+      // A damaged file allows nothing. Its changes are audited once it is fixed.
       if (!(error instanceof ApprovalsFileError)) throw error;
     }
-    // Damaged text too, since parsing a huge file at every check would hold the server up.
+    // Remember damaged text too, since parsing a huge file again at every check would stall the server.
     seen = text;
   };
 }

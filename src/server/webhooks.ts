@@ -5,7 +5,10 @@ import { Refusal } from "./problems.ts";
 
 type Params = { channel: string; accountId: string; path: string };
 
-/** These take no token of ours: each adapter checks its platform's own signature, over the very bytes sent. */
+/**
+ * These routes need no Countersign token: each adapter verifies its platform's signature, so the body is passed as raw
+ * bytes.
+ */
 export function webhookRoutes(app: FastifyInstance, { core, connections }: ServerContext): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));

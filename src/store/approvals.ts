@@ -9,7 +9,7 @@ type Row = Tables["approvals"];
 
 const UUID = /^(?:plugin:)?([\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
-/** A source chooses its own ids, and PostgreSQL indexes at most 2,704 bytes. */
+/** A long id is hashed, because a source chooses its own ids and PostgreSQL indexes at most 2,704 bytes. */
 const sourceKey = (id: string): string => (id.length > 512 ? hash("sha256", id) : (storable(id) ?? ""));
 
 const select = (db: Db) => db.selectFrom("approvals").select(["data", "request"]);
@@ -97,7 +97,7 @@ export async function findByIdempotencyKey(db: Db, requester: string, key: strin
   return row && readApproval(row);
 }
 
-/** A source may use an id again once its earlier holder has ended, so there can be several. Newest first. */
+/** Newest first. There can be several, because a source may reuse an id once the earlier request has ended. */
 export async function findBySource(db: Db, source: string, id: string): Promise<Approval[]> {
   return (await findApprovals(db, id)).filter(
     (approval) => approval.source?.name === source && approval.source.id === id,
@@ -137,7 +137,7 @@ export async function countPending(db: Db): Promise<number> {
   return (await db.selectFrom("head").select("pending").executeTakeFirstOrThrow()).pending;
 }
 
-/** Deletes some of those that ended before this time, with their deliveries. Gives how many. */
+/** Deletes up to `limit` approvals that ended before this time, with their deliveries. Returns how many. */
 export async function deleteSettled(db: Db, before: number, limit: number): Promise<number> {
   const rows = await db.selectFrom("approvals").select("id").where("settled_at", "<", before).limit(limit).execute();
   const ids = rows.map(({ id }) => id);

@@ -24,14 +24,17 @@ async function copyTable(from: Db, to: Db, table: Table): Promise<number> {
   }
 }
 
-/** Copies one moment of a store into an empty one, whole or not at all. Gives the rows copied from each table. */
+/**
+ * Copies a snapshot of a store into an empty one, in one transaction. Returns the number of rows copied from each
+ * table.
+ */
 export function copyStore(source: Database, destination: Database): Promise<Record<Table, number>> {
   return source.snapshot((from) =>
     destination.db.transaction().execute(async (to) => {
       const head = await from.selectFrom("head").selectAll().executeTakeFirstOrThrow();
       const { numUpdatedRows } = await to.updateTable("head").set(head).where("audit_seq", "=", 0).executeTakeFirst();
       if (numUpdatedRows === 0n) throw new Error("The destination already holds records. Copy into an empty database");
-      // No server has run there, but `doctor` may have made a device key, and the source's own is the one that is paired.
+      // `doctor` may have left a new device key in the destination. Drop it: the key being copied is the paired one.
       await to.deleteFrom("state").execute();
 
       const counts = { approvals: 0, deliveries: 0, audit: 0, state: 0 };

@@ -27,7 +27,7 @@ const restoreSteps = (file: string): string =>
   `stop the server, move ${file} and its -wal and -shm files to another folder, and copy a backup to ${file}. ` +
   "With no backup, the next start makes an empty store";
 
-/** A SQLite store that has lost data. Unlike other store errors, this one does not pass. */
+/** A SQLite store that has lost data. Unlike other store errors, this one is permanent. */
 export class DamagedStoreError extends StoreError {
   readonly fault: string;
   readonly mend: string;
@@ -53,7 +53,10 @@ export interface Peers {
   announce(tx: Db, changes: Change[]): Promise<void>;
   /** With no argument, changes may have been missed. */
   onChanges(listener: (changes?: Change[]) => void): void;
-  /** Waits until no other replica holds the name. The result aborts when it no longer does, or with `signal`. */
+  /**
+   * Waits for the lock with this name. The returned signal aborts when the lock is lost, or when `signal` aborts, which
+   * releases it.
+   */
   hold(name: string, signal: AbortSignal): Promise<AbortSignal>;
 }
 
@@ -72,8 +75,8 @@ export interface Database {
 }
 
 export interface OpenOptions {
-  /** As a server, which needs SQLite to itself and joins the other replicas on PostgreSQL. */
+  /** True for a server, which takes an exclusive lock on SQLite and joins the other replicas on PostgreSQL. */
   serve: boolean;
-  /** Hears of trouble that is found after opening, perhaps with no call to fail. */
+  /** Called for an error that is found after opening, such as by a background check, which has no caller to reject. */
   onError?(error: Error): void;
 }

@@ -6,7 +6,7 @@ import type { Transaction } from "./transaction.ts";
 
 type Row = Tables["deliveries"];
 
-/** The topic whose items are the lanes of this account that have new work. */
+/** The topic that is notified when this account has new delivery work. Each item names a lane. */
 export const workTopic = (account: string): string => `work ${account}`;
 
 const select = (db: Db) => db.selectFrom("deliveries").select(["data", "due_at"]);
@@ -24,7 +24,10 @@ const inOrder = (a: Delivery, b: Delivery): number => a.id.length - b.id.length 
 /** Some platforms number messages within each conversation, so the id alone does not name one. */
 const messageKey = (conversationId: string, id: string): string => JSON.stringify([conversationId, id]);
 
-/** Posts and edits for one address have a lane each, so that a limit on one kind of call does not hold up the other. */
+/**
+ * A lane is a queue whose deliveries are worked one at a time. Each address has one for posts and one for edits, so
+ * that a rate limit on one kind of call does not hold up the other.
+ */
 function laneOf({ target, messageId }: Delivery): string {
   return hash("sha256", addressKey(target), "base64url").slice(0, 16) + (messageId === null ? "" : " edits");
 }

@@ -33,7 +33,7 @@ function explain({ code = "", message, syscall }: NodeJS.ErrnoException): StoreS
   return undefined;
 }
 
-/** Throws the driver's error as a `StoreError`, with the way to mend it where one is known. */
+/** Throws the driver's error as a `StoreError`, with the fix if one is known. */
 export function fail(error: unknown): never {
   if (error instanceof StoreError) throw error;
   throw explain(error as NodeJS.ErrnoException) ?? new StoreError(error);

@@ -6,7 +6,9 @@ import type { Change, Peers } from "./database.ts";
 import type { Db } from "./tables.ts";
 
 const HEARTBEAT_MS = 1000;
-/** A replica gives its locks up after HEARTBEAT_MS + this, which is before the database takes them away. */
+/**
+ * A replica that loses the database drops its locks within HEARTBEAT_MS plus this, before the database releases them.
+ */
 const QUERY_TIMEOUT_MS = 3000;
 const SILENT_SESSION_MS = 6000;
 /** NOTIFY takes less than 8,000 bytes. */
@@ -15,7 +17,10 @@ const LOCK_KEY = "hashtextextended(current_schema() || ' ' || $1, 0)";
 
 const announcement = z.array(z.tuple([z.string(), z.string().optional()]));
 
-/** Anyone in the database may notify. What cannot be read is taken to say that anything may have changed. */
+/**
+ * Any database user can send a notification. An unreadable payload gives undefined, meaning that anything may have
+ * changed.
+ */
 function changesIn(payload = ""): Change[] | undefined {
   try {
     return announcement.parse(JSON.parse(payload));
@@ -24,7 +29,7 @@ function changesIn(payload = ""): Change[] | undefined {
   }
 }
 
-/** One session. After any failure nobody knows which locks it has, so it ends, and they all go with it. */
+/** One PostgreSQL session. After a failure its locks are unknown, so it is closed, which releases them all. */
 class Session {
   readonly #client: pg.Client;
   readonly #lost = new AbortController();
@@ -37,11 +42,14 @@ class Session {
     this.#last = this.#client.connect().catch(this.end);
   }
 
-  /** Gives the first row, if there is one and the session is up. The driver takes one query at a time. */
+  /**
+   * Returns the first row, or undefined if there is none or the session is lost. Queries are queued, since the driver
+   * takes one at a time.
+   */
   query(text: string, ...values: string[]): Promise<Record<string, unknown> | undefined> {
     const result = this.#last
       .then(async () => (this.lost.aborted ? undefined : (await this.#client.query(text, values)).rows[0]))
-      // The reason reaches the log through the queries that fail along with this one.
+      // The error is not logged here. The pool's queries fail for the same reason, and those are logged.
       .catch(this.end);
     this.#last = result;
     return result;

@@ -10,8 +10,9 @@ async function sessionOf(client: pg.Client): Promise<number> {
 }
 
 /**
- * A pooler does not tell its clients its mode, so this watches which sessions two clients get. One that reuses the
- * latest idle session gives both clients the same one. One that rotates them changes a client's between two queries.
+ * Whether each client keeps a database session of its own. A pooler does not report its mode, so this compares the
+ * sessions that two clients get. A pooler that reuses the latest idle session gives both the same one, and a pooler
+ * that rotates sessions changes a client's between two queries.
  */
 async function keepsSessions(settings: pg.ClientConfig): Promise<boolean> {
   const [first, second] = [new pg.Client(settings), new pg.Client(settings)];

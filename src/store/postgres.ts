@@ -8,9 +8,12 @@ import { refuseSharedSessions } from "./postgres-pooling.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const TIMEOUT_MS = 5000;
-/** The first with `idle_session_timeout`, which takes the locks from a replica that has fallen silent. */
+/** The first version with `idle_session_timeout`, which releases the locks of a replica that has stopped responding. */
 const OLDEST_VERSION = 14;
-/** Bad data, a constraint, a size limit: the statement is at fault, and the store is well. */
+/**
+ * Error classes for bad data, a constraint or a size limit. They mean that the statement is wrong, not that the store
+ * is down.
+ */
 const REFUSED_VALUE = /^(22|23|54)/;
 
 /** Turns the database's failures into `StoreError`s, and never returns a connection that has failed to the pool. */
@@ -39,9 +42,12 @@ async function formatOf(db: Db): Promise<number> {
   return rows[0]?.name ? (await db.selectFrom("format").select("version").executeTakeFirstOrThrow()).version : 0;
 }
 
-/** A URL that is cut in the wrong place would put part of the password in a host's or a database's name. */
+/**
+ * An unescaped `/` or `#` in the password would put part of it in the host's or the database's name, which errors
+ * quote.
+ */
 function refuseMalformedUrl(url: string): void {
-  // With no host, as for a socket, the URL is still one that PostgreSQL takes.
+  // PostgreSQL accepts a URL with no host, for a Unix socket, but `URL.parse` does not.
   const parsed = URL.parse(url.replace("@/", "@localhost/"));
   if (parsed && !parsed.hash && !parsed.pathname.includes("@")) return;
   throw new Error("The PostgreSQL URL cannot be read. Check its port, and percent-encode any / # or ? in its password");
@@ -77,7 +83,7 @@ export async function openPostgres(url: string, { serve }: OpenOptions): Promise
     keepAlive: true,
   };
   const checkPooling = (): Promise<void> => refuseSharedSessions({ ...settings, query_timeout: 2 * TIMEOUT_MS });
-  // This comes first, so that nothing is set on a session that belongs to others too.
+  // Check first, so that no setting is applied to a session that a pooler shares with other clients.
   if (serve) await checkPooling();
 
   const types = new pg.TypeOverrides();

@@ -18,7 +18,10 @@ export function findDamage(sqlite: DatabaseSync, check: Check): string {
   }
 }
 
-/** The same, by running this file. A check blocks its thread, and only a process can be stopped in the middle of one. */
+/**
+ * Runs `findDamage` in a child process, with this file as its script. A check blocks its thread, and only a process can
+ * be stopped in the middle of one.
+ */
 export async function findDamageInBackground(path: string, check: Check, signal: AbortSignal): Promise<string> {
   return (await promisify(execFile)(process.execPath, [import.meta.filename, path, check], { signal })).stdout;
 }

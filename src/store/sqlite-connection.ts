@@ -7,7 +7,10 @@ import type { Db, Tables } from "./tables.ts";
 const CACHED_STATEMENTS = 256;
 export const BUSY_TIMEOUT_MS = 5000;
 
-/** One connection. Once it knows of damage it runs nothing more, since reads may be wrong and writes spread the harm. */
+/**
+ * One SQLite connection. Once damage is found it refuses every statement, since reads may be wrong and writes could
+ * make it worse.
+ */
 export class Connection {
   readonly sqlite: DatabaseSync;
   readonly db: Db;

@@ -1,7 +1,7 @@
 const BUSY = 5;
 /** A malformed page, or no database at all. */
 const DAMAGE = [11, 26];
-/** Too big, a constraint, a wrong type: the statement is at fault, and the store is well. */
+/** Too big, a constraint, a wrong type. These mean that the statement is wrong, not that the store is down. */
 const REFUSED_VALUE = [18, 19, 20];
 
 const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) & 0xff;

@@ -20,7 +20,10 @@ export const hasWriteAheadLog = (path: string): boolean => Boolean(sizeOf(`${pat
 /** Whether there is a store here, or what is left of one. */
 export const hasStore = (path: string): boolean => existsSync(path) || hasWriteAheadLog(realPath(path));
 
-/** SQLite would take either case for a new database, and delete the log. */
+/**
+ * Refuses an empty file, or a missing one whose write-ahead log remains. SQLite would treat either as a new database,
+ * and delete the log.
+ */
 export function refuseLostFile(path: string): void {
   const hasLog = hasWriteAheadLog(path);
   const size = sizeOf(path);
@@ -33,7 +36,10 @@ export function refuseLostFile(path: string): void {
 
 const WATCH_EVERY_MS = 1000;
 
-/** SQLite goes on writing to a file that was deleted under it, and reports no error. Returns the way to stop. */
+/**
+ * Reports if the file is removed, replaced or emptied, since SQLite would go on writing with no error. Returns a
+ * function that stops watching.
+ */
 export function watchForLoss(path: string, onLoss: (fault: string) => void): () => void {
   const { ino } = statSync(path, { bigint: true });
   const timer = setInterval(() => {
@@ -42,7 +48,7 @@ export function watchForLoss(path: string, onLoss: (fault: string) => void): () 
       if (now.ino !== ino) onLoss("the file was replaced while it was in use");
       else if (now.size === 0n) onLoss("the file is empty");
     } catch (error) {
-      // Any other error may pass, and SQLite reports it if it matters.
+      // Any other error may be transient, and SQLite reports it if it matters.
       if ((error as NodeJS.ErrnoException).code === "ENOENT") onLoss("the file was removed while it was in use");
     }
   }, WATCH_EVERY_MS).unref();

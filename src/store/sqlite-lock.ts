@@ -22,9 +22,9 @@ export function lockSqlite(location: string): DatabaseSync {
 }
 
 /**
- * Each hard link has its own lock file and its own log, so only the database file can tell that it is in use. Every
- * connection in WAL mode keeps a shared lock on it. This one takes the exclusive lock for a moment, and then keeps its
- * shared one, so of two that start together at most one gets through.
+ * Refuses a store that another process is using through a hard link. Each link has its own lock file and log, so only
+ * the database file can show this. Every connection in WAL mode keeps a shared lock on that file. This one takes the
+ * exclusive lock for a moment and then keeps its shared one, so if two start together, at most one succeeds.
  */
 export function refuseUseThroughHardLink(sqlite: DatabaseSync, path: string): void {
   try {

@@ -20,7 +20,10 @@ function formatOf(connection: Connection): number {
   return format;
 }
 
-/** The file appears only once it has its tables, so an empty one is always a loss. Hold the lock to call this. */
+/**
+ * Builds the store under a temporary name and renames it, so an empty store file always means lost data. The caller
+ * must hold the lock.
+ */
 async function create(path: string): Promise<void> {
   if (existsSync(path)) return;
   const draft = `${path}.new`;
@@ -49,7 +52,7 @@ export async function openSqlite(location: string, { serve, onError = () => {} }
   }
 
   const { nlink, size } = statSync(path);
-  // A server that runs under this same name has a log here, and other commands may work beside it.
+  // A log under this name means that any running server uses this name too, so a command may safely work beside it.
   const mustBeAlone = nlink > 1 && (serve || !hasWriteAheadLog(path));
   const connection = new Connection(path);
   const { db, sqlite } = connection;

@@ -2,7 +2,7 @@ import type { State } from "../channel/index.ts";
 import type { Store } from "./store.ts";
 import type { Db } from "./tables.ts";
 
-/** Keys and values are kept as JSON strings, since neither database keeps a NUL or half a character. */
+/** Keys and values are stored as JSON strings, since neither database keeps a NUL or a lone surrogate. */
 const quoted = (text: string): string => JSON.stringify(text);
 
 export async function putState(db: Db, scope: string, key: string, value: string): Promise<void> {

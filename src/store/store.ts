@@ -16,8 +16,8 @@ interface Job {
 type Watcher = (item?: string) => void;
 
 /**
- * The truth. Writes run one after another, on all replicas together, so a job may read, judge and write with no race.
- * Those that wait together share a transaction, and so one flush to disk.
+ * The source of truth. Writes run one at a time across all replicas, so a job can read, decide and write without a
+ * race. Jobs that are queued together share one transaction, and so one flush to disk.
  */
 export class Store {
   /** For reads outside a write. Inside one, use the transaction's `db`. */
@@ -64,12 +64,12 @@ export class Store {
     };
   }
 
-  /** Hears each audit entry that this replica commits. */
+  /** Calls the listener with each audit entry that this replica commits. */
   onAudit(listener: (entry: AuditEntry) => void): void {
     this.#auditListeners.push(listener);
   }
 
-  /** As `Peers.hold`. A lone server holds everything. */
+  /** As `Peers.hold`. A server with no replicas gets every lock at once. */
   async hold(name: string, signal: AbortSignal): Promise<AbortSignal> {
     return this.#database.peers?.hold(name, signal) ?? signal;
   }
@@ -106,7 +106,7 @@ export class Store {
         return opened;
       });
     } catch (error) {
-      // Those in the queue would each wait as long for the same answer.
+      // The store is down, so fail the queued jobs too. Otherwise each batch would wait for the same time-out.
       if (error instanceof StoreError) for (const job of [...jobs, ...this.#queue.splice(0)]) job.reject(error);
       else if (jobs.length === 1) jobs[0]?.reject(error);
       // One job's own fault must not fail those that happened to share its transaction.
@@ -114,7 +114,8 @@ export class Store {
       return;
     }
     for (const [index, job] of jobs.entries()) job.resolve(results[index]);
-    // A commit whose reply was lost must wake its watchers too, so a replica hears of its own from the database.
+    // With replicas, even our own changes arrive as database notifications, so watchers wake even if the reply to the
+    // commit was lost.
     if (!peers) this.#publish(tx.changes);
     for (const entry of tx.entries) for (const listener of this.#auditListeners) this.#callListener(listener, entry);
   }

@@ -4,7 +4,7 @@ import type { Db, Tables } from "./tables.ts";
 
 const ROWS_PER_INSERT = 500;
 
-/** A write in progress. Its audit rows and its news commit with it, or not at all. */
+/** A write in progress. Its audit rows and its notifications commit with it, or not at all. */
 export class Transaction {
   readonly db: Db;
   /** Read after the lock was taken, so a deadline is judged when the write really happens. */

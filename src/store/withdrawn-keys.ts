@@ -1,7 +1,7 @@
 import { deleteState, getState, listState, putState } from "./state.ts";
 import type { Db } from "./tables.ts";
 
-// Idempotency keys that were withdrawn before their request arrived, each with the time of that.
+// Idempotency keys that were withdrawn before their request arrived. Each is stored with the time of the withdrawal.
 
 const SCOPE = "withdrawn keys";
 const KEPT_MS = 3_600_000;

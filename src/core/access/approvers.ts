@@ -28,14 +28,14 @@ function isInOriginChat(config: Config, approval: Approval, deliveries: readonly
   const origin = originTarget(config, approval.request);
   if (!origin || accountKey(origin) !== account.key) return false;
   if (origin.address.type === "user") return conversation.direct && origin.address.id === sender.id;
-  // An alias is known by the conversation that it was resolved to.
+  // The origin may be an alias, so compare with the conversation that its delivery resolved it to.
   const resolved = deliveries.find(
     ({ target }) => accountKey(target) === account.key && addressKey(target) === addressKey(origin),
   )?.conversation;
   return conversation.id === (resolved?.id ?? origin.address.id);
 }
 
-/** The platform's approver rule, under the lists now in force. */
+/** Whether this user may answer this approval, by the account's current approver lists. `ruleAdmits` may narrow it. */
 export function isApprover(
   config: Config,
   approval: Approval,
@@ -57,7 +57,11 @@ export function personOf(config: Config, actor: Pick<Actor, "channel" | "id">): 
   return config.people.get(identityOf(actor)) ?? null;
 }
 
-/** A rule narrows the approvers. An allow that must be counted needs a listed person; a deny is never counted. */
+/**
+ * Whether the approval's rule lets this person give this decision. If it names approvers, only they may answer.
+ * Otherwise anyone may deny, but an allow towards a quorum must come from someone under `people`, so that nobody is
+ * counted twice.
+ */
 export function ruleAdmits(rule: Approval["rule"], person: string | null, decision: Decision): boolean {
   if (rule?.approvers) return person !== null && rule.approvers.includes(person);
   return person !== null || decision === "deny" || (rule?.quorum ?? 1) === 1;

@@ -7,8 +7,9 @@ import type { ChatUser } from "./approvers.ts";
 export type Unread = "too-long" | "not-shown";
 
 /**
- * Nobody allows what they could not read. A control on a card proves that its parts came first. A typed id proves
- * nothing, so the request must be short enough for `/pending` to show, or its card must have reached this reader.
+ * Why this user may not allow the request, if they could not have read all of it. Pressing or reacting to a card proves
+ * that it was shown, since its parts are posted first. A typed command does not, so the request must be short enough
+ * for `/pending` to show in full, or its card must have reached this user.
  */
 export function whyUnread(
   approval: Approval,

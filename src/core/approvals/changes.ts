@@ -21,7 +21,10 @@ export function outcomeOf(finalAnswer: FinalAnswer): Outcome {
   return { status: finalAnswer.decision === "deny" ? "denied" : "allowed", ...finalAnswer };
 }
 
-/** Stores a change that cards show, together with the work of showing it. An answer is shown ahead of any backlog. */
+/**
+ * Stores a change to an approval, and queues an edit of each of its cards. With `isAnswer`, the edits go ahead of any
+ * backlog.
+ */
 export async function revise(tx: Transaction, changed: Approval, { isAnswer = false } = {}): Promise<Approval> {
   const approval = { ...changed, revision: changed.revision + 1 };
   await updateApproval(tx.db, approval);
@@ -63,7 +66,10 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
   return revise(tx, ended, { isAnswer: finalAnswer !== undefined });
 }
 
-/** The timer may be a moment late, and a deadline must not be. */
+/**
+ * Expires the approval if its deadline has passed. The timer can fire late, and an answer must not count in the
+ * meantime.
+ */
 export async function expireIfDue(tx: Transaction, approval: Approval): Promise<Approval> {
   if (approval.outcome || tx.now < approval.expiresAt) return approval;
   return settle(tx, approval, { status: "expired", reason: null });

@@ -55,10 +55,13 @@ function actorOf(by: Answer["by"]): Actor {
   return { channel: account.channel, id: sender.id, name: sender.name, accountId: account.id, via };
 }
 
-/** The one door. Every button, reaction, typed command and API call that answers a request comes through here. */
+/**
+ * Applies an answer, or records why it was refused. Every button, reaction, typed command and API call that answers a
+ * request comes through here.
+ */
 export function decide(core: Core, answer: Answer): Promise<Result> {
   return core.store.write(async (tx) => {
-    const result = await judge(core, tx, answer);
+    const result = await checkAndApply(core, tx, answer);
     if (!isAccepted(result)) {
       core.refusals.record(tx, {
         approvalId: "approval" in result ? result.approval?.id : undefined,
@@ -70,7 +73,7 @@ export function decide(core: Core, answer: Answer): Promise<Result> {
   });
 }
 
-async function judge(core: Core, tx: Transaction, answer: Answer): Promise<Result> {
+async function checkAndApply(core: Core, tx: Transaction, answer: Answer): Promise<Result> {
   const target = await locate(core, tx, answer);
   if ("type" in target) return target;
 
@@ -86,7 +89,7 @@ async function judge(core: Core, tx: Transaction, answer: Answer): Promise<Resul
   }
   if (!approval.offered.includes(decision)) return { type: "not-offered", approval };
   const unread = user && decision !== "deny" && whyUnread(approval, deliveries, user, user.via === "command");
-  return unread ? { type: unread, approval } : count(core, tx, approval, answer, person);
+  return unread ? { type: unread, approval } : countVote(core, tx, approval, answer, person);
 }
 
 interface Located {
@@ -103,7 +106,7 @@ async function locate(core: Core, tx: Transaction, { id, by }: Answer): Promise<
 
   let user: ChatAnswerer | undefined;
   if ("account" in by) {
-    // The lists in force now count, not those of when the event arrived.
+    // Use the current approver lists: a reload may have changed them since the event arrived.
     const account = config.accounts.find(({ key }) => key === by.account.key);
     if (!account || !by.sender.human || !isListed(account, by.sender.id)) return forbidden;
     user = { ...by, account };
@@ -120,7 +123,7 @@ async function locate(core: Core, tx: Transaction, { id, by }: Answer): Promise<
     : { approval, deliveries: deliveriesFor(approval), user };
 }
 
-async function count(
+async function countVote(
   core: Core,
   tx: Transaction,
   open: Approval,
@@ -150,7 +153,7 @@ async function count(
 
   const finalAnswer = { decision, actor, reason };
   if (!approval.source) return { type: "decided", approval: await settle(tx, approval, outcomeOf(finalAnswer)) };
-  // The source has the last word, so the record stays pending until it has spoken.
+  // The source decides the outcome, so the approval stays pending until the source confirms one.
   tx.notify("answers", approval.source.name);
   const submitting = { ...approval, submitting: finalAnswer, remindAt: null, escalations: [] };
   return { type: "decided", approval: await revise(tx, submitting, { isAnswer: true }) };

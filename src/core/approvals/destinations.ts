@@ -47,7 +47,7 @@ export async function addDeliveries(
   return added;
 }
 
-/** Replies to each open card. */
+/** Queues a reminder as a reply to each open card. */
 export async function remind(tx: Transaction, approval: Approval): Promise<Approval> {
   const deliveries = await deliveriesOf(tx.db, approval.id);
   const because = `the reminder of the rule ${approval.rule?.name}`;
@@ -70,7 +70,7 @@ export async function remind(tx: Transaction, approval: Approval): Promise<Appro
   return reminded;
 }
 
-/** Takes the rule's next step. */
+/** Queues the cards of the rule's next escalation step. */
 export async function escalate(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
   const [step, ...escalations] = approval.escalations;
   const because = `an escalation of the rule ${approval.rule?.name}`;
@@ -95,7 +95,10 @@ export async function escalate(core: Core, tx: Transaction, approval: Approval):
   return escalated;
 }
 
-/** When no card is on its way or in place: escalates at once, else tells the origin chat, else gives up. */
+/**
+ * Acts if an open approval has no card queued or posted. It escalates at once if it can, or else sends a notice to the
+ * origin chat. Failing both, the approval ends as undeliverable, unless a source or an operator could answer it.
+ */
 export async function keepReachable(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
   const deliveries = await deliveriesOf(tx.db, approval.id);
   const isAlive = ({ role, state, messageId, accountRemoved }: Delivery): boolean =>

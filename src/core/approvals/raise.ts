@@ -37,14 +37,14 @@ async function newShortId(db: Db): Promise<string> {
   }
 }
 
-/** Without the plan's bindings, which are the requester's business. */
+/** The request as the audit log keeps it: masked, and with nothing from the plan but its environment. */
 function forAudit(request: ApprovalRequest): unknown {
   const env = request.kind === "exec" ? request.plan?.env : undefined;
   const shown = { ...request, plan: undefined, env: env && Object.entries(env).map((pair) => pair.join("=")) };
   return JSON.parse(JSON.stringify(shown, (_, value) => (typeof value === "string" ? mask(value) : value)));
 }
 
-/** Creates the record, fixes its rule, and queues its cards. */
+/** Creates the approval, stores the rule that applies to it, and queues its cards. */
 export async function open(core: Core, tx: Transaction, opening: Opening): Promise<Raised> {
   const { request, createdAt, expiresAt, requester, source, testIn } = opening;
   const rule = testIn ? undefined : ruleFor(core.config.rules, request);
@@ -93,7 +93,7 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
 
 export type RaiseResult = ({ type: "raised" } & Raised) | { type: "key-reused" | "key-withdrawn" | "too-many-pending" };
 
-/** For a request that is made here, by the holder of a token. */
+/** Opens a request that a token's holder sent through the API. A source's requests come through `sourceHost`. */
 export function raise(
   core: Core,
   request: ApprovalRequest,

@@ -52,7 +52,10 @@ async function recordExtra(tx: Transaction, approval: Approval, target: Target, 
   await insertDeliveries(tx, [posted(tx, approval, extra, seen)]);
 }
 
-/** Notes the message that holds a delivery's card, whether its own post, an echo or a tap told us first. */
+/**
+ * Records the message that holds a delivery's card. We may first learn of it from our own post, the platform's echo of
+ * that post, or a button press.
+ */
 export async function recordCard(
   tx: Transaction,
   approval: Approval,
@@ -65,7 +68,10 @@ export async function recordCard(
   else await updateDelivery(tx, posted(tx, approval, delivery, seen));
 }
 
-/** An approver pressed a button on this message, so it is a card, and it still has its controls. */
+/**
+ * Records the card whose button an approver pressed, if it was unknown. A known card that should have closed by now is
+ * moved to the front of the queue.
+ */
 export async function adoptCard(
   tx: Transaction,
   approval: Approval,

@@ -17,7 +17,10 @@ function deliveryRecord(delivery: Delivery): DeliveryRecord {
   return { role, channel, accountId, to, threadId, because, state, error, ...(mayHaveArrived && { mayHaveArrived }) };
 }
 
-/** A store may hold a plan from before there was a limit. The store keeps it whole, but JSON cannot be made of it. */
+/**
+ * A stored plan may be older than the depth limit, and too deep to serialize. Its deep fields are replaced here, and
+ * stay whole in the store.
+ */
 function withinDepth(request: ApprovalRequest): ApprovalRequest {
   if (request.kind !== "exec" || !request.plan || !isTooDeep(request)) return request;
   const shown = Object.entries(request.plan).map(([key, value]) => [

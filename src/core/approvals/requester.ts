@@ -10,7 +10,7 @@ import { markKeyWithdrawn } from "../../store/withdrawn-keys.ts";
 import { expireIfDue, revise, settle, whoAndWhere } from "./changes.ts";
 import type { Core } from "./core.ts";
 
-/** What the requester may do to its own approval after raising it. With `conflict`, it was not done. */
+/** The result of a requester's withdrawal, redemption or run report. If `conflict` is set, it was refused. */
 export interface Attempt {
   approval: Approval;
   conflict?: { code: string; detail: string };
@@ -71,7 +71,7 @@ function changedField({ request }: Approval, plan: Plan): string | undefined {
   );
 }
 
-/** Spends an allow, once, on the very plan that was approved. */
+/** Redeems an allow. It succeeds only once, and only for exactly the plan that was approved. */
 export function redeem(core: Core, stale: Approval, actor: Actor, plan: Plan): Promise<Attempt> {
   return attempt(core, stale, actor, async (tx, approval) => {
     const status = statusOf(approval);

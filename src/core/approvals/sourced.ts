@@ -11,7 +11,10 @@ function refOf({ source, kind }: Approval): SourceRef {
   return { id: source?.id ?? "", kind };
 }
 
-/** Only our own record knows the person behind an answer that we submitted. */
+/**
+ * Converts the source's outcome to ours. If it is the answer that we submitted, it credits our approver, whom the
+ * source does not know.
+ */
 function attribute({ submitting }: Approval, source: string, reported: SourceOutcome): Outcome {
   if (!("decision" in reported)) return { status: reported.status, reason: reported.reason ?? null };
   if (submitting?.decision === reported.decision && reported.by === undefined) return outcomeOf(submitting);
@@ -27,24 +30,24 @@ async function confirm(tx: Transaction, name: string, ref: SourceRef, reported: 
   else await settle(tx, confirmed, attribute(approval, name, reported));
 }
 
-/** How a source's requests and outcomes become records. */
+/** The callbacks through which a source stores its requests and their outcomes. */
 export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log" | "state">): SourceHost {
   const { store } = core;
   return {
     ...own,
     raised: ({ id, ...opening }) =>
       store.write(async (tx) => {
-        const holders = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);
+        const earlier = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);
         // A record that we withdrew ourselves, while its source was out of the config, is raised again.
-        const wasDropped = holders[0]?.outcome?.status === "withdrawn" && !holders[0].source?.confirmed;
-        if (!wasDropped && holders.some(({ createdAt }) => createdAt === opening.createdAt)) return;
-        // An answer to the id's earlier holder must never be submitted for this one.
+        const wasDropped = earlier[0]?.outcome?.status === "withdrawn" && !earlier[0].source?.confirmed;
+        if (!wasDropped && earlier.some(({ createdAt }) => createdAt === opening.createdAt)) return;
+        // The source has reused an id. End the earlier request, so that its answer is never submitted for the new one.
         const replaced = { status: "withdrawn", reason: "the source has given its id to a new request" } as const;
         await confirm(
           tx,
           name,
           { id, kind: opening.request.kind },
-          holders[0]?.outcome?.status === "expired" ? { status: "expired" } : replaced,
+          earlier[0]?.outcome?.status === "expired" ? { status: "expired" } : replaced,
         );
         await open(core, tx, { ...opening, requester: null, source: { name, id, confirmed: false } });
       }),
@@ -56,7 +59,7 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
 export interface Submitter {
   name: string;
   source: Source;
-  /** Rung when the connection comes up, too. */
+  /** Wakes the loop. It is rung for each new answer, and when the source connects. */
   bell: Bell;
   onFailure(error: unknown): void;
 }

@@ -5,7 +5,7 @@ import type { Core } from "./core.ts";
 import { raise } from "./raise.ts";
 
 interface TestCard {
-  /** What sends it, in the card's own words. */
+  /** The sender, as the card's text names it. */
   from: string;
   requester: string;
   targets: Target[];

@@ -7,7 +7,7 @@ import type { Core } from "./core.ts";
 import { escalate, remind } from "./destinations.ts";
 
 const BATCH_SIZE = 100;
-/** The wall clock can jump, and a timer would not notice. */
+/** Sleep no longer than this, since deadlines follow the wall clock and a timer does not notice when that jumps. */
 const LONGEST_SLEEP_MS = 5000;
 
 async function fire(core: Core, tx: Transaction, due: Approval): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Logger } from "../../base/log.ts";
 import type { AuditEntry } from "../../model/audit.ts";
 
-/** The log tells the same story as the audit trail, in brief. It leaves out what was asked. */
+/** Logs a one-line summary of an audit entry. It leaves out the request's text. */
 export function logAudit(log: Logger, { type, approvalId, actor, place, detail }: AuditEntry): void {
   const { shortId, status, decision, why, state, cause, mend, change, approvers } = detail;
   const words = [

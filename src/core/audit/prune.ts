@@ -17,7 +17,7 @@ async function pruneAudit(tx: Transaction, before: number): Promise<number> {
 
   let last = anchor;
   for (const row of rows) {
-    // A row that was tampered with stays, or backdating one would be a way to have it removed cleanly.
+    // Stop at a row that fails to verify. Otherwise someone could backdate a row to have it pruned without a trace.
     if (row.at >= before || faultIn(last, row)) break;
     last = { seq: row.seq, hash: row.hash };
   }

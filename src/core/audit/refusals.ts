@@ -3,8 +3,9 @@ import type { AuditEntry } from "../../model/audit.ts";
 import type { Transaction } from "../../store/transaction.ts";
 
 /**
- * Anyone in a chat can cause a refusal, so their rows are rationed: for each actor, so that one cannot crowd out
- * the rest, and in all, so that many cannot fill the disk. The next row says how many were left out before it.
+ * Writes `refused` audit rows, with rate limits, since anyone in a chat can cause one. The limit for each actor stops
+ * one from crowding out the rest, and the overall limit stops many from filling the disk. The next row that is written
+ * says how many were left out.
  */
 export class RefusalLog {
   readonly #each = new Throttle(100, 60_000);

@@ -10,7 +10,10 @@ export interface ChainPosition {
 export type Verification =
   { intact: true; rows: number; head: ChainPosition } | { intact: false; seq: number; fault: "altered" | "missing" };
 
-/** Where the kept rows begin. Pruning records that in a row of the chain itself, so it cannot be moved unseen. */
+/**
+ * The position just before the oldest kept row. Pruning records it in a row of the chain, so changing it breaks the
+ * chain.
+ */
 export async function anchorOf(db: Db): Promise<ChainPosition | Verification> {
   const pruned = await latestAudit(db, "pruned");
   if (!pruned) return { seq: 0, hash: "" };

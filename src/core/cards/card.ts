@@ -62,7 +62,7 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
   };
 }
 
-/** A large quorum is cut so that the card fits. One name always has room. */
+/** The list of deciders is clipped so that the card fits, but never to less than the length of one name. */
 function deciders({ decision, actor }: FinalAnswer, { votes }: Approval, length: number): string {
   return clip(describeDeciders(decision, actor, votes), Math.max(length, describeActor(actor).length));
 }
@@ -110,7 +110,10 @@ export function renderCard(approval: Approval, layout: Layout, platform: Platfor
   return fitCard(approval, layout, platform).card;
 }
 
-/** Whether this body leaves room for every state of the card. It depends only on what never changes in a record. */
+/**
+ * Whether a card with this body fits in every later state too. It reads only the fields of an approval that never
+ * change, so the layout is the same each time.
+ */
 export function leavesRoom(approval: Approval, body: Block[], platform: Platform): boolean {
   const fresh: Approval = { ...approval, votes: [], submitting: null, outcome: null, run: null };
   const card = compose(fresh, { parts: [], body, readable: true }, platform, SHORTEST_CLIP);

@@ -46,7 +46,7 @@ export function isBrief({ texts, fields }: Content): boolean {
   return [...texts, ...fields].reduce((sum, { text }) => sum + text.length, 0) <= BRIEF_CHARACTERS;
 }
 
-/** One line that tells requests apart. Nobody should allow from it. */
+/** A one-line summary for lists. It may be clipped, so it is not enough to base an allow on. */
 export function summaryOf(request: ApprovalRequest, length = 80): string {
   return clip(visibleLine(mask(request.kind === "exec" ? request.command : request.title)), length);
 }

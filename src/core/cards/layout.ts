@@ -43,7 +43,10 @@ function split(shortId: string, sections: Section[], platform: Platform): Messag
   return rest ? undefined : pieces.map((piece, index) => part(shortId, index + 1, pieces.length, piece));
 }
 
-/** Puts the whole request on the card if it fits there, else ahead of it in parts, else nowhere. */
+/**
+ * Puts the whole request on the card if it fits, or else in parts ahead of the card. If it needs too many parts, it is
+ * marked unreadable.
+ */
 export function layOut(approval: Approval, platform: Platform): Layout {
   const { shortId } = approval;
   const { texts, fields, hasEscapes, hasMasks } = contentOf(approval.request);

@@ -2,7 +2,7 @@ import type { Decision } from "../../model/terms.ts";
 
 export type Command =
   | { name: "approve"; id: string; decision: Decision; reason?: string }
-  /** It began as an answer, and is not a whole or a clear one. */
+  /** An `/approve` that is incomplete or ambiguous. */
   | { name: "malformed" }
   | { name: "pending" }
   | { name: "whoami" };
@@ -13,7 +13,7 @@ const DECISION = `(?:allow(?:(?: *${DASH}+ *|\\s+)(?:once|always))?|once|always|
 const ANSWER = new RegExp(`^\`*([^\\s\`]{1,200})\`*\\s+\`?(${DECISION})\`?[.,:!]?(?:\\s+(.*))?$`, "is");
 /** After an allow, any of these makes the answer unclear, as in a copied `allow-once | allow-always | deny`. */
 const SECOND_DECISION = new RegExp(`^[|/]|^${DASH}|^(?:or\\s+)?${DECISION}\\b`, "i");
-/** Taken as a reason, it would be lost without a word. */
+/** A second `/approve` in the message. If it were read as the reason, that answer would be silently lost. */
 const SECOND_ANSWER = /(?:^|\s)[/!]approve\b/i;
 
 export function parseDecision(word: string): Decision | undefined {

@@ -32,7 +32,9 @@ export class Inbox {
   readonly #core: Core;
   readonly #accountSender: AccountSender;
   readonly #replier: Replier;
-  /** An answer counts once however often it comes. This only keeps a replayed event from being replied to again. */
+  /**
+   * Events already handled, so that a replayed one gets no second reply. (`decide` already counts an answer only once.)
+   */
   readonly #handled = new Map<string, Promise<void>>();
   readonly #nonApproverReplies = new Throttle(5, 60_000);
 
@@ -56,7 +58,8 @@ export class Inbox {
     } catch (error) {
       this.#handled.delete(event.id);
       this.#accountSender.recordFailure(error);
-      // The adapter will bring it again. Any other fault would recur, and hold up every event behind this one.
+      // Rethrowing makes the adapter redeliver the event. Do that only for a store error: any other would recur, and
+      // block every later event.
       if (error instanceof StoreError) throw error;
     }
   }
@@ -124,7 +127,10 @@ export class Inbox {
     await this.#reply({ ...event, conversation }, replyTo(result));
   }
 
-  /** Every bot in a group hears a typed command. An approver should hear back only from the one whose card it is. */
+  /**
+   * Whether the command is for another of our bots in this group. Every bot there receives it, and only the one that
+   * posted the card should reply.
+   */
   async #isAnotherBots(result: Result, { account, sender, conversation }: ChatUser): Promise<boolean> {
     if (result.type !== "forbidden" || !result.approval || conversation.direct) return false;
     const deliveries = await deliveriesOf(this.#core.store.db, result.approval.id);
@@ -141,7 +147,7 @@ export class Inbox {
     const isApprover = isListed(this.#accountSender.account, event.sender.id);
     if (!isApprover && !this.#nonApproverReplies.take(event.sender.id, this.#core.store.now())) return;
     if (event.reply) return event.reply(reply).catch((error: unknown) => void this.#accountSender.recordFailure(error));
-    // After a control, the card itself is the reply.
+    // An accepted press or reaction needs no reply, because the card is updated.
     if (reply.accepted && event.type !== "text") return;
 
     const inDirectChat = manner === "privately" && !event.conversation.direct;

@@ -14,7 +14,8 @@ export async function pendingFor({ store, config }: Core, user: ChatUser): Promi
   const person = personOf(config, { channel: account.channel, id: sender.id });
   let nearest: Approval[] = [];
   for await (const page of pendingPages(store.db)) {
-    // No request expires before its next timer, so once the list is full, nothing from here on can get into it.
+    // Pages are ordered by next timer, which is never after expiry. Once that passes the last deadline in a full list,
+    // no later request can belong in it.
     if ((nearest[LISTED - 1]?.expiresAt ?? Number.POSITIVE_INFINITY) <= (wakeTime(page[0] as Approval) ?? 0)) break;
     const open = page.filter(
       (approval) =>

@@ -4,7 +4,7 @@ import type { Address, Conversation, Reply } from "../../channel/index.ts";
 import { type AccountSender, paced } from "../delivery/account-sender.ts";
 
 const TRIES = 3;
-/** Beyond this, strangers get no reply until some have gone out. */
+/** While this many replies are waiting, replies to non-approvers are dropped. */
 const MAX_WAITING = 50;
 
 export interface Outgoing {

@@ -2,23 +2,26 @@ import type { ChannelError, Connection } from "../../channel/index.ts";
 import type { Account } from "../../config/config.ts";
 import type { PacedCall, Pacer } from "./pacer.ts";
 
-/** One account, as those who send through it see it. */
+/** What the delivery worker and the inbox need in order to send through one account. */
 export interface AccountSender {
   readonly account: Account;
   readonly connection: Connection;
   readonly pacer: Pacer;
-  /** Why nothing can be sent just now, if the link knows. */
+  /** The connection's error, if it means that nothing can be sent now. */
   connectionError(): ChannelError | undefined;
-  /** Notes a failure for admins, and gives it back in a form that is safe to store. */
+  /** Records a failure for admins, and returns it with secrets removed. */
   recordFailure(error: unknown): ChannelError;
 }
 
-/** Makes one call in its turn. It obeys a `Retry-After` on behalf of everyone, and rethrows. */
+/**
+ * Makes one platform call when the pacer allows it. If the call is rate-limited, it pauses the other calls that the
+ * limit covers, and rethrows.
+ */
 export async function paced<T>(
   accountSender: AccountSender,
   wanted: PacedCall,
   signal: AbortSignal,
-  /** Runs when the turn has come, and gives the call, or nothing if it is no longer needed. */
+  /** Runs once the pacer allows the call. It returns the call to make, or undefined if that is no longer needed. */
   prepare: () => Promise<(() => Promise<T>) | undefined>,
 ): Promise<T | undefined> {
   const release = await accountSender.pacer.acquire(wanted, signal);

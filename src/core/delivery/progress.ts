@@ -23,7 +23,10 @@ export type Progress =
   /** `isFinal`: do not try this delivery again. */
   | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean };
 
-/** Two bots in one group share it. Their direct chats with one person may have one id, and are still two. */
+/**
+ * Whether both deliveries go to one chat. A group is one chat for all bots, but each bot's direct chat with a person is
+ * separate, even if the ids are equal.
+ */
 function isSamePlace(a: Delivery, b: Delivery): boolean {
   if (!a.conversation || !b.conversation || a.target.channel !== b.target.channel) return false;
   const { id, threadId, direct } = a.conversation;
@@ -34,7 +37,10 @@ function isSamePlace(a: Delivery, b: Delivery): boolean {
   );
 }
 
-/** One conversation and thread gets one card. False if this delivery is not the one to post it. */
+/**
+ * Claims a conversation and thread for this delivery, so that it gets only one card. False if this delivery should not
+ * post.
+ */
 export async function claim(tx: Transaction, stale: Delivery, conversation: Conversation): Promise<boolean> {
   const deliveries = await deliveriesOf(tx.db, stale.approvalId);
   const current = deliveries.find(({ id }) => id === stale.id);
@@ -48,7 +54,10 @@ export async function claim(tx: Transaction, stale: Delivery, conversation: Conv
   return !isTaken;
 }
 
-/** The record may have moved on during the call, so this reads both afresh. */
+/**
+ * Stores the result of a step. It reads the delivery and the approval again, since either may have changed during the
+ * platform call.
+ */
 export async function recordProgress(core: Core, tx: Transaction, id: string, progress: Progress): Promise<void> {
   const delivery = await getDelivery(tx.db, id);
   const approval = delivery && (await getApproval(tx.db, delivery.approvalId));

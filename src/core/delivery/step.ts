@@ -11,7 +11,10 @@ import { claim, type Progress } from "./progress.ts";
 
 type Call = () => Promise<Progress>;
 
-/** Takes a delivery one platform call closer to its record. Undefined if there was nothing to do. */
+/**
+ * Makes the next platform call that a delivery needs: a post, an edit or a removal. Undefined if there was nothing to
+ * do.
+ */
 export async function step(
   core: Core,
   accountSender: AccountSender,
@@ -32,7 +35,8 @@ export async function step(
     needsRecord ? await getApproval(store.db, picked.approvalId) : undefined,
   );
   return paced(accountSender, { conversation, method, rank: rankOf(picked) }, signal, async () => {
-    // The wait for a turn can be long, and a request that has ended meanwhile is never posted.
+    // Read again after waiting for the pacer. That can take long, and a request that has ended meanwhile must not be
+    // posted.
     const delivery = await getDelivery(store.db, picked.id);
     if (!delivery || delivery.dueAt === null) return undefined;
     const approval = await getApproval(store.db, delivery.approvalId);
@@ -50,7 +54,7 @@ function methodFor({ account }: AccountSender, { messageId }: Delivery, approval
   return approval?.outcome && account.cleanupAfterResolve ? "remove" : "update";
 }
 
-/** Finds the conversation. Undefined if another delivery has already taken it. */
+/** Resolves the delivery's address to a conversation. Undefined if another delivery has already claimed it. */
 async function claimConversation(
   { store }: Core,
   accountSender: AccountSender,

@@ -12,13 +12,14 @@ const STORE_RETRY_MS = 500;
 interface Lane {
   name: string;
   bell: Bell;
-  /** The delivery in hand. Aborting `waiting` ends its wait for a turn, and leaves alone a call that has begun. */
+  /** The delivery being worked on. Aborting `waiting` ends its wait for the pacer, but not a call that has begun. */
   current?: { rank: number; waiting: AbortController };
 }
 
 /**
- * Brings one account's messages in line with the records. Each lane has a loop of its own, so a slow chat delays no
- * other. A loop holds one delivery at a time: the backlog stays in the store.
+ * Posts, edits and removes one account's messages until they match the stored approvals. Each lane (the queue of posts
+ * or of edits for one address) has its own loop, so a slow chat delays no other. A loop holds one delivery at a time,
+ * and the backlog stays in the store.
  */
 export class DeliveryWorker {
   readonly #core: Core;
@@ -52,7 +53,7 @@ export class DeliveryWorker {
     const running = this.#lanes.get(name)?.lane;
     if (running) {
       running.bell.ring();
-      // A store that is away is reported by the lane's own loop.
+      // If the store is unavailable, the lane's own loop reports it.
       this.#checkOrder(running).catch(() => {});
     } else if (!this.#signal.aborted) {
       const lane = { name, bell: new Bell() };
@@ -65,7 +66,7 @@ export class DeliveryWorker {
     return nextInLane(store.db, this.#accountSender.account.key, name, store.now());
   }
 
-  /** A turn can be a minute away. If more urgent work arrives meanwhile, that gets the turn. */
+  /** Cancels the current delivery's wait for the pacer, which can last a minute, if more urgent work has arrived. */
   async #checkOrder(lane: Lane): Promise<void> {
     const { current } = lane;
     const next = current && (await this.#nextIn(lane));
@@ -75,7 +76,7 @@ export class DeliveryWorker {
   async #work(lane: Lane): Promise<void> {
     const { store } = this.#core;
     const { bell } = lane;
-    // A signal of its own, since thousands of lanes listening to one would each take longer to add.
+    // Each lane gets its own signal, because adding a listener slows down when a signal has thousands.
     const signal = AbortSignal.any([this.#signal]);
     for (let failures = 0; !signal.aborted; ) {
       try {
@@ -84,7 +85,8 @@ export class DeliveryWorker {
         if (typeof next !== "object") await bell.wait((next ?? 0) - store.now(), signal);
         else {
           failures = (await this.#attempt(lane, next, signal)) ? 0 : failures + 1;
-          // When a whole backlog is failing, trying each of it at once would only add to the platform's trouble.
+          // After repeated failures, pause between deliveries, so that a failing platform is not hit with the whole
+          // backlog.
           if (failures > 1) await pause(backoff(failures - 1, 50, 1000), signal);
         }
       } catch (error) {
@@ -95,7 +97,7 @@ export class DeliveryWorker {
     this.#lanes.delete(lane.name);
   }
 
-  /** False after a passing fault. */
+  /** Runs one step and records its result. False after a failure that will be retried. */
   async #attempt(lane: Lane, delivery: Delivery, signal: AbortSignal): Promise<boolean> {
     let progress: Progress | undefined;
     const waiting = new AbortController();
@@ -112,7 +114,8 @@ export class DeliveryWorker {
         await pause(error.fault.retryAfterMs, signal);
         return false;
       }
-      // A card that is already out there waits for its account to be mended, so that it is still closed.
+      // A permanent error ends the delivery, with one exception: a posted card keeps retrying while its account's
+      // connection is at fault, so that it is still closed once the account is fixed.
       const isFinal = (error.fault.kind === "permanent" && (isQueued || !isConnectionError)) || (isLate && !isQueued);
       progress = {
         type: "failed",
@@ -127,7 +130,7 @@ export class DeliveryWorker {
     return progress?.type !== "failed" || progress.isFinal;
   }
 
-  /** Forgetting a post would mean posting it again, so this waits for a store that is away. */
+  /** Retries while the store is unavailable, because a post that is not recorded would be posted again. */
   async #record(id: string, progress: Progress, signal: AbortSignal): Promise<void> {
     for (;;) {
       try {

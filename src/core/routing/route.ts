@@ -8,7 +8,7 @@ export interface Destination extends Target {
   because: string;
 }
 
-/** A path that was not taken. */
+/** A config key that gave no destination, and why. */
 export interface Exclusion {
   key: string;
   why: string;
@@ -21,7 +21,7 @@ export interface Routing {
 
 type Step = Destination | Exclusion;
 
-/** The account that a request came from. One that is not configured here stands for the channel's default. */
+/** The account that a request came from. If that account is not configured here, the channel's default is used. */
 export function originAccount({ accounts }: Config, { origin }: ApprovalRequest): Account | undefined {
   return origin && (findAccount(accounts, origin.channel, origin.accountId) ?? findAccount(accounts, origin.channel));
 }
@@ -82,7 +82,7 @@ function whyNotNative({ native, approvers, path }: Account, request: ApprovalReq
   return filter && { key: `${path}.execApprovals.${filter}`, why: "the request does not pass it" };
 }
 
-/** One account a platform delivers: the origin's, else the first that takes the request. */
+/** On each platform, only one account delivers natively: the origin's, or else the first that accepts the request. */
 function deliverNatively(config: Config, accounts: Account[], request: ApprovalRequest): Step[] {
   const origin = accounts.find((account) => account === originAccount(config, request));
   const steps: Step[] = [];

@@ -7,7 +7,7 @@ import { matchesSession } from "./filters.ts";
 const among = (wanted: readonly string[] | undefined, value: string | undefined): boolean =>
   wanted === undefined || (value !== undefined && wanted.includes(value));
 
-/** Undefined if it hangs on a pattern that took too long. */
+/** Undefined if the result depends on a pattern that timed out. */
 function matches(match: Match, request: ApprovalRequest): boolean | undefined {
   const exec = request.kind === "exec" ? request : undefined;
   const plugin = request.kind === "plugin" ? request : undefined;
@@ -31,8 +31,8 @@ const common = <T>(a: T[] | null, b: T[] | null): T[] | null =>
   a && b ? a.filter((each) => b.includes(each)) : (a ?? b);
 
 /**
- * The first rule that matches. Either guess about a pattern that took too long could pick the more lenient rule, so the
- * request must then satisfy both that rule and the one that would otherwise apply.
+ * The first rule that matches. If a rule's pattern times out, assuming either result could pick the more lenient rule,
+ * so the request must satisfy both that rule and the one that would otherwise apply.
  */
 export function ruleFor([rule, ...later]: readonly Rule[], request: ApprovalRequest): Rule | undefined {
   const isMatch = rule && matches(rule.match, request);

@@ -19,7 +19,7 @@ export interface Subscriber {
   gap(): void;
 }
 
-/** The admin scope could do anything on the gateway. These are all that it is ever used for. */
+/** The only methods that we call, although the admin scope would permit any. */
 type Method = `${Kind}.approval.list` | "approval.get" | "approval.resolve";
 
 const CALL_TIMEOUT_MS = 15_000;
@@ -109,7 +109,7 @@ export class GatewayConnection {
       throw ChannelError.transient(`the gateway's reply to ${method} has an unknown form: ${badFields(reply.error)}`);
     } catch (error) {
       if (ifNotFound && isNotFound(error)) return ifNotFound;
-      // The client does not watch for silence while a call is open, so retried calls would hide a dead connection.
+      // The client skips its liveness check while a call is open, so retried calls would hide a dead connection.
       if (error instanceof GatewayClientRequestTimeoutError) this.#lose(error);
       throw toChannelError(error, this.#token);
     }

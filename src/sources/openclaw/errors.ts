@@ -53,12 +53,12 @@ function refusal(error: GatewayClientRequestError, message: string): ChannelErro
 
   switch (code) {
     case "PAIRING_REQUIRED": {
-      // The reader drops an id with anything in it that a shell would act on.
+      // `readPairingConnectErrorDetails` drops an id that holds shell syntax, so this command is safe to paste.
       const requestId = readPairingConnectErrorDetails(error.details)?.requestId;
       const command = requestId ? `openclaw devices approve ${requestId}` : "openclaw devices approve --latest";
       return ChannelError.permanent(
         "pairing-required",
-        // A repeated cause is logged once, and a request that lapses comes back with a new id.
+        // The id is in the cause so that a new pairing request is logged, since a repeated cause is logged only once.
         `the gateway has not approved this device yet${requestId ? ` (request ${requestId})` : ""}`,
         `On the gateway's host, run: ${command}`,
       );

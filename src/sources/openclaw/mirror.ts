@@ -16,16 +16,18 @@ interface Offer {
 }
 
 /**
- * Keeps the host's records in step with a gateway's, for the life of one connection.
- *
- * A step that fails is made good by catching up again on the same connection. Reconnecting would be simpler, but a
- * gateway that is shutting down takes answers only on the connections that it already has.
+ * Keeps our approvals in step with a gateway's, for the life of one connection. After a failed step it catches up again
+ * on the same connection. Reconnecting would be simpler, but a gateway that is shutting down accepts answers only on
+ * the connections that it already has.
  */
 export class Mirror {
   readonly connection: GatewayConnection;
   readonly #host: SourceHost;
   readonly #signal: AbortSignal;
-  /** What each pending approval takes. A gateway that is shutting down can no longer be asked. */
+  /**
+   * The kind and decisions of each pending approval. They are cached because a gateway that is shutting down no longer
+   * answers lookups.
+   */
   readonly #offers = new Map<string, Offer>();
   readonly #opened = Promise.withResolvers<void>();
   /** Events and catch-ups run one at a time, so an old list never undoes a newer outcome. */
@@ -74,7 +76,10 @@ export class Mirror {
     return this.#outcomeOf(await this.connection.resolve(ref, decision));
   }
 
-  /** Goes by who the gateway recorded, so an answer is still ours when its first reply was lost. */
+  /**
+   * Uses the decider that the gateway recorded, so an answer is recognized as ours even if the reply to its first
+   * submission was lost.
+   */
   #outcomeOf(approval: EndedApproval): SourceOutcome {
     return outcomeOf(approval, deciderOf(approval, this.connection.deviceId));
   }

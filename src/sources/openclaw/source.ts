@@ -9,7 +9,10 @@ import { Mirror } from "./mirror.ts";
 /** An OpenClaw gateway as a source of approvals. Nothing is read or sent until a method is called. */
 export function openGateway(config: GatewayConfig, host: SourceHost): Source {
   let live: Mirror | undefined;
-  /** Why there is no connection. An answer that waits reports this, so that it does not bury the mend. */
+  /**
+   * Why the connection is down. `submit` throws this same error, so that a vaguer one does not replace it and hide the
+   * fix.
+   */
   let down = ChannelError.transient("no connection to the gateway");
   let loading: Promise<Device> | undefined;
 
@@ -46,7 +49,7 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
       const aborted = Promise.withResolvers<void>();
       const watching = addAbortListener(signal, () => aborted.resolve());
       try {
-        // An abort waits for no write that is under way: the next start catches up on it.
+        // On abort, do not wait for writes in progress: the next start catches up on them.
         await Promise.race([aborted.promise, follow(mirror, session)]);
         void mirror.finish();
         await mirror.connection.close();
