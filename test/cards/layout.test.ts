@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { plainText } from "../../src/channel/index.ts";
-import { renderCard } from "../../src/core/cards/card.ts";
+import { renderCard, renderNotice } from "../../src/core/cards/card.ts";
 import { contentOf } from "../../src/core/cards/content.ts";
 import { layOut } from "../../src/core/cards/layout.ts";
 import { BUILT_IN } from "../../src/platforms.ts";
@@ -99,4 +99,26 @@ test("a card says when it hides something, and does not hide a variable that the
   expect(shown("./deploy")).toMatch(/TOKEN=‹secret›.*secrets are hidden/s);
   expect(shown("$TOKEN -rf data")).toContain("TOKEN=rm");
   expect(shown("$TOKEN -rf data")).not.toContain("hidden");
+});
+
+test.each(BUILT_IN)("on $name, a notice says how to answer by typing, and closes as a card does", (adapter) => {
+  const approval = approvalOf({ kind: "exec", command: "ls" });
+  const layout = layOut(approval, adapter);
+  const card = renderCard(approval, layout, adapter).blocks;
+  const instruction = (opening) => ({ type: "text", text: `${opening} this, or the same with allow-always or deny:` });
+
+  expect(card.at(-2)).toEqual(instruction("Or type"));
+  expect(renderNotice(approval, layout, adapter)).toEqual({
+    blocks: [
+      { type: "heading", text: "🔐 Approval needed" },
+      ...card.slice(1, -2),
+      instruction("To answer, type"),
+      card.at(-1),
+    ],
+    actions: [],
+  });
+  expect(renderNotice(ended(approval), layout, adapter)).toEqual({
+    blocks: renderCard(ended(approval), layout, adapter).blocks,
+    actions: [],
+  });
 });
