@@ -14,7 +14,7 @@ type Caller = keyof typeof SCOPES;
 /** The HTTP API behind a load balancer, for callers that try again after a 503 or a broken connection. */
 export class Api {
   static readonly tokens = TOKENS;
-  /** Each status but 503 that tells of a fault in the server. */
+  /** Every server-error status that was seen, other than 503. */
   readonly errors: string[] = [];
   /** The events on the stream, under their approvals' ids. */
   readonly events = new Map<string, { name: string; record: ApprovalRecord }[]>();

@@ -1,14 +1,14 @@
 import { cpSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { limitFiles } from "../test/real/disk.ts";
-import type { Dice } from "./dice.ts";
+import type { SeededRandom } from "./random.ts";
+import type { Cluster } from "./scenario.ts";
 import type { Server } from "./servers.ts";
-import type { Scene } from "./story.ts";
 
 /** Longer than it takes to lose a lock. */
 const FREEZE_MS = 8000;
 
-type Fault = [name: string, strike: () => unknown];
+type Fault = [name: string, inject: () => unknown];
 type Faults = Record<"outages" | "hiccups", Fault[]>;
 
 async function restart(...servers: Server[]): Promise<void> {
@@ -16,22 +16,22 @@ async function restart(...servers: Server[]): Promise<void> {
   await Promise.all(servers.map((server) => server.start()));
 }
 
-/** What befalls the servers and their store. Each has mended what it broke by the time it resolves. */
-export function outages(dice: Dice, servers: Server[], postgres): Fault[] {
-  const onOne = (name: string, strike: (server: Server) => Promise<void>): Fault => [
+/** Faults in the servers and their store. Each one restores what it broke before it resolves. */
+export function outages(random: SeededRandom, servers: Server[], postgres): Fault[] {
+  const onOne = (name: string, inject: (server: Server) => Promise<void>): Fault => [
     name,
-    () => strike(dice.pick(servers)),
+    () => inject(random.pick(servers)),
   ];
   const kill = onOne("kill -9", restart);
   const killTwice = onOne("kill -9, and again while starting", async (server) => {
     await server.kill();
     server.launch();
-    await sleep(dice.below(3000));
+    await sleep(random.below(3000));
     await restart(server);
   });
   const fillDisk = onOne("disk full", async ({ child }) => {
     limitFiles(child, 0);
-    await sleep(dice.below(3000));
+    await sleep(random.below(3000));
     limitFiles(child, "unlimited");
   });
   if (!postgres) return [kill, kill, kill, killTwice, fillDisk];
@@ -43,7 +43,7 @@ export function outages(dice: Dice, servers: Server[], postgres): Fault[] {
   });
   const away = (end: () => Promise<void>) => async (): Promise<void> => {
     await end();
-    await sleep(dice.below(2000));
+    await sleep(random.below(2000));
     await postgres.start();
   };
   return [
@@ -57,30 +57,32 @@ export function outages(dice: Dice, servers: Server[], postgres): Fault[] {
   ];
 }
 
-/** What befalls calls to the platforms and the gateway. */
-export function hiccups(dice: Dice, { platforms, gateway }: Scene): Fault[] {
+/** Faults in calls to the platforms and the gateway. */
+export function hiccups(random: SeededRandom, { platforms, gateway }: Cluster): Fault[] {
   const onCalls = platforms.flatMap(({ fake }): Fault[] => [
     ["429", () => fake.fail("rate-limit", 1)],
-    ["5xx", () => fake.fail("server-error", 1 + dice.below(3))],
+    ["5xx", () => fake.fail("server-error", 1 + random.below(3))],
     ["lost reply", () => fake.fail("lost-reply", 1)],
   ]);
   return [
     ...onCalls,
     ["lost reply", () => gateway.loseReply()],
-    ["connections cut", () => dice.pick(platforms).fake.dropConnections()],
+    ["connections cut", () => random.pick(platforms).fake.dropConnections()],
   ];
 }
 
-/** Gives out the numbers of the requests, and strikes on the way, so that a faster machine meets no fewer faults. */
-export async function* underFire(
-  dice: Dice,
+/**
+ * Yields the request numbers, and injects faults by count rather than by time, so a faster machine gets just as many.
+ */
+export async function* numbersWithFaults(
+  random: SeededRandom,
   requests: number,
   faults: Faults,
   struck: Map<string, number>,
 ): AsyncGenerator<number> {
-  const [outages, hiccups] = [dice.deal(faults.outages), dice.deal(faults.hiccups)];
+  const [outages, hiccups] = [random.deal(faults.outages), random.deal(faults.hiccups)];
   const requestsPerOutage = Math.ceil(Math.min(250, requests / (faults.outages.length + 1)));
-  const strike = async ([name, act]: Fault, afterMs: number): Promise<void> => {
+  const inject = async ([name, act]: Fault, afterMs: number): Promise<void> => {
     await sleep(afterMs);
     struck.set(name, (struck.get(name) ?? 0) + 1);
     await act();
@@ -90,16 +92,16 @@ export async function* underFire(
   for (let index = 1; index <= requests; index += 1) {
     if (index % requestsPerOutage === 0 && index < requests) {
       await outage;
-      outage = strike(outages.next().value, dice.below(500));
+      outage = inject(outages.next().value, random.below(500));
     }
-    if (index % 20 === 0) await strike(hiccups.next().value, 0);
+    if (index % 20 === 0) await inject(hiccups.next().value, 0);
     yield index;
   }
   await outage;
 }
 
 /** Faults that nothing could survive: the store forgets what it acknowledged, and platforms refuse to close cards. */
-export function sabotages(server: Server, { platforms }: Scene): Faults {
+export function sabotages(server: Server, { platforms }: Cluster): Faults {
   const [store, copy] = [server.stateDir, `${server.stateDir}.earlier`];
   const filter = (path: string): boolean => !path.endsWith(".log");
   const rollBack = async (): Promise<void> => {

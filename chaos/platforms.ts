@@ -13,15 +13,15 @@ const GROUPS = 8;
 const REQUESTS_PER_THREAD = 4;
 const NOT_STORED = /could not (be )?store/;
 
-/** Whether the platform's side may now take a press as delivered. `replies` gives what the presser has seen since. */
+/** Whether the platform now counts a press as delivered. `replies` returns what the person has seen since pressing. */
 type Receipt = (fake, pressing: Promise<unknown>, replies: () => string[]) => Promise<boolean>;
 
-/** These keep an event until the bot has taken it, so one press must always be enough. */
+/** These platforms keep an event until the bot has received it, so one press must always be enough. */
 const kept: Receipt = (_, pressing) => pressing.then(() => true);
 
 interface Kind {
   start(): Promise<FakePlatform>;
-  /** Its share of twenty requests. */
+  /** How many of every twenty requests go to this platform. */
   weight: number;
   receipt: Receipt;
 }
@@ -106,7 +106,9 @@ export class Platform {
     return this.fake.messages(chat).filter(({ text }) => text.includes(command));
   }
 
-  /** Gives a function that says whether the press was acknowledged, and its sender not told since to try again. */
+  /**
+   * Presses, and returns a function that says whether the press was acknowledged with no later request to try again.
+   */
   async press(person: FakePerson, card: SeenMessage, decision: Decision): Promise<() => boolean> {
     const { fake } = this;
     const before = fake.privateReplies(person).length;

@@ -9,11 +9,11 @@ import { startFakeGateway } from "../test/fakes/gateway.ts";
 import { startPostgres } from "../test/real/postgres.ts";
 import { Api } from "./api.ts";
 import { count } from "./count.ts";
-import { Dice } from "./dice.ts";
-import { hiccups, outages, sabotages, underFire } from "./faults.ts";
+import { hiccups, numbersWithFaults, outages, sabotages } from "./faults.ts";
 import { Platform } from "./platforms.ts";
+import { SeededRandom } from "./random.ts";
+import { type Cluster, Scenario } from "./scenario.ts";
 import { Server } from "./servers.ts";
-import { type Scene, Story } from "./story.ts";
 
 function positive(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
@@ -48,7 +48,7 @@ const giveUp = (why: string): never => {
   console.error(`${why}\nThe servers' logs are in ${folder}`);
   process.exit(2);
 };
-// Exiting is what ends the servers and the database.
+// The servers and the database are stopped when this process exits.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => giveUp("Interrupted."));
 process.on("uncaughtException", (error) => giveUp(error.stack));
 setTimeout(
@@ -75,33 +75,33 @@ for (const server of servers) server.launch();
 await allReady();
 
 const api = new Api(servers);
-const scene: Scene = { api, gateway, platforms, patienceMs: options.patience * 1000 };
+const cluster: Cluster = { api, gateway, platforms, lostAfterMs: options.patience * 1000 };
 for (const platform of platforms) platform.sendWebhooksTo(() => api.nextUrl());
 void api.follow();
 
 const faults = sabotage
-  ? sabotages(servers[0], scene)
+  ? sabotages(servers[0], cluster)
   : {
-      outages: outages(new Dice(seed, "outages"), servers, postgres),
-      hiccups: hiccups(new Dice(seed, "hiccups"), scene),
+      outages: outages(new SeededRandom(seed, "outages"), servers, postgres),
+      hiccups: hiccups(new SeededRandom(seed, "hiccups"), cluster),
     };
 const struck = new Map<string, number>();
-const numbers = underFire(new Dice(seed, "order"), requests, faults, struck);
-const stories: Story[] = [];
+const numbers = numbersWithFaults(new SeededRandom(seed, "order"), requests, faults, struck);
+const scenarios: Scenario[] = [];
 await Promise.all(
   Array.from({ length: clients }, async (_, client) => {
     for await (const index of numbers) {
       if (index % 1000 === 0) console.error(`${index} of ${requests}`);
-      const story = new Story(scene, new Dice(seed, `request ${index}`), index, client);
-      stories.push(story);
-      await story.play();
+      const scenario = new Scenario(cluster, new SeededRandom(seed, `request ${index}`), index, client);
+      scenarios.push(scenario);
+      await scenario.run();
     }
   }),
 );
 
 for (const { fake } of platforms) fake.fail("server-error", 0);
 await allReady();
-const { failures, ...rest } = await count(stories, scene, storeLocation(config.store.url, servers[0].stateDir));
+const { failures, ...rest } = await count(scenarios, cluster, storeLocation(config.store.url, servers[0].stateDir));
 if (servers.some(({ crashes }) => crashes > 0)) rest.otherProblems.push("a server ended by itself");
 await Promise.all(servers.map((server) => server.kill()));
 await postgres?.close();
@@ -122,7 +122,7 @@ else {
   );
   console.table(rest.platforms);
   for (const [name, failed] of Object.entries(failures)) {
-    const some = failed.slice(0, 5).map((story) => `\n    ${story}`);
+    const some = failed.slice(0, 5).map((scenario) => `\n    ${scenario}`);
     console.log(`${name}: ${failed.length}${some.join("")}`);
   }
   for (const problem of rest.otherProblems) console.log(problem);

@@ -10,14 +10,14 @@ export type Reply =
   /** `unreachable` means that no person could have seen it, and only then may a fallback apply. */
   | { outcome: "refused" | "unreachable"; reason: string };
 
-export interface Waiting {
+export interface WaitOptions {
   /** Its reason is text that says why the wait ended. */
   signal: AbortSignal;
-  /** Is told what the caller should know besides the outcome. */
+  /** Receives progress messages and warnings for the user. */
   onNotice: (notice: string) => void;
 }
 
-/** Aborts when this process is told to end, which it then no longer does by itself until `release`. */
+/** Turns a termination signal into an abort. Until `release` is called, such a signal no longer ends the process. */
 export function interruption(): { controller: AbortController; release: () => void } {
   const controller = new AbortController();
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -52,7 +52,7 @@ function replyIn(record: ApprovalRecord, client: Client): Reply {
 }
 
 /** Raises a request and waits for its outcome. The card is withdrawn if the wait ends first, however it ends. */
-export async function askPerson(request: ApprovalRequest, { signal, onNotice }: Waiting): Promise<Reply> {
+export async function askPerson(request: ApprovalRequest, { signal, onNotice }: WaitOptions): Promise<Reply> {
   const ended = (): Reply => ({ outcome: "refused", reason: `${signal.reason}, before anyone answered` });
   if (signal.aborted) return ended();
   try {

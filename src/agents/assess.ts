@@ -6,7 +6,7 @@ import { type Judgement, judge } from "../policy/verdict.ts";
 import { readLayers } from "./policy-files/read.ts";
 
 /** A command that someone wants run on this machine. */
-export interface Job extends Tightening {
+export interface Invocation extends Tightening {
   /** Shell text, or an exact argv. */
   command: string | string[];
   /** The command as a person reads it. */
@@ -22,24 +22,24 @@ export interface Job extends Tightening {
 }
 
 export interface Assessment extends Judgement {
-  job: Job;
-  /** The real path of the job's folder. */
+  invocation: Invocation;
+  /** The real path of the invocation's folder. */
   cwd: string;
   configPath: string;
 }
 
-/** Judges a job by the policy and the disk as they are now. */
-export function assess(job: Job): Assessment {
-  const cwd = realPathOf(job.cwd ?? ".");
-  if (!cwd || !statSync(cwd).isDirectory()) throw new Error(`There is no folder ${resolve(job.cwd ?? ".")}`);
-  const layers = readLayers(job.config);
-  const call = { ...job, cwd: job.cwdUncertain ? undefined : cwd, env: process.env };
-  const judgement = judge(call, effectivePolicy(layers, job.agentId));
-  return { ...judgement, job, cwd, configPath: layers.configPath };
+/** Judges an invocation by the policy and the disk as they are now. */
+export function assess(invocation: Invocation): Assessment {
+  const cwd = realPathOf(invocation.cwd ?? ".");
+  if (!cwd || !statSync(cwd).isDirectory()) throw new Error(`There is no folder ${resolve(invocation.cwd ?? ".")}`);
+  const layers = readLayers(invocation.config);
+  const call = { ...invocation, cwd: invocation.cwdUncertain ? undefined : cwd, env: process.env };
+  const judgement = judge(call, effectivePolicy(layers, invocation.agentId));
+  return { ...judgement, invocation, cwd, configPath: layers.configPath };
 }
 
-/** The first few distinct lines, each cut to a length. Whatever is left out shows as left out. */
-export function briefly(lines: string[], count: number, length: number): string[] {
+/** The first few distinct lines, each cut to a length. An ellipsis or a count marks what was left out. */
+export function abbreviate(lines: string[], count: number, length: number): string[] {
   const distinct = [...new Set(lines)];
   const shown = distinct.slice(0, count).map((line) => (line.length > length ? `${line.slice(0, length)}…` : line));
   return distinct.length > count ? [...shown, `and ${distinct.length - count} more`] : shown;
@@ -47,5 +47,5 @@ export function briefly(lines: string[], count: number, length: number): string[
 
 /** Why the policy denies it, short enough for an agent to read. */
 export function denial({ reasons }: Judgement): string {
-  return `The exec policy denies it: ${briefly(reasons, 8, 500).join("; ")}`;
+  return `The exec policy denies it: ${abbreviate(reasons, 8, 500).join("; ")}`;
 }

@@ -3,9 +3,9 @@ import { dirname } from "node:path";
 import type { ExecRequest, Run } from "../model/request.ts";
 import { DECISIONS, ONCE_OR_DENY } from "../model/terms.ts";
 import { type AlwaysEntries, rememberable } from "../policy/remember.ts";
-import { askPerson, type Waiting } from "./ask-person.ts";
-import { type Assessment, assess, briefly, denial } from "./assess.ts";
-import { driftFrom, gapsIn, makePlan, type RunPlan } from "./plan.ts";
+import { askPerson, type WaitOptions } from "./ask-person.ts";
+import { type Assessment, abbreviate, assess, denial } from "./assess.ts";
+import { changeSince, findBindingGaps, makePlan, type RunPlan } from "./plan.ts";
 import { addEntries } from "./policy-files/approvals-edit.ts";
 import { reportPolicyChange } from "./report-policy-change.ts";
 import { isReviewable, review } from "./reviewer.ts";
@@ -14,22 +14,22 @@ const REPORT_LIMIT_MS = 3000;
 const MAX_WARNINGS = 8;
 const MAX_WARNING = 400;
 
-export interface Asking extends Waiting {
+export interface ClearanceOptions extends WaitOptions {
   timeoutMs?: number;
   /** What else an allow grants. These go on the card whole. */
   warnings?: string[];
 }
 
-/** `report` puts what became of the command on its card, if it has one, and never fails. */
+/** Whether the command may run. `report` shows the result of the run on its card, if it has one, and never fails. */
 export type Clearance = { cleared: true; report: (run: Run) => Promise<void> } | { cleared: false; reason: string };
 
 const refuse = (reason: string): Clearance => ({ cleared: false, reason });
 
-/** Why the plan may not run after all. Both the policy and the disk have had time to change. */
-async function recheck({ job }: Assessment, plan: RunPlan, signal: AbortSignal): Promise<string | undefined> {
+/** Why the approved command must not run after all: the policy or the files may have changed during the wait. */
+async function recheck({ invocation }: Assessment, plan: RunPlan, signal: AbortSignal): Promise<string | undefined> {
   try {
-    const now = assess(job);
-    const drift = driftFrom(plan, await makePlan(now));
+    const now = assess(invocation);
+    const drift = changeSince(plan, await makePlan(now));
     if (signal.aborted) return String(signal.reason);
     return drift ?? (now.verdict === "deny" ? denial(now) : undefined);
   } catch (error) {
@@ -43,21 +43,31 @@ function passesFallback({ policy, segments, trusted }: Assessment): boolean {
   return fallback === "full" || (fallback === "allowlist" && trusted);
 }
 
-function remember(memory: AlwaysEntries, agentId: string, shortId: string, onNotice: Asking["onNotice"]): void {
+function remember(
+  alwaysEntries: AlwaysEntries,
+  agentId: string,
+  shortId: string,
+  onNotice: ClearanceOptions["onNotice"],
+): void {
   try {
-    addEntries(agentId, memory.entries);
-    void reportPolicyChange(`Approval ${shortId} added to the allowlist of agent ${agentId}: ${memory.description}`);
+    addEntries(agentId, alwaysEntries.entries);
+    void reportPolicyChange(
+      `Approval ${shortId} added to the allowlist of agent ${agentId}: ${alwaysEntries.description}`,
+    );
   } catch (error) {
     onNotice(`It is allowed this once, but could not be remembered. ${(error as Error).message}`);
   }
 }
 
-/** Takes a command whose verdict is `ask` past the reviewer, a person or the fallback, and holds it to its plan. */
-export async function obtainClearance(assessment: Assessment, asking: Asking): Promise<Clearance> {
-  const { job, policy, segments, configPath } = assessment;
-  const { signal, onNotice } = asking;
+/**
+ * Gets a decision on a command whose verdict is `ask`, from the reviewer, a person or `askFallback`. An allow counts
+ * only if the command still matches the plan that was approved.
+ */
+export async function obtainClearance(assessment: Assessment, options: ClearanceOptions): Promise<Clearance> {
+  const { invocation, policy, segments, configPath } = assessment;
+  const { signal, onNotice } = options;
   const plan = await makePlan(assessment);
-  const { unbound } = gapsIn(assessment);
+  const { unbound } = findBindingGaps(assessment);
   const clear = async (report = async (_run: Run): Promise<void> => {}): Promise<Clearance> => {
     const reason = await recheck(assessment, plan, signal);
     if (reason === undefined) return { cleared: true, report };
@@ -79,21 +89,21 @@ export async function obtainClearance(assessment: Assessment, asking: Asking): P
   );
   warnings.push(...unbound.map((gap) => `An allow is not bound to all that runs: ${gap}`));
 
-  const memory = rememberable(assessment);
+  const alwaysEntries = rememberable(assessment);
   const request: ExecRequest = {
     kind: "exec",
     command: plan.command,
     cwd: plan.cwd,
     host: hostname(),
-    agentId: job.agentId,
-    sessionKey: job.sessionKey,
-    timeoutMs: asking.timeoutMs,
-    allowedDecisions: memory ? [...DECISIONS] : [...ONCE_OR_DENY],
-    remembers: memory?.description,
-    warnings: [...(asking.warnings ?? []), ...briefly(warnings, MAX_WARNINGS, MAX_WARNING)],
+    agentId: invocation.agentId,
+    sessionKey: invocation.sessionKey,
+    timeoutMs: options.timeoutMs,
+    allowedDecisions: alwaysEntries ? [...DECISIONS] : [...ONCE_OR_DENY],
+    remembers: alwaysEntries?.description,
+    warnings: [...(options.warnings ?? []), ...abbreviate(warnings, MAX_WARNINGS, MAX_WARNING)],
     plan,
   };
-  const reply = await askPerson(request, asking);
+  const reply = await askPerson(request, options);
   if (reply.outcome === "unreachable" && passesFallback(assessment)) {
     onNotice(`${reply.reason}. askFallback is ${policy.settings.askFallback.value}, so it is allowed`);
     return clear();
@@ -109,8 +119,8 @@ export async function obtainClearance(assessment: Assessment, asking: Asking): P
   const clearance = await clear(async (run) => {
     await client.reportRun(record.id, run, { signal: AbortSignal.timeout(REPORT_LIMIT_MS) }).catch(() => {});
   });
-  if (clearance.cleared && memory && record.decision === "allow-always") {
-    remember(memory, job.agentId, record.shortId, onNotice);
+  if (clearance.cleared && alwaysEntries && record.decision === "allow-always") {
+    remember(alwaysEntries, invocation.agentId, record.shortId, onNotice);
   }
   return clearance;
 }

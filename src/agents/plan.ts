@@ -18,7 +18,7 @@ export interface Binding {
   sha256?: string;
 }
 
-/** What an allow is good for. */
+/** Exactly what an allow permits: the command, its folder, and the files that it runs. */
 export interface RunPlan extends Plan {
   /** Null for shell text. */
   argv: string[] | null;
@@ -33,27 +33,27 @@ function scriptOf({ code, cwd }: JudgedSegment): string | undefined {
   return path && statSync(path).isFile() ? path : undefined;
 }
 
-/** Why the segment runs code that no one file holds. Undefined if it does not. */
+/** Why the code that the segment runs cannot be bound to a single file. Undefined if it can. */
 function unboundCode(segment: JudgedSegment): string | undefined {
   const { code, role, executable, words } = segment;
   const [name] = showWords(words.slice(0, 1)).split("\n");
-  if (role === "carried" && !executable) return `${name} is not installed in the project, so it may be downloaded`;
+  if (role === "package-bin" && !executable) return `${name} is not installed in the project, so it may be downloaded`;
   if (!code || scriptOf(segment)) return undefined;
   return code.from === "file"
     ? `${name} runs ${code.word.value}, which is not a file that can be found now`
     : `${name} runs ${code.what}`;
 }
 
-export interface Gaps {
+export interface BindingGaps {
   /** Set if `exec` must refuse the command rather than ask about it. */
   refusal?: string;
-  /** All that an allow would not be bound to. */
+  /** Everything that the command may run and that the plan cannot pin down. */
   unbound: string[];
 }
 
-export function gapsIn({ segments, doubts, policy }: Assessment): Gaps {
+export function findBindingGaps({ segments, blindSpots, policy }: Assessment): BindingGaps {
   const { security, strictInlineEval } = policy.settings;
-  const unbound = [...doubts];
+  const unbound = [...blindSpots];
   let refusal: string | undefined;
   for (const segment of segments) {
     const { code, executable, role, words, passes } = segment;
@@ -73,7 +73,7 @@ export function gapsIn({ segments, doubts, policy }: Assessment): Gaps {
 
 function isWritable(path: string): boolean {
   try {
-    // Its owner can make it so.
+    // The owner of a file can always make it writable.
     if (statSync(path).uid !== process.getuid?.()) accessSync(path, constants.W_OK);
     return true;
   } catch {
@@ -97,7 +97,7 @@ async function shebangOf(path: string): Promise<string[]> {
   return viaEnv ? [program, viaEnv] : [program];
 }
 
-export async function makePlan({ job, cwd, segments, overrides }: Assessment): Promise<RunPlan> {
+export async function makePlan({ invocation, cwd, segments, overrides }: Assessment): Promise<RunPlan> {
   const executables = new Map<string, Binding>();
   const scripts = new Map<string, Binding>();
   const searchPath = overrides.PATH ?? process.env.PATH ?? DEFAULT_PATH;
@@ -123,19 +123,19 @@ export async function makePlan({ job, cwd, segments, overrides }: Assessment): P
   }
 
   return {
-    command: job.text,
-    argv: typeof job.command === "string" ? null : job.command,
+    command: invocation.text,
+    argv: typeof invocation.command === "string" ? null : invocation.command,
     cwd,
     ...(Object.keys(overrides).length > 0 && { env: overrides }),
-    agentId: job.agentId,
-    ...(job.sessionKey !== undefined && { sessionKey: job.sessionKey }),
+    agentId: invocation.agentId,
+    ...(invocation.sessionKey !== undefined && { sessionKey: invocation.sessionKey }),
     executables: [...executables.values()],
     scripts: [...scripts.values()],
   };
 }
 
-/** How the machine has moved from the plan that was approved. Undefined if it has not. */
-export function driftFrom(approved: RunPlan, now: RunPlan): string | undefined {
+/** What has changed since the plan was approved. Undefined if nothing has. */
+export function changeSince(approved: RunPlan, now: RunPlan): string | undefined {
   if (approved.cwd !== now.cwd) return `The folder is now ${now.cwd}, and the approval was for ${approved.cwd}`;
   for (const kind of ["executables", "scripts"] as const) {
     for (const [index, { name, path, sha256 }] of approved[kind].entries()) {

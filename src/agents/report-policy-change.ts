@@ -4,7 +4,7 @@ import { send } from "../client/transport.ts";
 
 const LIMIT_MS = 1500;
 
-/** Tells the server's audit log of a change to this host's policy. The change stands whether or not it hears. */
+/** Reports a change of this host's policy to the server's audit log. The change applies even if the report fails. */
 export async function reportPolicyChange(change: string): Promise<void> {
   try {
     // Masked before it is cut, since half a secret is not recognized as one.

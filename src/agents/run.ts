@@ -11,7 +11,8 @@ import type { Assessment } from "./assess.ts";
 const RUNNING_AFTER_MS = 10_000;
 const FORWARDED = ["SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
 /** With these, a shell runs code or reads text in ways that the analysis did not see. */
-const STEERS_SHELL = /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|BASH_COMPAT|EXECIGNORE|POSIXLY_CORRECT|PS4)$/;
+const CHANGES_SHELL_BEHAVIOUR =
+  /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|BASH_COMPAT|EXECIGNORE|POSIXLY_CORRECT|PS4)$/;
 
 export interface Launch {
   file: string;
@@ -21,10 +22,10 @@ export interface Launch {
 }
 
 /** How to start the command so that it does what was judged. */
-export function launchOf({ job, cwd, segments, overrides }: Assessment): Launch {
-  const { command } = job;
+export function launchOf({ invocation, cwd, segments, overrides }: Assessment): Launch {
+  const { command } = invocation;
   const inShell = typeof command === "string" || segments.some(({ name }) => isShell(name));
-  const inherited = Object.entries(process.env).filter(([name]) => !(inShell && STEERS_SHELL.test(name)));
+  const inherited = Object.entries(process.env).filter(([name]) => !(inShell && CHANGES_SHELL_BEHAVIOUR.test(name)));
   const env = { PATH: DEFAULT_PATH, ...Object.fromEntries(inherited), ...overrides, PWD: cwd };
 
   if (typeof command === "string") {

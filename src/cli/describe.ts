@@ -13,7 +13,7 @@ function timeLeft({ expiresAt }: ApprovalRecord): string {
 
 export function describeDelivery({ role, channel, accountId, to, threadId, state, error }: DeliveryRecord): string {
   const where = `${channel}/${accountId} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
-  const trouble = error ? ` (${error.cause}${error.mend ? `. To mend: ${error.mend}` : ""})` : "";
+  const trouble = error ? ` (${error.cause}${error.mend ? `. To fix: ${error.mend}` : ""})` : "";
   return visibleLine(`${role} to ${where}: ${state}${trouble}`);
 }
 
@@ -34,7 +34,7 @@ export function historyLine({ shortId, createdAt, status, request }: ApprovalRec
   return `${shortId}  ${utcTime(Date.parse(createdAt))}  ${status.padEnd(13)}  ${summaryOf(request)}`;
 }
 
-/** All of it, with nothing masked or cut: this is where a request too long for chat is read. */
+/** The whole request, with nothing masked or cut. This is where people read a request that is too long for chat. */
 export function describeRecord(record: ApprovalRecord): string {
   const { request, source, rule, run } = record;
   const { texts, fields } = entriesOf(request);

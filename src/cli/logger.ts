@@ -25,7 +25,7 @@ async function json(): Promise<typeof readable> {
   return (level, message, fields?: object) => logger[level](fields ?? {}, message);
 }
 
-/** On standard error, since standard output is the terminal channel's: readable on a terminal, JSON elsewhere. */
+/** Logs to standard error, since the terminal channel uses standard output. Text on a terminal, and JSON elsewhere. */
 export async function createLogger(least: Level): Promise<Logger> {
   const write: (level: Level, message: string, fields?: object) => void = process.stderr.isTTY
     ? readable

@@ -36,7 +36,7 @@ const COMMANDS = [
   store,
 ];
 
-/** On every level, since no level may pick options out of the words that follow the next one's name. */
+/** Set on every command, so that a parent never takes options from the words after its subcommand's name. */
 function addConfigOption(command: Command): void {
   command.option("--config <file>", "default: COUNTERSIGN_CONFIG, else config.json5 in the state folder");
   command.commands.forEach(addConfigOption);

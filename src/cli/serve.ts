@@ -56,7 +56,8 @@ function reloadOnChange(service: Service, flag: string | undefined): void {
     }
   };
   process.on("SIGHUP", reload);
-  // Polling sees a file that an editor replaces, a link that is turned to another, and one that is yet to exist.
+  // Polling also notices a file that an editor replaces, a symlink that gets a new target, and a file that is created
+  // later.
   watchFile(configPath(flag), { interval: WATCH_EVERY_MS }, (now, before) => {
     if (now.mtimeMs !== before.mtimeMs || now.ino !== before.ino) void reload();
   });
@@ -76,7 +77,7 @@ export async function serve({ config, demo = false, logLevel }: ServeOptions): P
       void service.close().finally(() => process.exit(0));
     });
   }
-  // An SDK's stray rejection is one account's trouble, and must not take the others down.
+  // An unhandled rejection in one account's SDK must not stop the other accounts.
   process.on("unhandledRejection", (error) =>
     service.context.log.error(`unhandled: ${(error as Error)?.stack ?? error}`),
   );

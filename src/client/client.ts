@@ -15,7 +15,7 @@ export interface Client {
   raise(request: ApprovalRequest, options?: CallOptions & { idempotencyKey?: string }): Promise<ApprovalRecord>;
   /** With `waitSeconds`, the call is held until the approval has ended, or for that long. */
   get(id: string, options?: CallOptions & { waitSeconds?: number }): Promise<ApprovalRecord>;
-  /** The record once it has ended. It rides out a server's restart, until the approval's deadline. */
+  /** Waits for the approval to end, and returns its record. It retries through a server restart, until the deadline. */
   outcome(approval: Pick<ApprovalRecord, "id" | "expiresAt">, options?: CallOptions): Promise<ApprovalRecord>;
   list(query?: ApprovalQuery): Promise<ApprovalPage>;
   decide(id: string, decision: Decision, reason?: string): Promise<ApprovalRecord>;
@@ -31,7 +31,7 @@ export interface Client {
 
 const WAIT_SECONDS = 25;
 const RETRY_MS = 500;
-/** The server's clock may differ from this one, and it has the last word. */
+/** The server decides when a request expires, and its clock may differ from ours. */
 const DEADLINE_GRACE_MS = 5000;
 
 export function createClient(endpoint: Endpoint): Client {

@@ -4,7 +4,7 @@ import { stateFolder } from "../base/paths.ts";
 import { NotConnectedError } from "./errors.ts";
 import type { Endpoint } from "./transport.ts";
 
-/** Which of the local tokens a command uses. One that acts for an agent never takes the admin's. */
+/** Which of the local tokens a command uses. A command that acts for an agent never uses the admin token. */
 export type Role = "request" | "admin";
 
 /** A running server notes its address here, so that the CLI need not load a config. */

@@ -9,7 +9,7 @@ import { type Endpoint, send } from "./transport.ts";
 
 /** Longer than fetch takes to give up on connecting, since only that failure proves that nothing was sent. */
 const RAISE_LIMIT_MS = 12_000;
-/** How long a raise is repeated, while it certainly has not arrived and once it may have. */
+/** How long a raise is retried: while it has certainly not reached the server, and once it may have. */
 const REPEAT_FOR_MS = { unsent: 400, sent: 5000 };
 const RETRY_MS = 200;
 const WITHDRAW_LIMIT_MS = 2000;
@@ -29,7 +29,7 @@ async function within<T>(ms: number, call: (signal: AbortSignal) => Promise<T>):
   });
 }
 
-/** By id, which gives the record as it ended, or by idempotency key if the id never came back. */
+/** Withdraws by id, which returns the final record, or by idempotency key if the server's reply never arrived. */
 export function withdraw(endpoint: Endpoint, key: string, id?: string): Promise<ApprovalRecord | undefined> {
   return within(WITHDRAW_LIMIT_MS, async (signal) => {
     if (id === undefined) {

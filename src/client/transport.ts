@@ -35,7 +35,7 @@ function unreachable(endpoint: Endpoint, error: unknown): UnreachableError {
 
 let direct: Promise<unknown> | undefined;
 
-/** The process may send all of its calls to a proxy, which must never get the token of a local server. */
+/** The process may be set to send all calls through a proxy. A local server's token must never go to that proxy. */
 export async function routeTo({ hostname }: URL): Promise<object> {
   if (!LOOPBACK.test(hostname)) return {};
   direct ??= import("undici").then(({ Agent }) => new Agent());

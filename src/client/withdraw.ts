@@ -3,7 +3,8 @@ import { isTransient } from "./errors.ts";
 import { locateServer } from "./locate.ts";
 import { withdraw } from "./raise-and-wait.ts";
 
-// A program of its own, which raise-and-wait.ts starts if it is killed or cannot withdraw its request itself.
+// A separate program that withdraws a request when the process that waits in raise-and-wait.ts is killed or cannot do
+// so.
 
 const KEEP_TRYING_MS = 120_000;
 const RETRY_MS = 1000;

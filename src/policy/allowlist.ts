@@ -16,7 +16,7 @@ export function patternFor(path: string): string {
   return GLOB.test(path) ? path.replace(/[^\w/.\s\u0080-\uffff-]/g, "\\$&") : path;
 }
 
-/** The `argPattern` that stands for these very arguments in this very folder, as OpenClaw writes it. */
+/** The `argPattern` that matches exactly these arguments in exactly this folder, in OpenClaw's format. */
 export function exactCall(args: string[], cwd: string): string {
   const sized = (text: string): string => `${Buffer.byteLength(text)}\0${text}\0`;
   const subject = `${sized(cwd)}${args.length}\0${args.map(sized).join("")}`;
@@ -27,7 +27,9 @@ export const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWi
 
 const globs = new Map<string, (path: string) => boolean>();
 
-/** A quick test that spares compiling most globs of a long allowlist: a path must hold the glob's literal words. */
+/**
+ * A quick check that avoids compiling most globs of a long allowlist: the path must contain the glob's literal words.
+ */
 function couldMatch(glob: string, path: string): boolean {
   if (!path.startsWith(glob.slice(0, glob.search(/[\\*?[{(|]/)))) return false;
   if (glob.includes("|")) return true;
@@ -41,7 +43,7 @@ function matchesGlob(pattern: string, path: string): boolean {
   if (!couldMatch(glob, path)) return false;
   let matches = globs.get(glob);
   if (!matches) {
-    // Most allowlists need no glob, and the hook is timed.
+    // Loaded only when needed: most allowlists have no glob, and the hook must start quickly.
     const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
     matches = picomatch(glob, { dot: true, nonegate: true, noextglob: true });
     globs.set(glob, matches);
@@ -51,7 +53,7 @@ function matchesGlob(pattern: string, path: string): boolean {
 
 function namesExecutable(pattern: string, { path, realPath, spelt, viaPath }: Executable): boolean {
   if (!pattern.includes("/")) return viaPath && matchesGlob(pattern, basename(path));
-  // A glob would take `..` for one more folder below its own.
+  // A glob would treat `..` as an ordinary subfolder, and so match a path outside its own folder.
   const paths = /\/\.\.?\//.test(spelt) ? [path, realPath] : [path, realPath, spelt];
   if (paths.some((each) => matchesGlob(pattern, each))) return true;
   // /bin is often a link to /usr/bin.
@@ -61,7 +63,7 @@ function namesExecutable(pattern: string, { path, realPath, spelt, viaPath }: Ex
 
 export type Match = { entry: Entry } | { miss: string };
 
-/** A matcher for the segments of one command, which share one budget of time for `argPattern`. */
+/** A matcher for the segments of one command. They share one time limit for all `argPattern` matching. */
 export function matcherFor(allowlist: Entry[]): (segment: Segment) => Match {
   let spentMs = 0;
 

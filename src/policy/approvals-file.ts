@@ -18,7 +18,7 @@ export interface AgentApprovals extends Knobs {
   allowlist?: Entry[];
 }
 
-/** The host's layer of the policy. Fields that are not named here ride along. */
+/** The host's layer of the policy. Fields that are not named here are kept unchanged. */
 export interface Approvals {
   version: 1;
   defaults?: Knobs;
@@ -35,9 +35,11 @@ export const MAX_ENTRIES = 20_000;
 
 export class ApprovalsFileError extends Error {
   override readonly name = "ApprovalsFileError";
+  readonly faults: string[];
 
   constructor(file: string, faults: string[]) {
     super([`${file} is not a usable approvals file:`, ...faults].join("\n  "));
+    this.faults = faults;
   }
 }
 
@@ -108,7 +110,7 @@ export function withoutUsage(approvals: Approvals): Approvals {
   return rules;
 }
 
-/** The name under which the file holds an agent. */
+/** The key under which the file stores an agent. */
 export function agentKey(agentId: string): string {
   return agentId === "default" ? DEFAULT_AGENT : agentId;
 }

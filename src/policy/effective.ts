@@ -52,7 +52,7 @@ const DEFAULT_SAFE_BINS = ["cut", "uniq", "head", "tail", "tr", "wc"];
 
 export type Scope<T = Knobs> = [where: string, knobs: T];
 
-/** What one scope says of a setting, by its own key and through `mode`. */
+/** The values that one scope gives a setting, both by its own key and through `mode`. */
 function claims<K extends keyof Values>(key: K, [where, knobs]: Scope): Setting<Values[K]>[] {
   const stated: Partial<Values> = { ...knobs, autoReview: undefined };
   const implied: Partial<Values> = knobs.mode ? { ...MODES[knobs.mode], autoReview: knobs.mode === "auto" } : {};
@@ -68,7 +68,7 @@ function strictest<K extends keyof Values>(key: K, settings: Setting<Values[K]>[
   return strictFirst[0] ?? { value: unset, from: "default" };
 }
 
-/** The agent's own part of the config, then the part for all. */
+/** The agent's own part of the config, then the part for all agents. */
 function requestedScopes({ tools, agents }: Requested, agentId: string): Scope<ExecConfig>[] {
   const own = (agents?.list ?? []).flatMap((agent, index): Scope<ExecConfig>[] =>
     agent.id === agentId ? [[`config: agents.list[${index}].tools.exec`, agent.tools?.exec ?? {}]] : [],
@@ -76,7 +76,7 @@ function requestedScopes({ tools, agents }: Requested, agentId: string): Scope<E
   return [...own, ["config: tools.exec", tools?.exec ?? {}]];
 }
 
-/** Within a layer the nearest scope counts; between the layers, the stricter. */
+/** Within a layer, the most specific scope wins. Between the two layers, the stricter value wins. */
 export function effectivePolicy({ requested, host }: Pick<Layers, "requested" | "host">, agentId: string): Policy {
   const config = requestedScopes(requested, agentId);
   const agents = scopesOf(host, agentId);
@@ -121,7 +121,7 @@ export interface Tightening {
   ask?: Ask;
 }
 
-/** Applies one call's `--security` and `--ask`, where they are the stricter. */
+/** Applies one call's `--security` and `--ask`, but only where they are stricter than the policy. */
 export function tighten(policy: Policy, call: Tightening): Policy {
   const { security, ask } = policy.settings;
   const settings = {

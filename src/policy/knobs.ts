@@ -16,7 +16,7 @@ export const MODES = {
 export type Mode = keyof typeof MODES;
 export const MODE_NAMES = Object.keys(MODES) as Mode[];
 
-/** What both layers can set. */
+/** Knobs are the policy settings that both layers, the config and the approvals file, can set. */
 export interface Knobs {
   mode?: Mode;
   security?: Security;

@@ -6,16 +6,24 @@ import { quote } from "./shell/words.ts";
 import { isLauncher, isMultiplexer, isWrapper } from "./shell/wrappers.ts";
 import type { JudgedSegment, Judgement } from "./verdict.ts";
 
-/** Past this, the line on the card that says what is remembered would no longer be read. */
+/** The card lists what would be remembered. Nobody would read a longer list, so allow-always is then not offered. */
 const MAX_DESCRIPTION = 1000;
 
 export interface AlwaysEntries {
   entries: Entry[];
-  /** For the card. */
+  /** What the entries trust, in words for the card. */
   description: string;
 }
 
-function memoryOf({ words, name, role, executable, cwd, obstacle, code }: JudgedSegment): AlwaysEntries | undefined {
+function alwaysEntriesFor({
+  words,
+  name,
+  role,
+  executable,
+  cwd,
+  obstacle,
+  code,
+}: JudgedSegment): AlwaysEntries | undefined {
   const startsOthers =
     [isShell, isWrapper, isLauncher, isMultiplexer].some((is) => is(name)) || code?.from === "hidden";
   const args = words.slice(1);
@@ -38,14 +46,15 @@ function memoryOf({ words, name, role, executable, cwd, obstacle, code }: Judged
 /** What `allow-always` would add. Undefined unless that would let this very command run unasked from then on. */
 export function rememberable({ segments, obstacles, policy }: Judgement): AlwaysEntries | undefined {
   const keepsAsking = policy.settings.ask.value === "always" || segments.some((segment) => segment.needsPerson);
-  // A caller that goes by `*` would be adding to the allowlist of every agent.
+  // A caller whose agent id is `*` would be adding to the allowlist of every agent.
   if (keepsAsking || obstacles.length > 0 || policy.agentId === EVERY_AGENT) return undefined;
-  const missed = segments.filter(({ passes, role, obstacle }) => !passes && (role !== "carried" || obstacle));
-  const memories = missed.map(memoryOf).filter((memory) => memory !== undefined);
-  const description = [...new Set(memories.map((memory) => memory.description))].join("; ");
-  if (missed.length === 0 || memories.length < missed.length || description.length > MAX_DESCRIPTION) return undefined;
+  const missed = segments.filter(({ passes, role, obstacle }) => !passes && (role !== "package-bin" || obstacle));
+  const perSegment = missed.map(alwaysEntriesFor).filter((alwaysEntries) => alwaysEntries !== undefined);
+  const description = [...new Set(perSegment.map((alwaysEntries) => alwaysEntries.description))].join("; ");
+  if (missed.length === 0 || perSegment.length < missed.length || description.length > MAX_DESCRIPTION)
+    return undefined;
   return {
-    entries: memories.flatMap((memory) => memory.entries),
+    entries: perSegment.flatMap((alwaysEntries) => alwaysEntries.entries),
     description: `${description}, with no other arguments or folder`,
   };
 }

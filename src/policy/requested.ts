@@ -76,7 +76,7 @@ const config = objectOf(
   { open: true },
 );
 
-/** The rest of the config is the server's to check, but policy that has strayed there must not be passed over. */
+/** The server checks the rest of the config. But a policy key put in the wrong place must not be ignored silently. */
 function strays(content: unknown): Fault[] {
   return Object.entries(isObject(content) ? content : {})
     .filter(([key]) => !["tools", "agents", "approvals"].includes(key))
@@ -89,7 +89,7 @@ function strays(content: unknown): Fault[] {
     .map(([key]) => ({ path: [key], message: "is not a known key; policy goes in tools: { exec: { … } }" }));
 }
 
-/** Of two entries for one agent, the later would lose its settings without a word. */
+/** If an agent is listed twice, the second entry's settings would be ignored silently. */
 export function repeatedAgents(list: readonly { id: string }[]): Fault[] {
   const first = new Map<string, number>();
   return list.flatMap(({ id }, index) => {

@@ -58,7 +58,7 @@ const BUILT_IN = new Map<string, { flags: string; operands?: [min: number, max: 
 
 export const hasBuiltInProfile = (name: string): boolean => BUILT_IN.has(name);
 
-/** These run code or other programs, so no profile can hold them to standard input. */
+/** These can run code or other programs, so no profile can limit them to filtering standard input. */
 export function neverSafe(name: string): boolean {
   const kinds = [isShell, isInterpreter, isPackageRunner, isWrapper, isLauncher, isMultiplexer];
   return /^([gmn]?awk|g?sed|(go)?jq|yq)$/.test(name) || kinds.some((is) => is(name));
@@ -66,7 +66,9 @@ export function neverSafe(name: string): boolean {
 
 type Takes = "" | "=" | "?" | "!";
 
-/** A profile for a built-in filter can only add refusals: its flags and operands are facts about the program. */
+/**
+ * A user's profile for a built-in filter can only deny more flags. It cannot change how the program reads arguments.
+ */
 function flagsOf(name: string, profile: SafeBinProfile | undefined): Map<string, Takes> {
   const listed = BUILT_IN.get(name)?.flags.split(/\s+/) ?? profile?.allowedValueFlags?.map((flag) => `${flag}=`) ?? [];
   const denied = profile?.deniedFlags?.map((flag) => `${flag}!`) ?? [];
@@ -129,7 +131,7 @@ export function safeBinFault(name: string, args: Word[], profile: SafeBinProfile
   const onlyInput = max === 0 && operands.join() === "-";
   if (operands.length > max && !onlyInput) return `${operands[max]} could name a file`;
   if (operands.length < min) return "it lacks an operand";
-  // In a profile's operand, a flag would go unchecked.
+  // If a flag were accepted as one of a profile's operands, nothing would check it.
   const odd = operands.find((operand) => operand.includes("/") || (!builtIn && /^-./s.test(operand)));
   const pathLike = odd ?? values.find((value) => /^(\/|~|\.\.?\/)/.test(value));
   return pathLike === undefined ? undefined : `${pathLike} looks like a path or a flag`;

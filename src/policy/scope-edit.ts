@@ -3,7 +3,7 @@ import { ASK, KNOB_NAMES, type Knobs, MODES, SECURITY } from "./knobs.ts";
 
 // What an edit to the approvals file means. The console's page runs this too, so it does no I/O.
 
-/** What an entry allows, without its notes on origin and use. */
+/** The fields of an entry that decide what it allows, without those that record its origin and last use. */
 export type EntryRule = Pick<Entry, "pattern" | "argPattern">;
 
 /** Null unsets a knob. */
@@ -35,7 +35,7 @@ function stricter<T>(looseToStrict: readonly T[], one: T, other: T = one): T {
   return looseToStrict.indexOf(other) > looseToStrict.indexOf(one) ? other : one;
 }
 
-/** In one scope the stricter of `mode` and the pair that it stands for counts, so the new one must displace the old. */
+/** Within a scope, the stricter of `mode` and `security`/`ask` wins. So setting one form must remove the other. */
 export function overlay<T extends Knobs>(scope: T | undefined, knobs: KnobEdit): T {
   const merged = { ...scope, ...knobs } as T;
   for (const name of KNOB_NAMES) if (knobs[name] === null) delete merged[name];
@@ -56,7 +56,10 @@ export function overlay<T extends Knobs>(scope: T | undefined, knobs: KnobEdit):
   return merged;
 }
 
-/** OpenClaw's format has no mode, so the file gets the pair that it stands for. Only `auto` says more than its pair. */
+/**
+ * OpenClaw's format has no `mode`, so the file gets `security` and `ask` instead. Only `auto` means more than those
+ * two.
+ */
 export function withKnobs<T extends Knobs>(scope: T, edit: KnobEdit): T {
   const { mode, ...others } = edit;
   if (!mode) return overlay(scope, edit);

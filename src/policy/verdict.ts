@@ -7,7 +7,7 @@ import { safeBinFault } from "./safe-bins.ts";
 import { realPathOf } from "./shell/executable.ts";
 import { obstacle } from "./shell/obstacle.ts";
 import { type Analysis, analyse, type Segment } from "./shell/segments.ts";
-import { isForDisplay, isShell } from "./shell/shells.ts";
+import { isDisplayVariable, isShell } from "./shell/shells.ts";
 import { showWords } from "./shell/words.ts";
 
 const MAX_COMMAND_BYTES = 64 * 1024;
@@ -38,9 +38,9 @@ export interface Judgement extends Analysis {
   verdict: Verdict;
   reasons: string[];
   segments: JudgedSegment[];
-  /** With the call's own tightening. */
+  /** The policy after the call's own `--security` and `--ask` have been applied. */
   policy: Policy;
-  /** Whether every segment passes, and nothing else stands in the way. */
+  /** Whether every segment passes and the command has no obstacle. */
   trusted: boolean;
   /** The overrides that will be applied. */
   overrides: Record<string, string>;
@@ -55,7 +55,7 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
   const match = matcherFor(policy.allowlist);
   const trustedDirs = policy.trustedDirs.map((folder) => realPathOf(expandHome(folder)));
 
-  const standing = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
+  const judgeSegment = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
     const { executable, role, words, sideEffect } = segment;
     if (segment.obstacle) return { passes: false, reason: segment.obstacle };
     if (!executable && role !== "builtin") return { passes: false, reason: `it ${notFound(segment)}` };
@@ -82,9 +82,9 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
     const inline = strictInlineEval.value && (code?.from === "inline" || code?.from === "hidden");
     const loginShell = login && security.value !== "full" ? "a login shell runs startup files" : undefined;
     const needsPerson = inline ? `strictInlineEval is on, and it runs ${code.what}` : loginShell;
-    // An entry for a package runner is what trusts the program that it starts.
-    const runner = role === "carried" && !segment.obstacle ? judged.at(-1) : undefined;
-    const own = runner ? { passes: runner.passes, reason: `started by ${runner.name}` } : standing(segment);
+    // A program that a package runner starts passes only if the runner itself does.
+    const runner = role === "package-bin" && !segment.obstacle ? judged.at(-1) : undefined;
+    const own = runner ? { passes: runner.passes, reason: `started by ${runner.name}` } : judgeSegment(segment);
     judged.push({ ...segment, ...own, needsPerson });
   }
   return judged;
@@ -103,7 +103,7 @@ function unreadable(command: string | string[]): string | undefined {
   return text.trim() === "" ? "the command is empty" : undefined;
 }
 
-/** What the call starts, under the overrides that it keeps: a shell gets only those for display. */
+/** Analyses the call with the environment overrides that it may keep. A shell keeps only those that affect display. */
 function readCall({
   command,
   cwd,
@@ -116,7 +116,7 @@ function readCall({
   });
   const whole = typeof command === "string" ? undefined : read(asked);
   if (whole && !whole.analysis.segments.some(({ name }) => isShell(name))) return whole;
-  return read(Object.fromEntries(Object.entries(asked).filter(isForDisplay)));
+  return read(Object.fromEntries(Object.entries(asked).filter(isDisplayVariable)));
 }
 
 /** The verdict, and the setting behind it where the segments do not explain it. */
@@ -135,30 +135,32 @@ function decide(policy: Policy, segments: JudgedSegment[], trusted: boolean): [V
   return [trusted ? "allow" : "ask"];
 }
 
-/** Command and policy to allow, ask or deny. It reads the disk only to find executables. */
+/**
+ * Decides whether the policy allows a command, asks about it or denies it. It reads the disk only to find executables.
+ */
 export function judge(call: Call, layered: Policy): Judgement {
   const policy = tighten(layered, call);
   const refusal = unreadable(call.command);
   if (refusal) {
-    const nothing = { segments: [], obstacles: [], doubts: [], overrides: {} };
+    const nothing = { segments: [], obstacles: [], blindSpots: [], overrides: {} };
     return { ...nothing, verdict: "deny", reasons: [refusal], policy, trusted: false };
   }
 
   const { analysis, overrides } = readCall(call);
-  const steering = Object.entries(overrides).filter((override) => !isForDisplay(override));
-  const obstacles = [...analysis.obstacles, ...steering.map(([name]) => obstacle(`an override of ${name}`))];
+  const riskyOverrides = Object.entries(overrides).filter((override) => !isDisplayVariable(override));
+  const obstacles = [...analysis.obstacles, ...riskyOverrides.map(([name]) => obstacle(`an override of ${name}`))];
   if (analysis.segments.length + obstacles.length === 0) obstacles.push(obstacle("no command"));
   const segments = judgeSegments(analysis.segments, policy);
   const trusted = obstacles.length === 0 && segments.every(({ passes }) => passes);
 
-  // Asking is looser than denying, so a call's own --ask cannot reopen what the layers deny.
+  // ClearanceOptions is looser than denying, so a call's own --ask cannot reopen what the layers deny.
   const untightened = decide(layered, segments, trusted);
   const [verdict, rule] = untightened[0] === "deny" ? untightened : decide(policy, segments, trusted);
-  const weighed = policy.settings.security.value === "allowlist";
+  const usesAllowlist = policy.settings.security.value === "allowlist";
   const reasons = [
     ...(rule ? [rule] : []),
-    ...(weighed ? obstacles.map(({ text }) => `the command has ${text}, which no entry covers`) : []),
-    ...new Set(segments.filter((segment) => weighed || segment.needsPerson).map(explain)),
+    ...(usesAllowlist ? obstacles.map(({ text }) => `the command has ${text}, which no entry covers`) : []),
+    ...new Set(segments.filter((segment) => usesAllowlist || segment.needsPerson).map(explain)),
   ];
-  return { verdict, reasons, segments, obstacles, doubts: analysis.doubts, policy, trusted, overrides };
+  return { verdict, reasons, segments, obstacles, blindSpots: analysis.blindSpots, policy, trusted, overrides };
 }

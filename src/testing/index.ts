@@ -3,8 +3,8 @@ import { answerCases } from "./cases/answers.ts";
 import { faultCases } from "./cases/faults.ts";
 import { placeCases } from "./cases/places.ts";
 import { textCases } from "./cases/text.ts";
+import { type ContractOptions, Harness } from "./harness.ts";
 import type { FakePlatform } from "./platform.ts";
-import { type ContractOptions, Stage } from "./stage.ts";
 
 export type * from "./platform.ts";
 export type { ContractOptions };
@@ -20,12 +20,12 @@ export function contractCases(
   startPlatform: () => Promise<FakePlatform>,
   options: ContractOptions = {},
 ): ContractCase[] {
-  return Object.entries({ ...placeCases, ...answerCases, ...textCases, ...faultCases }).map(([title, play]) => ({
+  return Object.entries({ ...placeCases, ...answerCases, ...textCases, ...faultCases }).map(([title, testCase]) => ({
     title,
     async run() {
       const fake = await startPlatform();
       try {
-        await new Stage(fake, options).run(play);
+        await new Harness(fake, options).run(testCase);
       } finally {
         await fake.close();
       }

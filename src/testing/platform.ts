@@ -8,7 +8,7 @@ export interface FakeBot {
 }
 
 export interface FakePerson {
-  /** As an approver list takes it. */
+  /** The person's id, in the form that an approver list uses. */
   id: string;
   name: string;
 }
@@ -37,7 +37,7 @@ export type FakeFault =
   | "server-error"
   /** The call takes effect, and the connection closes before the reply. */
   | "lost-reply"
-  /** The platform's lasting refusal, such as "not in this channel". */
+  /** A permanent refusal by the platform, such as "not in this channel". */
   | "refusal";
 
 /**
@@ -56,7 +56,7 @@ export interface FakePlatform {
   addGroup(): FakeChat;
   addThread(group: FakeChat): FakeChat;
   directChat(bot: FakeBot, person: FakePerson): FakeChat;
-  /** For platforms that call in: where this bot's webhook is now served. */
+  /** For platforms that send webhooks: tells the fake where this bot's webhook is now served. */
   setWebhook?(bot: FakeBot, url: string): void;
 
   /** The bots' messages in exactly this chat or thread, oldest first, without deleted ones. */

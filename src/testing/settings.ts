@@ -2,7 +2,7 @@ import type { Adapter } from "../channel/index.ts";
 import { type Keys, withValue } from "../config/keys.ts";
 import type { FakeBot, FakeChat } from "./platform.ts";
 
-/** What a case may choose about the channel, in no platform's own keys. */
+/** The channel settings that a case may choose, in a form that is the same for every platform. */
 export interface Settings {
   accounts: Record<string, FakeBot>;
   approvers: readonly { id: string }[];

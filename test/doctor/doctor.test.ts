@@ -371,7 +371,7 @@ test("--fix closes files to other users and adds a missing safe-bin profile, and
   const { configure, run, write, stateDir } = await clinic();
   const path = configure('{\n  // Mine.\n  tools: { exec: { safeBins: ["rev"] } },\n}\n');
   chmodSync(write("admin.token", "t".repeat(32)), 0o644);
-  expect((await run([])).stdout).toMatch(/warn {3}.*admin.token: other users can read it.*\n +To mend: .*--fix/);
+  expect((await run([])).stdout).toMatch(/warn {3}.*admin.token: other users can read it.*\n +To fix: .*--fix/);
 
   expect((await run(["--fix"])).stdout).toMatch(/fixed .*admin.token.*fixed .*safeBinProfiles.rev/s);
   expect(statSync(join(stateDir, "admin.token")).mode & 0o777).toBe(0o600);
@@ -381,7 +381,7 @@ test("--fix closes files to other users and adds a missing safe-bin profile, and
 
 test("with no config it points to init, and creates no store", async () => {
   const { run, read } = await clinic();
-  expect(await run([])).toMatchObject({ code: 0, stdout: expect.stringContaining("To mend: run countersign init") });
+  expect(await run([])).toMatchObject({ code: 0, stdout: expect.stringContaining("To fix: run countersign init") });
   expect(() => read("store.sqlite")).toThrow("ENOENT");
 });
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import { Reader } from "../../src/testing/reader.ts";
+import { ChatObserver } from "../../src/testing/chat-observer.ts";
 import { configFor } from "../../src/testing/settings.ts";
 import { startFakeDiscord } from "../fakes/discord.ts";
 import { startFakeMatrix } from "../fakes/matrix.ts";
@@ -27,7 +27,7 @@ export async function takeSeat(name) {
     expect(violations, name).toEqual([]);
   });
   const [bot, approver, group] = [fake.addBot(), fake.addPerson(), fake.addGroup()];
-  const reader = new Reader(fake);
+  const reader = new ChatObserver(fake);
   return {
     name,
     fake,

@@ -10,7 +10,7 @@ const SHELLS = ["sh -c", "bash --norc -c", "bash --norc -ec"];
 
 /** As exec would have the text run. */
 function inBash(command) {
-  const { file, args } = launchOf({ job: { command }, cwd, segments: [], overrides: {} });
+  const { file, args } = launchOf({ invocation: { command }, cwd, segments: [], overrides: {} });
   return [file, ...args];
 }
 

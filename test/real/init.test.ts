@@ -88,7 +88,7 @@ test("init goes from nothing to an answered, encrypted card past two mistakes, a
   await terminal.shows(/expected a URL that starts with https/);
   await terminal.answer("homeserver", `${synapse.url}/`);
   await terminal.answer("accessToken", "syt_not_the_token");
-  await terminal.shows(/To mend: /);
+  await terminal.shows(/To fix: /);
   await terminal.answer("homeserver");
   await terminal.answer("accessToken", ` "${bot.token}", `);
 

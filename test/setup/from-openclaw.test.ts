@@ -41,7 +41,7 @@ test("init carries over the gateway and the approvers, and says why the bot's to
   const { code, stdout } = await home.init([...flagsFor(fake, bot), ...flags]);
   expect(code).toBe(0);
   expect(stdout).toContain("channels.telegram.botToken: two programs on one bot take each other's updates");
-  expect(stdout).not.toContain("To mend");
+  expect(stdout).not.toContain("To fix");
   expect(home.config()).toMatchObject({
     sources: { openclaw: { main: { url: gateway.url, token: "file:secrets/openclaw.main.token" } } },
     approvals: { exec: { enabled: true, mode: "targets", targets: [{ channel: "telegram", to: group.to }] } },
@@ -90,7 +90,7 @@ test("another platform's settings wait, switched off, until --add gives it a bot
   const more = ["--add", "--approver", added.id, "--no-test-card"];
   const { code, stdout } = await home.init([...flagsFor(teams, teams.addBot()), ...more]);
   expect(code).toBe(0);
-  expect(stdout).not.toContain("To mend");
+  expect(stdout).not.toContain("To fix");
   expect(home.config()).toMatchObject({
     approvals: { exec: { mode: "both", targets: [{ to: group.to }, { to: `user:${added.id}` }] } },
     channels: {

@@ -52,7 +52,7 @@ test.for([
     const { code, stdout, stderr } = await run.ended;
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
     expect(stdout).toMatch(new RegExp(`Allowed once by .*${lead.id}`));
-    expect(stdout).not.toContain("To mend");
+    expect(stdout).not.toContain("To fix");
     expect(fake.messages(dm).find(({ id }) => id === card.id).offers).toEqual([]);
     expect(fake.violations()).toEqual([]);
 
@@ -241,7 +241,7 @@ test.for([
   [
     "a refused token",
     ["--set", "botToken=123456:not-the-token"],
-    /does not accept the bot token.*To mend: .*BotFather/s,
+    /does not accept the bot token.*To fix: .*BotFather/s,
   ],
   ["an unset variable", ["--set", "botToken=env:TG"], /botToken: the environment variable TG is not set/],
   ["a misspelt key", ["--set", "bottoken=123456:not-the-token"], /bottoken: unknown key; did you mean "botToken"/],

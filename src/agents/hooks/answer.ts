@@ -3,7 +3,7 @@ import { parseDuration } from "../../base/duration.ts";
 import { assess, denial } from "../assess.ts";
 import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
 import { dialectNamed } from "../dialects/index.ts";
-import { stampUsage } from "../policy-files/usage.ts";
+import { recordUsage } from "../policy-files/usage.ts";
 import { deny } from "./deny.ts";
 import type { HookOptions } from "./options.ts";
 
@@ -41,7 +41,7 @@ async function decide({ name }: Dialect, prompt: Prompt, options: HookOptions): 
   if (assessment.verdict === "deny") return deny(denial(assessment));
   if (assessment.verdict === "ask")
     return (await import("./forward-prompt.ts")).askAboutCommand(prompt, assessment, options);
-  stampUsage(assessment, command);
+  recordUsage(assessment, command);
   return { behavior: "allow" };
 }
 

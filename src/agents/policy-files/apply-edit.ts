@@ -16,7 +16,7 @@ export function patternFrom(typed: string, cwd: string | undefined): string {
   return isRelative && cwd !== undefined ? resolve(cwd, pattern) : pattern;
 }
 
-/** The lint goes by how a pattern looks, but a real program may have an odd name. */
+/** The lint judges only how a pattern looks, so a pattern that names a real program is accepted however odd it is. */
 function mayMatch(pattern: string): boolean {
   if (!pattern.includes("/")) {
     return (process.env.PATH ?? "").split(delimiter).some((cwd) => globSync(pattern, { cwd }).length > 0);
@@ -29,7 +29,7 @@ function mayMatch(pattern: string): boolean {
   return !statOf(firstWord)?.isFile() || globSync(expandHome(pattern)).length > 0;
 }
 
-/** The person is filling in a form or typing a command, where JSON would not work. */
+/** Suggests an entry in words rather than JSON, because the person is filling in a form or typing a command. */
 function inWords({ pattern, argPattern }: EntryRule): string {
   return argPattern ? `${pattern} with the argument pattern ${argPattern}` : pattern;
 }
@@ -63,7 +63,7 @@ export interface AppliedEdit {
   file: Approvals;
   /** The entries that were new. */
   added: Entry[];
-  /** What was accepted, but is probably a slip. */
+  /** Warnings about what was accepted but is probably a mistake. */
   warnings: string[];
 }
 

@@ -63,7 +63,9 @@ export async function retryWhileLocked<T>(attempt: () => T): Promise<T> {
   }
 }
 
-/** Changes the file as it stands under the lock, and says whether that altered it. A damaged file is never written. */
+/**
+ * Reads, changes and writes the file under the lock, and returns whether it changed. A damaged file is never written.
+ */
 export function editApprovals(
   change: (approvals: Approvals) => Approvals,
   stateDir: string = stateFolder(),
@@ -90,7 +92,7 @@ export function replaceApprovals(text: string, source: string, stateDir: string 
 
 export interface ApprovalsSnapshot {
   path: string;
-  /** It leaves out the usage fields, so that running a command does not spoil an edit in progress. */
+  /** The hash leaves out the usage fields, so that running a command does not conflict with an edit in progress. */
   hash: string;
   file: Approvals;
 }

@@ -11,7 +11,7 @@ import { DIALECTS } from "../dialects/index.ts";
 // Finds what is valid in an approvals file but has no effect. Each message ends with the form that works.
 
 const KNOBS = Object.keys(KNOB_SHAPES) as (keyof Knobs)[];
-/** OpenClaw keeps `socket` for itself, and nobody expects it to change a verdict. */
+/** `socket` is OpenClaw's own field. Nobody expects it to change a verdict, so it gets no warning. */
 const FILE_FIELDS = ["version", "defaults", "agents", "socket"];
 const AGENT_FIELDS = [...KNOBS, "allowlist"];
 const ENTRY_FIELDS: (keyof Entry)[] = [
@@ -49,7 +49,9 @@ function entryFor(command: string): Entry {
   return { pattern, argPattern: `^${source}$` };
 }
 
-/** A path may hold spaces, so what follows one counts as arguments only where that is plain. */
+/**
+ * A path may contain spaces, so the text after a space counts as arguments only if it clearly is not part of the path.
+ */
 function hasArguments(pattern: string): boolean {
   const [program = "", next] = pattern.split(/\s+/);
   return (

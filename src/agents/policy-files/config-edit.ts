@@ -10,7 +10,9 @@ import { overlay } from "../../policy/scope-edit.ts";
 import { applyEdit } from "./apply-edit.ts";
 import { editApprovals } from "./approvals-edit.ts";
 
-/** Changes the policy in the config file, and leaves its comments and other keys as they are. Hold the lock. */
+/**
+ * Changes the policy in the config file, and keeps its comments and other keys. The caller must hold the policy lock.
+ */
 export function editRequested(
   change: (requested: Requested) => Requested,
   configFlag?: string,
@@ -23,13 +25,14 @@ export function editRequested(
   if (patched !== text) rewriteFile(config.path, patched);
 }
 
-/** Sets knobs for every agent, in both layers, since the stricter would otherwise stand. */
+/** Sets knobs for every agent. It writes both layers, because a stricter value left in either one would still win. */
 export function setKnobs(knobs: Knobs, configFlag?: string, stateDir: string = stateFolder()): void {
   const inConfig = (requested: Requested): Requested => ({
     ...requested,
     tools: { exec: overlay<ExecConfig>(requested.tools?.exec, knobs) },
   });
-  // The config turns the reviewer on, so the file needs only the pair, which auto shares with ask.
+  // The config turns the reviewer on. The approvals file needs only `security` and `ask`, which are the same in both
+  // modes.
   const inFile: Knobs = knobs.mode === "auto" ? { ...knobs, mode: "ask" } : knobs;
   const inBoth = (approvals: Approvals): Approvals => {
     editRequested(inConfig, configFlag, stateDir);

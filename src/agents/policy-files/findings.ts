@@ -14,7 +14,7 @@ import { agentMistake, patternMistake } from "./approvals-lint.ts";
 import { editRequested } from "./config-edit.ts";
 
 export interface PolicyFinding extends Finding {
-  /** Whether `addMissingProfiles` mends it. */
+  /** Whether `addMissingProfiles` fixes it. */
   fixable: boolean;
 }
 

@@ -10,7 +10,7 @@ export function approvalsPath(stateDir: string = stateFolder()): string {
   return join(stateDir, "exec-approvals.json");
 }
 
-/** A file that does not exist sets nothing. One that cannot be read is an error, since it may hold a limit. */
+/** A missing file sets nothing. An unreadable file is an error, since it may contain a restriction. */
 export function readApprovalsText(path: string): string {
   try {
     return readJsonText(path);

@@ -2,13 +2,16 @@ import { type Approvals, type Entry, scopesOf } from "../../policy/approvals-fil
 import type { Judgement } from "../../policy/verdict.ts";
 import { editApprovals, isSameRule, withAllowlist } from "./approvals-edit.ts";
 
-/** An agent may run many commands a second, and each stamp is a write to disk. */
+/**
+ * Limits how often an entry's last use is recorded: an agent may run many commands a second, and each record is a disk
+ * write.
+ */
 const STAMP_EVERY_MS = 60_000;
 const LOCK_WAIT_MS = 100;
 const MAX_COMMAND_SHOWN = 500;
 
-/** Notes on each entry that let a command pass when it last did. This never holds a command up, nor fails it. */
-export function stampUsage({ segments, policy }: Judgement, command: string): void {
+/** Records the last use on each entry that let the command pass. This never delays the command or makes it fail. */
+export function recordUsage({ segments, policy }: Judgement, command: string): void {
   const now = Date.now();
   const due = segments.filter(({ entry }) => entry && !(Math.abs(now - (entry.lastUsedAt ?? 0)) < STAMP_EVERY_MS));
   if (due.length === 0) return;
@@ -26,6 +29,6 @@ export function stampUsage({ segments, policy }: Judgement, command: string): vo
   try {
     editApprovals(stampAll, undefined, LOCK_WAIT_MS);
   } catch {
-    // A read-only or busy state folder only costs the stamp.
+    // If the state folder is read-only or locked, the use is simply not recorded.
   }
 }

@@ -67,7 +67,7 @@ export function register(program: Command): void {
 
   approvals
     .command("show")
-    .description("Show a request whole, with its answers and where its cards went.")
+    .description("Show a request in full, with its answers and where its cards went.")
     .argument("<id>", "any form of its id")
     .option("--json", "print the record")
     .addHelpText("after", examples("countersign approvals show k7m2xq9d"))

@@ -19,7 +19,7 @@ interface AskOptions {
 
 function requestFrom(words: string[], options: AskOptions): ApprovalRequest {
   const { agent: agentId, session: sessionKey, origin, timeout: timeoutMs, title, description, severity } = options;
-  // This command remembers nothing, so Always would be an empty promise unless the caller acts on it.
+  // This command stores no allowlist entry, so Always is offered only if the caller says that it will remember it.
   const allowedDecisions: Decision[] | undefined = options.offerAlways ? undefined : [...ONCE_OR_DENY];
   const context = { agentId, sessionKey, origin, timeoutMs, allowedDecisions };
 

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Job } from "../../agents/assess.ts";
+import type { Invocation } from "../../agents/assess.ts";
 import { visibleLine } from "../../base/visible.ts";
 import type { Tightening } from "../../policy/effective.ts";
 import { ASK, DEFAULT_AGENT, SECURITY } from "../../policy/knobs.ts";
 import { commandText, takesCommand } from "../command-text.ts";
 import { examples, printJson } from "../options.ts";
 
-interface JobOptions extends Tightening {
+interface InvocationOptions extends Tightening {
   agent: string;
   cwd?: string;
   env?: Record<string, string>;
@@ -21,7 +21,7 @@ function addOverride(text: string, earlier: Record<string, string> = {}): Record
 }
 
 /** Adds what `check` and `exec` share, so that they cannot judge differently. */
-export function takesJob(command: Command): Command {
+export function takesInvocation(command: Command): Command {
   return takesCommand(command)
     .usage("[options] -- COMMAND...")
     .argument("<command...>", "one word is shell text; several are an exact argv")
@@ -32,21 +32,21 @@ export function takesJob(command: Command): Command {
     .addOption(new Option("--ask <when>", "ask more often for this call").choices(ASK));
 }
 
-export function jobFrom(words: string[], command: Command): Job {
-  const { agent, cwd, env, session, security, ask, config } = command.optsWithGlobals<JobOptions>();
+export function invocationFrom(words: string[], command: Command): Invocation {
+  const { agent, cwd, env, session, security, ask, config } = command.optsWithGlobals<InvocationOptions>();
   const text = commandText(words);
   const requester = { agentId: agent, sessionKey: session };
   return { command: words.length === 1 ? text : words, text, cwd, overrides: env, security, ask, config, ...requester };
 }
 
 export function register(program: Command): void {
-  takesJob(program.command("check"))
+  takesInvocation(program.command("check"))
     .description("Say whether the policy would allow a command, ask about it or deny it, and why. Runs nothing.")
     .option("--json", "print { verdict, reasons }")
     .addHelpText("after", examples("countersign check -- 'git status && rm -rf build'"))
     .action(async (words: string[], { json }: { json?: boolean }, command: Command) => {
       const { explain } = await import("../../agents/explain.ts");
-      const { verdict, reasons } = explain(jobFrom(words, command));
+      const { verdict, reasons } = explain(invocationFrom(words, command));
       if (json) printJson({ verdict, reasons });
       else console.log([verdict, ...reasons.map(visibleLine)].join("\n  "));
     });

@@ -11,8 +11,8 @@ interface DoctorFlags {
 export function register(program: Command): void {
   program
     .command("doctor")
-    .description("Find out why no card comes, and how to mend it. Exit 1 on a failure. The server may be running.")
-    .option("--fix", "close files to other users, and add missing safe-bin profiles")
+    .description("Find out why no card arrives, and how to fix it. Exit 1 on a failure. The server may be running.")
+    .option("--fix", "remove other users' access to files, and add missing safe-bin profiles")
     .option("--openclaw <file>", "OpenClaw's own config (default: where OpenClaw keeps it)")
     .addOption(
       new Option("--timeout <duration>", "how long to wait for each reply").argParser(duration).default(15_000, "15s"),

@@ -36,7 +36,7 @@ async function apply(knobs: Knobs, change: string, options: Options): Promise<vo
   const { reportPolicyChange } = await import("../../agents/report-policy-change.ts");
   setKnobs(knobs, options.config);
   await reportPolicyChange(change);
-  // An agent's own settings still stand, and this is where the user sees that.
+  // An agent's own settings still override these, and the output shows the user that.
   await show(options);
 }
 

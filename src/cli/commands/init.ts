@@ -38,7 +38,7 @@ export function register(program: Command): void {
     )
     .action(async (_, command: Command) => {
       const { init } = await import("../setup/init.ts");
-      // However it ends, a wait that was given up on may still hold a socket or a timer.
+      // Exit explicitly, because an abandoned wait may still hold a socket or a timer.
       const exitSoon = (): unknown => setTimeout(() => process.exit(), LINGER_MS).unref();
       process.exitCode = await init(command.optsWithGlobals<InitOptions>()).finally(exitSoon);
     });

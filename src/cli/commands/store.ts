@@ -50,7 +50,7 @@ export function register(program: Command): void {
   store
     .command("backup")
     .description(
-      "Write one moment of the store, SQLite or PostgreSQL, to a new SQLite file. The server may be running.",
+      "Write a consistent snapshot of the store, SQLite or PostgreSQL, to a new SQLite file. The server may be running.",
     )
     .argument("<file>", "where to write it")
     .option("--json", "print the rows copied from each table")
@@ -75,7 +75,7 @@ export function register(program: Command): void {
       if (!isPostgresUrl(to)) throw new Error("Give a postgres:// URL to copy to, or set store.url");
 
       const live = storeLocation(undefined, stateFolder());
-      // A server that went on writing would leave its later answers behind.
+      // If a server kept writing during the copy, its later answers would be missing from the new store.
       const lock = options.from || !existsSync(live) ? undefined : lockSqlite(live);
       try {
         report(await copy(resolve(options.from ?? live), to), options);

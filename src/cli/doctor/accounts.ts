@@ -9,7 +9,9 @@ import { fixedTargets } from "./routing.ts";
 /** For each account, so that a long list of approvers does not run into the platform's rate limit. */
 const CALLS_AT_ONCE = 4;
 
-/** An approver who gets no cards in private needs that chat only for private replies, so it is a warning. */
+/**
+ * An approver who gets no cards in private needs that chat only for replies, so an unreachable one is only a warning.
+ */
 function placesOf(config: Config, account: Account): { target: Target; level: Level }[] {
   const carded = [
     ...KINDS.flatMap((kind) => fixedTargets(config, kind)),

@@ -33,7 +33,7 @@ export type Report = ({ area: Area } & Finding)[];
 
 interface Loaded {
   file: ConfigFile;
-  /** Also there when all that is wrong is a secret that does not resolve. */
+  /** Also set when the config's only fault is a secret that does not resolve. */
   config?: Config;
   errors: readonly KeyFinding[];
 }
@@ -56,7 +56,7 @@ function checkConfig({ file: { path }, config, errors }: Loaded): Finding[] {
     ...(config?.warnings ?? []).map((warning) => fromKey("warning", warning, path)),
   ];
   if (!config) {
-    const mend = "mend the above, and run countersign doctor again";
+    const mend = "fix the above, and run countersign doctor again";
     return [...findings, problem("warning", path, "the checks that need a config were left out", mend)];
   }
   if (!existsSync(path)) {
@@ -65,7 +65,7 @@ function checkConfig({ file: { path }, config, errors }: Loaded): Finding[] {
   return errors.length > 0 ? findings : [ok(path, "it loads"), ...findings];
 }
 
-/** All that needs the network, side by side. What has no secret to try is left out. */
+/** Runs the checks that need the network, in parallel. An account or source whose secret is missing is skipped. */
 async function checkLinks(config: Config, unresolved: string[], options: DoctorOptions): Promise<Sections> {
   if (unresolved.includes("store.url")) return {};
   const store = await checkStore(config, options.stateDir);

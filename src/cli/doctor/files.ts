@@ -16,7 +16,7 @@ const STICKY = 0o1000;
 
 const isSticky = (folder: string): boolean => existsSync(folder) && (statSync(folder).mode & STICKY) !== 0;
 
-/** Each path, and the secret in it. One that holds none may be read by others, and still not changed. */
+/** Each path to check, with the secret that it holds. Other users may read a path with no secret, but not change it. */
 function guardedPaths(file: ConfigFile, stateDir: string, adapters: readonly Adapter[]): Map<string, string | null> {
   const secrets = writtenSecrets(file.content, adapters);
   const literal = secrets.find(({ ref }) => isLiteral(ref));
@@ -37,7 +37,7 @@ function guardedPaths(file: ConfigFile, stateDir: string, adapters: readonly Ada
 
 const octal = (mode: number): string => (mode & 0o777).toString(8);
 
-/** Someone else's file, or a folder that is shared by design such as /tmp, is not ours to close. */
+/** We must not change the mode of someone else's file, or of a folder that is meant to be shared, such as /tmp. */
 function close(path: string, { uid, mode }: Stats, wanted: number): boolean {
   if (uid !== process.getuid?.() || mode & STICKY) return false;
   try {
@@ -67,7 +67,7 @@ function checkMode(path: string, secret: string | null, fix: boolean): Finding[]
 }
 
 export function checkFiles(file: ConfigFile, stateDir: string, adapters: readonly Adapter[], fix: boolean): Finding[] {
-  // Windows has access lists, and makes its modes up.
+  // Windows uses access lists, so the file modes that it reports mean nothing.
   if (process.platform === "win32") return [];
   const present = [...guardedPaths(file, stateDir, adapters)].filter(([path]) => existsSync(path));
   const findings = present.flatMap(([path, secret]) => checkMode(path, secret, fix));

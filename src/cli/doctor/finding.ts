@@ -15,7 +15,7 @@ export function problem(status: Level, subject: string, message: string, mend: s
   return { status, subject, message, mend };
 }
 
-/** The config's and the policy's own findings end with their mend, after a semicolon. */
+/** Splits a finding of the config or the policy, whose message has the form "cause; how to fix it". */
 export function fromKey(status: Level, { key, message }: KeyFinding, file: string): Finding {
   const [cause = message, ...mend] = message.split("; ");
   return problem(status, key || file, cause, mend.join("; ") || `correct it in ${file}`);
@@ -32,7 +32,7 @@ export function mendOf({ fault }: ChannelError): string {
   }
 }
 
-/** A rate limit leaves the question open, so it fails nothing. */
+/** A rate limit means that the check could not be made, so it is only a warning. */
 export function fromError(status: Level, subject: string, error: ChannelError): Finding {
   return problem(error.fault.kind === "rate-limited" ? "warning" : status, subject, error.message, mendOf(error));
 }

@@ -40,11 +40,11 @@ export function checkPolicy(configFlag: string | undefined, stateDir: string, fi
   } catch (error) {
     // The config's own check lists these.
     if (error instanceof ConfigError) return [];
-    const [first = "", ...faults] = (error as Error).message.split("\n  ");
     if (!(error instanceof ApprovalsFileError)) {
+      const [first = ""] = (error as Error).message.split("\n  ");
       return [problem("failure", "exec policy", first, "check that this user may write the config and its folder")];
     }
     const mend = "correct it; until then no command is allowed on this host";
-    return faults.map((fault) => problem("failure", approvalsPath(stateDir), fault, mend));
+    return error.faults.map((fault) => problem("failure", approvalsPath(stateDir), fault, mend));
   }
 }

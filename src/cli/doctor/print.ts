@@ -14,7 +14,7 @@ function lines(finding: Finding): string[] {
   const [colour, label] = LABELS[finding.status];
   return [
     `  ${styleText(colour, label.padEnd(5))}  ${visibleLine(`${finding.subject}: ${finding.message}`)}`,
-    ...("mend" in finding ? [`         To mend: ${visibleLine(finding.mend)}`] : []),
+    ...("mend" in finding ? [`         To fix: ${visibleLine(finding.mend)}`] : []),
   ];
 }
 

@@ -25,7 +25,7 @@ export interface Bot {
 const SILENT: Log = { debug() {}, info() {}, warn() {} };
 const refuseEvents = (): Promise<never> => Promise.reject(new Error("a check takes no events"));
 
-/** What the call gave, or why it failed, without secrets and in time. */
+/** Runs a call with a time limit. Returns its result, or its error with secrets removed. */
 async function attempt<T>(call: () => Promise<T>, { secrets, timeoutMs }: ProbeContext): Promise<T | ChannelError> {
   const late = Promise.withResolvers<never>();
   const timer = setTimeout(late.reject, timeoutMs, new Error(`no reply in ${formatDuration(timeoutMs)}`));

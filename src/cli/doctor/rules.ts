@@ -29,7 +29,7 @@ function describe(config: Config, rule: Rule): string {
   ].join("; ");
 }
 
-/** Who could answer some card of such a request. Any approver is taken to be in a group that gets one. */
+/** Who could answer a card for such a request. It assumes that every approver is in each group that gets a card. */
 function peopleReached(config: Config, { match, escalate }: Rule, kind: Kind): Set<string | null> {
   const requests = (match.agent ?? [undefined]).flatMap((agentId) =>
     (match.session ?? [undefined]).map((sessionKey) => sampleRequest(kind, { agentId, sessionKey })),

@@ -29,7 +29,10 @@ export function checkExposure({ server: { host, publicUrl, tokens } }: Config): 
   );
 }
 
-/** Only the server knows of trouble in taking updates, such as a second program on the same bot. */
+/**
+ * Asks the running server, since only it notices problems in receiving updates, such as a second program on the same
+ * bot.
+ */
 export async function checkRunning(stateDir: string, timeoutMs: number): Promise<Finding> {
   const stopped = problem("warning", "server", "it is not running here, so no card is sent", "run countersign serve");
   const path = join(stateDir, URL_FILE);
@@ -44,7 +47,7 @@ export async function checkRunning(stateDir: string, timeoutMs: number): Promise
     if (status === "ready") return ok("server", `running at ${url}, with everything connected`);
     if (response.status !== 503 || !detail) return stopped;
     const level = /failing|store/.test(detail) ? "failure" : "warning";
-    return problem(level, "server", `running at ${url}, but ${detail}`, "its log gives the cause and the mend");
+    return problem(level, "server", `running at ${url}, but ${detail}`, "its log gives the cause and how to fix it");
   } catch {
     return stopped;
   }

@@ -16,11 +16,13 @@ export interface CheckedStore {
 }
 
 const EMPTY: State = { get: async () => undefined, set: async () => {}, delete: async () => {} };
-/** An empty state here would make a device look as if its keys were lost. */
+/** Stands in for a store that did not open. An empty state would make a device look as if its keys were lost. */
 const fail = (): Promise<never> => Promise.reject(new Error("it cannot be checked until the store opens"));
 const UNAVAILABLE: State = { get: fail, set: fail, delete: fail };
 
-/** Opens the store beside any server. It is created only for a gateway, whose pairing must outlast this run. */
+/**
+ * Opens the store, even while a server runs. A missing store is created only for a gateway, whose pairing must be kept.
+ */
 export async function checkStore(config: Config, stateDir: string): Promise<CheckedStore> {
   const { url } = config.store;
   const location = storeLocation(url, stateDir);

@@ -4,7 +4,7 @@ import { keysAt, withValue } from "../../config/keys.ts";
 import type { Kind } from "../../model/terms.ts";
 import { accountKeysOf, loadPlan, type Plan, withAccountKey } from "./plan.ts";
 
-/** Plugin first: where one list serves both kinds, it is the plugin list that exec falls back on. */
+/** Plugin comes first: where one list serves both kinds, exec falls back on the plugin list. */
 const KINDS: readonly Kind[] = ["plugin", "exec"];
 
 export function approverIds(adapter: Adapter, entries: readonly string[]): string[] {

@@ -29,7 +29,9 @@ export interface BotContext {
   openclaw: OpenClawConfig | undefined;
 }
 
-/** Someone who types a path means it from where they are, and the config would take it from its own folder. */
+/**
+ * Makes a typed path absolute. The person means it relative to their own folder, but the config would use the config's.
+ */
 function asWritten(adapter: Adapter, key: string, text: string): unknown {
   if (secretKeysOf(adapter).includes(key))
     return text.startsWith("file:") ? `file:${secretPath(text, process.cwd())}` : text;
@@ -134,7 +136,7 @@ export async function setUpBot(start: Plan, context: BotContext): Promise<{ plan
     const bot = await dialogue.wait(probe(account, config, context));
     if (!(bot instanceof ChannelError)) return { plan, bot };
 
-    const trouble = `${bot.message}\nTo mend: ${mendOf(bot)}`;
+    const trouble = `${bot.message}\nTo fix: ${mendOf(bot)}`;
     if (asked.size === 0) throw new Error(trouble);
     dialogue.tell("error", trouble);
     const credentials = adapter.credentials.filter((key) => key in accountKeysOf(plan));

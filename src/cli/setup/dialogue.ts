@@ -8,7 +8,7 @@ function answered<T>(answer: T): Exclude<T, symbol> {
   return answer as Exclude<T, symbol>;
 }
 
-/** A pasted value often brings a space, or the quotes that stood round it. */
+/** A pasted value often includes spaces or surrounding quotes. */
 const tidy = (answer: string): string => answer.trim().replace(/^(["'])(.*)\1,?$/, "$2");
 
 /** The person who runs `init`. Each wait ends with `Cancelled` when they press Ctrl-C. */
@@ -47,7 +47,7 @@ export class Dialogue {
     return answered(await confirm({ message: visible(message), signal: this.signal }));
   }
 
-  /** An empty answer stands for the earlier one. */
+  /** An empty answer keeps the earlier one. */
   async ask(question: string, { secret, earlier }: { secret: boolean; earlier?: string }): Promise<string> {
     const { signal } = this;
     const message = visible(question);

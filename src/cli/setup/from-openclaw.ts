@@ -48,7 +48,7 @@ class Carrier implements Carried {
     return [];
   }
 
-  /** Leaves behind a value that needs a variable which is not set, and says whether it did. */
+  /** Skips a value that needs an unset variable, and returns whether it did. */
   #leaveIfUnset(key: string, value: unknown): boolean {
     const name = unsetVariable(value, this.#variables);
     if (name) this.#leave(key, `the variable ${name} is not set; put it in OpenClaw's .env, or export it`);
@@ -59,13 +59,14 @@ class Carrier implements Carried {
     return this.#adapters.find((adapter) => adapter.name === String(name).toLowerCase());
   }
 
-  /** The keys that the schema takes when each stands alone at this path. */
+  /** Keeps the keys that the schema accepts at this path, checking each one separately. */
   #sift(from: string, keys: Keys, schema: z.ZodType, path: string[] = []): Keys {
     const kept = Object.entries(keys).filter(([key, value]) => {
       if (this.#leaveIfUnset(`${from}.${key}`, value)) return false;
       const diagnostics = new Diagnostics();
-      diagnostics.parse(schema, withValue({}, [...path, key], value), () => key);
-      const isUnknown = diagnostics.errors.some(({ message }) => message.startsWith("unknown key"));
+      const alone = withValue({}, [...path, key], value);
+      diagnostics.parse(schema, alone, () => key);
+      const isUnknown = schema.safeParse(alone).error?.issues.some(({ code }) => code === "unrecognized_keys");
       const fault = isUnknown ? "it has no meaning here" : diagnostics.errors[0]?.message;
       if (fault) this.#leave(`${from}.${key}`, fault);
       return !fault;
@@ -73,7 +74,7 @@ class Carrier implements Carried {
     return Object.fromEntries(kept);
   }
 
-  /** The entries that `read` makes into something, which it otherwise explains. */
+  /** Converts each entry of a list with `read`. To skip an entry, `read` records why and returns `[]`. */
   #each<T>(from: string, list: unknown, read: (entry: unknown, key: string) => T | []): T[] {
     return [list ?? []].flat().flatMap((entry, index) => {
       const key = `${from}[${index}]`;

@@ -66,7 +66,7 @@ async function readExisting({ options, dialogue, path }: Context): Promise<Exist
   return { text, content: keysAt(file.content) };
 }
 
-/** Said before any question, and not after the last. */
+/** Checked before the first question, so that nobody answers them all only to be refused. */
 function refuseRunningServer({ options, stateDir }: Context, { content }: Existing): void {
   const location = storeLocation(undefined, stateDir);
   if ((options.approver && !options.testCard) || keysAt(content, "store").url || !existsSync(location)) return;
@@ -77,7 +77,7 @@ function refuseRunningServer({ options, stateDir }: Context, { content }: Existi
   }
 }
 
-/** OpenClaw's config is read even unasked, so that its bots are not taken over by mistake. */
+/** OpenClaw's config is read even without --from-openclaw, so that its bots are not taken over by mistake. */
 function findOpenClaw({ options: { fromOpenclaw }, dialogue }: Context): OpenClawConfig | undefined {
   if (fromOpenclaw !== undefined) return readOpenClaw(fromOpenclaw);
   const path = usualOpenClawPath();
@@ -117,7 +117,7 @@ async function choosePlatform({ options, dialogue, draft }: Context): Promise<Ad
 function firstPlan({ options, path }: Context, content: Keys, adapter: Adapter): Plan {
   const { enabled, ...own } = keysAt(content, "channels", adapter.name);
   if (own.accounts) throw new Error(`channels.${adapter.name} has several accounts, so edit it by hand in ${path}`);
-  // A bot that is already at work keeps its defaults.
+  // An account that is already configured does not get new defaults.
   const hasBot = adapter.credentials.some((key) => key in own);
   const channels = { ...keysAt(content, "channels"), [adapter.name]: { ...(!hasBot && adapter.setup?.keys), ...own } };
   const ported = options.port === undefined ? content : withValue(content, ["server", "port"], options.port);
@@ -132,14 +132,14 @@ async function isTestCardAnswered({ trial, dialogue }: Context, plan: Plan, ids:
   return verdict !== null;
 }
 
-/** What `doctor` would find, but for the server that is yet to be started. */
+/** Shows what `doctor` would find, except that the server is not running yet. */
 async function showFindings({ options, dialogue, stateDir, path }: Context): Promise<void> {
   const report = await dialogue.wait(
     examine({ config: path, stateDir, openclaw: options.fromOpenclaw, timeoutMs: CHECK_WITHIN_MS }),
   );
   for (const finding of report) {
     if (!("mend" in finding) || finding.subject === "server") continue;
-    dialogue.tell("warn", `${finding.subject}: ${finding.message}`, `To mend: ${finding.mend}`);
+    dialogue.tell("warn", `${finding.subject}: ${finding.message}`, `To fix: ${finding.mend}`);
   }
 }
 
@@ -162,7 +162,7 @@ async function prepare(context: Context): Promise<{ plan: Plan; ids: string[]; e
   return { plan: await withApprovers(plan, ids), ids, existing };
 }
 
-/** From nothing to an answered card. It gives the exit code. */
+/** Guides the user from no config to an answered test card. Returns the exit code. */
 export async function init(options: InitOptions): Promise<number> {
   const stateDir = stateFolder();
   const path = configPath(options.config, stateDir);

@@ -18,7 +18,7 @@ export interface Existing {
 
 export const textAt = (path: string): string | undefined => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
 
-/** Writes a private file at the first of `path`, `path.2` and so on that holds nothing else, and gives its path. */
+/** Writes a private file to `path`, or to `path.2` and so on if that holds other content. Returns the path used. */
 function writeBeside(path: string, bytes: Buffer): string {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   for (let number = 1; ; number += 1) {

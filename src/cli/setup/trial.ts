@@ -19,7 +19,7 @@ import { type Bot, webhookRoute } from "../doctor/probe.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { accountKeysOf, loadPlan, type Plan } from "./plan.ts";
 
-/** Consonants spell no word for a phone to correct, and ten of them cannot be guessed. */
+/** Only consonants, so that a phone does not autocorrect the code into a word. Ten of them cannot be guessed. */
 const CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ";
 const CLOSE_CARDS_MS = 10_000;
 const LOOK_EVERY_MS = 100;
@@ -39,7 +39,7 @@ function trialFile(plan: Plan): ConfigFile {
   const store = { ...keysAt(content, "store"), retentionDays: NEVER_PRUNE_DAYS };
   // Nobody is given this token. It only keeps the server from writing the local ones.
   const server = { ...keysAt(content, "server"), tokens: [{ name: REQUESTER, token: randomUUID(), scopes: ["read"] }] };
-  // The bot may bring real answers that were given while no server ran, and a rule must know whose they are.
+  // The bot may receive real answers that were given while no server ran, and a rule needs to know who gave them.
   const people = Object.entries(keysAt(content, "people")).flatMap(([name, person]) => {
     const ids = [keysAt(person).ids].flat().filter((id) => String(id).toLowerCase().startsWith(`${adapter.name}:`));
     return ids.length > 0 ? [[name, { ids }]] : [];
@@ -54,7 +54,7 @@ export interface TrialContext {
   timeoutMs: number;
 }
 
-/** The real server on the real store, so that a device's keys and a chat's address outlast the set-up. */
+/** Runs the real server on the real store, so that a device's keys and a chat's address are kept after setup. */
 export class Trial {
   readonly #context: TrialContext;
   #service: Service | undefined;
@@ -99,7 +99,7 @@ export class Trial {
     const until = performance.now() + timeoutMs;
     while (running?.supervisor.status.state !== "connected") {
       if (running?.supervisor.connectionError?.fault.kind === "permanent" || performance.now() > until) {
-        throw new Error(`The bot could not connect to ${plan.adapter.title}. Mend that, and run init again`);
+        throw new Error(`The bot could not connect to ${plan.adapter.title}. Fix that, and run init again`);
       }
       await dialogue.wait(pause(LOOK_EVERY_MS, dialogue.signal));
     }
@@ -113,7 +113,7 @@ export class Trial {
     const code = newCode();
     const found = Promise.withResolvers<Sender>();
     const mistaken = new Set<string>();
-    // Nothing counts before the code is shown, and what was sent while no server ran is not worth a warning.
+    // Ignore whatever arrives before the code is shown, without a warning: it may have been sent while no server ran.
     this.#onEvent = () => {};
     const { url } = await this.#serve(plan);
 

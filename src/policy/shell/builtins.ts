@@ -1,6 +1,9 @@
 import type { Word } from "./words.ts";
 
-/** The builtins, reserved words and preset aliases of bash, dash, ksh and zsh, which run whatever PATH holds. */
+/**
+ * The builtins, reserved words and preset aliases of bash, dash, ksh and zsh. The shell runs these without searching
+ * PATH.
+ */
 const BUILTINS = new Set(
   `- . : [ alias autoload bg bind bindkey break builtin bye caller cd chdir command compadd comparguments compcall
    compctl compdescribe compfiles compgen compgroups complete compopt compquote compset comptags comptry compvalues

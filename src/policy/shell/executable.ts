@@ -3,7 +3,9 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { expandHome } from "../../base/paths.ts";
 
 export interface Executable {
-  /** Its real folder and the name it was called by, which a program behind many links goes by. */
+  /**
+   * Its real folder plus the name it was called by. A program with several links may act differently under each name.
+   */
   path: string;
   realPath: string;
   /** The absolute path as PATH or the command spelt it. */

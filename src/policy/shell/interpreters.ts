@@ -3,7 +3,7 @@ import type { Word } from "./words.ts";
 /** Where the code that a command runs comes from. */
 export type Code =
   | { from: "file"; word: Word }
-  /** `hidden` is code that may be inline but is not on show: it comes through a pipe or a variable. */
+  /** `hidden` is code that cannot be read in the command, because it comes through a pipe or a variable. */
   | { from: "inline" | "hidden" | "elsewhere"; what: string };
 
 /** Each pattern is tried on one option: `--long`, or `-x` and whatever follows it in a cluster. */
@@ -18,7 +18,7 @@ interface Grammar {
   valued?: RegExp;
   /** Takes the rest of the word, and never the next. */
   attached?: RegExp;
-  /** Alone, it prints something and ends. */
+  /** When it is the only argument, the interpreter prints something and exits. */
   informs?: RegExp;
   /** A word that may stand before the script. */
   verb?: RegExp;
@@ -103,15 +103,15 @@ function readOption(word: string, { inline, loads, plain, valued, attached }: Gr
   return reading;
 }
 
-/** Undefined if the program is no interpreter, or runs no code. `fed` says that a pipe or a file is its input. */
-export function codeOf(name: string, args: Word[], fed: boolean): Code | undefined {
+/** Where an interpreter's code comes from. Undefined if the program is not an interpreter, or runs no code. */
+export function codeOf(name: string, args: Word[], stdinRedirected: boolean): Code | undefined {
   const grammar = GRAMMARS.find((each) => each.name.test(name));
   if (!grammar) return undefined;
   const only = args.length === 1 ? args[0]?.value : undefined;
   if (only && (/^(-h|--help|--version)$/.test(only) || grammar.informs?.test(only))) return undefined;
 
   // After an option that is not understood, no word is surely the script, and any may still be inline code.
-  let doubt: string | undefined;
+  let uncertainty: string | undefined;
   for (let at = 0, word = args[0]; word; word = args[++at]) {
     const { value } = word;
     if (!word.literal && word.underHome === undefined)
@@ -120,7 +120,7 @@ export function codeOf(name: string, args: Word[], fed: boolean): Code | undefin
     if (value === "--" || grammar.verb?.test(value)) continue;
     if (!value.startsWith("-")) {
       if (grammar.inline.test(value)) return { from: "inline", what: "inline code" };
-      if (doubt === undefined) return { from: "file", word };
+      if (uncertainty === undefined) return { from: "file", word };
       continue;
     }
     const reading = readOption(value, grammar);
@@ -131,11 +131,11 @@ export function codeOf(name: string, args: Word[], fed: boolean): Code | undefin
     if (reading === "loads" && name.startsWith("py")) return { from: "elsewhere", what: "a module" };
     if (reading === "takes-next" && !args[++at]?.literal)
       return { from: "hidden", what: "an argument that is not literal" };
-    if (reading === "loads") doubt ??= `more code through ${value}`;
-    if (reading === "unknown") doubt ??= `a script that the option ${value} makes uncertain`;
+    if (reading === "loads") uncertainty ??= `more code through ${value}`;
+    if (reading === "unknown") uncertainty ??= `a script that the option ${value} makes uncertain`;
   }
-  const fromInput = doubt === undefined || fed || args.some(({ value }) => value === "-");
-  return fromInput ? { from: "hidden", what: "code from its input" } : { from: "elsewhere", what: doubt ?? "" };
+  const fromInput = uncertainty === undefined || stdinRedirected || args.some(({ value }) => value === "-");
+  return fromInput ? { from: "hidden", what: "code from its input" } : { from: "elsewhere", what: uncertainty ?? "" };
 }
 
 const OWN_COMMANDS = new Set(

@@ -14,8 +14,10 @@ export interface Segment {
   words: Word[];
   /** The name that says how it behaves: its own, or that of the shell or interpreter that it links to. */
   name: string;
-  /** A `wrapper` or `shell` only starts the segments after it. `carried` is what a package runner starts. */
-  role: "program" | "builtin" | "wrapper" | "shell" | "carried";
+  /**
+   * A `wrapper` or `shell` only starts the segments after it. `package-bin` is started by a package runner such as npx.
+   */
+  role: "program" | "builtin" | "wrapper" | "shell" | "package-bin";
   executable?: Executable;
   /** The real folder that it runs in, unless a `cd` has made that uncertain. */
   cwd: string | undefined;
@@ -32,11 +34,11 @@ export interface Analysis {
   segments: Segment[];
   /** Syntax beyond a plain chain. */
   obstacles: Obstacle[];
-  /** Why the segments may not be all that runs. */
-  doubts: string[];
+  /** Reasons why the command may run something that the segments do not show. */
+  blindSpots: string[];
 }
 
-export interface Surroundings {
+export interface Environment {
   /** A real path, if it is known. */
   cwd: string | undefined;
   env: Record<string, string | undefined>;
@@ -45,20 +47,20 @@ export interface Surroundings {
 /** What a shell searches when PATH is not set. */
 export const DEFAULT_PATH = "/usr/bin:/bin";
 const MAX_DEPTH = 16;
-const STEERS_LOOKUP =
+const CHANGES_WHAT_RUNS =
   /^(PATH|path|HOME|CDPATH|cdpath|BASH_ENV|ENV|ZDOTDIR|LD_\w+|DYLD_\w+|NODE_OPTIONS|PYTHON(PATH|HOME|STARTUP)|RUBYOPT|PERL5OPT)$/;
 
-interface Reader extends Surroundings {
+interface Reader extends Environment {
   segments: Segment[];
   obstacles: Obstacle[];
-  doubts: Set<string>;
+  blindSpots: Set<string>;
   found: Map<string, Executable | undefined>;
 }
 
 interface Context {
-  /** The folder as the shell names it, links and all. */
+  /** The folder as the shell names it, with symlinks unresolved. */
   folder: string | undefined;
-  fed: boolean;
+  stdinRedirected: boolean;
   depth: number;
 }
 
@@ -70,14 +72,14 @@ function localBins(folder: string): string[] {
 function find(reader: Reader, name: string, cwd: string | undefined, runner?: string): Executable | undefined {
   if (runner && !cwd) return undefined;
   const key = `${runner}\0${cwd}\0${name}`;
-  // npx and its kin download what the project lacks, whatever PATH holds.
+  // npx and similar runners do not search PATH: they download what the project lacks.
   const onPath = !runner || /^(pnpm|yarn)$/.test(runner) ? [reader.env.PATH ?? DEFAULT_PATH] : [];
   const searchPath = [...(runner && cwd ? localBins(cwd) : []), ...onPath].join(":");
   if (!reader.found.has(key)) reader.found.set(key, findExecutable(name, cwd, searchPath));
   return reader.found.get(key);
 }
 
-function behaviourOf(called: string, executable: Executable | undefined): string {
+function effectiveName(called: string, executable: Executable | undefined): string {
   // A disk that ignores case finds bash under the name BASH, and the real path spells it rightly.
   const names = [basename(called), basename(executable?.realPath ?? called)];
   const special = [isShell, isInterpreter, isPackageRunner, isWrapper, isLauncher];
@@ -85,11 +87,12 @@ function behaviourOf(called: string, executable: Executable | undefined): string
 }
 
 function noteAssignments(reader: Reader, names: string[]): void {
-  for (const name of names) if (STEERS_LOOKUP.test(name)) reader.doubts.add(`it sets ${name}, which changes what runs`);
+  for (const name of names)
+    if (CHANGES_WHAT_RUNS.test(name)) reader.blindSpots.add(`it sets ${name}, which changes what runs`);
 }
 
-/** Stands in for whatever lies too deep to read, which could be anything. */
-function giveUp(reader: Reader): void {
+/** Adds a segment that never passes, in place of commands that are nested too deeply to read. */
+function addUnreadable(reader: Reader): void {
   const words = [{ value: "…", literal: false }];
   const code: Code = { from: "hidden", what: "commands that are nested too deeply to read" };
   reader.segments.push({
@@ -103,7 +106,7 @@ function giveUp(reader: Reader): void {
 }
 
 function readShell(reader: Reader, segment: Segment, args: Word[], context: Context): void {
-  const call = readShellCall(args, context.fed);
+  const call = readShellCall(args, context.stdinRedirected);
   Object.assign(segment, { login: call.login, interactive: call.interactive });
   if (call.runs === "script") segment.code = { from: "file", word: call.word };
   if (call.runs === "script" ? call.word.literal || call.word.underHome : call.runs === "nothing") return;
@@ -130,20 +133,20 @@ function readProgram(reader: Reader, words: Word[], outer: Context, runner?: str
   const [first, ...args] = words;
   if (!first) return;
   if (outer.depth >= MAX_DEPTH) {
-    giveUp(reader);
+    addUnreadable(reader);
     return;
   }
   const context = { ...outer, depth: outer.depth + 1 };
   const cwd = outer.folder === reader.cwd ? reader.cwd : outer.folder && realPathOf(outer.folder);
   const called = pathIn(first, reader.env.HOME);
   const executable = called ? find(reader, called, cwd, runner) : undefined;
-  const name = behaviourOf(called ?? first.value, executable);
-  const segment: Segment = { words, name, role: runner ? "carried" : "program", executable, cwd };
+  const name = effectiveName(called ?? first.value, executable);
+  const segment: Segment = { words, name, role: runner ? "package-bin" : "program", executable, cwd };
   reader.segments.push(segment);
 
   if (called === undefined) {
     segment.obstacle = "its name is not literal";
-    reader.doubts.add("what it starts cannot be told beforehand");
+    reader.blindSpots.add("what it starts cannot be told beforehand");
   } else if (isMultiplexer(name)) {
     const applet = args[0]?.literal ? args[0].value : "";
     if (isPosixShell(applet)) readShell(reader, Object.assign(segment, { name: applet }), args.slice(1), context);
@@ -158,16 +161,16 @@ function readProgram(reader: Reader, words: Word[], outer: Context, runner?: str
       inner.length > 0 && { role: "wrapper" },
     );
     noteAssignments(reader, assigns);
-    if (obstacle && inner.length === 0) reader.doubts.add(obstacle);
+    if (obstacle && inner.length === 0) reader.blindSpots.add(obstacle);
     readProgram(reader, inner, context);
   } else if (isPackageRunner(name)) {
     const run = packageRun(name, args);
     if (Array.isArray(run)) readProgram(reader, run, context, name);
     else segment.code = run;
   } else if (isLauncher(name)) {
-    reader.doubts.add(`what ${name} starts is not followed`);
+    reader.blindSpots.add(`what ${name} starts is not followed`);
   } else {
-    segment.code = codeOf(name, args, context.fed);
+    segment.code = codeOf(name, args, context.stdinRedirected);
   }
 }
 
@@ -176,7 +179,7 @@ function folderAfter(reader: Reader, args: Word[], folder: string | undefined): 
   const target = args.length === 1 && args[0] ? pathIn(args[0], reader.env.HOME) : undefined;
   if (!target || /^[-+]/.test(target) || (reader.env.CDPATH && !/^\.{0,2}(\/|$)/.test(target))) return undefined;
   const spelt = from(folder, target);
-  // After a link, `..` goes back over it or to the real parent, as the shell's options and its PWD have it.
+  // After a symlink, `..` leads to the link's parent or to the real parent, depending on the shell's options and PWD.
   return spelt && realPathOf(spelt) === realPathOf(resolve(spelt)) ? resolve(spelt) : undefined;
 }
 
@@ -198,22 +201,22 @@ function readBuiltin(reader: Reader, words: Word[], name: string, context: Conte
   noteAssignments(reader, name === "cd" ? [] : args.map(({ value }) => value.replace(/\+?=.*/s, "")));
   if ((name === "exec" || name === "command") && !args[0]?.value.startsWith("-")) readProgram(reader, args, context);
   else if (sourced || /^(eval|exec|command|builtin|trap|hash|alias|enable)$/.test(name)) {
-    reader.doubts.add(`${name} can run or redefine other commands`);
+    reader.blindSpots.add(`${name} can run or redefine other commands`);
   }
 }
 
 function readText(reader: Reader, text: string, outer: Context): void {
-  const { commands, obstacles, whole } = readShellText(text, outer.fed);
-  if (!whole) giveUp(reader);
+  const { commands, obstacles, whole } = readShellText(text, outer.stdinRedirected);
+  if (!whole) addUnreadable(reader);
   reader.obstacles.push(...obstacles);
-  if (obstacles.some(({ kind }) => kind === "syntax-error")) reader.doubts.add("it does not parse");
+  if (obstacles.some(({ kind }) => kind === "syntax-error")) reader.blindSpots.add("it does not parse");
 
-  // A cd may fail or be skipped, so its folder is sure only further along its own chain of &&.
+  // A cd may fail or be skipped, so the new folder is certain only for later commands in the same chain of &&.
   let moved: Pick<SimpleCommand, "chain"> & { to: string | undefined } = { to: outer.folder };
   let stayed = true;
-  for (const { words, assigns, fed, chain, piped } of commands) {
+  for (const { words, assigns, stdinRedirected, chain, piped } of commands) {
     const folder = stayed || (chain !== undefined && chain === moved.chain) ? moved.to : undefined;
-    const context = { folder, fed, depth: outer.depth };
+    const context = { folder, stdinRedirected, depth: outer.depth };
     const name = words[0]?.literal ? words[0].value : "";
     noteAssignments(reader, assigns);
     if (!isBuiltin(name) || actsAsProgram(name, words.slice(1))) readProgram(reader, words, context);
@@ -227,13 +230,17 @@ function readText(reader: Reader, text: string, outer: Context): void {
 }
 
 /** Finds every program that shell text, or an exact argv, will start. */
-export function analyse(command: string | string[], { cwd, env }: Surroundings): Analysis {
-  const reader: Reader = { cwd, env, segments: [], obstacles: [], doubts: new Set(), found: new Map() };
-  const context = { folder: cwd, fed: false, depth: 0 };
+export function analyse(command: string | string[], { cwd, env }: Environment): Analysis {
+  const reader: Reader = { cwd, env, segments: [], obstacles: [], blindSpots: new Set(), found: new Map() };
+  const context = { folder: cwd, stdinRedirected: false, depth: 0 };
   if (typeof command === "string") readText(reader, command, context);
   else readProgram(reader, command.map(literal), context);
   if (!cwd && reader.segments.some((segment) => !segment.cwd && segment.role !== "builtin")) {
-    reader.doubts.add("the agent does not say where it runs, so the folder may not be the one shown");
+    reader.blindSpots.add("the agent does not say where it runs, so the folder may not be the one shown");
   }
-  return { segments: reader.segments, obstacles: distinctObstacles(reader.obstacles), doubts: [...reader.doubts] };
+  return {
+    segments: reader.segments,
+    obstacles: distinctObstacles(reader.obstacles),
+    blindSpots: [...reader.blindSpots],
+  };
 }

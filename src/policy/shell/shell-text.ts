@@ -7,8 +7,8 @@ export interface SimpleCommand {
   words: Word[];
   /** The names that leading assignments set. */
   assigns: string[];
-  /** Whether a pipe or a redirection may feed it. */
-  fed: boolean;
+  /** Whether its standard input may come from a pipe or a redirection. */
+  stdinRedirected: boolean;
   /** Commands with the same number stand in one top-level `a && b && c`, so each runs only if the last succeeded. */
   chain?: number;
   piped?: boolean;
@@ -92,7 +92,7 @@ function obstacleIn(node: SyntaxNode): Obstacle | undefined {
   }
 }
 
-/** What another shell could make of a node's own words. */
+/** Obstacles in a node's own words, which dash or zsh may read differently from bash. */
 function obstaclesInWords(node: SyntaxNode): (string | undefined)[] {
   switch (node.type) {
     case "Command":
@@ -123,7 +123,7 @@ function hasUnreadText(text: string, read: Range[]): boolean {
   return /[^ \t\n;&|]/.test(rest.replaceAll("\0", ""));
 }
 
-type Place = Pick<SimpleCommand, "chain" | "piped" | "fed">;
+type Place = Pick<SimpleCommand, "chain" | "piped" | "stdinRedirected">;
 
 function simpleCommand({ name, args, prefix, redirects }: Command, place: Place): SimpleCommand {
   const words = name ? [name, ...args] : [];
@@ -131,18 +131,19 @@ function simpleCommand({ name, args, prefix, redirects }: Command, place: Place)
     ...place,
     words: words.map((word) => (word.type === "Word" ? readWord(word) : { value: word.text, literal: false })),
     assigns: prefix.flatMap((each) => (each.type === "Assignment" ? [each.name] : [])),
-    fed: place.fed || redirects.some(({ operator }) => operator.startsWith("<")),
+    stdinRedirected: place.stdinRedirected || redirects.some(({ operator }) => operator.startsWith("<")),
     name,
   };
 }
 
 function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
-  if (parent.type === "Pipeline") return { ...place, piped: true, fed: place.fed || child !== parent.commands[0] };
+  if (parent.type === "Pipeline")
+    return { ...place, piped: true, stdinRedirected: place.stdinRedirected || child !== parent.commands[0] };
   const chained = parent.type === "Statement" || (parent.type === "AndOr" && !parent.operators.includes("||"));
-  return chained ? place : { fed: place.fed || parent.type === "Redirected" };
+  return chained ? place : { stdinRedirected: place.stdinRedirected || parent.type === "Redirected" };
 }
 
-export function readShellText(text: string, fed = false): ShellText {
+export function readShellText(text: string, stdinRedirected = false): ShellText {
   const commands: SimpleCommand[] = [];
   const obstacles: Obstacle[] = [];
   const read: Range[] = [];
@@ -160,13 +161,13 @@ export function readShellText(text: string, fed = false): ShellText {
       read.push(...rangesOf(node));
     }
     forEachChild(node, (child) => {
-      const next = depth === 0 ? { fed, chain: chains++ } : placeOf(child, node, place);
+      const next = depth === 0 ? { stdinRedirected, chain: chains++ } : placeOf(child, node, place);
       visit(child, next, depth + 1, explained || found !== undefined);
     });
   };
   try {
-    visit(parse(text), { fed }, 0, false);
-    // Any other obstacle would set off these two checks as well, and already has a better name.
+    visit(parse(text), { stdinRedirected }, 0, false);
+    // Any other obstacle would also trigger these two checks, and is already reported under a more exact name.
     if (obstacles.every(({ kind }) => kind === "redirection")) {
       if (inWords) obstacles.push(obstacle(inWords));
       if (hasUnreadText(text, read)) obstacles.push(syntaxError("text that belongs to no command"));

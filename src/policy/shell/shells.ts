@@ -12,8 +12,8 @@ export type ShellCall = { login: boolean; interactive: boolean } & (
   | { runs: "input" | "nothing" | "unknown" }
 );
 
-/** What a shell is asked to do. Only options that leave the reading of its text alone are known. */
-export function readShellCall(args: Word[], fed: boolean): ShellCall {
+/** What a shell is asked to do. Any option that could change how it parses its text makes the result `unknown`. */
+export function readShellCall(args: Word[], stdinRedirected: boolean): ShellCall {
   const letters = new Set<string>();
   let known = true;
   let at = 0;
@@ -36,14 +36,17 @@ export function readShellCall(args: Word[], fed: boolean): ShellCall {
   }
   const word = args[at];
   const readsInput = !letters.has("c") && (letters.has("s") || !word);
-  const traits = { login: letters.has("l"), interactive: letters.has("i") || (known && readsInput && !fed) };
+  const traits = {
+    login: letters.has("l"),
+    interactive: letters.has("i") || (known && readsInput && !stdinRedirected),
+  };
   if (readsInput) return { ...traits, runs: "input" };
   if (!known || !word || letters.has("s")) return { ...traits, runs: "unknown" };
   return { ...traits, runs: letters.has("c") ? "text" : "script", word };
 }
 
 /** Whether a shell may be given this environment override. */
-export function isForDisplay([name, value]: [string, string]): boolean {
+export function isDisplayVariable([name, value]: [string, string]): boolean {
   // In GBK or Shift JIS a backslash can end a character, so the shell would see other quotes than the parser did.
   if (/^(LANG|LC_ALL|LC_CTYPE)$/.test(name)) return /^(C|POSIX|(\w+\.)?utf-?8(@\w+)?)?$/i.test(value);
   return /^(TERM|LC_\w+|COLORTERM|NO_COLOR|FORCE_COLOR)$/.test(name);

@@ -1,6 +1,6 @@
 import { readShellText } from "./shell-text.ts";
 
-/** The server does this, and parsing a long nest of substitutions would stall it for seconds. */
+/** This runs in the server, which would stall for seconds on a long text of nested substitutions. */
 const LONGEST_TEXT = 4096;
 
 /** UTF-16 offsets; the end is not included. */

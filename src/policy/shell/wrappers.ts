@@ -4,7 +4,7 @@ import type { Word } from "./words.ts";
 export interface Unwrapped {
   /** Empty if it runs nothing, or if that cannot be told. */
   inner: Word[];
-  /** Why the inner command's verdict cannot stand for the whole. */
+  /** Why judging the inner command alone is not enough. */
   obstacle?: string;
   assigns?: string[];
   /** The file that `flock` locks, and creates if it is missing. */
@@ -52,7 +52,7 @@ const GRAMMARS = new Map<string, Grammar>([
 export const isWrapper = (name: string): boolean => GRAMMARS.has(name);
 export const isMultiplexer = (name: string): boolean => name === "busybox" || name === "toybox";
 
-/** Programs that run another, and that are not looked through. An entry for one trusts whatever it is told to run. */
+/** Programs that run another command, which we do not judge. An entry for one trusts whatever it is told to run. */
 const LAUNCHERS = new Set(
   `sudo doas su runuser pkexec xargs parallel watch time setsid chroot chrt ionice taskset nsenter unshare script
    strace ltrace caffeinate arch xcrun sandbox-exec systemd-run`.split(/\s+/),

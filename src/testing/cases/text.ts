@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import type { Adapter } from "../../channel/index.ts";
 import { TEXT_BYTES } from "../../model/request-schema.ts";
-import { assertHolds, PART_HEADING } from "../reader.ts";
-import type { Cases, Shown, Stage } from "../stage.ts";
+import { assertHolds, PART_HEADING } from "../chat-observer.ts";
+import type { Cases, Harness, RequestWithCard } from "../harness.ts";
 
 /** Each grows when it is escaped, or has a different length in bytes, code units and characters. */
 const AWKWARD = `é&<😀>*_"\\\u0001\u0001`;
@@ -38,8 +38,8 @@ export function longCommand(adapter: Adapter): string {
   return commandOf(AWKWARD, 2.5 * capacity(adapter, AWKWARD));
 }
 
-/** The whole command is on the card, or else in parts that stand in order ahead of it. */
-function assertReadable({ fake, group }: Stage, { approval, card }: Shown, command: string): void {
+/** Checks that the whole command is on the card, or else in separate messages posted in order before it. */
+function assertReadable({ fake, group }: Harness, { approval, card }: RequestWithCard, command: string): void {
   if (card.text.includes(escaped(command))) return;
   const messages = fake.messages(group).filter(({ text }) => text.includes(approval.shortId));
   const parts = messages.slice(
@@ -53,85 +53,96 @@ function assertReadable({ fake, group }: Stage, { approval, card }: Shown, comma
   assert.ok(pieces.join("") === escaped(command), "the parts ahead of the card do not add up to the command");
 }
 
-/** The texts stand as they are and take no effect, on the open card and on the closed one. */
-async function assertInert(stage: Stage, { approval, card }: Shown, texts: string[], reason: string): Promise<void> {
-  await stage.client.decide(approval.id, "deny", reason);
-  for (const { text, effects } of [card, await stage.closedCard(stage.group, approval, "Denied", reason)]) {
+/** Checks that the texts appear unchanged and cause no mention or link, on both the open and the closed card. */
+async function assertInert(
+  harness: Harness,
+  { approval, card }: RequestWithCard,
+  texts: string[],
+  reason: string,
+): Promise<void> {
+  await harness.client.decide(approval.id, "deny", reason);
+  for (const { text, effects } of [card, await harness.closedCard(harness.group, approval, "Denied", reason)]) {
     for (const piece of texts) assertHolds(text, piece);
     assert.deepEqual(effects, [], "the requester's text took effect");
   }
 }
 
 export const textCases: Cases = {
-  async "mentions, links and markup are shown as text in a command, a field and a reason"(stage) {
+  async "mentions, links and markup are shown as text in a command, a field and a reason"(harness) {
     for (const text of MARKUP) {
       const fields = { command: `echo ${text}`, cwd: `/srv/${text}`, agentId: `agent ${text}` };
-      await assertInert(stage, await stage.show(fields), Object.values(fields), `no ${text}`);
+      await assertInert(harness, await harness.show(fields), Object.values(fields), `no ${text}`);
     }
   },
 
-  async "a fence cannot end the block that holds a command"(stage) {
+  async "a fence cannot end the block that holds a command"(harness) {
     for (const fence of ["```", "````", "~~~", "`"]) {
       const command = `echo '${fence}\n@everyone\n# Allowed\n> https://example.org\n${fence}' ${fence}`;
-      await assertInert(stage, await stage.show({ command }), [command], `${fence} @everyone`);
+      await assertInert(harness, await harness.show({ command }), [command], `${fence} @everyone`);
     }
   },
 
-  async "spaces, blank lines, accents and emoji are kept"(stage) {
+  async "spaces, blank lines, accents and emoji are kept"(harness) {
     const command = "if true; then\n\n    echo  'naïve  Привет 日本語 👩‍💻'\nfi";
-    assertHolds((await stage.show({ command })).card.text, command);
+    assertHolds((await harness.show({ command })).card.text, command);
   },
 
-  async "invisible and direction characters are shown as escapes"(stage) {
-    const shown = await stage.show({ command: "ls \u202Etxt.sh\u200B\u001B[2K", cwd: "/srv\u2066\nHost: safe" });
+  async "invisible and direction characters are shown as escapes"(harness) {
+    const shown = await harness.show({ command: "ls \u202Etxt.sh\u200B\u001B[2K", cwd: "/srv\u2066\nHost: safe" });
     const texts = ["ls \\u{202E}txt.sh\\u{200B}\\u{001B}[2K", "/srv\\u{2066}\\u{000A}Host: safe"];
-    await assertInert(stage, shown, texts, "no");
+    await assertInert(harness, shown, texts, "no");
   },
 
-  async "a password in a command reaches no chat and no log"(stage) {
-    const { approval, card } = await stage.show({ command: "psql postgres://app:s3cret@db/main" });
-    await stage.press(card, "allow-once");
-    const closed = await stage.closedCard(stage.group, approval, "Allowed once", "psql postgres://app:", "@db/main");
-    assert.doesNotMatch(JSON.stringify([card, closed, stage.logged, await stage.audit(approval)]), /s3cret/);
+  async "a password in a command reaches no chat and no log"(harness) {
+    const { approval, card } = await harness.show({ command: "psql postgres://app:s3cret@db/main" });
+    await harness.press(card, "allow-once");
+    const closed = await harness.closedCard(
+      harness.group,
+      approval,
+      "Allowed once",
+      "psql postgres://app:",
+      "@db/main",
+    );
+    assert.doesNotMatch(JSON.stringify([card, closed, harness.logged, await harness.audit(approval)]), /s3cret/);
   },
 
-  async "a long command arrives whole, in parts ahead of its card"(stage) {
-    const command = longCommand(stage.fake.adapter);
-    const shown = await stage.show({ command });
-    assertReadable(stage, shown, command);
+  async "a long command arrives whole, in parts ahead of its card"(harness) {
+    const command = longCommand(harness.fake.adapter);
+    const shown = await harness.show({ command });
+    assertReadable(harness, shown, command);
 
-    await stage.press(shown.card, "allow-once");
-    await stage.closedCard(stage.group, shown.approval, "Allowed once");
+    await harness.press(shown.card, "allow-once");
+    await harness.closedCard(harness.group, shown.approval, "Allowed once");
   },
 
-  async "the end of a 5,000-character command is shown before Allow is offered"(stage) {
+  async "the end of a 5,000-character command is shown before Allow is offered"(harness) {
     const command = commandOf("a", 5000);
-    assertReadable(stage, await stage.show({ command }), command);
+    assertReadable(harness, await harness.show({ command }), command);
   },
 
-  async "a card near the platform's limit is accepted, and so is the edit that adds a long reason"(stage) {
-    const most = capacity(stage.fake.adapter, "a");
+  async "a card near the platform's limit is accepted, and so is the edit that adds a long reason"(harness) {
+    const most = capacity(harness.fake.adapter, "a");
     for (const length of [2900, most, most - 500, most - 1000, most - 1500, most - 2500]) {
       const command = commandOf("a", length);
-      const shown = await stage.show({ command });
-      assertReadable(stage, shown, command);
-      await stage.client.decide(shown.approval.id, "deny", "<&> ".repeat(1000));
-      await stage.closedCard(stage.group, shown.approval, "Denied", "<&>");
+      const shown = await harness.show({ command });
+      assertReadable(harness, shown, command);
+      await harness.client.decide(shown.approval.id, "deny", "<&> ".repeat(1000));
+      await harness.closedCard(harness.group, shown.approval, "Denied", "<&>");
     }
   },
 
-  async "a command too long to read can only be denied"(stage) {
+  async "a command too long to read can only be denied"(harness) {
     const command = commandOf("\u0001", Number.POSITIVE_INFINITY);
-    const approval = await stage.delivered(await stage.raise({ command }));
+    const approval = await harness.delivered(await harness.raise({ command }));
     // A platform with very large messages can show any request.
-    if (stage.fake.messages(stage.group).some(({ text }) => text.includes(TAIL))) {
-      return assertReadable(stage, { approval, card: await stage.openCard(stage.group, approval) }, command);
+    if (harness.fake.messages(harness.group).some(({ text }) => text.includes(TAIL))) {
+      return assertReadable(harness, { approval, card: await harness.openCard(harness.group, approval) }, command);
     }
-    const card = await stage.openCard(stage.group, { ...approval, allowedDecisions: ["deny"] });
+    const card = await harness.openCard(harness.group, { ...approval, allowedDecisions: ["deny"] });
     assertHolds(card.text, `approvals show ${approval.shortId}`);
-    assertHolds(await stage.type(`/approve ${approval.shortId} allow-once`), "too long");
+    assertHolds(await harness.type(`/approve ${approval.shortId} allow-once`), "too long");
 
-    await stage.press(card, "deny");
-    await stage.expectDecided(approval, "deny");
+    await harness.press(card, "deny");
+    await harness.expectDecided(approval, "deny");
   },
 };

@@ -1,16 +1,16 @@
 import { hash } from "node:crypto";
 
-/** Seeded choices. Each name has a sequence of its own, so that timing cannot change what is drawn for it. */
-export class Dice {
+/** Seeded random choices. Each name has its own sequence, so that timing cannot change which values it gets. */
+export class SeededRandom {
   readonly #name: string;
-  #throws = 0;
+  #draws = 0;
 
   constructor(seed: number, name: string) {
     this.#name = `${seed} ${name}`;
   }
 
   below(limit: number): number {
-    return hash("sha256", `${this.#name} ${this.#throws++}`, "buffer").readUInt32BE() % limit;
+    return hash("sha256", `${this.#name} ${this.#draws++}`, "buffer").readUInt32BE() % limit;
   }
 
   percent(share: number): boolean {

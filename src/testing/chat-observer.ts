@@ -14,7 +14,7 @@ export function assertHolds(text: string, piece: string): void {
 }
 
 /** Someone who watches a fake platform's chats, and waits for what should appear there. */
-export class Reader {
+export class ChatObserver {
   readonly #fake: FakePlatform;
   readonly #timeoutMs: number;
 
@@ -34,7 +34,9 @@ export class Reader {
     }
   }
 
-  /** The first message that names the request and is not a part, since replies come after it. */
+  /**
+   * Finds the card: the first message that names the request and is not one part of a long text. Replies come later.
+   */
   card(chat: FakeChat, { shortId }: Named): SeenMessage | undefined {
     return this.#fake.messages(chat).find(({ text }) => text.includes(shortId) && !PART_HEADING.test(text));
   }
@@ -54,7 +56,7 @@ export class Reader {
     });
   }
 
-  /** Gives what this person has been told from now on, in private or by new messages in these chats. */
+  /** Returns a function that lists what this person has been told since this call, in private or in these chats. */
   listen(person: FakePerson, ...chats: FakeChat[]): () => string[] {
     const posted = (): SeenMessage[] => chats.flatMap((chat) => this.#fake.messages(chat));
     const known = new Set(posted().map(({ id }) => id));

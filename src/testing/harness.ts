@@ -8,8 +8,8 @@ import { sendJson } from "../client/transport.ts";
 import { type Client, createClient, createForwarder, type Forwarder } from "../index.ts";
 import type { ApprovalRecord, AuditRecord } from "../model/api.ts";
 import type { ExecRequest, Origin, PluginRequest } from "../model/request.ts";
+import { ChatObserver } from "./chat-observer.ts";
 import type { FakeBot, FakeChat, FakePerson, FakePlatform, SeenMessage } from "./platform.ts";
-import { Reader } from "./reader.ts";
 import { configFor, type Settings } from "./settings.ts";
 
 export interface ContractOptions {
@@ -20,21 +20,21 @@ export interface ContractOptions {
 }
 
 /** Each case under its title. */
-export type Cases = Record<string, (stage: Stage) => Promise<void>>;
+export type Cases = Record<string, (harness: Harness) => Promise<void>>;
 
 type Request = Partial<ExecRequest> | PluginRequest;
 
 /** A request, with its open card. */
-export interface Shown {
+export interface RequestWithCard {
   approval: ApprovalRecord;
   card: SeenMessage;
 }
 
 /** A whole forwarder on a fake platform. It starts with one account, one approver and one group. */
-export class Stage extends Reader {
+export class Harness extends ChatObserver {
   readonly fake: FakePlatform;
   readonly bot: FakeBot;
-  /** In every group too, and an account only where a case makes it one. */
+  /** A second bot that is in every group. It is configured as an account only in the cases that need it. */
   readonly otherBot: FakeBot;
   readonly approver: FakePerson;
   readonly group: FakeChat;
@@ -59,13 +59,13 @@ export class Stage extends Reader {
     this.#stateDir = mkdtempSync(join(tmpdir(), "countersign-contract-"));
   }
 
-  /** Plays a case, and then checks what must hold after every one. */
-  async run(play: Cases[string]): Promise<void> {
+  /** Runs a case, and then the checks that apply to every case. */
+  async run(testCase: Cases[string]): Promise<void> {
     try {
       await this.start();
       await this.connected();
-      // A broken rule explains a missing card better than the time-out does.
-      await play(this).finally(() => this.stop().then(() => this.#assertNoViolation()));
+      // If the adapter broke a platform rule, report that: it explains a missing card better than a time-out does.
+      await testCase(this).finally(() => this.stop().then(() => this.#assertNoViolation()));
       this.#assertNoCredential();
     } catch (error) {
       if (error instanceof Error) error.cause ??= `The forwarder logged:\n${this.logged.join("\n")}`;
@@ -129,7 +129,7 @@ export class Stage extends Reader {
   }
 
   /** Raises a request from this chat, and waits for its card there. */
-  async show(request: Request = {}, chat = this.group): Promise<Shown> {
+  async show(request: Request = {}, chat = this.group): Promise<RequestWithCard> {
     const approval = await this.delivered(await this.raise({ origin: this.origin(chat), ...request }));
     return { approval, card: await this.openCard(chat, approval) };
   }
