@@ -1,6 +1,6 @@
 import type { Address, Conversation } from "../../src/channel/index.ts";
 
-// Ids are upper case. Lower case passes only with a digit in second place, so that "walter" is not taken for one.
+// Ids are upper case. A lower-case one must have a digit as its second character, so that "walter" is not taken for one.
 const ID = /^(?:[A-Z][A-Z0-9]+|[a-z]\d[a-z0-9]*)$/;
 const MESSAGE_TS = /^\d+\.\d{6}$/;
 

@@ -6,7 +6,7 @@ import {
   type MessageRef,
   type Network,
 } from "../../src/channel/index.ts";
-import { preview, quietContent, toBlocks } from "./blocks.ts";
+import { contentWithoutUnfurls, preview, toBlocks } from "./blocks.ts";
 import type { SlackConfig } from "./config.ts";
 import { badToken, isMessageGone, toChannelError } from "./errors.ts";
 
@@ -56,7 +56,7 @@ function failUnlessGone(error: unknown): void {
 
 /** Replies to a slash command through its `response_url`, which works even where the bot is not a member. */
 export async function respondPrivately(respond: RespondFn, message: Message): Promise<void> {
-  const response = await respond({ response_type: "ephemeral", ...quietContent(message) }).catch(fail);
+  const response = await respond({ response_type: "ephemeral", ...contentWithoutUnfurls(message) }).catch(fail);
   // An unread body would keep the connection busy.
   await response.arrayBuffer().catch(ignore);
 }
@@ -127,7 +127,7 @@ export class SlackApi {
 
   async update({ conversation, id }: MessageRef, message: Message): Promise<void> {
     await this.#web.chat
-      .update({ channel: conversation.id, ts: id, parse: "none", ...quietContent(message) })
+      .update({ channel: conversation.id, ts: id, parse: "none", ...contentWithoutUnfurls(message) })
       .catch(failUnlessGone);
   }
 
@@ -137,7 +137,12 @@ export class SlackApi {
 
   async postEphemeral(conversation: Conversation, user: string, message: Message): Promise<void> {
     await this.#web.chat
-      .postEphemeral({ channel: conversation.id, thread_ts: conversation.threadId, user, ...quietContent(message) })
+      .postEphemeral({
+        channel: conversation.id,
+        thread_ts: conversation.threadId,
+        user,
+        ...contentWithoutUnfurls(message),
+      })
       .catch(fail);
   }
 

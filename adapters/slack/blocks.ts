@@ -49,7 +49,7 @@ export function preview(message: Message): string {
 }
 
 /** An edit or a private reply. Neither can turn link previews off, so its `text` holds only Countersign's words. */
-export function quietContent(message: Message): { text: string; blocks: types.KnownBlock[] } {
+export function contentWithoutUnfurls(message: Message): { text: string; blocks: types.KnownBlock[] } {
   const lead = message.blocks.find((block) => block.type === "heading" || block.type === "text");
   return { text: (lead && preview({ blocks: [lead], actions: [] })) || "Countersign", blocks: toBlocks(message) };
 }

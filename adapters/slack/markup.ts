@@ -1,11 +1,11 @@
 const ENTITIES: Readonly<Record<string, string>> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 
-/** Text in which Slack finds no `<…>` mention or link. */
+/** Escapes text so that Slack cannot read a `<…>` mention or link in it. */
 export function escapeMarkup(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-/** What a person typed, from the markup that Slack made of it. */
+/** Converts Slack's markup back to the text that the person typed. */
 export function typedText(markup: string): string {
   return markup
     .replace(/<([^<>|]*)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => {

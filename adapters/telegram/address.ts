@@ -3,7 +3,7 @@ import type { Address, Conversation } from "../../src/channel/index.ts";
 const USER = /^(?:user:)?([1-9]\d{0,15})$/;
 const GROUP = /^(?:group:)?(-[1-9]\d{0,15}|@[a-z]\w{3,31})$/i;
 const TOPIC = /^[1-9]\d{0,9}$/;
-/** Messages in a forum's General topic carry no thread id, and a post that names this one is refused. */
+/** Messages in a forum's General topic carry no thread id, and Telegram refuses a post with this thread id. */
 const GENERAL_TOPIC = "1";
 
 export function parseUserId(entry: string): string | undefined {
@@ -21,7 +21,7 @@ export function parseAddress(to: string, threadId?: string): Address | undefined
   return id === undefined ? undefined : { type: user ? "user" : "conversation", id, ...thread(topic) };
 }
 
-/** A private chat has its person's id, and every other chat a negative one. */
+/** A private chat's id is the user's id. Every other chat has a negative id. */
 export function conversationAt(chatId: number | string, topic?: number | string): Conversation {
   return { id: String(chatId), ...thread(topic?.toString()), direct: Number(chatId) > 0 };
 }

@@ -2,7 +2,7 @@ import { Api, type ApiClientOptions } from "grammy";
 import type { Network } from "../../src/channel/index.ts";
 import type { TelegramConfig } from "./index.ts";
 
-/** grammy gives `fetch` a polyfill's signal, which only its own `fetch` accepts. */
+/** grammy passes a polyfilled `AbortSignal`, which only its own `fetch` accepts. This converts it to a native one. */
 function sdkFetch(network: Network): ApiClientOptions["fetch"] {
   return (url: string, { method, headers, body, signal }: RequestInit): Promise<Response> => {
     const native = new AbortController();

@@ -12,7 +12,7 @@ import type {
 } from "../../src/channel/index.ts";
 import { conversationAt } from "./address.ts";
 import { createApi } from "./client.ts";
-import { rethrow, tolerate, upgradedTo, webhookSet } from "./errors.ts";
+import { ignoreRefusal, rethrow, upgradedTo, webhookSet } from "./errors.ts";
 import type { TelegramConfig } from "./index.ts";
 import { LONG_POLL_SECONDS, Poller } from "./poller.ts";
 import { format, keyboard } from "./render.ts";
@@ -46,12 +46,12 @@ export class TelegramConnection implements Connection {
   post(conversation: Conversation, message: Message, { replyTo }: PostOptions): Promise<MessageRef> {
     const { text, options } = content(message);
     return this.#followingUpgrade(conversation, async (target) => {
-      // A supergroup numbers its messages afresh.
-      const answered = target === conversation && replyTo;
+      // Message ids from before an upgrade to a supergroup are not valid in it.
+      const replyToId = target === conversation && replyTo;
       const sent = await this.#api.sendMessage(target.id, text, {
         ...options,
         ...topic(target),
-        reply_parameters: answered ? { message_id: Number(answered), allow_sending_without_reply: true } : undefined,
+        reply_parameters: replyToId ? { message_id: Number(replyToId), allow_sending_without_reply: true } : undefined,
       });
       return { conversation: target, id: String(sent.message_id) };
     });
@@ -61,11 +61,11 @@ export class TelegramConnection implements Connection {
     const { text, options } = content(message);
     await this.#api
       .editMessageText(conversation.id, Number(id), text, options)
-      .catch(tolerate(/message is not modified|message to edit not found|MESSAGE_ID_INVALID/));
+      .catch(ignoreRefusal(/message is not modified|message to edit not found|MESSAGE_ID_INVALID/));
   }
 
   async remove({ conversation, id }: MessageRef): Promise<void> {
-    await this.#api.deleteMessage(conversation.id, Number(id)).catch(tolerate(/message to delete not found/));
+    await this.#api.deleteMessage(conversation.id, Number(id)).catch(ignoreRefusal(/message to delete not found/));
   }
 
   async identify(): Promise<string> {
@@ -74,7 +74,7 @@ export class TelegramConnection implements Connection {
     return `@${bot.username}`;
   }
 
-  /** "Typing…" needs the right to write and leaves nothing behind. `getChat` succeeds even for a blocked bot. */
+  /** Sends "typing…", which needs permission to write but leaves no message. `getChat` passes even for a blocked bot. */
   async reach(address: Address): Promise<void> {
     const conversation = await this.resolve(address);
     await this.#followingUpgrade(conversation, (target) =>
@@ -94,7 +94,7 @@ export class TelegramConnection implements Connection {
   }
 }
 
-/** What a post and an edit share. An edit with no keyboard takes the old one away. */
+/** The arguments common to a post and an edit. An edit with no keyboard removes the old buttons. */
 function content(message: Message): { text: string; options: NonNullable<Parameters<Api["editMessageText"]>[3]> } {
   const { text, entities } = format(message);
   return { text, options: { entities, reply_markup: keyboard(message), link_preview_options: { is_disabled: true } } };

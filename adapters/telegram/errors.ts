@@ -1,13 +1,13 @@
 import { GrammyError, HttpError } from "grammy";
 import { ChannelError } from "../../src/channel/index.ts";
 
-const OWN_BOT = "give Countersign a bot of its own from @BotFather";
+const USE_SEPARATE_BOT = "give Countersign a bot of its own from @BotFather";
 
 export function webhookSet(): ChannelError {
   return ChannelError.permanent(
     "webhook-set",
     "this bot has a webhook, so its updates go to another program",
-    `${OWN_BOT} or, if nothing uses the webhook, call the Bot API's deleteWebhook`,
+    `${USE_SEPARATE_BOT} or, if nothing uses the webhook, call the Bot API's deleteWebhook`,
   );
 }
 
@@ -23,7 +23,7 @@ const REFUSALS: readonly { wording: RegExp; code: string; cause: string; mend: s
     wording: /other getUpdates/i,
     code: "second-poller",
     cause: "another program is taking this bot's updates",
-    mend: `stop the other program, or ${OWN_BOT}`,
+    mend: `stop the other program, or ${USE_SEPARATE_BOT}`,
   },
   {
     wording: /can't initiate conversation|blocked by the user/i,
@@ -90,8 +90,8 @@ export function rethrow(error: unknown): never {
   throw ChannelError.transient(`no usable reply from Telegram (${reason})`);
 }
 
-/** For `catch`: lets a refusal with this wording pass as success. */
-export function tolerate(wording: RegExp): (error: unknown) => void {
+/** A `catch` handler that treats a refusal with this wording as success. */
+export function ignoreRefusal(wording: RegExp): (error: unknown) => void {
   return (error) => {
     if (!(error instanceof GrammyError && wording.test(error.description))) rethrow(error);
   };

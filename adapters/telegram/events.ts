@@ -20,13 +20,13 @@ export function buttonEvent({ id, from, message, data }: CallbackQuery): ButtonE
 /** Undefined unless the message could be a command to this bot, in the sender's own words. */
 export function textEvent(message: Message, bot: UserFromGetMe): TextEvent | undefined {
   const { text, from, sender_chat: chat } = message;
-  if (!text || !from || from.id === bot.id || isBorrowed(message)) return undefined;
+  if (!text || !from || from.id === bot.id || isQuotedOrForwarded(message)) return undefined;
   const command = commandIn(text, bot.username);
   if (!command) return undefined;
   return {
     type: "text",
     id: `message:${message.chat.id}:${message.message_id}`,
-    // When an admin writes anonymously or as a channel, `from` is a stand-in that they all share.
+    // When an admin writes anonymously or as a channel, `from` is a placeholder user shared by all such messages.
     sender: chat ? { id: String(chat.id), name: chat.title, human: false } : person(from),
     conversation: conversationOf(message),
     messageId: String(message.message_id),
@@ -35,7 +35,7 @@ export function textEvent(message: Message, bot: UserFromGetMe): TextEvent | und
 }
 
 /** Forwarded, written by an inline bot, or with a block quote where the command would begin. */
-function isBorrowed({ text = "", forward_origin, via_bot, entities = [] }: Message): boolean {
+function isQuotedOrForwarded({ text = "", forward_origin, via_bot, entities = [] }: Message): boolean {
   const start = LEADING_MENTION.exec(text)?.[0].length ?? 0;
   const quoted = entities.some(({ type, offset }) => type.endsWith("blockquote") && offset <= start);
   return quoted || forward_origin !== undefined || via_bot !== undefined;
@@ -51,7 +51,7 @@ function commandIn(typed: string, username: string): Pick<TextEvent, "text" | "m
   const [whole, verb, addressee] = /^([/!]\w*)(?:@(\w+))?/.exec(text) ?? [];
   if (!whole || !verb) return mentioned ? { text, mentioned } : undefined;
   if (addressee && !isOurs(addressee)) return undefined;
-  // The Start button sends this, and what a newcomer needs next is their id.
+  // The Start button sends `/start`. Treat it as `/whoami`, since a new user needs their id for the config.
   if (verb.toLowerCase() === "/start") return { text: "/whoami", mentioned };
   return { text: verb + text.slice(whole.length), mentioned };
 }

@@ -16,10 +16,10 @@ const MENU = [
   { command: "whoami", description: "Show your Telegram id" },
 ];
 
-/** grammy declares a polyfill's signal, and takes Node's. */
+/** grammy's types ask for a polyfilled `AbortSignal`, but Node's own works. */
 type SdkSignal = Parameters<Api["getMe"]>[0];
 
-/** One run of long polling. Asking past an update makes Telegram forget it, so that waits for the host. */
+/** One run of long polling. Telegram deletes the updates below the offset, so it moves only once they are stored. */
 export class Poller {
   readonly #api: Api;
   readonly #host: Host;
@@ -37,7 +37,7 @@ export class Poller {
     const { signal } = this.#session;
     const ended = new AbortController();
     try {
-      // The race lets a stop through while the host is stalled.
+      // Racing against the signal lets the session stop even while the store is stalled.
       await Promise.race([this.#poll(), once(signal, "abort", { signal: ended.signal })]);
     } catch (error) {
       if (!signal.aborted) rethrow(error);
@@ -57,7 +57,7 @@ export class Poller {
     // A poll that returns at once shows that answers can arrive, before any card goes out.
     let updates = await next(0);
     this.#session.ready();
-    this.#inBackground("set the command menu", this.#offerMenu());
+    this.#inBackground("set the command menu", this.#setDefaultMenu());
 
     for (;;) {
       // One at a time, so that the answer given first is the one that wins.
@@ -77,7 +77,7 @@ export class Poller {
     }
   }
 
-  /** A tap takes one toast, and its button spins until then. */
+  /** Telegram accepts one acknowledgement for each tap, and shows a spinner on the button until it arrives. */
   async #receiveTap(tap: CallbackQuery): Promise<void> {
     let acknowledged = false;
     const acknowledge = (text?: string, alert = false): void => {
@@ -97,12 +97,12 @@ export class Poller {
   }
 
   /** A menu that the bot's owner has set is left alone. */
-  async #offerMenu(): Promise<void> {
+  async #setDefaultMenu(): Promise<void> {
     const menu = await this.#api.getMyCommands({}, this.#signal);
     if (menu.length === 0) await this.#api.setMyCommands(MENU, {}, this.#signal);
   }
 
-  /** For courtesies, which must neither delay nor fail an answer. */
+  /** Runs an optional call without waiting for it, so that it cannot delay an answer or make it fail. */
   #inBackground(task: string, work: Promise<unknown>): void {
     work.catch((error: Error) => this.#host.log.debug(`could not ${task}: ${error.message}`));
   }

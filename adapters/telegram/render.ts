@@ -23,7 +23,7 @@ export interface FormattedText {
 }
 
 /**
- * Styles travel as ranges beside the text, so nothing in it is parsed as markup. Other people's words go in
+ * Styles are sent as ranges beside the text, so nothing in it is parsed as markup. Untrusted text goes in
  * `code` and `pre` ranges, since Telegram links mentions, URLs and commands in plain text.
  */
 export function format(message: Message): FormattedText {

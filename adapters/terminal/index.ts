@@ -10,7 +10,7 @@ const config = z.strictObject({
   allowFrom: z.array(z.string()).default([OPERATOR]).describe("Whoever is at the terminal"),
 });
 
-/** Every line of other people's text is behind a bar, so that it cannot pose as a line of the card. */
+/** Each line of a code block starts with a bar, so that untrusted text cannot imitate a line of the card. */
 function lines(block: Block): string {
   switch (block.type) {
     case "heading":
@@ -37,7 +37,7 @@ function connect(host: Host): Connection {
       ready();
       for await (const text of input) {
         const sender = { id: OPERATOR, human: true };
-        // Whatever is typed here is meant for us, so the slash is optional.
+        // Whatever is typed here is a command for Countersign, so the slash is optional.
         await host.receive({
           type: "text",
           id: randomUUID(),

@@ -30,12 +30,12 @@ export interface Pacing {
 
 /**
  * Who may answer, as dotted keys of the account's config. The first key that is set and not empty wins.
- * `commands.ownerAllowFrom` stands for that list's entries on this platform.
+ * The key `commands.ownerAllowFrom` means the entries of that global list that belong to this platform.
  */
 export interface ApproverRule {
   exec: readonly string[];
   plugin: readonly string[];
-  /** Also, in the chat where the request began, while the account names no `execApprovals.approvers`. */
+  /** Who else may answer in the chat where the request began. Used only if `execApprovals.approvers` is empty. */
   origin?: readonly string[];
 }
 
@@ -43,11 +43,14 @@ export interface ApproverRule {
 export interface Adapter<Config = unknown> {
   /** Its key under `channels`. */
   readonly name: string;
-  /** What people call it. */
+  /** The name shown to people, such as `Microsoft Teams`. */
   readonly title: string;
   /** A strict object of the account's own keys. `enabled`, `execApprovals` and `pacing` are added for you. */
   readonly config: z.ZodType<Config>;
-  /** The keys that hold secrets. They arrive resolved, are never inherited, and are scrubbed from errors. */
+  /**
+   * The keys that hold secrets. Secret references in them are resolved for you, and their values are removed from
+   * errors. An account does not inherit them from the platform's config.
+   */
   readonly credentials: readonly string[];
   /** The credential that tells one bot from another, which two accounts may not share. Default: all together. */
   readonly botCredential?: string;
@@ -64,27 +67,27 @@ export interface Adapter<Config = unknown> {
   /** For `init`: how to make a bot and get its credentials, and the keys that a new account starts with. */
   readonly setup?: { steps: readonly string[]; keys?: Readonly<Record<string, unknown>> };
 
-  /** The stable id in a list entry, which has lost any `<name>:` prefix. Undefined if it is not one. */
+  /** The stable user id in an approver list's entry, or undefined if it has none. Any `<name>:` is already removed. */
   parseUserId(entry: string): string | undefined;
-  /** Undefined if `to` (which has lost any `<name>:` prefix) or the thread has no valid form. */
+  /** Undefined if `to` or the thread id is not valid. Any `<name>:` prefix is already removed from `to`. */
   parseAddress(to: string, threadId?: string): Address | undefined;
-  /** Whether the platform takes this message whole, as a post and as an edit, once it is escaped. */
+  /** Whether this message, once escaped, is within the platform's limits for a post and for an edit. */
   fits(message: Message): boolean;
   /** Prepares one account, without using the network. */
   open(config: Config, host: Host): Promise<Connection>;
 }
 
 /**
- * One account's link to its platform. Each method fails with a `ChannelError`, and retries nothing.
+ * One account's connection to its platform. Each method fails with a `ChannelError`, and retries nothing.
  * Give every call a time-out: one that hangs holds up its chat.
  */
 export interface Connection {
   /**
-   * Takes events until the signal aborts, then resolves. After a rejection it is called again, with back-off.
-   * Read stored state anew on each call: another replica may have held the account in between.
+   * Receives events until the signal aborts, then resolves. After a rejection it is called again, with back-off.
+   * Read stored state anew on each call: another replica may have listened for this account since the last one.
    */
   listen(session: Session): Promise<void>;
-  /** Two addresses of one place give the same conversation. */
+  /** Finds the conversation for an address. Different addresses for the same chat must give the same result. */
   resolve(address: Address): Promise<Conversation>;
   post(conversation: Conversation, message: Message, options: PostOptions): Promise<MessageRef>;
   /** Succeeds if the message already says this, or is gone. */
@@ -92,21 +95,21 @@ export interface Connection {
   /** Succeeds if the message is already gone. */
   remove(ref: MessageRef): Promise<void>;
 
-  /** Any replica may be called, so it must work without `listen`. */
+  /** Handles a request from the platform. Any replica may get one, so this must work without `listen`. */
   webhook?(request: WebhookRequest): Promise<WebhookResponse>;
-  /** For `init` and `doctor`: checks credentials and scopes, and gives the bot's name. It takes no events. */
+  /** For `init` and `doctor`: checks credentials and scopes, and gives the bot's name. It must not consume events. */
   identify?(): Promise<string>;
   /** For `doctor`, after `identify`: problems that leave the account working, but not for everyone. */
   warnings?(): Promise<ChannelError[]>;
-  /** For `doctor`: fails if a card could not arrive there. It posts nothing and takes no events. */
+  /** For `doctor`: fails if a card could not arrive there. It must not post, or consume events. */
   reach?(address: Address): Promise<void>;
 }
 
 export interface Session {
   signal: AbortSignal;
-  /** Connected. Nothing is posted before the first call. */
+  /** Call this once connected. Nothing is posted before the first call. */
   ready(): void;
-  /** Disconnected, while the SDK reconnects by itself. Call `ready` when it has. */
+  /** Call this if the connection drops and the SDK is reconnecting by itself. Call `ready` again when it is back. */
   interrupted(error: ChannelError): void;
 }
 
@@ -128,7 +131,7 @@ export interface WebhookResponse {
   body?: unknown;
 }
 
-/** Durable text under keys that belong to one account. A write has reached the disk when it resolves. */
+/** A key-value store for one account. A write has reached the disk when it resolves. */
 export interface State {
   get(key: string): Promise<string | undefined>;
   set(key: string, value: string): Promise<void>;
@@ -148,11 +151,11 @@ export interface Host {
   readonly log: Log;
   /**
    * Resolves once any answer in the event is stored: only then move a poll offset or sync token past it.
-   * It rejects if the store is away. Acknowledge the platform in time without waiting for it.
+   * It rejects if the store is unavailable. If the platform needs a quick acknowledgement, use `waitAtMost`.
    */
   receive(event: ChatEvent): Promise<void>;
   /** The open requests that this person may answer, nearest deadline first, for autocompletion. */
   pending(sender: Sender, conversation: Conversation): Promise<{ shortId: string; summary: string }[]>;
-  /** Whether any of the account's approver lists names this person, as when deciding on an invitation. */
+  /** Whether any of the account's approver lists names this person. Use it to decide whether to accept an invitation. */
   knows(userId: string): boolean;
 }

@@ -9,7 +9,7 @@ export type Fault =
  */
 export class ChannelError extends Error {
   override readonly name = "ChannelError";
-  /** A short fixed word such as `bad-token` or `dm-closed`; it labels metrics. */
+  /** A short fixed name such as `bad-token` or `dm-closed`. It is used as a label in metrics. */
   readonly code: string;
   readonly fault: Fault;
 
@@ -37,7 +37,7 @@ export class ChannelError extends Error {
     return new ChannelError("unavailable", cause, { kind: "transient" });
   }
 
-  /** Trying again will not work until someone does what `mend` says. */
+  /** Trying again will not work until someone fixes the cause. `mend` tells them how. */
   static permanent(code: string, cause: string, mend: string): ChannelError {
     return new ChannelError(code, cause, { kind: "permanent", mend });
   }

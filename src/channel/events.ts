@@ -17,17 +17,17 @@ export interface Sender {
   /** The stable id, in the form that `Adapter.parseUserId` gives. */
   id: string;
   name?: string;
-  /** False for bots, webhooks and anonymous admins, who never count. */
+  /** False for bots, webhooks and anonymous admins, whose answers are never accepted. */
   human: boolean;
 }
 
 interface UserEvent {
-  /** The same whenever the platform repeats the event, so that it counts once. */
+  /** The same whenever the platform repeats the event, so that it is handled only once. */
   id: string;
   sender: Sender;
   conversation: Conversation;
   /**
-   * Answers so that only the sender sees it. It is called at most once, before `Host.receive` resolves.
+   * Sends a reply that only the sender sees. It is called at most once, before `Host.receive` resolves.
    * Leave it out where the platform has no such thing, and the reply is posted as a message.
    */
   reply?(reply: Reply): Promise<void>;
@@ -57,12 +57,12 @@ export interface ReactionEvent extends UserEvent {
   messageId: string;
 }
 
-/** The platform echoed one of this bot's posts with its key. That identifies a card whose reply was lost. */
+/** The platform sent back one of this bot's posts, with its key. This finds a card whose `post` got no response. */
 export interface PostedEvent {
   type: "posted";
   key: string;
   message: MessageRef;
 }
 
-/** Who did what. An adapter reports it and judges nothing. */
+/** Something that happened in a chat. An adapter only reports it: Countersign decides who may answer. */
 export type ChatEvent = TextEvent | ButtonEvent | ReactionEvent | PostedEvent;

@@ -2,7 +2,7 @@ import type { Decision, Kind, Status } from "./terms.ts";
 
 /**
  * Every string in a block is plain text, so an adapter escapes them all. `heading` and `text` hold only
- * Countersign's own words. `field` and `code` hold other people's: show them verbatim, in a form where no
+ * Countersign's own words. `field` and `code` hold untrusted text: show them verbatim, in a form where no
  * mention, link or chat command takes effect.
  */
 export type Block =
@@ -12,7 +12,7 @@ export type Block =
   | { type: "field"; label: string; text: string; at?: number }
   | { type: "code"; text: string };
 
-/** A control on an open card. `token` is at most 16 ASCII characters, and comes back in a `button` event. */
+/** A button on an open card. `token` is at most 16 ASCII characters, and comes back in a `button` event. */
 export interface Action {
   decision: Decision;
   label: string;
@@ -38,9 +38,9 @@ export interface Message {
   card?: CardFacts;
 }
 
-/** An answer to something that a person did. */
+/** Countersign's reply to a press or a command. */
 export interface Reply extends Message {
-  /** Their answer counted, and the card is about to show it. After a button, an adapter may leave it at that. */
+  /** The answer was accepted, and the card is about to show it. After a press, an adapter may skip such a reply. */
   accepted: boolean;
 }
 

@@ -12,7 +12,7 @@ interface ProxySettings {
   noProxy: string;
 }
 
-/** The connections to the proxy itself. Only here can its failures be told from the platform's. */
+/** The connections to the proxy itself. This is the only place where a proxy's failure can be told from a platform's. */
 function proxyClient({ url, setting }: ProxySettings, options: Pool.Options): Dispatcher {
   const proxy = `the proxy at ${url.host}`;
   const pool = new Pool(url.origin, { ...options, headersTimeout: TUNNEL_TIMEOUT_MS });

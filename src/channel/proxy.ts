@@ -11,7 +11,7 @@ export function parseProxyUrl(text: string): URL | undefined {
   try {
     const url = new URL(text.includes("://") ? text : `http://${text}`);
     decodeURIComponent(url.username + url.password);
-    // An unescaped `/` in a password leaves part of it as the host or port, and errors quote those.
+    // With an unescaped `/` in the password, part of the password is read as the host or port, which errors quote.
     return /^https?:$/.test(url.protocol) && url.pathname + url.search + url.hash === "/" ? url : undefined;
   } catch {
     return undefined;
@@ -46,7 +46,7 @@ export interface Network {
  *     const network = await openNetwork(config.proxy);
  *     const response = await network.fetch(url, { signal });
  *
- * Without that key it takes `HTTPS_PROXY`, for `http://` addresses too. Only `NO_PROXY` exempts a host, even a loopback
+ * Without that key it uses `HTTPS_PROXY`, for `http://` addresses too. Only `NO_PROXY` exempts a host, even a loopback
  * one. It opens no connection, and loads undici only if a proxy is set.
  */
 export async function openNetwork(proxy?: string): Promise<Network> {

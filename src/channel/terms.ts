@@ -1,4 +1,4 @@
-// These sets are closed: adapters and programs switch on them.
+// Adding a value to these lists is a breaking change, because adapters and programs switch on them.
 
 export const DECISIONS = ["allow-once", "allow-always", "deny"] as const;
 export type Decision = (typeof DECISIONS)[number];

@@ -6,17 +6,17 @@ import { listening, recordingHost } from "./host.ts";
 
 describe.each(["socket", "http"])("answers in %s mode", (mode) => {
   test("a refusal reaches only the person who pressed, in the card's thread", async () => {
-    const { fake, deeds, post, person, group } = await connected({ mode, respond: (e) => e.reply(words("No.")) });
+    const { fake, userEvents, post, person, group } = await connected({ mode, respond: (e) => e.reply(words("No.")) });
     const thread = fake.addThread(group);
     const { ref, seen } = await post(thread);
     await fake.press(person, seen, "allow-always");
     const sender = { ...person, human: true };
-    expect(deeds).toMatchObject([{ type: "button", token: "always", sender, message: ref }]);
-    await expect.poll(() => fake.whispers(person)).toMatchObject([{ text: "No.", ...thread }]);
+    expect(userEvents).toMatchObject([{ type: "button", token: "always", sender, message: ref }]);
+    await expect.poll(() => fake.ephemerals(person)).toMatchObject([{ text: "No.", ...thread }]);
     expect(fake.messages(thread)).toHaveLength(1);
   });
 
-  test("a press that counted gets no reply, and a typed answer does", async () => {
+  test("an accepted press gets no reply, and a typed answer does", async () => {
     const { fake, bot, post, person, group } = await connected({ mode, respond: (e) => e.reply(words(e.type, true)) });
     await fake.press(person, (await post(group)).seen, "deny");
     await fake.type(person, bot, group, "/approve ABCD2345 deny");
@@ -24,21 +24,27 @@ describe.each(["socket", "http"])("answers in %s mode", (mode) => {
   });
 
   test("the reason from the modal comes with the deny token", async () => {
-    const { fake, deeds, post, person, group } = await connected({ mode });
+    const { fake, userEvents, post, person, group } = await connected({ mode });
     const { ref, seen } = await post(fake.addThread(group));
     await fake.pressLabel(person, seen, "Deny with reason…");
-    expect(deeds).toEqual([]);
+    expect(userEvents).toEqual([]);
     await fake.submitModal(person, "use <staging> & retry");
     await fake.replay();
-    const event = { type: "button", id: deeds[0].id, token: "deny", reason: "use <staging> & retry", message: ref };
-    expect(deeds).toMatchObject([event, event]);
+    const event = {
+      type: "button",
+      id: userEvents[0].id,
+      token: "deny",
+      reason: "use <staging> & retry",
+      message: ref,
+    };
+    expect(userEvents).toMatchObject([event, event]);
   });
 
   test("a slash command is answered even where the bot is not a member", async () => {
-    const { fake, bot, deeds, person } = await connected({ mode, respond: (e) => e.reply(words("Done.")) });
+    const { fake, bot, userEvents, person } = await connected({ mode, respond: (e) => e.reply(words("Done.")) });
     const text = "/approve ABCD2345 deny a < b && see https://example.com/?a=1&b=2";
     await fake.type(person, bot, fake.addGroup({ members: [person] }), text);
-    expect(deeds).toMatchObject([{ type: "text", text, sender: { id: person.id, human: true } }]);
+    expect(userEvents).toMatchObject([{ type: "text", text, sender: { id: person.id, human: true } }]);
     await expect.poll(() => fake.privateReplies(person)).toEqual(["Done."]);
   });
 
@@ -62,7 +68,7 @@ describe.each(["socket", "http"])("answers in %s mode", (mode) => {
     const store = Promise.withResolvers();
     const { fake, post, person, group } = await connected({ mode, respond: () => store.promise });
     expect(await fake.press(person, (await post(group)).seen, "allow-once")).toBe(true);
-    store.reject(new Error("the store is away"));
+    store.reject(new Error("the store is unavailable"));
     await expect.poll(() => fake.privateReplies(person)).toEqual([expect.stringContaining("could not store")]);
   });
 });
@@ -76,15 +82,15 @@ describe("typed messages", () => {
     ["<@BOT|countersign> !pending", "!pending", true],
     ["!approve ID deny <http://a.io|a.io> &amp;lt; <#C01|ops>", "!approve ID deny a.io &lt; #ops", false],
   ])("%j in a thread is reported as %j", async (markup, text, mentioned) => {
-    const { fake, bot, deeds, place, person, group } = await connected();
+    const { fake, bot, userEvents, place, person, group } = await connected();
     const thread = fake.addThread(group);
     await fake.say(person, thread, markup.replace("BOT", bot.id));
-    expect(deeds).toMatchObject([{ text, mentioned, conversation: await place(thread) }]);
+    expect(userEvents).toMatchObject([{ text, mentioned, conversation: await place(thread) }]);
   });
 
   test("talk, quotes, edits and the bot's own words are not reported", async () => {
     const app = { scopes: [...SCOPES, "app_mentions:read"], events: ["message.channels", "app_mention"] };
-    const { fake, bot, deeds, person, group } = await connected({ app });
+    const { fake, bot, userEvents, person, group } = await connected({ app });
     await fake.say(person, group, "type !approve ID once");
     await fake.say(person, group, "&gt; !approve ID once");
     await fake.say(person, group, `<@${person.id}> !approve ID once`);
@@ -93,31 +99,31 @@ describe("typed messages", () => {
     await fake.say(bot, group, "!approve ID once");
     await fake.say(person, group, `<@${bot.id}> pending`);
     // The last arrives as both `message` and `app_mention`.
-    const mention = { text: "pending", id: deeds[0].id };
-    expect(deeds).toMatchObject([mention, mention]);
+    const mention = { text: "pending", id: userEvents[0].id };
+    expect(userEvents).toMatchObject([mention, mention]);
   });
 
   test("another bot, or an app that posts as a person, is not human", async () => {
-    const { fake, deeds, person, group } = await connected();
+    const { fake, userEvents, person, group } = await connected();
     await fake.say(fake.addPerson({ human: false }), group, "!approve ID once");
     await fake.say(person, group, "!approve ID once", { bot_id: "B0OTHER", app_id: "A0OTHER" });
     await fake.say(person, group, "!approve ID once", { user: "USLACKBOT" });
-    expect(deeds.map(({ sender }) => sender.human)).toEqual([false, false, false]);
+    expect(userEvents.map(({ sender }) => sender.human)).toEqual([false, false, false]);
   });
 
   test("a card that has replies is still in its channel", async () => {
-    const { fake, deeds, post, person, group } = await connected();
+    const { fake, userEvents, post, person, group } = await connected();
     const { ref, seen } = await post(group);
     await fake.say(person, { ...group, threadId: ref.id }, "is this safe?");
     await fake.press(person, seen, "deny");
-    expect(deeds[0].message).toEqual(ref);
+    expect(userEvents[0].message).toEqual(ref);
   });
 
   test("an answer that can be neither stored nor replied to is left for Slack to send again", async () => {
-    const respond = () => (deeds.length === 1 ? Promise.reject(new Error("the store is away")) : undefined);
-    const { fake, deeds, person } = await connected({ mode: "http", respond });
+    const respond = () => (userEvents.length === 1 ? Promise.reject(new Error("the store is unavailable")) : undefined);
+    const { fake, userEvents, person } = await connected({ mode: "http", respond });
     await fake.say(person, fake.addGroup({ archived: true }), "!approve ID deny");
-    await expect.poll(() => deeds.length).toBe(2);
+    await expect.poll(() => userEvents.length).toBe(2);
   });
 });
 
@@ -134,11 +140,11 @@ describe("the webhook", () => {
     ["six minutes ahead", (secret) => signed(secret, seconds() + 360)],
     ["dated with a word", (secret) => signed(secret, "now")],
   ])("refuses a request that is %s", async (_, spoil) => {
-    const { bot, deeds, connection } = await opened({ mode: "http" });
+    const { bot, userEvents, connection } = await opened({ mode: "http" });
     expect(await connection.webhook(spoil(bot.config.signingSecret))).toMatchObject({ status: 401 });
-    expect(deeds).toEqual([]);
+    expect(userEvents).toEqual([]);
     expect(await connection.webhook(signed(bot.config.signingSecret))).toEqual({ status: 200 });
-    expect(deeds).toHaveLength(1);
+    expect(userEvents).toHaveLength(1);
   });
 
   test("answers url_verification only when it is signed", async () => {
@@ -150,10 +156,10 @@ describe("the webhook", () => {
   });
 
   test("answers an unsigned ssl_check with 200, and acts on nothing in it", async () => {
-    const { deeds, connection } = await opened({ mode: "http" });
+    const { userEvents, connection } = await opened({ mode: "http" });
     expect(await connection.webhook(certificateCheck())).toEqual({ status: 200 });
     expect(await connection.webhook(certificateCheck(command))).toEqual({ status: 200 });
-    expect(deeds).toEqual([]);
+    expect(userEvents).toEqual([]);
   });
 
   test.each([
@@ -163,9 +169,9 @@ describe("the webhook", () => {
     ["interactive", { type: "shortcut", callback_id: "other", user: { id: "U01" } }],
     ["interactive", { type: "block_actions", user: { id: "U01" }, actions: [{ action_id: "deny", value: "deny" }] }],
   ])("acknowledges and ignores the %s payload %j", async (type, payload) => {
-    const { bot, deeds, connection } = await opened({ mode: "http" });
+    const { bot, userEvents, connection } = await opened({ mode: "http" });
     expect(await connection.webhook(signedRequest(bot.config.signingSecret, type, payload))).toEqual({ status: 200 });
-    expect(deeds).toEqual([]);
+    expect(userEvents).toEqual([]);
   });
 
   test("does not acknowledge a message while the bot cannot learn its own id", async () => {
@@ -183,13 +189,13 @@ describe("the webhook", () => {
 
 describe("the socket", () => {
   test("is replaced when Slack asks, while the old one still takes presses", async () => {
-    const { fake, bot, deeds, post, person, group, session } = await connected();
+    const { fake, bot, userEvents, post, person, group, session } = await connected();
     const { seen } = await post(group);
     fake.warnSockets(bot, "warning");
     await expect.poll(() => fake.openSockets(bot)).toBe(2);
     await fake.press(person, seen, "deny");
     await fake.press(person, seen, "deny");
-    expect(deeds).toHaveLength(2);
+    expect(userEvents).toHaveLength(2);
     await session.stop();
     await expect(session.ended).resolves.toBeUndefined();
     await expect.poll(() => fake.openSockets(bot)).toBe(0);

@@ -100,7 +100,7 @@ test("a mention in the origin thread that arrives twice is answered once, in tha
   await fake.say(lead, thread, `<@${bot.id}> approve \`${approval.shortId}\` once`);
   await expect.poll(() => newest(thread).offers).toEqual([]);
   expect(await rig.status(approval)).toBe("allowed");
-  await expect.poll(() => fake.whispers(lead)).toMatchObject([thread]);
+  await expect.poll(() => fake.ephemerals(lead)).toMatchObject([thread]);
 });
 
 test("an origin that is the approver's DM, named by its D id, gets one card", async () => {

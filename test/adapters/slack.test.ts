@@ -9,7 +9,7 @@ describe("config and addresses", () => {
     [{}, "appToken"],
     [{ mode: "http", appToken: "xapp-1" }, "signingSecret"],
     [{ mode: "http", signingSecret: "" }, "signingSecret"],
-  ])("%o is refused for want of %s", (keys, key) => {
+  ])("%o is refused because it lacks %s", (keys, key) => {
     expect(slack.config.safeParse({ botToken: "xoxb-1", ...keys }).error.issues).toMatchObject([{ path: [key] }]);
   });
 
@@ -103,18 +103,18 @@ describe("cards", () => {
     expect(fake.messages(group)).toEqual([]);
   });
 
-  test("Slack's echo identifies a card whose reply was lost", async () => {
-    const { fake, host, deeds, place, post, group } = await connected();
+  test("Slack's echo identifies a card whose post got no response", async () => {
+    const { fake, host, userEvents, place, post, group } = await connected();
     const thread = fake.addThread(group);
     fake.fail("lost-reply", 1);
     await expect(post(thread)).rejects.toMatchObject({ fault: { kind: "transient" } });
     const message = { conversation: await place(thread), id: fake.messages(thread)[0].id };
     await expect.poll(() => host.events).toEqual([{ type: "posted", key: "key-1", message }]);
-    expect(deeds).toEqual([]);
+    expect(userEvents).toEqual([]);
   });
 });
 
-describe("causes and mends", () => {
+describe("errors and their fixes", () => {
   test.each([
     ["a wrong botToken", { keys: { botToken: "xoxb-wrong" } }, "bad-token", "botToken"],
     ["a wrong appToken", { keys: { appToken: "xapp-wrong" } }, "bad-token", "appToken"],
@@ -122,7 +122,7 @@ describe("causes and mends", () => {
     await expect((await opened(options)).connection.identify()).rejects.toMatchObject(permanent(code, mend));
   });
 
-  test("each usual refusal of a post has a mend", async () => {
+  test("each usual refusal of a post says how to fix it", async () => {
     const { fake, post, person } = await opened({ app: { messagesTab: false } });
     for (const [chat, code, mend] of [
       [fake.addGroup({ members: [person] }), "not-in-channel", "/invite"],
@@ -167,7 +167,7 @@ describe("causes and mends", () => {
 describe("the manifest", () => {
   /** Uses every feature in every kind of conversation. Gives how many answers and slash commands were heard. */
   async function useEverything(scopes) {
-    const { fake, bot, deeds, connection, post, person } = await connected({
+    const { fake, bot, userEvents, connection, post, person } = await connected({
       app: { scopes },
       respond: (event) => event.reply(words("No.")),
     });
@@ -183,8 +183,8 @@ describe("the manifest", () => {
       await connection.update(ref, closed(card()));
       await connection.remove(ref);
     }
-    await expect.poll(() => fake.privateReplies(person).length).toBe(deeds.length);
-    return { heard: deeds.length, slashes: deeds.filter(({ text }) => text?.startsWith("/")).length };
+    await expect.poll(() => fake.privateReplies(person).length).toBe(userEvents.length);
+    return { heard: userEvents.length, slashes: userEvents.filter(({ text }) => text?.startsWith("/")).length };
   }
 
   const without = (scope) => SCOPES.filter((other) => other !== scope);

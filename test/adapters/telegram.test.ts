@@ -100,7 +100,7 @@ describe("cards", () => {
     expect(fake.messages(dm)[0].text).toBe("a\\u{030A}\\u{0009}b\\u{D800} rm -r /tmp/x \n(end)");
   });
 
-  test("any text arrives exactly and inert, on a post and on an edit", async () => {
+  test("any text arrives unchanged and takes no effect, on a post and on an edit", async () => {
     const { fake, connection, dm, post } = await setUp();
     const hostile = [
       "<b>",
@@ -150,7 +150,7 @@ describe("cards", () => {
     await fc.assert(property, { seed: 2, numRuns: 150 });
   });
 
-  test("a message with more fields than Telegram keeps inert does not fit", async () => {
+  test("a message with more fields than Telegram has entities for does not fit", async () => {
     const { fake, dm, post } = await setUp();
     const fields = (length) => ({ blocks: Array(length).fill({ type: "field", label: "By", text: "@lead" }), actions });
     await post(fields(100));

@@ -15,7 +15,7 @@ function toMarkup(text) {
   return escaped.replace(/https?:\/\/[^\s|]+/g, "<$&>");
 }
 
-/** One Slack workspace on loopback: a `FakePlatform`, with more handles for what only Slack has. */
+/** One Slack workspace on loopback: a `FakePlatform`, with extra functions for what only Slack has. */
 export async function startFakeSlack({ mode = "socket" } = {}) {
   const server = createServer((request, response) => serve(request, response).catch(() => response.destroy()));
   // Longer than a client's, so that no call races the closing of an idle connection.
@@ -51,7 +51,7 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     return { id: ts, botId: bot.id, text, offers, effects, notification };
   }
 
-  /** Sends what a person did to one app, under a fresh trigger id. Gives whether the app acknowledged. */
+  /** Sends a person's action to one app, with a new trigger id. Returns whether the app acknowledged. */
   async function interact(bot, { id: personId }, channelId, type, payloadFor) {
     await dispatcher.awaitApp(bot);
     const person = workspace.people.get(personId);
@@ -114,9 +114,9 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     }),
 
     messages: (chat) => [...(channelOf(chat).threads.get(chat.threadId) ?? [])].filter(({ bot }) => bot).map(see),
-    privateReplies: (person) => workspace.people.get(person.id).whispers.map(({ text }) => text),
-    /** Private replies with their places and effects. */
-    whispers: (person) => workspace.people.get(person.id).whispers,
+    privateReplies: (person) => workspace.people.get(person.id).ephemerals.map(({ text }) => text),
+    /** Private replies, each with its chat and the mentions or links that took effect. */
+    ephemerals: (person) => workspace.people.get(person.id).ephemerals,
 
     press: (person, seen, decision) => click(person, seen, (button) => button.action_id === decision),
     pressLabel: (person, seen, label) => click(person, seen, (button) => button.label === label),

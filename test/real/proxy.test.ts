@@ -83,21 +83,21 @@ test("an account's proxy carries nothing else of the process", async () => {
 test("Slack's reply to a slash command goes through the proxy", async () => {
   const proxy = await startTinyproxy();
   useProxy(proxy.url);
-  const { fake, bot, person, group, deeds } = await slackConnected({ mode: "http" });
+  const { fake, bot, person, group, userEvents } = await slackConnected({ mode: "http" });
   await fake.type(person, bot, group, "/pending");
-  await deeds[0].reply(words("Nothing is waiting."));
+  await userEvents[0].reply(words("Nothing is waiting."));
   await proxy.stop();
-  await deeds[0].reply(words("This one cannot arrive.")).catch(() => {});
+  await userEvents[0].reply(words("This one cannot arrive.")).catch(() => {});
   expect(fake.privateReplies(person)).toEqual(["Nothing is waiting."]);
 });
 
 test("Slack's socket is replaced through the proxy, and none stays open after a stop", async () => {
   useProxy((await startTinyproxy()).url);
-  const { fake, bot, deeds, post, person, group, session } = await slackConnected();
+  const { fake, bot, userEvents, post, person, group, session } = await slackConnected();
   fake.warnSockets(bot, "warning");
   await expect.poll(() => fake.openSockets(bot)).toBe(2);
   await fake.press(person, (await post(group)).seen, "deny");
-  expect(deeds).toHaveLength(1);
+  expect(userEvents).toHaveLength(1);
   await session.stop();
   await expect.poll(() => fake.openSockets(bot)).toBe(0);
 });

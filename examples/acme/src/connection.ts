@@ -16,10 +16,10 @@ const conversationOf = (id: string, threadId?: string): Conversation => ({ id, t
 function report(event: AcmeEvent): ChatEvent {
   const { id, user, message } = event;
   const conversation = conversationOf(event.room, event.thread);
-  const deed = { id, conversation, sender: { id: user.id, name: user.name, human: !user.bot } };
+  const base = { id, conversation, sender: { id: user.id, name: user.name, human: !user.bot } };
   return event.type === "click"
-    ? { ...deed, type: "button", token: event.value, message: { conversation, id: message } }
-    : { ...deed, type: "text", text: event.text, messageId: message };
+    ? { ...base, type: "button", token: event.value, message: { conversation, id: message } }
+    : { ...base, type: "text", text: event.text, messageId: message };
 }
 
 const content = (message: Message) => ({
@@ -38,7 +38,7 @@ export function connect(config: Config, host: Host): Connection {
           const after = (await host.state.get(`cursor ${me.id}`)) ?? "0";
           const page = await call<{ events: AcmeEvent[]; next: string }>("POST", "/events", { after }, signal);
           for (const event of page.events) await host.receive(report(event));
-          // Only now are the answers stored. A crash before this line brings them again.
+          // Move the cursor only once the answers are stored. After a crash before this line, Acme sends them again.
           await host.state.set(`cursor ${me.id}`, page.next);
         }
       } catch (error) {

@@ -30,7 +30,7 @@ export interface Post extends Body {
 
 const ok = (body: object = {}): Answer => ({ status: 200, body });
 
-/** Acme Chat's side of the wire. */
+/** A fake Acme Chat server. */
 export class AcmeServer {
   readonly bots = new Map<string, Bot>();
   readonly posts = new Map<string, Post>();

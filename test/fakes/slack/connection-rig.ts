@@ -40,15 +40,15 @@ export async function strictSlack(mode) {
   return fake;
 }
 
-/** An open connection with one person and one channel. `respond` stands for the core's handling of a deed. */
+/** An open connection with one person and one channel. `respond` stands for the core's handling of an event. */
 export async function opened({ mode = "socket", app, keys, respond = () => {} } = {}) {
   const fake = await strictSlack(mode);
   const bot = fake.addBot(app);
-  const deeds = [];
+  const userEvents = [];
   const host = recordingHost();
   host.receive = async (event) => {
     if (event.type === "posted") return void host.events.push(event);
-    deeds.push(event);
+    userEvents.push(event);
     await respond(event);
   };
   const connection = await slack.open(slack.config.parse({ ...bot.config, ...keys }), host);
@@ -57,7 +57,7 @@ export async function opened({ mode = "socket", app, keys, respond = () => {} } 
     const ref = await connection.post(await place(chat), message, { key: "key-1" });
     return { ref, seen: fake.messages(chat).at(-1) };
   };
-  return { fake, bot, host, deeds, connection, place, post, person: fake.addPerson(), group: fake.addGroup() };
+  return { fake, bot, host, userEvents, connection, place, post, person: fake.addPerson(), group: fake.addGroup() };
 }
 
 export async function connected(options) {

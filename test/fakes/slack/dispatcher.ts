@@ -5,7 +5,7 @@ import { READING } from "./workspace.ts";
 
 const ACK_MS = 3000;
 const RETRIES = 3;
-const PATIENCE_MS = 20_000;
+const WAIT_FOR_APP_MS = 20_000;
 
 /** The HTTP request that Slack makes for a payload. `type` is that of its Socket Mode envelope. */
 export function signedRequest(signingSecret, type, payload, timestamp = Math.floor(Date.now() / 1000)) {
@@ -98,7 +98,7 @@ export class Dispatcher {
   }
 
   async awaitApp(bot) {
-    for (const until = Date.now() + PATIENCE_MS; !this.#reachable(bot); await sleep(20)) {
+    for (const until = Date.now() + WAIT_FOR_APP_MS; !this.#reachable(bot); await sleep(20)) {
       if (this.#closed || Date.now() > until) throw new Error("Slack shows an error: the app is not connected");
     }
   }

@@ -133,7 +133,7 @@ export class WebApi {
       const channel = this.#writable(bot, args.channel);
       const person = this.#workspace.people.get(args.user);
       demand(person && this.#workspace.isMember(channel, person.id), "user_not_in_channel");
-      person.whispers.push({ ...readMessage(args), to: `channel:${channel.id}`, threadId: args.thread_ts });
+      person.ephemerals.push({ ...readMessage(args), to: `channel:${channel.id}`, threadId: args.thread_ts });
       return { message_ts: this.#workspace.ts() };
     },
 
@@ -155,7 +155,7 @@ export class WebApi {
     try {
       demand(trigger && ++trigger.responses <= 5, "used_url", "the URL is unknown or used up");
       demand(reply.response_type !== "in_channel", "not_private", "a reply was shown to the whole channel");
-      trigger.person.whispers.push({ ...readMessage(reply), to: `channel:${trigger.channelId}` });
+      trigger.person.ephemerals.push({ ...readMessage(reply), to: `channel:${trigger.channelId}` });
       return { body: { ok: true } };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -52,7 +52,7 @@ export class Workspace {
 
   addPerson(human) {
     const id = this.id("U");
-    const person = { id, name: `member-${id.toLowerCase()}`, botId: human ? undefined : this.id("B"), whispers: [] };
+    const person = { id, name: `member-${id.toLowerCase()}`, botId: human ? undefined : this.id("B"), ephemerals: [] };
     this.people.set(id, person);
     return person;
   }

@@ -1,9 +1,9 @@
 import { tooManyRequests } from "./refusal.ts";
 
-/** Calls that left a client evenly spaced do not arrive so, least of all on a busy machine. */
+/** Calls that a client spaces evenly can arrive closer together, especially on a busy machine. */
 const JITTER_MS = 100;
 
-/** One bot's rate limits. A wait that it was told to keep always holds; the standing limits only if `enforced`. */
+/** One bot's rate limits. A 429's wait is always checked. The usual limits are checked only if `enforced`. */
 export class FloodControl {
   #enforced;
   #recent = new Map();
@@ -31,7 +31,7 @@ export class FloodControl {
     for (const { key, count } of limits) this.#recent.set(key, [...(this.#recent.get(key) ?? []), now].slice(-count));
   }
 
-  /** Closes the chat for a time, and gives the 429 that says so. */
+  /** Blocks the chat for a time, and returns the 429 that says so. */
   hold(chatId, seconds, violation = false) {
     this.#heldUntil.set(chatId, performance.now() + seconds * 1000);
     return tooManyRequests(seconds, violation);

@@ -31,7 +31,7 @@ const AUTO_LINKS = {
   hashtag: /(?<!\w)#[a-z]\w*/gi,
 };
 
-/** The text that readers get from a post or an edit, and all that Telegram made live in it. */
+/** The text that readers get from a post or an edit, and the mentions, links and commands that took effect in it. */
 export function readText(params) {
   const source = String(params.text ?? "");
   if (!source.isWellFormed()) throw malformed("strings must be encoded in UTF-8");

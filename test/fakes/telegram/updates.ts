@@ -3,7 +3,7 @@ import { Refusal } from "./refusal.ts";
 const SECOND_POLLER =
   "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running";
 
-/** One bot's updates, which are kept until a poll asks past them. */
+/** One bot's updates, which are kept until a poll's offset is past them. */
 export class UpdateQueue {
   #nextId = 700_000;
   #kept = [];
