@@ -34,6 +34,14 @@ test("with no --agent or --host, a command has those that exec would send", asyn
   expect((await routeWith({ rules }, "--host", "elsewhere", "--", "ls")).stdout).not.toContain("Rule here");
 });
 
+test("with no --agent, the agent is the one that --session names", async () => {
+  const rules = ["ops", "main"].map((name) => ({ name, match: { agent: [name] } }));
+  const output = async (...args) => (await routeWith({ rules }, ...args)).stdout;
+  expect(await output("--session", "agent:ops:x")).toContain("Rule ops");
+  expect(await output("--session", "agent:ops:x", "--agent", "main")).toContain("Rule main");
+  expect(await output("--session", "nightly")).toContain("Rule main");
+});
+
 test("it warns when a quorum cannot be met, and counts a person with two ids once", async () => {
   const config = {
     channels: { telegram: { botToken: "1:a", execApprovals: { approvers: [1, 2, 3], agentFilter: ["main"] } } },

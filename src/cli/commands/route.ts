@@ -79,7 +79,7 @@ export function register(program: Command): void {
     .description("Say where a request would go and who could answer it, and why. Needs no server, network or secrets.")
     .argument("[command...]", "the command, for rules that match on it")
     .addOption(new Option("--kind <kind>", "default: exec").choices(KINDS))
-    .option("--agent <id>", "who asks (default for a command: main, as in exec)")
+    .option("--agent <id>", "who asks (default: the agent that --session names; else main for a command, as in exec)")
     .option("--session <key>", "the agent's session")
     .option("--origin <channel:to>", "the chat where it began; <channel>/<account>:<to> names the account too", origin)
     .option("--host <name>", "where the command would run (default: this machine's name, as in exec)")

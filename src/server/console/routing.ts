@@ -36,7 +36,7 @@ export function explainSample(config: Config, body: unknown): RouteView {
   const context = { agentId, sessionKey, origin };
   const request: ApprovalRequest =
     kind === "exec" ? { kind, command, host, ...context } : { kind, title: "", toolName, severity, ...context };
-  return { ...explain(config, withExecDefaults(request)), defaults: execDefaults() };
+  return { ...explain(config, withExecDefaults(request)), defaults: execDefaults(sessionKey) };
 }
 
 export function ruleViews({ rules }: Config): RuleView[] {

@@ -22,6 +22,15 @@ test("with Agent and Host blank, Routing gives the rule and the destinations tha
   expect(await page.getByLabel("Agent").getAttribute("placeholder")).toBe("main");
 });
 
+test("with Agent blank, Routing takes the agent that Session names", async () => {
+  const { rig, config, page, shown, visit } = await start();
+  await rig.reload({ ...config, rules: [{ name: "for-ops", match: { agent: ["ops"] } }] });
+  await visit("Routing");
+  await page.getByLabel("Session").fill("agent:ops:x");
+  await shown(/^Applies$/);
+  expect(await page.getByLabel("Agent").getAttribute("placeholder")).toBe("ops");
+});
+
 test("Routing warns, and shows nobody in green, where the quorum cannot be met", async () => {
   const { rig, config, page, lead, oncall, channels, shown, visit } = await start();
   await rig.reload({ ...config, channels: channels([lead, oncall], { agentFilter: ["main"] }) });

@@ -15,6 +15,10 @@ const KINDS: Choice[] = [
   ["plugin", "Plugin: a tool call"],
 ];
 const SEVERITY_CHOICES: Choice[] = [["", "None"], ...SEVERITIES.map((each): Choice => [each, each])];
+const DEFAULT_HINTS = {
+  agentId: "If blank: the agent that Session names, or else main, as exec would send.",
+  host: "If blank: the server's machine, as exec would send.",
+};
 
 interface RequestFormProps {
   sample: SampleRequest;
@@ -29,10 +33,8 @@ export function RequestForm({ sample, defaults, onChange }: RequestFormProps): R
     value: sample[name] ?? "",
     onChange: (value) => onChange({ ...sample, [name]: value || undefined }),
   });
-  const defaultOf = (name: "agentId" | "host"): { placeholder: string; hint: string } | undefined =>
-    defaults && sample.kind === "exec"
-      ? { placeholder: defaults[name], hint: `If blank: ${defaults[name]}, as exec would send.` }
-      : undefined;
+  const defaultOf = (name: keyof typeof DEFAULT_HINTS): { placeholder: string; hint: string } | undefined =>
+    defaults && sample.kind === "exec" ? { placeholder: defaults[name], hint: DEFAULT_HINTS[name] } : undefined;
   return (
     <section className="panel">
       <h2>The request</h2>
