@@ -111,7 +111,8 @@ export async function keepReachable(core: Core, tx: Transaction, approval: Appro
     await addDeliveries(tx, approval, deliveries, "notice", [{ ...origin, because: "no card arrived anywhere" }]);
     return approval;
   }
-  if (approval.source || core.hasOperator()) return approval;
+  // A test card checks a chat, so an operator who could answer it elsewhere does not keep it pending.
+  if (approval.source || (core.hasOperator() && !approval.isTest)) return approval;
 
   const causes = new Set(
     deliveries.flatMap(({ target, error }) => (error ? `${accountKey(target)}: ${error.cause}` : [])),

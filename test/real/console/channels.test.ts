@@ -36,7 +36,7 @@ test("no rule applies to a test card: one answer ends it, and it does not escala
 });
 
 test("a test says that it failed when every card does, and not while one has arrived", async () => {
-  const { page, fake, bot, lead, oncall, dm, button, shown, visit } = await start();
+  const { rig, page, fake, bot, lead, oncall, dm, button, shown, visit } = await start();
   const block = (person) => fake.refuse(bot, dm(person), "Forbidden: bot was blocked by the user");
   await visit("Channels");
   block(lead);
@@ -47,6 +47,9 @@ test("a test says that it failed when every card does, and not while one has arr
   await button("Send a test card").click();
   await shown("The test failed: no card arrived");
   expect(await page.getByText("Waiting for an answer").count()).toBe(0);
+  expect((await rig.ops.list()).items).toMatchObject([{ status: "undeliverable" }, { status: "pending" }]);
+  await visit("Inbox");
+  await shown("1 request is waiting");
 });
 
 /** Leaves the account with a wait of 16 seconds or more, ends the cause, and presses Try now. */

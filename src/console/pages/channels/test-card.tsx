@@ -13,7 +13,6 @@ import { describeOutcome } from "../../request/status.ts";
 function describeProgress(record: ApprovalRecord): string {
   const states = record.deliveries.filter(({ role }) => role === "card").map(({ state }) => state);
   const hasArrived = states.some((state) => state === "posted" || state === "closed");
-  // The request itself may still be answered in the console, which says nothing about the account.
   if (!hasArrived && !states.includes("queued") && states.includes("failed")) return "The test failed: no card arrived";
   if (record.status !== "pending") return describeOutcome(record);
   return hasArrived ? "Waiting for an answer" : "No card has arrived yet";
