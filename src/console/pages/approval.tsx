@@ -37,7 +37,7 @@ function RequestDetails({ record }: { record: ApprovalRecord }): ReactNode {
   return (
     <>
       <RequestCard record={record}>
-        {record.status !== "pending" && <Outcome record={record} />}
+        <Outcome record={record} />
         <Deliveries record={record} />
       </RequestCard>
       <section className="panel">

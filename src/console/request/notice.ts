@@ -9,9 +9,12 @@ export type Notice = [text: string, tone: Tone];
 
 const REASON_CHARACTERS = 80;
 
+/** The notice has a fixed size, so it shows a reason on one line, and cuts a long one. */
+export const shortReason = (reason: string): string => safeLine(reason, REASON_CHARACTERS);
+
 function outcomeNotice(record: ApprovalRecord, attempt: Attempt | undefined, session: SessionView): Notice {
   const { status, reason } = record;
-  const outcome = `${describeOutcome(record)}.${reason ? ` Reason: ${safeLine(reason, REASON_CHARACTERS)}` : ""}`;
+  const outcome = `${describeOutcome(record)}.${reason ? ` Reason: ${shortReason(reason)}` : ""}`;
   const decision = attempt?.answer.decision;
   const isAsAnswered =
     ownVote(record, session)?.decision === decision && status === (decision === "deny" ? "denied" : "allowed");
@@ -32,7 +35,7 @@ function attemptNotice(attempt: Attempt): Notice {
   }
 }
 
-/** What has come of a request, and of this person's answer. It is read from the record, so it never goes stale. */
+/** The state of a request, and the result of this person's answer. It is read from the record, so it never goes stale. */
 export function noticeOf(
   record: ApprovalRecord,
   attempt: Attempt | undefined,

@@ -1,10 +1,11 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { describeRun } from "../../core/cards/wording.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
 import type { Status } from "../../model/terms.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Facts } from "../parts/facts.tsx";
 import { VisibleText } from "../parts/visible-text.tsx";
+import { shortReason } from "./notice.ts";
 import { describeOutcome, STATUSES } from "./status.ts";
 
 export function StatusBadge({ status }: { status: Status }): ReactNode {
@@ -12,15 +13,18 @@ export function StatusBadge({ status }: { status: Status }): ReactNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
+/** How a request ended. If it ended while its card was shown, this adds only what the card's notice leaves out. */
 export function Outcome({ record }: { record: ApprovalRecord }): ReactNode {
-  const { reason, run } = record;
+  const { status, reason, run } = record;
+  const [hasNotice] = useState(status === "pending");
+  if (status === "pending") return null;
   return (
     <Facts
       facts={[
-        ["Outcome", describeOutcome(record)],
+        ["Outcome", !hasNotice && describeOutcome(record)],
         [
           "Reason",
-          reason && (
+          reason && !(hasNotice && shortReason(reason) === reason) && (
             <span className="lines">
               <VisibleText text={reason} multiline />
             </span>

@@ -109,6 +109,23 @@ test.each([
   expect(await button("Allow once").count()).toBe(0);
 });
 
+test("a request's own page shows its outcome once, and the whole of a long reason", async () => {
+  const { rig, page, shown } = await start();
+  const inCard = (text) => page.getByRole("article").getByText(text).count();
+  for (const reason of ["Not today", `${"Not today. ".repeat(20)}Ask on Monday.`]) {
+    const record = await rig.raise();
+    await page.goto(`${rig.url}/#/history/${record.id}`);
+    await shown(record.id);
+    await rig.ops.decide(record.id, "deny", reason);
+    await shown("Denied by ops");
+    expect([await inCard("Denied by ops"), await inCard(reason)]).toEqual([1, 1]);
+
+    await page.reload();
+    await shown("Denied by ops");
+    expect([await inCard("Denied by ops"), await inCard(reason)]).toEqual([1, 1]);
+  }
+});
+
 test("a reason may have several lines, and one that is too long is kept whole and not sent", async () => {
   const { rig, page, button, shown } = await start();
   const record = await rig.raise();
