@@ -23,11 +23,11 @@ export function buildConsole() {
   execFileSync(process.execPath, ["node_modules/vite/bin/vite.js", "build", "src/console"], { cwd: ROOT, env });
 }
 
-export function launchChromium() {
+export function launchChromium(options = {}) {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
   const executablePath = process.env.TEST_CHROMIUM || onPath.find((path) => existsSync(path));
   if (!executablePath) throw new Error("Chromium is not on the PATH. Install it, or set TEST_CHROMIUM to its program");
-  return chromium.launch({ executablePath, args: [...QUIET, "--no-first-run"] });
+  return chromium.launch({ executablePath, args: [...QUIET, "--no-first-run"], ...options });
 }
 
 /** A page in a fresh profile. The test fails if a script throws, or the content security policy blocks anything. */

@@ -30,3 +30,9 @@ export async function call<T>(method: string, path: string, body?: unknown, canc
   const response = await send(method, path, body, cancel ? AbortSignal.any([timeout, cancel]) : timeout);
   return response.status === 204 ? (undefined as T) : response.json().catch(unreachable);
 }
+
+export async function signOut(): Promise<void> {
+  const key = sessionKey.get();
+  await call("DELETE", "console/session");
+  forgetKey(key);
+}

@@ -51,7 +51,10 @@ async function readPending(): Promise<ApprovalRecord[]> {
   return records.reverse();
 }
 
-/** Keeps the feed current until the returned function is called. Each connection starts from a fresh list, so a gap loses nothing. */
+/**
+ * Keeps the feed current until the returned function is called.
+ * Each connection starts by reading the whole list, so nothing is missed while it is down.
+ */
 export function startFeed(): () => void {
   const stop = new AbortController();
   const onOpen = async (): Promise<void> => {

@@ -8,7 +8,7 @@ import { sessionKey } from "./session.ts";
 
 const PING_EVERY_MS = 1500;
 
-/** Each stream has a `term`, higher than any that its tab had fromFeed of. Of two leaders, the lower term steps down. */
+/** Each stream has a `term`, higher than any that its tab had seen. Of two leaders, the lower term steps down. */
 type Message =
   | { type: "ping" }
   | { type: "open" | "closed"; term: number }

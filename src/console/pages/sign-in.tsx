@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { SessionView } from "../../server/console/protocol.ts";
-import { call } from "../data/api.ts";
+import { call, signOut } from "../data/api.ts";
 import { replaceLocation } from "../data/location.ts";
-import { forgetKey, sessionKey, storeKey } from "../data/session.ts";
+import { sessionKey, storeKey } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Brand } from "../parts/brand.tsx";
@@ -37,11 +37,6 @@ export function SignedOut({ error }: { error?: Error }): ReactNode {
 function StillSignedIn({ error }: { error: Error }): ReactNode {
   const load = useLoad<SessionView>("console/session");
   const signingOut = useAction();
-  const signOut = async (): Promise<void> => {
-    const key = sessionKey.get();
-    await call("DELETE", "console/session");
-    forgetKey(key);
-  };
   return (
     <SignInLayout title="This link did not sign you in">
       <Failure error={error} />

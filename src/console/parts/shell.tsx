@@ -1,14 +1,13 @@
 import type { ReactNode } from "react";
-import { call } from "../data/api.ts";
+import { signOut } from "../data/api.ts";
 import { useFeed } from "../data/feed.ts";
 import { useLocation } from "../data/location.ts";
-import { forgetKey, sessionKey, useSession } from "../data/session.ts";
-import { toast } from "../data/toast.ts";
+import { useSession } from "../data/session.ts";
+import { useAction } from "../data/use-action.ts";
 import { Boundary } from "./boundary.tsx";
 import { Brand } from "./brand.tsx";
-import { Callout } from "./callout.tsx";
 import { Icon, type IconName } from "./icon.tsx";
-import { Toasts } from "./toasts.tsx";
+import { ShellNotice } from "./shell-notice.tsx";
 
 const PAGES: [page: string, title: string, icon: IconName][] = [
   ["", "Inbox", "inbox"],
@@ -17,14 +16,6 @@ const PAGES: [page: string, title: string, icon: IconName][] = [
   ["routing", "Routing", "route"],
   ["policy", "Policy", "shield"],
 ];
-
-function signOut(): void {
-  const key = sessionKey.get();
-  call("DELETE", "console/session").then(
-    () => forgetKey(key),
-    (error: Error) => sessionKey.get() && toast({ tone: "warn", text: `You are still signed in. ${error.message}.` }),
-  );
-}
 
 function Navigation(): ReactNode {
   const current = useLocation().page;
@@ -44,24 +35,17 @@ function Navigation(): ReactNode {
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const { name, person } = useSession();
-  const { connection } = useFeed();
+  const signingOut = useAction();
   const { page } = useLocation();
   return (
     <div className="shell">
       <header className="sidebar">
         <Brand />
         <Navigation />
-        <div className="notices">
-          {connection === "lost" && (
-            <Callout tone="warn" isAlert>
-              <p>The connection to the server is lost. Reconnecting…</p>
-            </Callout>
-          )}
-          <Toasts />
-        </div>
+        <ShellNotice signOutError={signingOut.error} onDismiss={signingOut.clear} />
         <div className="who">
           <span title={`Signed in as the token ${name}`}>{person ?? name}</span>
-          <button type="button" className="quiet" onClick={signOut}>
+          <button type="button" className="quiet" onClick={() => signingOut.run(signOut)}>
             Sign out
           </button>
         </div>

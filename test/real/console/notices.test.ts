@@ -62,18 +62,34 @@ test.each(SCREENS)("on %s, a lost connection is in view from far down the page",
   expect(await page.evaluate("scrollY")).toBe(900);
 });
 
-test("on a phone, a toast covers no control, and is not repeated", async () => {
+test("on a phone, the notice of a failed sign-out covers no control, and is not repeated", async () => {
   const { page, button, visit } = await start({ viewport: PHONE });
   await visit("Policy");
   await page.getByLabel("Security", { exact: true }).selectOption("full");
   await page.evaluate("scrollTo(0, 0)");
   await page.route("**/console/session", (route) => route.abort());
+  const notice = page.getByRole("alert");
   for (let presses = 0; presses < 2; presses++) {
     await Promise.all([page.waitForEvent("requestfailed"), button("Sign out").click()]);
+    await notice.getByText("You are still signed in").waitFor();
   }
-  const toast = page.locator(".toast").last();
-  expect(await covered(toast)).toEqual([]);
-  expect(await page.locator(".toast").count()).toBe(1);
+  expect(await covered(notice)).toEqual([]);
+  expect(await notice.count()).toBe(1);
+  await button("Dismiss").click();
+  await notice.waitFor({ state: "detached" });
+});
+
+test("on a phone, a failed sign-out does not hide that the connection is lost", async () => {
+  const scene = await start({ viewport: PHONE });
+  const { page, button, shown } = scene;
+  await cutOff(scene);
+  await page.route("**/console/session", (route) => route.abort());
+  await button("Sign out").click();
+  await shown("You are still signed in");
+  expect(await page.getByRole("alert").allTextContents()).toEqual([
+    "You are still signed in. The connection is lost. Reconnecting…",
+  ]);
+  expect(await covered(page.getByRole("alert"))).toEqual([]);
 });
 
 test("on a phone with text twice as large, each tab's label fits on one line", async () => {

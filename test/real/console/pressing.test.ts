@@ -1,10 +1,18 @@
-import { describe, expect, test } from "vitest";
-import { DESKTOP, PHONE } from "../../console/chromium.ts";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DESKTOP, launchChromium, PHONE } from "../../console/chromium.ts";
 import { cutOff } from "./outage.ts";
 import { start } from "./rig.ts";
 import { FIREFOX } from "./settings.ts";
 
 const ALLOW = { name: "Allow once" };
+/** Shorter than the other requests' timeouts, and too long to pass by itself on a slow machine. */
+const SHORT_TIMEOUT_MS = 600_000;
+
+/** Moves the clock of the server, which runs in this process. */
+function skipAhead(ms) {
+  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true, now: Date.now() + ms });
+  onTestFinished(() => vi.useRealTimers());
+}
 
 async function centreOf(locator) {
   const { x, y, width, height } = await locator.boundingBox();
@@ -66,12 +74,12 @@ describe.each([
     await top.getByText("Allowed once by admin").waitFor();
     await tap(point);
     expect(await places(page)).toEqual(before);
-    expect(sent).toEqual([records[3].id]);
+    await expect.poll(() => sent).toEqual([records[3].id]);
     expect((await rig.ops.list({ status: "pending" })).items).toHaveLength(7);
   });
 
   test.each([
-    ["expires", { timeoutMs: 6000 }, () => {}, "Expired unanswered"],
+    ["expires", { timeoutMs: SHORT_TIMEOUT_MS }, () => skipAhead(SHORT_TIMEOUT_MS), "Expired unanswered"],
     ["is answered by someone else", {}, (rig, { id }) => rig.ops.decide(id, "deny"), "Denied by ops"],
   ])("a press just as a request %s answers no other, and the next press counts", async (_, fourth, end, outcome) => {
     const { rig, page, records, cardOf, top, point, before, sent, tap } = await openAtFourth(fourth);
@@ -80,8 +88,9 @@ describe.each([
     await top.getByText(outcome).waitFor();
     await tap(point);
     await tap(next);
-    await expect.poll(() => rig.status(records[4])).toBe("allowed");
-    expect(sent).toEqual([records[4].id]);
+    await cardOf(records[4]).getByText("Allowed once by admin").waitFor();
+    expect(await rig.status(records[4])).toBe("allowed");
+    await expect.poll(() => sent).toEqual([records[4].id]);
     expect(await places(page)).toEqual(before);
   });
 
@@ -176,6 +185,25 @@ test("ended cards are cleared on request, or by themselves once none has been pe
   await shown("Denied by ops");
   await page.clock.fastForward(31_000);
   await expect.poll(() => page.getByRole("article").count()).toBe(0);
+});
+
+test("in a narrow desktop window, a new request that makes the page scroll moves no button", async () => {
+  const withScrollbars = await launchChromium({ ignoreDefaultArgs: ["--hide-scrollbars"] });
+  onTestFinished(() => withScrollbars.close());
+  const { rig, page, shown } = await start({
+    viewport: { ...PHONE, height: 900 },
+    setting: { launch: () => withScrollbars },
+  });
+  const scrolls = () => page.evaluate("document.documentElement.scrollHeight > innerHeight");
+  await rig.raise({ command: `echo ${"x".repeat(240)}` });
+  await shown("1 request is waiting");
+  const before = await places(page);
+  expect(await scrolls()).toBe(false);
+
+  await rig.raise();
+  await shown("2 requests are waiting");
+  expect(await scrolls()).toBe(true);
+  expect((await places(page)).slice(0, before.length)).toEqual(before);
 });
 
 test("a press on a button that has only just appeared answers nothing", async () => {
