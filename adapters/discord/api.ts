@@ -1,24 +1,36 @@
-import { DefaultRestOptions, REST, type RESTOptions, type RequestData, type RouteLike } from "@discordjs/rest";
+import { DefaultRestOptions, REST, type RESTOptions, type RequestData, type RouteLike } from "discord.js";
 import type { Network } from "../../src/channel/index.ts";
 
 const TIMEOUT_MS = 15_000;
 
-/** Discord's HTTP API with no retries and no waiting. Without a token it serves interactions, which bring their own. */
+/** Turns off the SDK's retries and its waiting at rate limits, because Countersign's delivery queue does both. */
+export function restOptions(root: string | undefined, network: Network): Partial<RESTOptions> {
+  const send = network.dispatcher ? (network.fetch as RESTOptions["makeRequest"]) : DefaultRestOptions.makeRequest;
+  return {
+    api: root ?? DefaultRestOptions.api,
+    // The SDK's own time-out does not cover the body of the reply.
+    makeRequest: (url, init) => send(url, { ...init, signal: withTimeout(init.signal as AbortSignal) }),
+    retries: 0,
+    rejectOnRateLimit: () => true,
+    globalRequestsPerSecond: Number.POSITIVE_INFINITY,
+    // The SDK keeps a queue for each interaction until it sweeps.
+    handlerSweepInterval: 60_000,
+  };
+}
+
+function withTimeout(signal: AbortSignal | undefined): AbortSignal {
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  return signal ? AbortSignal.any([signal, timeout]) : timeout;
+}
+
+/** Discord's HTTP API, called as the bot. It works without a gateway connection, as `doctor` needs. */
 export class Api {
   readonly #rest: REST;
-  readonly #token: string | undefined;
+  readonly #token: string;
 
-  constructor(root: string | undefined, network: Network, token?: string) {
+  constructor(options: Partial<RESTOptions>, token: string) {
+    this.#rest = new REST(options);
     this.#token = token;
-    this.#rest = new REST({
-      api: root ?? DefaultRestOptions.api,
-      ...(network.dispatcher && { makeRequest: network.fetch as RESTOptions["makeRequest"] }),
-      retries: 0,
-      rejectOnRateLimit: () => true,
-      globalRequestsPerSecond: Number.POSITIVE_INFINITY,
-      // The SDK keeps a queue for each interaction until it sweeps.
-      handlerSweepInterval: 60_000,
-    });
   }
 
   async call<Result>(
@@ -26,15 +38,9 @@ export class Api {
     route: RouteLike,
     { body, signal }: Pick<RequestData, "body" | "signal"> = {},
   ): Promise<Result> {
-    // The SDK forgets the token after a 401, and would report every later call as a mistake of ours.
-    if (this.#token !== undefined) this.#rest.setToken(this.#token);
-    // Its own time-out covers neither its queue nor the body of the reply.
-    const timeout = AbortSignal.timeout(TIMEOUT_MS);
-    const request = {
-      body,
-      auth: this.#token !== undefined,
-      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-    };
-    return (await this.#rest[method](route, request)) as Result;
+    // The SDK forgets the token after a 401, and would then fail every call with "no token was set".
+    this.#rest.setToken(this.#token);
+    // This time-out also covers the wait in the SDK's queue.
+    return (await this.#rest[method](route, { body, signal: withTimeout(signal) })) as Result;
   }
 }

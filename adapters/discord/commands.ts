@@ -1,11 +1,12 @@
 import {
-  type APIApplicationCommandInteractionDataOption,
   type APIApplicationCommandOptionChoice,
   ApplicationCommandOptionType,
   ApplicationIntegrationType,
+  type AutocompleteInteraction,
+  type ChatInputCommandInteraction,
   InteractionContextType,
   type RESTPostAPIChatInputApplicationCommandsJSONBody,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { DECISIONS } from "../../src/channel/index.ts";
 import { MAX_REASON_CHARS } from "./components.ts";
 
@@ -44,39 +45,33 @@ export const COMMANDS: readonly RESTPostAPIChatInputApplicationCommandsJSONBody[
   },
 ];
 
-interface Invocation {
-  name: string;
-  options?: readonly APIApplicationCommandInteractionDataOption[];
+function option({ options }: ChatInputCommandInteraction | AutocompleteInteraction, name: string): string {
+  return options.getString(name)?.trim() ?? "";
 }
 
-function option({ options }: Invocation, name: string): string {
-  const found = options?.find((candidate) => candidate.name === name);
-  return found?.type === type ? found.value.trim() : "";
-}
-
-/** The command as it would be typed elsewhere. Undefined if another program registered it. */
-export function commandText(invocation: Invocation): string | undefined {
-  switch (invocation.name) {
+/** The command as text, as it is typed on other platforms. Undefined if another program registered it. */
+export function commandText(command: ChatInputCommandInteraction): string | undefined {
+  switch (command.commandName) {
     case "approve": {
       // One word only: "ID allow-once" pasted as the id must not override the decision that was picked.
-      const [id] = option(invocation, "id").split(/\s/);
-      return `/approve ${id} ${option(invocation, "decision")} ${option(invocation, "reason")}`.trimEnd();
+      const [id] = option(command, "id").split(/\s/);
+      return `/approve ${id} ${option(command, "decision")} ${option(command, "reason")}`.trimEnd();
     }
     case "pending":
       return "/pending";
     case "whoami":
-      return `/whoami ${option(invocation, "code")}`.trimEnd();
+      return `/whoami ${option(command, "code")}`.trimEnd();
     default:
       return undefined;
   }
 }
 
-/** The requests whose id or summary holds what has been typed so far. */
+/** The requests whose id or summary contains what has been typed so far. */
 export function idChoices(
-  invocation: Invocation,
+  command: AutocompleteInteraction,
   pending: readonly { shortId: string; summary: string }[],
 ): APIApplicationCommandOptionChoice<string>[] {
-  const typed = option(invocation, "id").toLowerCase();
+  const typed = option(command, "id").toLowerCase();
   return pending
     .map(({ shortId, summary }) => ({ name: `${shortId} · ${summary}`, value: shortId }))
     .filter(({ name }) => name.toLowerCase().includes(typed))

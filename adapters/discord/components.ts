@@ -1,13 +1,13 @@
 import {
   type APIButtonComponentWithCustomId,
   type APIModalInteractionResponseCallbackData,
-  type APIModalSubmission,
+  type BaseMessageOptions,
   ButtonStyle,
   ComponentType,
   MessageFlags,
-  type RESTPostAPIChannelMessageJSONBody,
+  type ModalSubmitInteraction,
   TextInputStyle,
-} from "discord-api-types/v10";
+} from "discord.js";
 import type { Action, Message } from "../../src/channel/index.ts";
 import { markdown } from "./markdown.ts";
 
@@ -17,15 +17,21 @@ const STYLES = {
   deny: ButtonStyle.Danger,
 } as const;
 
-/** The whole message, for a post, an edit or a reply: an edit that omits `allowed_mentions` allows them all. */
-export function messageBody(message: Message, flags = 0): RESTPostAPIChannelMessageJSONBody {
+/** A message in the form that the SDK takes for a reply to an interaction. It pings nobody and previews no link. */
+export function messageOptions(message: Message, flags = 0): BaseMessageOptions & { flags: number } {
   const row = message.actions.flatMap(buttons);
   return {
     content: markdown(message),
     components: row.length > 0 ? [{ type: ComponentType.ActionRow, components: row }] : [],
-    allowed_mentions: { parse: [] },
+    allowedMentions: { parse: [] },
     flags: flags | MessageFlags.SuppressEmbeds,
   };
+}
+
+/** The same as a REST body. Edits need all of it too: an edit without `allowed_mentions` allows every mention. */
+export function messageBody(message: Message): object {
+  const { allowedMentions, ...body } = messageOptions(message);
+  return { ...body, allowed_mentions: allowedMentions };
 }
 
 function buttons({ decision, label, token }: Action): APIButtonComponentWithCustomId[] {
@@ -35,7 +41,7 @@ function buttons({ decision, label, token }: Action): APIButtonComponentWithCust
   return [answer, { type, style: ButtonStyle.Secondary, label: "Deny with reason…", custom_id: `reason:${token}` }];
 }
 
-/** Undefined for a control that another program put up with the same bot. */
+/** Undefined for a button or form that belongs to another program using the same bot. */
 export function readCustomId(customId: string): { token: string; asksReason: boolean } | undefined {
   const [, purpose, token] = /^(answer|reason):(.+)$/.exec(customId) ?? [];
   return token ? { token, asksReason: purpose === "reason" } : undefined;
@@ -65,7 +71,7 @@ export function reasonModal(denyToken: string): APIModalInteractionResponseCallb
   };
 }
 
-export function reasonIn({ components: [field] }: APIModalSubmission): string | undefined {
-  if (field?.type !== ComponentType.Label || field.component.type !== ComponentType.TextInput) return undefined;
-  return field.component.value?.trim() || undefined;
+export function reasonIn({ fields }: ModalSubmitInteraction): string | undefined {
+  const field = fields.fields.get("reason");
+  return (field?.type === ComponentType.TextInput && field.value?.trim()) || undefined;
 }

@@ -5,7 +5,7 @@ import {
   ChannelType,
   RESTJSONErrorCodes as Code,
   Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import {
   type Address,
   ChannelError,
@@ -18,7 +18,7 @@ import {
   type PostOptions,
   type Session,
 } from "../../src/channel/index.ts";
-import { Api } from "./api.ts";
+import { Api, restOptions } from "./api.ts";
 import { COMMANDS } from "./commands.ts";
 import { messageBody } from "./components.ts";
 import { fail, refusedWith } from "./errors.ts";
@@ -33,28 +33,28 @@ export class DiscordConnection implements Connection {
 
   constructor(config: DiscordConfig, network: Network, host: Host) {
     const token = config.token.trim().replace(/^Bot\s+/i, "");
-    // Interactions have limits of their own, so a rate-limited bot can still acknowledge them.
-    const interactions = new Interactions(new Api(config.apiRoot, network), host);
-    this.#api = new Api(config.apiRoot, network, token);
-    this.#gateway = new Gateway(this.#api, network, token, host, (interaction) => interactions.handle(interaction));
+    const rest = restOptions(config.apiRoot, network);
+    // The gateway's client has a REST queue of its own, so a rate-limited bot can still respond to interactions.
+    this.#api = new Api(rest, token);
+    this.#gateway = new Gateway({ rest, token, network, host, interactions: new Interactions(host) });
   }
 
   async listen(session: Session): Promise<void> {
     const { signal } = session;
     try {
-      const { id } = await this.#application(signal);
+      const application = await this.#application(signal);
       // One by one, because the bulk call would delete the application's other commands.
       for (const command of this.#unregistered) {
-        await this.#api.call("post", Routes.applicationCommands(id), { body: command, signal }).catch(fail);
+        await this.#api.call("post", Routes.applicationCommands(application.id), { body: command, signal }).catch(fail);
         this.#unregistered.delete(command);
       }
-      await this.#gateway.run(id, session);
+      await this.#gateway.run(application, session);
     } catch (error) {
       if (!signal.aborted) throw error;
     }
   }
 
-  /** A thread is a channel with an id of its own, and interactions name only that. */
+  /** A thread is a channel with an id of its own, and an interaction gives only that id. */
   async resolve({ type, id, threadId }: Address): Promise<Conversation> {
     const lookup: Promise<APIChannel> =
       type === "user"
@@ -97,7 +97,7 @@ export class DiscordConnection implements Connection {
     return bot?.username ?? name;
   }
 
-  /** No call says whether someone's DMs are open, but Discord checks that before it refuses an empty message. */
+  /** Tests access by sending an empty message. Discord checks access first, and then refuses to post it. */
   async reach(address: Address): Promise<void> {
     const { id } = await this.resolve(address);
     await this.#api.call("post", Routes.channelMessages(id), { body: {} }).catch((error) => {
@@ -117,7 +117,7 @@ export class DiscordConnection implements Connection {
     );
   }
 
-  /** A post wakes an archived thread by itself. An edit does not. */
+  /** Edits or deletes a message. Unlike a post, these do not reopen an archived thread, so this reopens it first. */
   async #change(method: "patch" | "delete", { conversation, id }: MessageRef, body?: unknown): Promise<void> {
     const change = (): Promise<unknown> => this.#api.call(method, Routes.channelMessage(conversation.id, id), { body });
     try {

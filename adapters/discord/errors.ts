@@ -1,5 +1,11 @@
-import { DiscordAPIError, HTTPError, RateLimitError } from "@discordjs/rest";
-import { GatewayCloseCodes as Close, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import {
+  GatewayCloseCodes as Close,
+  RESTJSONErrorCodes as Code,
+  DiscordAPIError,
+  DiscordjsErrorCodes,
+  HTTPError,
+  RateLimitError,
+} from "discord.js";
 import { ChannelError } from "../../src/channel/index.ts";
 
 type Failure = readonly [code: string, cause: string, mend: string];
@@ -31,7 +37,7 @@ const NOT_TEXT_CHANNEL: Failure = [
   "Name a text channel, or give a forum post's id as `threadId`.",
 ];
 
-/** Refusals that end by themselves, though they come with a 4xx status. */
+/** Errors that are worth retrying, although they come with a 4xx status. */
 const TEMPORARY: readonly Code[] = [
   Code.ActionCannotBePerformedDueToSlowmodeRateLimit,
   Code.AnnouncementEditLimitExceeded,
@@ -79,12 +85,16 @@ const REFUSALS: Readonly<Record<number | string, Failure>> = {
   ],
 };
 
-/** Says only what Discord said: the SDK's errors also hold URLs, and an interaction's URL is a credential. */
+/** Keeps only Discord's message and code. The SDK's errors also contain URLs, and an interaction's URL is a secret. */
 export function restError(error: unknown): ChannelError {
   if (error instanceof ChannelError) return error;
   if (error instanceof RateLimitError) {
     const waitMs = Math.ceil(Math.max(error.retryAfter, error.timeToReset));
     return ChannelError.rateLimited(waitMs, error.global ? "account" : "conversation");
+  }
+  // `Client.login` reports a 401 with this code.
+  if ((error as NodeJS.ErrnoException).code === DiscordjsErrorCodes.TokenInvalid) {
+    return ChannelError.permanent(...BAD_TOKEN);
   }
   if (error instanceof HTTPError) return ChannelError.transient(`Discord answered with HTTP ${error.status}`);
   if (!(error instanceof DiscordAPIError)) {
@@ -111,7 +121,7 @@ export function refusedWith(error: unknown, ...codes: Code[]): boolean {
   return error instanceof DiscordAPIError && codes.some((code) => code === error.code);
 }
 
-/** Undefined if connecting again may work. */
+/** The permanent error for a gateway close code, or undefined if connecting again may work. */
 export function finalClose(code: number | undefined): ChannelError | undefined {
   switch (code) {
     case Close.AuthenticationFailed:

@@ -1,9 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { SessionInfo } from "@discordjs/ws";
-import { type APIGatewayBotInfo, type APIInteraction, Routes } from "discord-api-types/v10";
+import type {
+  APIApplication,
+  APIGatewayBotInfo,
+  GatewayDispatchPayload,
+  Interaction,
+  RESTOptions,
+  SessionInfo,
+} from "discord.js";
 import { ChannelError, type Host, type Network, type Session } from "../../src/channel/index.ts";
-import type { Api } from "./api.ts";
-import { fail, finalClose } from "./errors.ts";
+import { type ClientLink, runClient } from "./client.ts";
+import { finalClose } from "./errors.ts";
+import type { Interactions } from "./interactions.ts";
 import { runSocket } from "./socket.ts";
 
 const SOCKET_GAP_MS = 1000;
@@ -19,50 +26,57 @@ export function loginDelayMs({ total, remaining, reset_after }: APIGatewayBotInf
   return Math.ceil(reset_after / Math.max(1, remaining - SPARE_LOGINS));
 }
 
+interface GatewayOptions {
+  rest: Partial<RESTOptions>;
+  token: string;
+  network: Network;
+  host: Host;
+  interactions: Interactions;
+}
+
 /** Keeps one account on the gateway. It resumes wherever it can, which costs no login and replays what was missed. */
 export class Gateway {
-  readonly #api: Api;
-  readonly #network: Network;
-  readonly #token: string;
-  readonly #host: Host;
-  readonly #handle: (interaction: APIInteraction) => Promise<void>;
+  readonly #options: GatewayOptions;
   readonly #cursor: { session: SessionInfo | null } = { session: null };
   readonly #inFlight = new Set<string>();
   #stateKey = "";
   #lastLoginAt = 0;
 
-  constructor(
-    api: Api,
-    network: Network,
-    token: string,
-    host: Host,
-    handle: (interaction: APIInteraction) => Promise<void>,
-  ) {
-    this.#api = api;
-    this.#network = network;
-    this.#token = token;
-    this.#host = host;
-    this.#handle = handle;
+  constructor(options: GatewayOptions) {
+    this.#options = options;
   }
 
-  /** Mends a dropped socket at once, since a press expires in 3 s. Rejects when that fails, and on abort. */
-  async run(applicationId: string, session: Session): Promise<never> {
+  /** Rejects when it cannot reconnect, and on abort. */
+  run(application: APIApplication, session: Session): Promise<void> {
+    const { rest, token } = this.#options;
+    return runClient({
+      rest,
+      token,
+      application,
+      signal: session.signal,
+      onInteraction: (interaction) => void this.#handle(interaction),
+      connect: (client) => this.#stayConnected(client, application.id, session),
+    });
+  }
+
+  /** Replaces a dropped socket at once, since a press expires in 3 s. */
+  async #stayConnected(client: ClientLink, applicationId: string, session: Session): Promise<never> {
     const { signal } = session;
-    let gateway = await this.#locate(signal);
+    let gateway = await client.gatewayInfo(false);
     // A stored session names where the token is sent, so it must not outlive a change of bot or `apiRoot`.
     this.#stateKey = `session:${applicationId}:${gateway.url}`;
-    this.#cursor.session = JSON.parse((await this.#host.state.get(this.#stateKey)) ?? "null");
+    this.#cursor.session = JSON.parse((await this.#options.host.state.get(this.#stateKey)) ?? "null");
 
     for (let first = true; ; first = false) {
       const resuming = this.#cursor.session !== null;
       if (!resuming) {
-        if (!first) gateway = await this.#locate(signal);
+        if (!first) gateway = await client.gatewayInfo(true);
         await this.#awaitLogin(gateway, session);
       }
       const openedAt = Date.now();
       const { stage, resumable, closeCode, proxyFailure } = await runSocket({
-        network: this.#network,
-        token: this.#token,
+        network: this.#options.network,
+        token: this.#options.token,
         gateway,
         cursor: this.#cursor,
         signal,
@@ -70,13 +84,14 @@ export class Gateway {
           session.ready();
           void this.#checkpoint();
         },
-        onInteraction: (interaction) => void this.#take(interaction),
+        onEvent: (event) => this.#dispatch(client, event),
       });
       signal.throwIfAborted();
 
-      // Silence may be our own network, unless the API has only just answered: then the session's server is gone.
-      const spent = stage === "connecting" ? first : !resumable;
-      if (spent) {
+      // A socket that never connected may mean that our own network is down, so the session is kept. On the first
+      // attempt the API has just answered, so the network works and the session's server must be gone.
+      const sessionLost = stage === "connecting" ? first : !resumable;
+      if (sessionLost) {
         this.#cursor.session = null;
         void this.#checkpoint();
       }
@@ -84,44 +99,48 @@ export class Gateway {
       if (final) throw final;
       const lost =
         proxyFailure ??
-        ChannelError.transient(`the link to Discord's gateway ended (close code ${closeCode ?? "none"})`);
+        ChannelError.transient(`the connection to Discord's gateway ended (close code ${closeCode ?? "none"})`);
       if (stage === "ready") session.interrupted(lost);
-      else if (!(resuming && spent)) throw lost;
+      else if (!(resuming && sessionLost)) throw lost;
       await sleep(Math.max(0, openedAt + SOCKET_GAP_MS - Date.now()), undefined, { signal });
     }
   }
 
-  #locate(signal: AbortSignal): Promise<APIGatewayBotInfo> {
-    return this.#api.call<APIGatewayBotInfo>("get", Routes.gatewayBot(), { signal }).catch(fail);
+  #dispatch(client: ClientLink, event: GatewayDispatchPayload): void {
+    try {
+      client.dispatch(event);
+    } catch (error) {
+      this.#options.host.log.warn(`An interaction could not be read: ${(error as Error).message}`);
+    }
   }
 
   async #awaitLogin({ session_start_limit: limit }: APIGatewayBotInfo, session: Session): Promise<void> {
-    const rationMs = loginDelayMs(limit);
-    if (rationMs > 0) {
+    const delayMs = loginDelayMs(limit);
+    if (delayMs > 0) {
       const cause = `${limit.remaining} of today's ${limit.total} Discord logins are left`;
-      session.interrupted(ChannelError.transient(`${cause}, so the next waits ${Math.ceil(rationMs / 1000)} s`));
+      session.interrupted(ChannelError.transient(`${cause}, so the next waits ${Math.ceil(delayMs / 1000)} s`));
     }
-    const waitMs = Math.max(rationMs, this.#lastLoginAt + LOGIN_GAP_MS - Date.now());
+    const waitMs = Math.max(delayMs, this.#lastLoginAt + LOGIN_GAP_MS - Date.now());
     await sleep(waitMs, undefined, { signal: session.signal });
     this.#lastLoginAt = Date.now();
   }
 
-  async #take(interaction: APIInteraction): Promise<void> {
-    // A repeat must not race the original for the one acknowledgement.
+  async #handle(interaction: Interaction): Promise<void> {
+    // An interaction can be acknowledged only once, so a duplicate must not race the original.
     if (this.#inFlight.has(interaction.id)) return;
     this.#inFlight.add(interaction.id);
-    await this.#handle(interaction);
+    await this.#options.interactions.handle(interaction);
     this.#inFlight.delete(interaction.id);
     await this.#checkpoint();
   }
 
-  /** Never past an answer that is not stored yet, so that the next process has it replayed. */
+  /** Stores the session's position, unless an answer is still being stored: a restart must get that one replayed. */
   async #checkpoint(): Promise<void> {
     if (this.#inFlight.size > 0) return;
     try {
-      await this.#host.state.set(this.#stateKey, JSON.stringify(this.#cursor.session));
+      await this.#options.host.state.set(this.#stateKey, JSON.stringify(this.#cursor.session));
     } catch {
-      this.#host.log.debug("The gateway session could not be stored; a restart may need a new login");
+      this.#options.host.log.debug("The gateway session could not be stored; a restart may need a new login");
     }
   }
 }

@@ -18,7 +18,7 @@ function idIn(text: string, form: RegExp): string | undefined {
   return match?.[1] ?? match?.[2];
 }
 
-/** A bare id is refused: a person's looks just like a channel's. */
+/** A bare id is refused: a user id and a channel id look the same. */
 function parseAddress(to: string, threadId?: string): Address | undefined {
   const user = idIn(to, USER);
   if (user) return threadId === undefined ? { type: "user", id: user } : undefined;

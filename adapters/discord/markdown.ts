@@ -4,8 +4,8 @@ const MAX_CONTENT_CHARS = 2000;
 const FENCE = "```";
 
 /**
- * A card is a message's own text and not an embed, which a reader's settings or a moderator can hide
- * while the buttons stay.
+ * A card is plain message text, not an embed. A reader's settings or a moderator can hide an embed,
+ * which would leave the buttons without the request.
  */
 export function markdown({ blocks }: Pick<Message, "blocks">): string {
   return blocks.map(renderBlock).join("\n");
@@ -39,7 +39,7 @@ function fieldValue(text: string, at: number | undefined): string {
 
 /**
  * Nothing can be escaped inside a fence, a longer fence does not nest, and the usual zero-width space would
- * alter the command. So text that holds a fence goes outside one, where a backslash does escape.
+ * alter the command. So text that contains a fence goes outside one, where a backslash does escape.
  */
 function verbatim(text: string): string {
   return text.includes(FENCE) ? quoted(text) : fenced(text);
@@ -50,7 +50,7 @@ function fenced(text: string): string {
   return `${FENCE}\n${text.replace(/^(?=\n|$)|(?<=\n)$/g, " ")}\n${FENCE}`;
 }
 
-/** The bar keeps these lines from passing for the card's own. The note keeps Discord from trimming their end. */
+/** The quote bar sets these lines apart from the card's own text. The last line stops Discord trimming their end. */
 function quoted(text: string): string {
   return `> ${escaped(text).replaceAll("\n", "\n> ")}\n-# Quoted, because it holds a code fence`;
 }

@@ -11,12 +11,14 @@ export interface Relay {
   url: string;
   /** Set if the proxy refused the socket, or could not be reached. */
   failure?: ChannelError;
+  /** Cuts the socket without a close frame. */
   close(): void;
 }
 
 /**
- * Takes one WebSocket on loopback, and carries it to `target` through the dispatcher. The SDK's socket has no option
- * for a proxy, but its address can be chosen. Frames pass unread, and TLS to Discord starts here.
+ * Accepts one WebSocket on loopback, and forwards it to `target` through the dispatcher. The SDK has no public way to
+ * give its socket a proxy or to cut it off, but it lets us choose the address, and the relay can do both.
+ * Frames are forwarded without being read. TLS to Discord starts here.
  */
 export async function openRelay(target: string, dispatcher: Dispatcher): Promise<Relay> {
   const { origin, pathname } = new URL(target.replace(/^ws/, "http"));
@@ -25,7 +27,7 @@ export async function openRelay(target: string, dispatcher: Dispatcher): Promise
   const closing = new AbortController();
   const server = createServer((_request, response) => response.writeHead(404).end());
 
-  async function carry({ url = "", headers }: IncomingMessage, local: Duplex): Promise<void> {
+  async function forward({ url = "", headers }: IncomingMessage, local: Duplex): Promise<void> {
     const request = {
       origin,
       path: pathname + url.slice(secretPath.length),
@@ -43,9 +45,10 @@ export async function openRelay(target: string, dispatcher: Dispatcher): Promise
 
   server.on("upgrade", (request: IncomingMessage, local: Duplex) => {
     local.on("error", () => {});
+    closing.signal.addEventListener("abort", () => local.destroy());
     if (!request.url?.startsWith(`${secretPath}?`)) return void local.destroy();
     server.close();
-    carry(request, local).catch((error) => {
+    forward(request, local).catch((error) => {
       if (error instanceof ChannelError) relay.failure = error;
       local.destroy();
     });

@@ -1,3 +1,4 @@
+// discord.js runs on this package, but exports classes of its own under the shard's names.
 import {
   DefaultWebSocketManagerOptions,
   type SessionInfo,
@@ -6,37 +7,33 @@ import {
   WebSocketShardDestroyRecovery,
   WebSocketShardEvents,
 } from "@discordjs/ws";
-import { type APIGatewayBotInfo, type APIInteraction, GatewayDispatchEvents } from "discord-api-types/v10";
+import type { APIGatewayBotInfo, GatewayDispatchPayload } from "discord.js";
+import { Agent } from "undici";
 import type { ChannelError, Network } from "../../src/channel/index.ts";
-import { openRelay } from "./relay.ts";
+import { openRelay, type Relay } from "./relay.ts";
 
 export interface SocketOptions {
   network: Network;
   token: string;
   gateway: APIGatewayBotInfo;
-  /** Resumed if it is set; otherwise the socket logs in and sets it. */
+  /** The session is resumed if it is set; otherwise the socket logs in and sets it. */
   cursor: { session: SessionInfo | null };
   signal: AbortSignal;
   onReady(): void;
-  onInteraction(interaction: APIInteraction): void;
+  onEvent(event: GatewayDispatchPayload): void;
 }
 
 export interface SocketEnd {
-  /** How far it came: no word from Discord, a greeting, or a working session. */
+  /** How far the socket got: nothing received, Discord's Hello received, or a working session. */
   stage: "connecting" | "greeted" | "ready";
   resumable: boolean;
   closeCode: number | undefined;
   proxyFailure?: ChannelError;
 }
 
-interface RawSocket {
-  on(event: "error", listener: () => void): void;
-  terminate(): void;
-}
-
 /**
  * The SDK's shard calls its own `destroy` whenever a socket ends. It then reconnects every half second for ever,
- * cannot be stopped in between, and does not count logins. This one only says that it has ended.
+ * cannot be stopped in between, and does not count logins. This subclass reports the end and does not reconnect.
  */
 class SingleUseShard extends WebSocketShard {
   readonly ended = Promise.withResolvers<WebSocketShardDestroyOptions>();
@@ -45,30 +42,28 @@ class SingleUseShard extends WebSocketShard {
     this.ended.resolve(options);
   }
 
-  /** With no close frame: the session stays resumable, and a dead peer or a half-open socket delays nothing. */
-  async hangUp(): Promise<void> {
-    const socket: RawSocket | null = Reflect.get(this, "connection");
-    socket?.on("error", () => {});
-    socket?.terminate();
-    await super.destroy();
+  /** Stops the heartbeat and other timers. Call it once the socket has closed. */
+  dispose(): Promise<void> {
+    return super.destroy();
   }
 }
 
 /** Runs one gateway socket until it ends or the signal aborts. */
 export async function runSocket(options: SocketOptions): Promise<SocketEnd> {
   const { network, gateway, cursor } = options;
-  const target = cursor.session?.resumeURL ?? gateway.url;
-  if (!network.dispatcher) return runShard(options, target);
-  const relay = await openRelay(target, network.dispatcher);
+  const dispatcher = network.dispatcher ?? new Agent();
+  const relay = await openRelay(cursor.session?.resumeURL ?? gateway.url, dispatcher);
   try {
-    return { ...(await runShard(options, relay.url)), proxyFailure: relay.failure };
+    return await runShard(options, relay);
   } finally {
     relay.close();
+    if (!network.dispatcher) await dispatcher.destroy();
   }
 }
 
-/** Connects to `url`, whether it logs in or resumes. */
-async function runShard({ token, gateway, cursor, signal, ...on }: SocketOptions, url: string): Promise<SocketEnd> {
+/** Connects through the relay, whether it logs in or resumes. */
+async function runShard({ token, gateway, cursor, signal, ...on }: SocketOptions, relay: Relay): Promise<SocketEnd> {
+  const { url } = relay;
   signal.throwIfAborted();
   const shard = new SingleUseShard(
     {
@@ -96,6 +91,7 @@ async function runShard({ token, gateway, cursor, signal, ...on }: SocketOptions
     stage = "ready";
     on.onReady();
   };
+  const closed = Promise.withResolvers<void>();
   const stop = (): void => void shard.destroy();
   shard
     .on(WebSocketShardEvents.Hello, () => {
@@ -103,16 +99,20 @@ async function runShard({ token, gateway, cursor, signal, ...on }: SocketOptions
     })
     .on(WebSocketShardEvents.Ready, ready)
     .on(WebSocketShardEvents.Resumed, ready)
-    .on(WebSocketShardEvents.Dispatch, ({ data }) => {
-      if (data.t === GatewayDispatchEvents.InteractionCreate) on.onInteraction(data.d);
-    })
+    .on(WebSocketShardEvents.Dispatch, ({ data }) => on.onEvent(data))
+    .on(WebSocketShardEvents.Closed, () => closed.resolve())
     // Each error is followed by a close, whose code says more.
     .on(WebSocketShardEvents.Error, () => {});
   signal.addEventListener("abort", stop);
   shard.connect().catch(() => {});
 
   const { code, recover } = await shard.ended.promise;
+  const resumable = recover === WebSocketShardDestroyRecovery.Resume;
+  const end = { stage, resumable, closeCode: code, proxyFailure: relay.failure };
   signal.removeEventListener("abort", stop);
-  await shard.hangUp();
-  return { stage, resumable: recover === WebSocketShardDestroyRecovery.Resume, closeCode: code };
+  // Without a close frame the session stays resumable, and a dead peer or a half-open socket delays nothing.
+  relay.close();
+  await closed.promise;
+  await shard.dispose();
+  return end;
 }

@@ -92,7 +92,9 @@ export function fakeHttp(world: World, interactions: ReturnType<typeof fakeInter
   const succeed = (response: ServerResponse, body: unknown) => respond(response, body ? 200 : 204, body);
 
   function serve({ method, url, headers }: IncomingMessage, response: ServerResponse, body) {
-    const line = `${method} ${decodeURIComponent(url).replace(/^\/api\/v10/, "")}`;
+    // These two queries ask for what the fake does anyway. Any other is not a route.
+    const path = url.replace(/(?<=\/callback)\?with_response=false$|(?<=\/webhooks\/\d+\/[^/]+)\?wait=true$/, "");
+    const line = `${method} ${decodeURIComponent(path).replace(/^\/api\/v10/, "")}`;
     if (!headers["user-agent"]?.startsWith("DiscordBot (")) world.violations.push(`${line} has no bot user agent`);
     const reply = interactionRoute(line);
     if (reply) return succeed(response, reply.call(reply.params, body));

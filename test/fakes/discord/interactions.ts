@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { WebSocket } from "ws";
-import { callbacks, EPHEMERAL, followUp, messageEdit } from "./limits.ts";
+import { callbacks, EPHEMERAL, followUp, replyEdit } from "./limits.ts";
 import { readMarkdown } from "./markdown.ts";
 import { wireMessage } from "./messages.ts";
 import { type Bot, CHANNEL, type Channel, type Person, Refusal, type StoredMessage, type World } from "./world.ts";
@@ -107,7 +107,7 @@ export function fakeInteractions(world: World, deliver: (bot: Bot, payload: unkn
 
     editOriginal([applicationId, token], raw) {
       const interaction = placeholderOf(applicationId, token);
-      return show(interaction, token, world.check(messageEdit, raw).content, interaction.response.data?.flags);
+      return show(interaction, token, world.check(replyEdit, raw).content, interaction.response.data?.flags);
     },
 
     deleteOriginal([applicationId, token]) {

@@ -38,7 +38,13 @@ export const messagePost = messageEdit.extend({
   message_reference: z.strictObject({ message_id: z.string(), fail_if_not_exists: z.boolean().optional() }).optional(),
 });
 
-export const followUp = messageEdit.extend({
+/** discord.js sends these two defaults with every reply to an interaction. */
+export const replyEdit = messageEdit.extend({
+  tts: z.literal(false).optional(),
+  enforce_nonce: z.literal(false).optional(),
+});
+
+export const followUp = replyEdit.extend({
   flags: z.literal([0, SUPPRESS_EMBEDS, EPHEMERAL, SUPPRESS_EMBEDS | EPHEMERAL]).optional(),
 });
 
