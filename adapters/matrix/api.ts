@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-// The SDK's HTTP layer alone. Its full client takes four times the memory, retries by itself, and moves the
-// sync token without waiting for anyone.
+// The SDK's HTTP layer alone. Its full client takes four times the memory, retries by itself, and advances the
+// sync token before events are stored. These paths are not its main entry, so package.json pins its exact version.
 import { FetchHttpApi } from "matrix-js-sdk/lib/http-api/fetch.js";
 import type { Method } from "matrix-js-sdk/lib/http-api/method.js";
 import { TypedEventEmitter } from "matrix-js-sdk/lib/models/typed-event-emitter.js";
@@ -22,8 +22,8 @@ export interface CallOptions {
   query?: Record<string, string | string[] | number | undefined>;
   body?: object;
   signal?: AbortSignal;
-  /** How long the homeserver was asked to hold the call. */
-  holdMs?: number;
+  /** How long the homeserver was asked to wait for new events before it responds. */
+  longPollMs?: number;
 }
 
 /** A path whose interpolated parts are escaped. */
@@ -31,8 +31,8 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
-/** A transaction id that no post key can equal, so that its echo is not taken for a post's. */
-export function throwawayKey(): string {
+/** For edits, reactions and redactions. The `_` tells them apart from posts when they come back in a sync. */
+export function randomTransactionId(): string {
   return `_${randomUUID()}`;
 }
 
@@ -53,7 +53,7 @@ export class Api {
   }
 
   async call<T>(method: "GET" | "POST" | "PUT", route: string, options: CallOptions = {}): Promise<T> {
-    const timeout = AbortSignal.timeout(TIMEOUT_MS + (options.holdMs ?? 0));
+    const timeout = AbortSignal.timeout(TIMEOUT_MS + (options.longPollMs ?? 0));
     const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
     let unreachable: ChannelError | undefined;
     const http = new FetchHttpApi(new TypedEventEmitter(), {
@@ -90,13 +90,13 @@ export class Api {
     return (this.#identity ?? (await this.whoami())).userId;
   }
 
-  /** Gives the event's id. Sending again with the same key gives the same event. */
+  /** Returns the event's id. Sending again with the same key returns the same id, and sends nothing new. */
   send(roomId: string, type: string, content: Content, key: string, signal?: AbortSignal): Promise<string> {
     return this.#write(path`/v3/rooms/${roomId}/send/${type}/${key}`, content, signal);
   }
 
   async redact(roomId: string, eventId: string, signal?: AbortSignal): Promise<void> {
-    await this.#write(path`/v3/rooms/${roomId}/redact/${eventId}/${throwawayKey()}`, {}, signal);
+    await this.#write(path`/v3/rooms/${roomId}/redact/${eventId}/${randomTransactionId()}`, {}, signal);
   }
 
   /** Cards, reactions and redactions share one limit, so a 429 for any of them holds back all. */

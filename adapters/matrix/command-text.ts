@@ -26,7 +26,7 @@ export function commandText(
   return { text: text.replace(ADDRESSED, "$1"), mentioned: mention !== undefined };
 }
 
-/** The start of the body that names the bot. Clients write a pill there as a display name, an id or a link. */
+/** The start of the body that names the bot. Clients write a mention (a "pill") as a display name, an id or a link. */
 function leadingMention(body: string, html: string | undefined, botId: string): string | undefined {
   const isBot = (link = ""): boolean => link.replace(/%40/, "@").replace(/%3A/gi, ":") === botId;
 
@@ -38,7 +38,7 @@ function leadingMention(body: string, html: string | undefined, botId: string): 
 
   const [, link, label] = PILL.exec(html ?? "") ?? [];
   if (!label || !isBot(link)) return undefined;
-  // A label with entities differs from the body, but clients end the mention with a colon.
+  // A label with HTML entities differs from the body, but clients end the mention with a colon.
   return body.startsWith(label) ? label : /^[^:\n]+(?=:)/.exec(body)?.[0];
 }
 

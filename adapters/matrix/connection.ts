@@ -10,7 +10,8 @@ import {
   type PostOptions,
   type Session,
 } from "../../src/channel/index.ts";
-import { Api, type Identity, throwawayKey } from "./api.ts";
+import { Api, type Identity, randomTransactionId } from "./api.ts";
+import { CardReactions } from "./card-reactions.ts";
 import type { MatrixConfig } from "./config.ts";
 import { type Content, editContent, postContent } from "./content.ts";
 import { DirectRooms } from "./direct-rooms.ts";
@@ -20,7 +21,6 @@ import { encryptionOff, roomUpgraded, tolerate } from "./errors.ts";
 import { Invitations } from "./invitations.ts";
 import { Reporter } from "./reporter.ts";
 import { Rooms } from "./rooms.ts";
-import { Seeds } from "./seeds.ts";
 import { type Batch, batchSince, newEvents, nextBatch } from "./sync.ts";
 
 export class MatrixConnection implements Connection {
@@ -29,8 +29,8 @@ export class MatrixConnection implements Connection {
   readonly #api: Api;
   readonly #keySources: KeySources;
   readonly #rooms: Rooms;
-  readonly #directs: DirectRooms;
-  readonly #seeds: Seeds;
+  readonly #directRooms: DirectRooms;
+  readonly #reactions: CardReactions;
   /** Open only while listening, since only the replica that holds the account may use its keys. */
   #device?: Device;
 
@@ -40,8 +40,8 @@ export class MatrixConnection implements Connection {
     this.#api = new Api(config, network);
     this.#keySources = { api: this.#api, state: host.state, recoveryKey: config.recoveryKey };
     this.#rooms = new Rooms(this.#api);
-    this.#directs = new DirectRooms(this.#api, this.#rooms, this.#encrypting);
-    this.#seeds = new Seeds(this.#api, this.#rooms, host);
+    this.#directRooms = new DirectRooms(this.#api, this.#rooms, this.#encrypting);
+    this.#reactions = new CardReactions(this.#api, this.#rooms, host);
   }
 
   async listen(session: Session): Promise<void> {
@@ -50,8 +50,8 @@ export class MatrixConnection implements Connection {
     try {
       const identity = await this.#api.whoami(signal);
       if (this.#encrypting) this.#device = await this.#openDevice(identity, signal);
-      await this.#seeds.runUntil(signal);
-      await this.#follow(identity.userId, session, signal);
+      await this.#reactions.runUntil(signal);
+      await this.#syncLoop(identity.userId, session, signal);
     } catch (error) {
       if (!session.signal.aborted) throw error;
     } finally {
@@ -67,11 +67,11 @@ export class MatrixConnection implements Connection {
     return Device.open(identity, { ...this.#keySources, signal }, this.#host.log);
   }
 
-  async #follow(botId: string, session: Session, signal: AbortSignal): Promise<void> {
+  async #syncLoop(botId: string, session: Session, signal: AbortSignal): Promise<void> {
     const host = this.#host;
-    const parts = { botId, host, rooms: this.#rooms, directs: this.#directs, signal };
-    const reporter = new Reporter({ ...parts, device: this.#device, seeds: this.#seeds });
-    const invitations = new Invitations(parts);
+    const deps = { botId, host, rooms: this.#rooms, directRooms: this.#directRooms, signal };
+    const reporter = new Reporter({ ...deps, device: this.#device, reactions: this.#reactions });
+    const invitations = new Invitations(deps);
     await invitations.load();
 
     const key = `sync:${botId}`;
@@ -84,10 +84,10 @@ export class MatrixConnection implements Connection {
       const batch: Batch | undefined = await batchSince(this.#api, since, ready, signal);
       if (!batch) {
         await host.state.delete(key);
-        throw ChannelError.transient("the homeserver refused the stored sync token, so it starts from the present");
+        throw ChannelError.transient("the homeserver refused the stored sync token, so syncing restarts from now");
       }
-      await this.#device?.absorb(batch);
-      await invitations.note(batch);
+      await this.#device?.receiveSync(batch);
+      await invitations.record(batch);
       // Joining a room on another server can be slow, and answers must not wait for it.
       void invitations.accept();
       if (!ready) session.ready();
@@ -104,47 +104,47 @@ export class MatrixConnection implements Connection {
     }
   }
 
-  /** On the very first start: gives the token of the present, in the rooms joined just now too. */
+  /** On the very first start, returns a sync token past all history, also in the rooms that it joins now. */
   async #skipHistory(invitations: Invitations, signal: AbortSignal): Promise<string> {
     let since: string | undefined;
     do {
       const batch = await nextBatch(this.#api, since, false, signal);
-      await this.#device?.absorb(batch);
-      await invitations.note(batch);
+      await this.#device?.receiveSync(batch);
+      await invitations.record(batch);
       since = batch.next_batch;
     } while (await invitations.accept());
     return since;
   }
 
   async resolve({ type, id, threadId }: Address): Promise<Conversation> {
-    if (type === "user") return { id: await this.#directs.open(id), direct: true, ...(threadId && { threadId }) };
+    if (type === "user") return { id: await this.#directRooms.open(id), direct: true, ...(threadId && { threadId }) };
     const { roomId, upgraded } = await this.#rooms.enter(id);
-    // A thread stays behind in the old room.
+    // After a room upgrade, a thread of the old room does not exist in the new one.
     const hasThread = threadId && (!upgraded || (await this.#rooms.event(roomId, threadId)));
-    return { id: roomId, direct: await this.#directs.isDirect(roomId), ...(hasThread && { threadId }) };
+    return { id: roomId, direct: await this.#directRooms.isDirect(roomId), ...(hasThread && { threadId }) };
   }
 
   async post(conversation: Conversation, message: Message, { key, replyTo }: PostOptions): Promise<MessageRef> {
     // The room may have been upgraded while the card waited, and nobody would look for it there.
     const replacementId = message.actions.length > 0 && (await this.#rooms.replacement(conversation.id));
     if (replacementId) throw roomUpgraded(conversation.id, replacementId, await this.#api.userId());
-    this.#seeds.expect(key, message);
+    this.#reactions.expect(key, message);
     const id = await this.#send(conversation.id, postContent(message, conversation.threadId, replyTo), key);
     const ref = { conversation, id };
-    await this.#seeds.landed(key, ref);
+    await this.#reactions.posted(key, ref);
     return ref;
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
-    // A homeserver takes an edit of a deleted message, which would put its text back in the room.
+    // A homeserver accepts an edit of a deleted message, which would put its text back in the room.
     if (await this.#rooms.isGone(ref.conversation.id, ref.id)) return;
-    await this.#send(ref.conversation.id, editContent(message, ref.id), throwawayKey());
-    await this.#seeds.edited(ref, message);
+    await this.#send(ref.conversation.id, editContent(message, ref.id), randomTransactionId());
+    await this.#reactions.edited(ref, message);
   }
 
   async remove({ conversation: { id: roomId }, id }: MessageRef): Promise<void> {
     if (await this.#rooms.isGone(roomId, id)) return;
-    // Each edit holds the whole text, and outlives the message.
+    // Each edit contains the whole text, and is not deleted with the message.
     for (const edit of await this.#rooms.ownRelations(roomId, id, "m.replace")) {
       await this.#api.redact(roomId, edit.event_id);
     }
@@ -180,8 +180,8 @@ export class MatrixConnection implements Connection {
   async reach(address: Address): Promise<void> {
     const { type, id } = address;
     const { id: roomId, threadId } =
-      type === "user" ? { ...address, id: await this.#directs.find(id) } : await this.resolve(address);
-    if (!roomId) return this.#directs.checkExists(id);
+      type === "user" ? { ...address, id: await this.#directRooms.find(id) } : await this.resolve(address);
+    if (!roomId) return this.#directRooms.checkExists(id);
     const encryption = await this.#rooms.encryption(roomId);
     if (encryption && !this.#encrypting) throw encryptionOff(roomId);
     if (!(await this.#rooms.maySend(roomId, encryption ? "m.room.encrypted" : "m.room.message"))) {

@@ -33,7 +33,7 @@ export function editContent(message: Message, eventId: string): Content {
   const content = messageContent(message);
   return {
     msgtype: content.msgtype,
-    // Only a client that knows no edits shows this. The whole text again would halve what a card can hold.
+    // Only clients without support for edits show this. Repeating the whole text would halve a card's size limit.
     body: `* ${headingOf(message) ?? "Updated"}`,
     "m.mentions": {},
     "m.new_content": content,
@@ -44,7 +44,8 @@ export function editContent(message: Message, eventId: string): Content {
 function messageContent(message: Message): Content {
   const blocks = withLegend(message);
   return {
-    // A notice rings no phone, so it is only for a body that starts with code, which another bot might obey.
+    // Bots ignore notices, so a body that starts with code is one: another bot might take the code for a command.
+    // Other messages are text, because a notice triggers no notification.
     msgtype: blocks[0]?.type === "code" ? "m.notice" : "m.text",
     body: plainText({ blocks }),
     format: "org.matrix.custom.html",
@@ -58,7 +59,7 @@ function headingOf(message: Message): string | undefined {
   return message.blocks.find((block) => block.type === "heading")?.text;
 }
 
-/** Says what each reaction means, ahead of the typed fallback that ends a card. */
+/** Adds a line that says what each reaction means, before the card's closing line on how to type an answer. */
 function withLegend({ blocks, actions }: Message): readonly Block[] {
   if (actions.length === 0) return blocks;
   const choices = actions.map((action) => `${REACTIONS[action.decision]} ${action.label}`);
@@ -69,7 +70,7 @@ function withLegend({ blocks, actions }: Message): readonly Block[] {
   });
 }
 
-/** Other people's words go inside `<code>`, where clients make no link, pill or preview. */
+/** Text from a request goes inside `<code>`, where clients make no link, mention or preview. */
 function html(block: Block, before?: Block, after?: Block): string {
   const text = escapeHtml(block.text);
   switch (block.type) {
@@ -94,7 +95,7 @@ function escapeHtml(text: string): string {
 /** The structured state that OpenClaw-aware clients read, under OpenClaw's field names. */
 function approvalState(message: Message, card: CardFacts): Content {
   const state = card.status === "pending" || card.status === "expired" ? card.status : "resolved";
-  // A command that went ahead in parts is not on the card.
+  // A long command is posted in separate messages, and is then not on the card.
   const subject = message.blocks[1];
   return {
     version: 1,

@@ -1,20 +1,20 @@
 import { ChannelError, z } from "../../src/channel/index.ts";
 import { type Api, path } from "./api.ts";
 import { absent, tolerate } from "./errors.ts";
+import { KeyedQueue } from "./keyed-queue.ts";
 import type { Rooms } from "./rooms.ts";
-import { Turns } from "./turns.ts";
 
 const directory = z.record(z.string(), z.array(z.string()).catch([])).catch({});
 
 /**
  * The bot's DMs. They are listed in the account's `m.direct`, as every Matrix client lists them, so that they
- * outlive Countersign's own store. A listed room counts only while just the two of them are in it.
+ * outlive Countersign's own store. A listed room counts only while the bot and that person are its only members.
  */
 export class DirectRooms {
   readonly #api: Api;
   readonly #rooms: Rooms;
   readonly #encrypting: boolean;
-  readonly #turns = new Turns();
+  readonly #queue = new KeyedQueue();
 
   constructor(api: Api, rooms: Rooms, encrypting: boolean) {
     this.#api = api;
@@ -24,7 +24,7 @@ export class DirectRooms {
 
   /** The DM with this person, made if there is none. */
   open(userId: string): Promise<string> {
-    return this.#turns.take(userId, async () => (await this.find(userId)) ?? this.#create(userId));
+    return this.#queue.run(userId, async () => (await this.find(userId)) ?? this.#create(userId));
   }
 
   /** The best of this person's DMs: one that the bot can write in, then one that they have joined, then the oldest. */
@@ -32,7 +32,7 @@ export class DirectRooms {
     const listed = (await this.#read())[userId] ?? [];
     const live: { roomId: string; rank: number }[] = [];
     for (const roomId of listed) {
-      const membership = await this.#aloneWith(roomId, userId);
+      const membership = await this.#membershipIfDirect(roomId, userId);
       if (!membership || (await this.#rooms.replacement(roomId))) continue;
       const unusable = listed.length > 1 && !this.#encrypting && (await this.#rooms.encryption(roomId));
       live.push({ roomId, rank: (unusable ? 2 : 0) + (membership === "invite" ? 1 : 0) });
@@ -42,11 +42,11 @@ export class DirectRooms {
 
   async isDirect(roomId: string, signal?: AbortSignal): Promise<boolean> {
     const [userId] = Object.entries(await this.#read(signal)).find(([, listed]) => listed.includes(roomId)) ?? [];
-    return userId !== undefined && (await this.#aloneWith(roomId, userId, signal)) !== undefined;
+    return userId !== undefined && (await this.#membershipIfDirect(roomId, userId, signal)) !== undefined;
   }
 
   remember(userId: string, roomId: string, signal?: AbortSignal): Promise<void> {
-    return this.#turns.take("m.direct", async () => {
+    return this.#queue.run("m.direct", async () => {
       const all = await this.#read(signal);
       if (all[userId]?.includes(roomId)) return;
       const body = { ...all, [userId]: [...(all[userId] ?? []), roomId] };
@@ -68,7 +68,7 @@ export class DirectRooms {
     // Synapse answers 404 for a whole profile that is empty, but for one field only if there is no such user.
     for (const route of [path`/v3/profile/${userId}`, path`/v3/profile/${userId}/displayname`]) {
       try {
-        // A homeserver may keep profiles private, which says nothing either way.
+        // A homeserver may keep profiles private, so a refusal does not mean that the user is missing.
         await this.#api.call("GET", route).catch(tolerate("forbidden"));
         return true;
       } catch (error) {
@@ -78,7 +78,7 @@ export class DirectRooms {
     return false;
   }
 
-  /** The spec lets a homeserver answer 404 for an unset field too. */
+  /** A second check, because the spec also lets a homeserver answer 404 for a user who has no display name. */
   async #hasDevices(userId: string): Promise<boolean> {
     const body = { device_keys: { [userId]: [] } };
     const found = await this.#api
@@ -109,7 +109,11 @@ export class DirectRooms {
   }
 
   /** The person's membership, if the bot has joined and nobody else is there. */
-  async #aloneWith(roomId: string, userId: string, signal?: AbortSignal): Promise<"join" | "invite" | undefined> {
+  async #membershipIfDirect(
+    roomId: string,
+    userId: string,
+    signal?: AbortSignal,
+  ): Promise<"join" | "invite" | undefined> {
     const members = await this.#rooms.members(roomId, signal).catch(absent);
     return members?.size === 2 && members.get(await this.#api.userId()) === "join" ? members.get(userId) : undefined;
   }

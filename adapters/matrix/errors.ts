@@ -5,7 +5,7 @@ const BAD_TOKEN = ["bad-token", "Log in as the bot again, and put the new token 
 const BLOCKED = ["account-blocked", "Ask the homeserver's admin to restore the bot's account."] as const;
 const OVER_LIMIT = ["homeserver-limit", "Ask the homeserver's admin to lift the limit."] as const;
 
-/** The code and the mend for each of Matrix's error codes. */
+/** For each Matrix error code: our own code, and how to fix the error. */
 const REFUSALS: Readonly<Record<string, readonly [string, string]>> = {
   M_UNKNOWN_TOKEN: BAD_TOKEN,
   M_MISSING_TOKEN: BAD_TOKEN,
@@ -20,7 +20,7 @@ const REFUSALS: Readonly<Record<string, readonly [string, string]>> = {
   M_DUPLICATE_ANNOTATION: ["duplicate", "Nothing: the reaction is there already."],
 };
 
-/** Turns whatever a call threw into a `ChannelError` that holds neither the token nor a message's text. */
+/** KeyedQueue whatever a call threw into a `ChannelError` that contains neither the token nor a message's text. */
 export function channelError(error: unknown): ChannelError {
   // The answer was a web page.
   if (error instanceof SyntaxError) return notAHomeserver();
@@ -30,7 +30,7 @@ export function channelError(error: unknown): ChannelError {
   if (status === 429) return ChannelError.rateLimited(safeGetRetryAfterMs(error, 5000), "account");
   if (status >= 500 || status === 408) return ChannelError.transient(`the homeserver answered ${status}`);
   if (status === 413) {
-    return ChannelError.permanent("too-large", "the message was too large", "Let any proxy take requests of 64 KiB.");
+    return ChannelError.permanent("too-large", "the message was too large", "Let any proxy accept requests of 64 KiB.");
   }
   if (!(error instanceof MatrixError) || !error.errcode || error.errcode === "M_UNRECOGNIZED") return notAHomeserver();
 
@@ -62,7 +62,7 @@ export function roomUpgraded(roomId: string, replacementId: string, botId: strin
   );
 }
 
-/** For `catch`: gives undefined for these codes, and throws anything else. */
+/** For `catch`: returns undefined for these codes, and throws anything else. */
 export function tolerate(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof ChannelError && codes.includes(error.code)) return undefined;
@@ -70,10 +70,10 @@ export function tolerate(...codes: string[]): (error: unknown) => undefined {
   };
 }
 
-/** Refusals of the thing asked for. The others, such as a bad token or a limit, apply to the whole account. */
+/** Errors about one room, user or event. The others, such as a bad token or a limit, apply to the whole account. */
 const ABSENT = ["not-found", "forbidden", "refused"];
 
-/** For `catch`: gives undefined if the thing asked for is not there, or the bot may not see it. */
+/** For `catch`: returns undefined if the thing asked for is not there, or the bot may not see it. */
 export const absent = tolerate(...ABSENT);
 
 export function isAbsent(error: unknown): boolean {

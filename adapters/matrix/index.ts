@@ -15,9 +15,9 @@ export const matrix: Adapter<MatrixConfig> = {
     origin: ["groupAllowFrom"],
   },
   nativeDelivery: "auto",
-  // Each homeserver sets its own limit and names it in a 429. This only smooths a backlog.
+  // Each homeserver sets its own limit and reports it in a 429. This one only spreads out a burst.
   pacing: { account: [{ count: 20, perMs: 1000 }], direct: [], group: [] },
-  // Element keeps a command that starts with a slash for itself.
+  // Element treats a message that starts with a slash as its own command, and does not send it.
   commandPrefixes: ["!", "/"],
   forms: {
     userId: "@name:example.org",

@@ -12,71 +12,71 @@ interface Invitation {
   direct: boolean;
 }
 
-interface Parts {
+interface Dependencies {
   botId: string;
   host: Host;
   rooms: Rooms;
-  directs: DirectRooms;
+  directRooms: DirectRooms;
   signal: AbortSignal;
 }
 
 /**
  * Accepts an approver's invitation to any room, and a DM from anyone on the bot's own homeserver, who may want
- * `!whoami`. The rest wait in the store, since a sync tells of each only once and the config may yet name its sender.
+ * `!whoami`. Other invitations are stored, since a sync reports each only once and its sender may become an approver.
  */
 export class Invitations {
-  readonly #parts: Parts;
+  readonly #deps: Dependencies;
   readonly #key: string;
   #waiting = new Map<string, Invitation>();
   #stored = "[]";
   readonly #joining = new Set<string>();
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#key = `invitations:${parts.botId}`;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#key = `invitations:${deps.botId}`;
   }
 
   async load(): Promise<void> {
-    this.#stored = (await this.#parts.host.state.get(this.#key)) ?? "[]";
+    this.#stored = (await this.#deps.host.state.get(this.#key)) ?? "[]";
     this.#waiting = new Map(JSON.parse(this.#stored));
   }
 
-  async note({ rooms }: Batch): Promise<void> {
-    const { botId, host } = this.#parts;
+  async record({ rooms }: Batch): Promise<void> {
+    const { botId, host } = this.#deps;
     for (const roomId of Object.keys({ ...rooms?.join, ...rooms?.leave })) this.#waiting.delete(roomId);
     for (const [roomId, room] of Object.entries(rooms?.invite ?? {})) {
       const event = room.invite_state?.events?.findLast((e) => e.type === "m.room.member" && e.state_key === botId);
       if (!event) continue;
       const invitation = { from: event.sender, direct: event.content?.is_direct === true };
       this.#waiting.set(roomId, invitation);
-      if (!this.#welcome(invitation)) {
-        host.log.info(`the invitation to ${roomId} waits: ${event.sender} is on no approver list`);
+      if (!this.#mayAccept(invitation)) {
+        host.log.info(`the invitation to ${roomId} is not accepted yet: ${event.sender} is on no approver list`);
       }
     }
-    const unwelcome = [...this.#waiting].filter(([, invitation]) => !this.#welcome(invitation));
-    for (const [roomId] of unwelcome.slice(0, -MAX_WAITING)) this.#waiting.delete(roomId);
+    const unaccepted = [...this.#waiting].filter(([, invitation]) => !this.#mayAccept(invitation));
+    for (const [roomId] of unaccepted.slice(0, -MAX_WAITING)) this.#waiting.delete(roomId);
 
     const stored = JSON.stringify([...this.#waiting]);
     if (stored !== this.#stored) await host.state.set(this.#key, stored);
     this.#stored = stored;
   }
 
-  /** Says whether any room was joined. It never fails: a passing fault leaves the invitation for the next call. */
+  /** Whether any room was joined. It never rejects: a temporary error leaves the invitation for the next call. */
   async accept(): Promise<boolean> {
-    const due = [...this.#waiting].filter(([id, invitation]) => !this.#joining.has(id) && this.#welcome(invitation));
+    const due = [...this.#waiting].filter(([id, invitation]) => !this.#joining.has(id) && this.#mayAccept(invitation));
     return (await Promise.all(due.map(([roomId, invitation]) => this.#join(roomId, invitation)))).includes(true);
   }
 
-  #welcome({ from, direct }: Invitation): boolean {
-    return this.#parts.host.knows(from) || (direct && serverOf(from) === serverOf(this.#parts.botId));
+  #mayAccept({ from, direct }: Invitation): boolean {
+    return this.#deps.host.knows(from) || (direct && serverOf(from) === serverOf(this.#deps.botId));
   }
 
   async #join(roomId: string, { from, direct }: Invitation): Promise<boolean> {
-    const { host, rooms, directs, signal } = this.#parts;
+    const { host, rooms, directRooms, signal } = this.#deps;
     this.#joining.add(roomId);
     try {
-      // Listed first, so that the room's first message is already known to be private.
-      if (direct) await directs.remember(from, roomId, signal);
+      // Record the DM before joining, so that its first message is already treated as a direct message.
+      if (direct) await directRooms.remember(from, roomId, signal);
       await rooms.join(roomId, from, signal);
       this.#waiting.delete(roomId);
       host.log.info(`joined ${roomId} at the invitation of ${from}`);

@@ -1,87 +1,95 @@
 import { type ChatEvent, type Conversation, type Host, REACTIONS, type Sender } from "../../src/channel/index.ts";
 import { isPostKey } from "./api.ts";
+import type { CardReactions } from "./card-reactions.ts";
 import { commandText } from "./command-text.ts";
 import type { DirectRooms } from "./direct-rooms.ts";
 import type { Device } from "./encryption/device.ts";
 import { encryptionOff } from "./errors.ts";
 import { type RoomEvent, threadOf } from "./room-event.ts";
 import type { Rooms } from "./rooms.ts";
-import type { Seeds } from "./seeds.ts";
 
-/** A key may trail its message, across federation or after a long outage. */
+/** A key may arrive after its message, across federation or after a long outage. */
 const KEY_WAIT_MS = 60_000;
 const MAX_AWAITING_KEYS = 200;
 
-const bare = (emoji: string): string => emoji.replace(/[\uFE0E\uFE0F]/g, "");
-const DECIDING = new Set(Object.values(REACTIONS).map(bare));
+const withoutVariationSelector = (emoji: string): string => emoji.replace(/[\uFE0E\uFE0F]/g, "");
+const DECISION_EMOJIS = new Set(Object.values(REACTIONS).map(withoutVariationSelector));
 
-interface Parts {
+interface Dependencies {
   botId: string;
   host: Host;
   rooms: Rooms;
-  directs: DirectRooms;
-  seeds: Seeds;
+  directRooms: DirectRooms;
+  reactions: CardReactions;
   device: Device | undefined;
   signal: AbortSignal;
 }
 
-/** Tells the host who did what. */
+/** Turns room events into commands, reactions and confirmations of the bot's own posts, and passes them to the host. */
 export class Reporter {
-  readonly #parts: Parts;
+  readonly #deps: Dependencies;
   #awaitingKeys: { roomId: string; event: RoomEvent; until: number }[] = [];
   readonly #unreadableRooms = new Set<string>();
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   async report(roomId: string, event: RoomEvent): Promise<void> {
-    const { botId, host } = this.#parts;
-    const chatEvent = event.sender === botId ? await this.#echo(roomId, event) : await this.#deed(roomId, event);
+    const { botId, host } = this.#deps;
+    const chatEvent =
+      event.sender === botId ? await this.#ownPost(roomId, event) : await this.#userEvent(roomId, event);
     if (chatEvent) await host.receive(chatEvent);
   }
 
-  /** Tries again the messages that came ahead of their keys. */
+  /** Retries the messages that arrived before their decryption keys. */
   async keysArrived(): Promise<void> {
     const waiting = this.#awaitingKeys.filter(({ until }) => until > Date.now());
     this.#awaitingKeys = [];
     for (const entry of waiting) {
-      const result = await this.#parts.device?.decrypt(entry.roomId, entry.event);
+      const result = await this.#deps.device?.decrypt(entry.roomId, entry.event);
       if (result && "event" in result) await this.report(entry.roomId, result.event);
       else this.#awaitingKeys.push(entry);
     }
   }
 
-  async #echo(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
+  async #ownPost(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
     const key = event.unsigned?.transaction_id;
     if (!key || !isPostKey(key)) return undefined;
-    const message = { conversation: await this.#where(roomId, event), id: event.event_id };
-    void this.#parts.seeds.landed(key, message);
+    const message = { conversation: await this.#conversationOf(roomId, event), id: event.event_id };
+    void this.#deps.reactions.posted(key, message);
     return { type: "posted", key, message };
   }
 
-  async #deed(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
-    const clear = event.type === "m.room.encrypted" ? await this.#decrypt(roomId, event) : event;
-    if (clear?.type === "m.reaction") return this.#reaction(roomId, clear);
-    const command = clear?.type === "m.room.message" && commandText(clear.content, this.#parts.botId);
+  async #userEvent(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
+    const decrypted = event.type === "m.room.encrypted" ? await this.#decrypt(roomId, event) : event;
+    if (decrypted?.type === "m.reaction") return this.#reaction(roomId, decrypted);
+    const command = decrypted?.type === "m.room.message" && commandText(decrypted.content, this.#deps.botId);
     if (!command) return undefined;
-    const [sender, conversation] = await Promise.all([this.#who(roomId, event), this.#where(roomId, event)]);
+    const [sender, conversation] = await Promise.all([
+      this.#senderOf(roomId, event),
+      this.#conversationOf(roomId, event),
+    ]);
     return { type: "text", id: event.event_id, messageId: event.event_id, sender, conversation, ...command };
   }
 
   async #reaction(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
-    const { botId, rooms, signal } = this.#parts;
+    const { botId, rooms, signal } = this.#deps;
     const { rel_type, event_id: messageId, key: emoji } = event.content["m.relates_to"] ?? {};
-    if (rel_type !== "m.annotation" || !messageId || !emoji || !DECIDING.has(bare(emoji))) return undefined;
+    if (rel_type !== "m.annotation" || !messageId || !emoji || !DECISION_EMOJIS.has(withoutVariationSelector(emoji)))
+      return undefined;
     // A reaction does not say which thread it is in, but its card does.
     const card = await rooms.event(roomId, messageId, signal);
     if (card && card.sender !== botId) return undefined;
-    const [sender, conversation] = await Promise.all([this.#who(roomId, event), this.#where(roomId, card ?? event)]);
+    const [sender, conversation] = await Promise.all([
+      this.#senderOf(roomId, event),
+      this.#conversationOf(roomId, card ?? event),
+    ]);
     return { type: "reaction", id: event.event_id, messageId, emoji, sender, conversation };
   }
 
   async #decrypt(roomId: string, event: RoomEvent): Promise<RoomEvent | undefined> {
-    const { device, host } = this.#parts;
+    const { device, host } = this.#deps;
     if (event.unsigned?.redacted_because) return undefined;
     if (!device) {
       if (!this.#unreadableRooms.has(roomId)) host.log.warn(`${encryptionOff(roomId).message}: set encryption: true`);
@@ -97,14 +105,14 @@ export class Reporter {
   }
 
   /** Matrix does not mark an account as a bot. Bots write notices, which are never commands. */
-  async #who(roomId: string, { sender }: RoomEvent): Promise<Sender> {
-    const name = (await this.#parts.rooms.member(roomId, sender, this.#parts.signal))?.displayname;
+  async #senderOf(roomId: string, { sender }: RoomEvent): Promise<Sender> {
+    const name = (await this.#deps.rooms.member(roomId, sender, this.#deps.signal))?.displayname;
     return { id: sender, human: true, ...(typeof name === "string" && name && { name }) };
   }
 
-  async #where(roomId: string, event: RoomEvent): Promise<Conversation> {
+  async #conversationOf(roomId: string, event: RoomEvent): Promise<Conversation> {
     const threadId = threadOf(event);
-    const direct = await this.#parts.directs.isDirect(roomId, this.#parts.signal);
+    const direct = await this.#deps.directRooms.isDirect(roomId, this.#deps.signal);
     return { id: roomId, direct, ...(threadId && { threadId }) };
   }
 }

@@ -3,7 +3,7 @@ import { z } from "../../src/channel/index.ts";
 // Anyone in a room may send any JSON, so a field of the wrong type reads as missing.
 const text = z.string().optional().catch(undefined);
 
-// It goes into a URL's path. A call that can never succeed would hold up every event behind this one.
+// An event id goes into a URL's path. A malformed one would fail on every retry, and block all later events.
 const eventId = z
   .string()
   .regex(/^\$(?!.*\.\.)[\w+/=.:[\]-]{1,254}$/)

@@ -25,7 +25,7 @@ interface PowerLevels {
 }
 
 /**
- * Questions about rooms. The homeserver is asked each time, since a copy would lag behind a room that has just
+ * Looks up and joins rooms. The homeserver is asked each time, since a cache would lag behind a room that has just
  * turned encrypted or a person who has just left.
  */
 export class Rooms {
@@ -37,7 +37,7 @@ export class Rooms {
 
   /**
    * Joins the room unless the bot is in it, which accepts any invitation, and follows the room's upgrades.
-   * Gives the id of the room that is in use now.
+   * Returns the id of the room that is in use now.
    */
   async enter(idOrAlias: string): Promise<{ roomId: string; upgraded: boolean }> {
     const botId = await this.#api.userId();
@@ -82,7 +82,7 @@ export class Rooms {
     throw ChannelError.permanent("no-such-room", `no room has the alias ${alias}`, "Correct it, or use the room's id.");
   }
 
-  /** A homeserver that is not in the room yet joins through one that is, such as that of a known `memberId`. */
+  /** A homeserver joins a remote room through a server that is already in it, such as the server of `memberId`. */
   join(idOrAlias: string, memberId?: string, signal?: AbortSignal): Promise<object> {
     const via = serversOf(memberId ? [memberId, idOrAlias] : [idOrAlias]);
     // Before Matrix 1.12, `via` was called `server_name`.
@@ -148,7 +148,7 @@ export class Rooms {
     return this.#event(roomId, eventId, signal).catch(absent);
   }
 
-  /** Rejects if the homeserver refuses to say: others may still see the event. */
+  /** Whether the event was deleted. Rejects if the bot may not see it, since others may still be able to. */
   async isGone(roomId: string, eventId: string): Promise<boolean> {
     return !(await this.#event(roomId, eventId).catch(tolerate("not-found")));
   }
@@ -181,7 +181,7 @@ export class Rooms {
     return own;
   }
 
-  /** With its sender, which older homeservers give only as part of the room's whole state. */
+  /** The whole event, with its sender. Older homeservers return the sender only as part of the room's whole state. */
   async #stateEvent(roomId: string, type: string): Promise<RoomEvent | undefined> {
     const state = parseEvents(await this.#api.call<unknown[]>("GET", path`/v3/rooms/${roomId}/state`));
     return state.find((event) => event.type === type && event.state_key === "");

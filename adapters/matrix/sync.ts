@@ -2,7 +2,7 @@ import { type Api, path } from "./api.ts";
 import { absent, tolerate } from "./errors.ts";
 import { parseEvents, type RoomEvent } from "./room-event.ts";
 
-const HOLD_MS = 30_000;
+const LONG_POLL_MS = 30_000;
 const NOTHING = { not_types: ["*"] };
 const TIMELINE = { types: ["m.room.message", "m.room.encrypted", "m.reaction", "m.room.member"] };
 const FILTER = JSON.stringify({
@@ -38,24 +38,25 @@ export interface Batch {
   device_unused_fallback_key_types?: string[];
 }
 
-/** With `hold`, the homeserver waits for something to happen. */
-export function nextBatch(api: Api, since: string | undefined, hold: boolean, signal: AbortSignal): Promise<Batch> {
-  const holdMs = hold ? HOLD_MS : 0;
-  const query = { since, timeout: holdMs, filter: FILTER, set_presence: "offline" };
-  return api.call("GET", "/v3/sync", { query, holdMs, signal });
+/** With `longPoll`, the homeserver waits for something to happen. */
+export function nextBatch(api: Api, since: string | undefined, longPoll: boolean, signal: AbortSignal): Promise<Batch> {
+  const longPollMs = longPoll ? LONG_POLL_MS : 0;
+  const query = { since, timeout: longPollMs, filter: FILTER, set_presence: "offline" };
+  return api.call("GET", "/v3/sync", { query, longPollMs, signal });
 }
 
 /**
- * Undefined if the homeserver does not know the token, as after it is rebuilt. No error code says so, and a token that
- * is given up loses every answer behind it. So the same call must work without the token, and then fail with it again.
+ * Undefined if the homeserver does not know the token, as after it is rebuilt. No error code means exactly that,
+ * and dropping a good token would lose every answer not yet read. So the token counts as unknown only if the same call
+ * works without it, and then fails with it again.
  */
 export async function batchSince(
   api: Api,
   since: string,
-  hold: boolean,
+  longPoll: boolean,
   signal: AbortSignal,
 ): Promise<Batch | undefined> {
-  const batch = await nextBatch(api, since, hold, signal).catch(tolerate("refused"));
+  const batch = await nextBatch(api, since, longPoll, signal).catch(tolerate("refused"));
   if (batch) return batch;
   await nextBatch(api, undefined, false, signal);
   return nextBatch(api, since, false, signal).catch(tolerate("refused"));
@@ -69,7 +70,7 @@ export async function* newEvents(
   signal: AbortSignal,
 ): AsyncGenerator<[roomId: string, event: RoomEvent]> {
   const botId = await api.userId();
-  const isArrival = ({ type, state_key, content, unsigned }: RoomEvent): boolean =>
+  const isBotArrival = ({ type, state_key, content, unsigned }: RoomEvent): boolean =>
     type === "m.room.member" &&
     state_key === botId &&
     isPresent(content.membership) &&
@@ -78,7 +79,7 @@ export async function* newEvents(
   for (const [roomId, { timeline }] of Object.entries({ ...rooms?.leave, ...rooms?.join })) {
     let events = parseEvents(timeline?.events);
     let from = timeline?.limited ? timeline.prev_batch : undefined;
-    while (from && !events.some(isArrival)) {
+    while (from && !events.some(isBotArrival)) {
       const query = { dir: "b", from, to: since, limit: 200, filter: JSON.stringify(TIMELINE) };
       const page = await api
         .call<{ chunk: unknown[]; end?: string }>("GET", path`/v3/rooms/${roomId}/messages`, { query, signal })
@@ -87,7 +88,7 @@ export async function* newEvents(
       from = page?.end === from ? undefined : page?.end;
     }
     // What was said after the invitation was meant for the bot, even before it joined.
-    for (const event of events.slice(events.findLastIndex(isArrival) + 1)) yield [roomId, event];
+    for (const event of events.slice(events.findLastIndex(isBotArrival) + 1)) yield [roomId, event];
   }
 }
 

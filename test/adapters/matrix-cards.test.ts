@@ -106,7 +106,7 @@ test.each([{ encryption: false }, { encryption: true }])(
   },
 );
 
-test("a post whose reply was lost is identified and seeded by its echo, and a repeat leaves one card", async () => {
+test("a post whose reply was lost is found in a sync and given reactions, and a repeat leaves one card", async () => {
   const { fake, bot, group } = await scene();
   const { host, post } = await connect(bot.config);
   const thread = fake.addThread(group);
@@ -124,7 +124,7 @@ test("a post whose reply was lost is identified and seeded by its echo, and a re
   expect(fake.messages(thread)).toMatchObject([{ offers: ALL }]);
 });
 
-test("seeds that the room forbids cost neither the card nor a second one", async () => {
+test("reactions that the room forbids cost neither the card nor a second one", async () => {
   const { fake, server, bot, person, group, room } = await scene();
   server.setState(room, person.id, "m.room.power_levels", "", { events: { "m.reaction": 50 } });
   const { host, post } = await connect(bot.config);
@@ -134,7 +134,7 @@ test("seeds that the room forbids cost neither the card nor a second one", async
   expect(host.logged.join()).toContain("could not set a card's reactions");
 });
 
-test("rate-limited seeds hold back the next post, and are caught up later", async () => {
+test("rate-limited reactions hold back the next post, and are added later", async () => {
   const { fake, bot, group } = await scene();
   const { connection, post } = await connect(bot.config);
 
@@ -150,7 +150,7 @@ test("rate-limited seeds hold back the next post, and are caught up later", asyn
   await expect.poll(() => fake.messages(group)[0].offers).toEqual([]);
 });
 
-test("seeds that could not be taken back from a closed card are taken back after a restart", async () => {
+test("reactions that could not be removed from a closed card are removed after a restart", async () => {
   const { fake, bot, group } = await scene();
   const { connection, post, host, stop } = await connect(bot.config);
   const ref = await post(group, openCard());
@@ -163,7 +163,7 @@ test("seeds that could not be taken back from a closed card are taken back after
   await expect.poll(() => fake.messages(group)[0].offers).toEqual([]);
 });
 
-test("a card that closes while its seeds are waiting never gets them", async () => {
+test("a card that closes while its reactions are waiting never gets them", async () => {
   const { fake, bot, group } = await scene();
   const { connection, post } = await connect(bot.config);
 

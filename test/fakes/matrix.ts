@@ -30,7 +30,7 @@ export async function startFakeMatrix() {
         .map((child) => child.event.content)
         .filter((content) => content["m.relates_to"]?.rel_type === type);
     const content = own("m.replace").at(-1)?.["m.new_content"] ?? event.content;
-    const offers = own("m.annotation").map((seed) => DECISIONS.get(seed["m.relates_to"].key));
+    const offers = own("m.annotation").map((reaction) => DECISIONS.get(reaction["m.relates_to"].key));
     roomOfMessage.set(event.event_id, room);
     return { id: event.event_id, botId: event.sender, offers, ...readContent(content) };
   }
@@ -110,7 +110,7 @@ export async function startFakeMatrix() {
     fail(fault, times) {
       wire.faults.message = { fault, times };
     },
-    /** As `fail`, for seeding reactions and taking them back. */
+    /** As `fail`, for adding and removing the bot's reactions. */
     failReactions(fault, times) {
       wire.faults.reaction = { fault, times };
     },

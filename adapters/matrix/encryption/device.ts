@@ -18,10 +18,10 @@ import { ChannelError, type Log } from "../../../src/channel/index.ts";
 import { type Api, type Identity, path } from "../api.ts";
 import type { Content } from "../content.ts";
 import { absent, isPermanent } from "../errors.ts";
+import { KeyedQueue } from "../keyed-queue.ts";
 import { parseEvents, type RoomEvent } from "../room-event.ts";
 import type { EncryptionState, Members } from "../rooms.ts";
 import type { Batch } from "../sync.ts";
-import { Turns } from "../turns.ts";
 import { KeyStore } from "./key-store.ts";
 import { openMachine } from "./machine.ts";
 import { type CrossSigning, deviceInUse, deviceOf, published } from "./ownership.ts";
@@ -49,7 +49,7 @@ export class Device {
   readonly #keys: KeyStore;
   readonly #log: Log;
   readonly #signal: AbortSignal;
-  readonly #turns = new Turns();
+  readonly #queue = new KeyedQueue();
   #pruneAt = 0;
 
   private constructor(api: Api, machine: OlmMachine, keys: KeyStore, log: Log, signal: AbortSignal) {
@@ -74,7 +74,7 @@ export class Device {
       if (known.fingerprint && known.fingerprint !== fingerprint) throw deviceInUse(identity);
       // Devices may have come and gone while encryption was off.
       await machine.markAllTrackedUsersAsDirty();
-      await device.#flush();
+      await device.#sendPendingRequests();
       const problem = known.signed ? undefined : await device.#crossSign(identity, known.crossSigning, sources);
       if (problem?.fault.kind === "permanent") log.warn(`${problem.message}. ${problem.fault.mend}`);
       await device.#save();
@@ -85,8 +85,8 @@ export class Device {
     }
   }
 
-  /** Takes in a batch's keys. They are stored when it resolves, so the sync token may move. */
-  absorb(batch: Batch): Promise<void> {
+  /** Processes the keys in a sync. They are stored by the time it resolves, so the sync token may then advance. */
+  receiveSync(batch: Batch): Promise<void> {
     return this.#exclusively(async () => {
       await this.#machine.receiveSyncChanges(
         JSON.stringify(batch.to_device?.events ?? []),
@@ -94,10 +94,10 @@ export class Device {
         new Map(Object.entries(batch.device_one_time_keys_count ?? {})),
         batch.device_unused_fallback_key_types && new Set(batch.device_unused_fallback_key_types),
       );
-      // Answers must not wait on upkeep. The library asks again with the next batch.
-      await this.#flush().catch((error) => {
-        this.#checkHeld();
-        this.#log.debug(`key upkeep is put off: ${error.message}`);
+      // A failed key upload or query must not delay answers. The library repeats it after the next sync.
+      await this.#sendPendingRequests().catch((error) => {
+        this.#throwIfStopped();
+        this.#log.debug(`a key request is postponed until the next sync: ${error.message}`);
       });
       await this.#save();
     });
@@ -109,7 +109,7 @@ export class Device {
         using settings = new DecryptionSettings(TrustRequirement.Untrusted);
         using decrypted = await this.#machine.decryptRoomEvent(JSON.stringify(event), new RoomId(roomId), settings);
         const { type, content } = JSON.parse(decrypted.event);
-        // Who sent it, and what it relates to, is for the homeserver to say and not the ciphertext.
+        // The sender and the relation come from the outer event. The ciphertext must not override them.
         const relation = event.content["m.relates_to"] ?? content?.["m.relates_to"];
         const [clear] = parseEvents([{ ...event, type, content: { ...content, "m.relates_to": relation } }]);
         return clear ? { event: clear } : { failure: "Malformed" };
@@ -119,13 +119,13 @@ export class Device {
     });
   }
 
-  /** Gives each reader's devices the room's key if they lack it, and then the content of an `m.room.encrypted`. */
+  /** Shares the room's key with any reader's device that lacks it, and returns the content of an `m.room.encrypted`. */
   encrypt(roomId: string, room: EncryptionState, readers: Members, content: Content): Promise<Content> {
     return this.#exclusively(async () => {
       const machine = this.#machine;
       await machine.updateTrackedUsers(userIds(readers.keys()));
-      await this.#flush();
-      // A sync tells of new devices only for those who have joined.
+      await this.#sendPendingRequests();
+      // A sync reports new devices only for those who have joined.
       const invited = [...readers.keys()].filter((id) => readers.get(id) === "invite");
       if (invited.length > 0) await this.#send(machine.queryKeysForUsers(userIds(invited)));
 
@@ -152,7 +152,7 @@ export class Device {
   }
 
   close(): Promise<void> {
-    return this.#turns.take("machine", async () => {
+    return this.#queue.run("machine", async () => {
       this.#machine.close();
       this.#keys.discard();
     });
@@ -160,7 +160,7 @@ export class Device {
 
   /**
    * Signs this device with the account's identity, which is made if there is none and is never replaced.
-   * Gives the reason if the device stays unsigned.
+   * Returns the reason if the device stays unsigned.
    */
   async #crossSign(
     identity: Identity,
@@ -192,7 +192,7 @@ export class Device {
 
   async #signWith(signingKey: string): Promise<SignatureUploadRequest> {
     const machine = this.#machine;
-    // The library takes a private key only if it knows the public one.
+    // The library accepts a private key only if it knows the public one.
     await this.#queryOwnKeys();
     await machine.importCrossSigningKeys(undefined, signingKey);
     using own = await machine.getDevice(machine.userId, machine.deviceId);
@@ -204,7 +204,7 @@ export class Device {
     return this.#send(this.#machine.queryKeysForUsers([this.#machine.userId]));
   }
 
-  async #flush(): Promise<void> {
+  async #sendPendingRequests(): Promise<void> {
     for (const request of await this.#machine.outgoingRequests()) {
       await this.#send(request).catch((error) => {
         absent(error);
@@ -235,18 +235,18 @@ export class Device {
   }
 
   async #save(): Promise<void> {
-    this.#checkHeld();
+    this.#throwIfStopped();
     await this.#keys.save();
   }
 
   #exclusively<T>(job: () => Promise<T>): Promise<T> {
-    return this.#turns.take("machine", () => {
-      this.#checkHeld();
+    return this.#queue.run("machine", () => {
+      this.#throwIfStopped();
       return job();
     });
   }
 
-  #checkHeld(): void {
+  #throwIfStopped(): void {
     if (this.#signal.aborted) throw ChannelError.transient("the connection to the homeserver has ended");
   }
 }

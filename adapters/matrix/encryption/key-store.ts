@@ -31,8 +31,8 @@ const rowId = ({ table, key }: Row): string => JSON.stringify([table, key]);
 
 /**
  * Keeps one device's keys in the account's state: a snapshot under `key`, and the changes since then under `key/0`,
- * `key/1` and so on. Each save writes one value, so a crash never tears it. The changes after a new snapshot overwrite
- * those of the old one.
+ * `key/1` and so on. Each save writes one value, so a crash cannot leave half a save. The changes after a new
+ * snapshot overwrite those of the old one.
  */
 export class KeyStore {
   readonly #database = new MemoryDatabase();
@@ -96,12 +96,12 @@ export class KeyStore {
     this.#rows = rows;
   }
 
-  /** Drops the keys that no new message can need. The next save makes that last. */
+  /** Drops the keys that no new message can need. The next save removes them from the store too. */
   prune(): Promise<void> {
     return this.#database.delete(staleRows(this.#rows.values(), Date.now()));
   }
 
-  /** Frees the copy in memory, once the library has let go of it. */
+  /** Frees the copy in memory, once the library has closed it. */
   discard(): void {
     this.#database.discard();
   }
@@ -122,7 +122,7 @@ export class KeyStore {
     try {
       await this.#state.set(key, writer.releaseBuffer().toString("base64"));
     } catch (error) {
-      // It may have been stored all the same, so the next save cannot build on what is there.
+      // The write may have succeeded despite the error, so the next save must be a full snapshot.
       this.#snapshot = undefined;
       throw error;
     }

@@ -12,7 +12,7 @@ export interface Table {
   indexes: { name: string; keyPath: string | string[]; unique: boolean; multiEntry: boolean }[];
 }
 
-/** It is kept with the rows, so that a newer library migrates them as it would in a browser. */
+/** The schema is stored with the rows, so that a newer library migrates them as it would in a browser. */
 export interface Schema {
   version: number;
   tables: Table[];
@@ -56,7 +56,7 @@ export class MemoryDatabase {
     );
   }
 
-  /** Frees the memory, once the library has let go of the database. */
+  /** Frees the memory, once the library has closed the database. */
   discard(): void {
     indexedDB.deleteDatabase(this.#fullName);
   }

@@ -60,7 +60,7 @@ export function deviceInUse({ deviceId }: Identity): ChannelError {
   );
 }
 
-/** Finds that fault without loading the keys, which a running server may be using. */
+/** Checks for `device-in-use` without loading the keys, which a running server may be using. */
 export async function checkDevice(api: Api, identity: Identity, state: State): Promise<void> {
   const { fingerprint } = await published(api, identity);
   if (fingerprint && (await state.get(deviceOf(identity).stateKey)) === undefined) throw deviceInUse(identity);

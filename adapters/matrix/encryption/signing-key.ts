@@ -32,7 +32,7 @@ export function unsignedDevice({ deviceId }: Identity, why: string, mend = SET_U
   );
 }
 
-/** The private self-signing key of the account's identity, or why it cannot be had. It changes nothing. */
+/** The private self-signing key of the account's identity, or why it is not available. It changes nothing. */
 export async function findSigningKey(
   identity: Identity,
   { publicKey, madeBy }: CrossSigning,
@@ -58,7 +58,7 @@ export async function checkSigned(identity: Identity, sources: KeySources): Prom
   return fingerprint ? unsignedDevice(identity, "it is signed at the next start", "Restart the server.") : undefined;
 }
 
-/** An earlier login's keys stay in the store. */
+/** Reads the signing key from the keys of an earlier login, which stay in the store. */
 async function fromStoredDevice(identity: Identity, state: State): Promise<string | undefined> {
   const { userId, deviceId, stateKey } = deviceOf(identity);
   const keys = new KeyStore(state, stateKey);
@@ -73,7 +73,7 @@ async function fromStoredDevice(identity: Identity, state: State): Promise<strin
   }
 }
 
-/** The homeserver keeps the key encrypted, once for each recovery key. Gives the copies that this one opens. */
+/** The homeserver keeps the key encrypted, once for each recovery key. Returns the copies that this key decrypts. */
 async function fromSecretStorage({ userId }: Identity, recoveryKey: string, sources: KeySources): Promise<string[]> {
   const route = path`/v3/user/${userId}/account_data/${SECRET}`;
   const stored = await sources.api

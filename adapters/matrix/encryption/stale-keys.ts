@@ -1,9 +1,10 @@
 import type { Row } from "./memory-database.ts";
 
-/** How long a message may trail the key that replaced its own, as across federation. */
+/** How long a replaced key is kept, since a message that uses it may arrive late, as across federation. */
 const KEEP_MS = 7 * 24 * 3600_000;
 
-// The crypto library's tables that grow with every change of a room's key.
+// The crypto library's tables that grow with every change of a room's key. Their names and layout are the library's
+// own and may change in any release, so package.json pins its exact version.
 const ROOM_KEYS = "inbound_group_sessions3";
 const RECEIPTS = new Set(["olm_hashes", "withheld_sessions"]);
 

@@ -8,7 +8,7 @@ import { route } from "./routes.ts";
 export async function serve(server) {
   const violations = [];
   const tokens = new Map();
-  /** By what they strike: `message` is posts, edits and deletions; `reaction` is seeds and taking them back. */
+  /** By call: `message` is posts, edits and deletions; `reaction` is adding and removing reactions. */
   const faults = { message: { times: 0 }, reaction: { times: 0 } };
   const limitedUntil = new Map();
 
