@@ -3,7 +3,7 @@
 if (Number.parseInt(process.versions.node, 10) < 24) {
   console.error(
     `Countersign needs Node 24 or later, and this is ${process.versions.node}.\n` +
-      "Install it from https://nodejs.org, or borrow one: npx --yes --package=node@24 -- countersign --help",
+      "Install it from https://nodejs.org, or run it through npx: npx --yes --package=node@24 -- countersign --help",
   );
   process.exit(2);
 }

@@ -52,7 +52,7 @@ function reloadOnChange(service: Service, flag: string | undefined): void {
       await service.reload(() => parseConfigFile(configPath(flag)));
       log.info("the config is reloaded");
     } catch (error) {
-      log.error(`${(error as Error).message}\nThe config in force stays as it was.`);
+      log.error(`${(error as Error).message}\nThe server keeps using the previous config.`);
     }
   };
   process.on("SIGHUP", reload);

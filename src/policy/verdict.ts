@@ -62,7 +62,8 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
     const called = basename(executable?.path ?? "");
     const inTrustedDir = executable !== undefined && trustedDirs.includes(dirname(executable.path));
     const onlyStartsOthers = (role === "wrapper" || role === "shell") && !sideEffect;
-    if (onlyStartsOthers && inTrustedDir) return { passes: true, reason: "looked through" };
+    if (onlyStartsOthers && inTrustedDir)
+      return { passes: true, reason: "only starts another command, which is judged separately" };
 
     const matched = match(segment);
     if ("entry" in matched) return { passes: true, reason: `matches the entry ${matched.entry.pattern}`, ...matched };
@@ -73,7 +74,10 @@ function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
     if (!policy.safeBins.includes(called)) return { passes: false, reason: matched.miss };
     const profile = Object.hasOwn(policy.safeBinProfiles, called) ? policy.safeBinProfiles[called] : undefined;
     const fault = inTrustedDir ? safeBinFault(segment.name, words.slice(1), profile) : "it is not in a trusted folder";
-    return { passes: !fault, reason: fault ? `${matched.miss}, and is no safe bin here: ${fault}` : "a safe bin" };
+    return {
+      passes: !fault,
+      reason: fault ? `${matched.miss}, and does not pass as a safe bin: ${fault}` : "a safe bin",
+    };
   };
 
   const judged: JudgedSegment[] = [];

@@ -65,7 +65,7 @@ test("a saved config takes effect, and a bad one is reported while the old one s
   expect(await press(lead, posted, "allow-once")).toContain("not an approver");
 
   server.writeConfig({ channels: channels(), aprovals: {} });
-  await expect.poll(() => server.run.stderr).toMatch(/aprovals.*approvals.*stays as it was/);
+  await expect.poll(() => server.run.stderr).toMatch(/aprovals.*approvals.*keeps using the previous config/);
   expect(await press(lead, posted, "allow-once")).toContain("not an approver");
   await card(dm(oncall), await server.raise());
 });
@@ -115,5 +115,5 @@ test("a reload refuses a config that gives a key twice", async () => {
   server.run.child.kill("SIGHUP");
   await expect
     .poll(() => server.run.stderr)
-    .toMatch(/rules: it is given twice, on line 1 and on line 2.*stays as it was/);
+    .toMatch(/rules: it is given twice, on line 1 and on line 2.*keeps using the previous config/);
 });

@@ -151,7 +151,7 @@ test("the default account's settings are taken, without the filter that keeps Op
   expect(channels).toEqual({
     telegram: { enabled: false, execApprovals: { enabled: true, approvers: ["7"], target: "both" } },
   });
-  expect(left).toMatch(/agentFilter: .*quiet\n.*accounts\.news: .*one bot a platform.*\nchannels\.signal: /);
+  expect(left).toMatch(/agentFilter: .*quiet\n.*accounts\.news: .*one bot for each platform.*\nchannels\.signal: /);
 });
 
 test("a channel's own token is its default account, even beside named ones", async () => {

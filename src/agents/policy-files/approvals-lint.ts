@@ -61,7 +61,8 @@ function hasArguments(pattern: string): boolean {
 
 /** Why a pattern can never match, and what to write. */
 export function patternMistake(pattern: string, format: EntryFormat = JSON.stringify): string | undefined {
-  if (/^=[\w-]+:/.test(pattern)) return "it is a marker of OpenClaw's; answer Always to that command again";
+  if (/^=[\w-]+:/.test(pattern))
+    return "it is an internal marker that only OpenClaw reads; answer Always to that command again";
   // People paste rules from an agent's own settings, such as Bash(git diff:*).
   const command = pattern.replace(/^Bash\((.+)\)$/, "$1").replace(/:\*$/, " *");
   if (command !== pattern || hasArguments(command)) {
@@ -85,7 +86,7 @@ function argPatternMistake(entry: Entry): string | undefined {
   if (argPattern === "") return 'its empty argPattern allows any arguments; write "^$" to allow none';
   if (!argPattern || isExactCall(entry)) return undefined;
   if (argPattern.startsWith("sha256:")) {
-    return "its argPattern is a kind of hash that is not read here; answer Always to that command again";
+    return "its argPattern is a kind of hash that Countersign does not support; answer Always to that command again";
   }
   const unwrapped = /^\/(\^.*)\/$/.exec(argPattern)?.[1];
   if (unwrapped) return `its argPattern can never match between slashes; write ${JSON.stringify(unwrapped)}`;

@@ -57,7 +57,7 @@ function checkConfig({ file: { path }, config, errors }: Loaded): Finding[] {
   ];
   if (!config) {
     const mend = "fix the above, and run countersign doctor again";
-    return [...findings, problem("warning", path, "the checks that need a config were left out", mend)];
+    return [...findings, problem("warning", path, "the checks that need a config were skipped", mend)];
   }
   if (!existsSync(path)) {
     return [problem("warning", path, "there is no config, so cards go only to the terminal", "run countersign init")];

@@ -26,7 +26,7 @@ function mergeIncluded(base: unknown, over: unknown): unknown {
 
 function readWithIncludes(path: string, depth: number): unknown {
   const unusable = (message: string): Error => new ConfigError(path, [{ key: "", message }]);
-  if (depth > DEEPEST_INCLUDE) throw unusable("its $include leads in a circle, or too deep; remove one");
+  if (depth > DEEPEST_INCLUDE) throw unusable("its $include files form a loop, or are nested too deeply; remove one");
   if (!existsSync(path)) throw unusable("there is no such file; check the path");
 
   const expand = (value: unknown): unknown => {
@@ -46,7 +46,7 @@ export function readOpenClaw(file: string): OpenClawConfig {
   const path = resolve(expandHome(file));
   const content = readWithIncludes(path, 0);
   if (isObject(content)) return { path, content };
-  throw new ConfigError(path, [{ key: "", message: "it holds no object in { }; give OpenClaw's openclaw.json" }]);
+  throw new ConfigError(path, [{ key: "", message: "it is not a JSON object; give OpenClaw's openclaw.json" }]);
 }
 
 /** Where OpenClaw itself would look, if there is a file. */

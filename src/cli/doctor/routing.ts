@@ -47,7 +47,7 @@ function checkKind(config: Config, kind: Kind): Finding {
     return problem(
       "warning",
       subject,
-      "go only to the chat where they began; those of the CLI and hooks have none",
+      "go only to the chat where they began; requests from the CLI and hooks have no such chat",
       add,
     );
   }

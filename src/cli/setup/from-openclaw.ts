@@ -148,7 +148,7 @@ class Carrier implements Carried {
       if (adapter) this.#account(adapter, first.key, first.keys);
       else this.#leave(`channels.${name}`, NO_SUCH_PLATFORM);
       for (const { key } of accounts.filter((account) => adapter && account !== first)) {
-        this.#leave(key, `init sets up one bot a platform; add others under channels.${name}.accounts`);
+        this.#leave(key, `init sets up one bot for each platform; add others under channels.${name}.accounts`);
       }
     }
   }

@@ -31,7 +31,8 @@ function writeBeside(path: string, bytes: Buffer): string {
 /** Secrets go to the state folder and the config goes last, so a failure leaves the old config whole. */
 export function save(plan: Plan, existing: Existing, stateDir: string): { secrets: string[]; backup?: string } {
   const { path } = plan;
-  if (textAt(path) !== existing.text) throw new Error(`${path} changed while init ran, so it is left. Run init again`);
+  if (textAt(path) !== existing.text)
+    throw new Error(`${path} changed while init ran, so it was not overwritten. Run init again`);
 
   const secrets: string[] = [];
   let { content } = plan;

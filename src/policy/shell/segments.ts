@@ -146,11 +146,11 @@ function readProgram(reader: Reader, words: Word[], outer: Context, runner?: str
 
   if (called === undefined) {
     segment.obstacle = "its name is not literal";
-    reader.blindSpots.add("what it starts cannot be told beforehand");
+    reader.blindSpots.add("what it starts cannot be known in advance");
   } else if (isMultiplexer(name)) {
     const applet = args[0]?.literal ? args[0].value : "";
     if (isPosixShell(applet)) readShell(reader, Object.assign(segment, { name: applet }), args.slice(1), context);
-    else segment.obstacle = `only the shells of ${name} are looked through`;
+    else segment.obstacle = `only the shell applets of ${name} can be judged`;
   } else if (isShell(name)) {
     readShell(reader, segment, args, context);
   } else if (isWrapper(name)) {
@@ -168,7 +168,7 @@ function readProgram(reader: Reader, words: Word[], outer: Context, runner?: str
     if (Array.isArray(run)) readProgram(reader, run, context, name);
     else segment.code = run;
   } else if (isLauncher(name)) {
-    reader.blindSpots.add(`what ${name} starts is not followed`);
+    reader.blindSpots.add(`what ${name} starts is not checked`);
   } else {
     segment.code = codeOf(name, args, context.stdinRedirected);
   }
