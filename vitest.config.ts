@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const setupFiles = ["test/loopback-only.ts"];
@@ -10,9 +11,11 @@ export default defineConfig({
           name: "default",
           include: ["test/**/*.test.ts"],
           exclude: ["test/real/**"],
-          // These mostly wait on timers, so no core need be kept free.
-          maxWorkers: "100%",
-          setupFiles,
+          // Many tests wait on an SDK's own timers, so each core takes two files at a time.
+          maxWorkers: 2 * availableParallelism(),
+          // Loading the server and five SDKs anew for each file would take longer than most files' tests.
+          isolate: false,
+          setupFiles: [...setupFiles, "test/restore-globals.ts"],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 20_000, interval: 20 } },

@@ -43,6 +43,8 @@ export interface ServiceOptions {
   adapters?: readonly Adapter[];
   /** The config leaves out accounts that still exist, as in `init`, so their requests must not be rerouted. */
   isPartial?: boolean;
+  /** The clock that deadlines, reminders and retries go by, in epoch ms. */
+  now?: () => number;
 }
 
 export interface Service {
@@ -117,12 +119,12 @@ function failedReload(error: Error, secrets: readonly string[]): FailedReload {
 
 /** The composition root. It resolves once the API is served; accounts and sources go on connecting. */
 export async function startService(options: ServiceOptions): Promise<Service> {
-  const { file, stateDir, adapters, log: rawLog, isPartial = false } = options;
+  const { file, stateDir, adapters, log: rawLog, isPartial = false, now = Date.now } = options;
   const first = await configure(file, { adapters });
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   const onError = (error: Error): void => log.error(error.message);
   const database = await openDatabase(storeLocation(first.store.url, stateDir), { serve: true, onError });
-  const store = new Store(database, Date.now, onError);
+  const store = new Store(database, now, onError);
 
   const connections = new ConnectionSet();
   const replicas = new ReplicaStatus(store, () => connections.all.map(({ supervisor }) => supervisor.status));

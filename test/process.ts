@@ -7,11 +7,15 @@ import { handles, scratchFolder, withServer } from "./rig.ts";
 
 export const BIN = join(import.meta.dirname, "../src/cli/bin.ts");
 
+const FAST_CLOCK = ["--import", join(import.meta.dirname, "fast-clock.ts")];
+/** Stripping the source's types would otherwise take over half of each command's time. */
+const COMPILE_CACHE = { NODE_COMPILE_CACHE: join(import.meta.dirname, "../node_modules/.cache/cli") };
+
 /** Starts the CLI with only the state folder and `env` to go by. It is killed when the test ends. */
-export function spawnCli(args, { stateDir, env, cwd }) {
-  const child = spawn(process.execPath, [BIN, ...args], {
+export function spawnCli(args, { stateDir, env, cwd, fastClock }) {
+  const child = spawn(process.execPath, [...(fastClock ? FAST_CLOCK : []), BIN, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, HOME: stateDir, COUNTERSIGN_STATE_DIR: stateDir, ...env },
+    env: { PATH: process.env.PATH, HOME: stateDir, COUNTERSIGN_STATE_DIR: stateDir, ...COMPILE_CACHE, ...env },
   });
   const run = { child, stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (run[name] += text));

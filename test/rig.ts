@@ -2,7 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { createClient, createForwarder } from "../src/index.ts";
+import { configFromObject } from "../src/config/file.ts";
+import { createClient } from "../src/index.ts";
+import { startService } from "../src/service.ts";
 
 export const TOKENS = {
   agent: "agent-token-0123456789abcdef",
@@ -81,7 +83,9 @@ export async function startRig(config, { stateDir = scratchFolder(), adapters, r
   const record = (message) => void logged.push(message);
   const log = { debug: record, info: record, warn: record, error: record };
   let current = withServer(config);
-  let forwarder = null;
+  let service = null;
+  let skippedMs = 0;
+  const now = () => Date.now() + skippedMs;
 
   const rig = {
     ...handles(() => rig.url),
@@ -89,20 +93,25 @@ export async function startRig(config, { stateDir = scratchFolder(), adapters, r
     stateDir,
     logged,
     async start() {
-      forwarder = await createForwarder({ config: current, stateDir, adapters, log });
-      rig.url = forwarder.url;
+      service = await startService({ file: configFromObject(current, stateDir), stateDir, adapters, log, now });
+      rig.url = service.url;
       if (ready) await rig.ready();
     },
     async stop() {
-      await forwarder?.close();
-      forwarder = null;
+      await service?.close();
+      service = null;
+    },
+    /** Moves the server's clock forward, and wakes its timers. */
+    async skip(ms) {
+      skippedMs += ms;
+      await service?.context.core.store.write(async (tx) => tx.notify("timers"));
     },
     async restart() {
       await rig.stop();
       await rig.start();
     },
     async reload(next) {
-      await forwarder.reload(withServer(next));
+      await service.reload(() => configFromObject(withServer(next), stateDir));
       current = withServer(next);
     },
   };

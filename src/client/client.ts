@@ -24,7 +24,7 @@ export interface Client {
   reportRun(id: string, run: Run, options?: CallOptions): Promise<ApprovalRecord>;
   /**
    * Resolves once subscribed. The events end when the connection does; pass the stream's `lastEventId` to resume.
-   * A new stream that is cut before its first event first tries for 30 seconds to resume by itself.
+   * A new stream that is cut before its first event first tries for 3 seconds to resume by itself.
    */
   events(options?: CallOptions & { lastEventId?: string }): Promise<EventStream>;
 }

@@ -5,7 +5,7 @@ import { isTransient } from "./errors.ts";
 import { type Endpoint, send } from "./transport.ts";
 
 const RETRY_MS = 500;
-const RECONNECT_FOR_MS = 30_000;
+const RECONNECT_FOR_MS = 3000;
 
 export interface EventStream extends AsyncIterable<ApprovalEvent> {
   /** Where to resume. It is known from the start, before any event has come. */

@@ -84,7 +84,7 @@ describe("a command that needs a person", () => {
 
   test("shows as running while it takes long", async () => {
     const { host, card } = await startDesk();
-    const run = host.spawn(["exec", "--", "cat"]);
+    const run = host.spawn(["exec", "--", "cat"], { fastClock: true });
     const shown = await card();
     await shown.press("allow-once");
     await shown.shows("running");

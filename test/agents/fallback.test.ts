@@ -33,7 +33,7 @@ test.each([
   ["cuts every reply", (_, reply) => reply.destroy()],
 ])("behind a proxy that %s, nothing runs and no card stays open", async (_, spoil) => {
   const { host, statuses } = await behindProxy(spoil);
-  expect(await host.run(["exec", "--", "ls"])).toMatchObject({
+  expect(await host.run(["exec", "--", "ls"], { fastClock: true })).toMatchObject({
     code: 126,
     stdout: "",
     stderr: expect.stringContaining("may have arrived"),

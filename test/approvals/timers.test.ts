@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { startRig } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
@@ -10,16 +9,16 @@ async function start(ruleFor) {
   return { ...scene, topic, rig: await startRig({ channels: scene.channels(), rules }) };
 }
 
-const remindAndEscalate = (targets) => ({ remindAfter: "3s", escalate: [{ after: "3s", targets }] });
-const pastTimers = ({ createdAt }) => sleep(Date.parse(createdAt) + 3100 - Date.now());
+const remindAndEscalate = (targets) => ({ remindAfter: "3m", escalate: [{ after: "3m", targets }] });
 
 test("a share of the deadline escalates at that point of the request's own life, and the new card works", async () => {
   const { rig, lead, topic, card, press } = await start((targets) => ({ escalate: [{ after: "1%", targets }] }));
-  const [slow, record] = [await rig.raise({ timeoutMs: 86_400_000 }), await rig.raise({ timeoutMs: 100_000 })];
+  const [slow, record] = [await rig.raise({ timeoutMs: 86_400_000 }), await rig.raise({ timeoutMs: 6_000_000 })];
+  await rig.skip(59_900);
   await press(lead, await card(topic, record), "allow-once");
 
   const { at } = (await rig.timeline(record)).find(({ type }) => type === "escalated");
-  expect(Date.parse(at) - Date.parse(record.createdAt)).toBeGreaterThanOrEqual(1000);
+  expect(Date.parse(at) - Date.parse(record.createdAt)).toBeGreaterThanOrEqual(60_000);
   expect(await rig.status(record)).toBe("allowed");
   expect((await rig.ops.get(slow.id)).deliveries).toHaveLength(1);
 });
@@ -38,7 +37,7 @@ test("a reminder and an escalation that fell due while the server was down each 
   const { rig, lead, dm, topic, seen, card } = await start(remindAndEscalate);
   const record = await rig.delivered(await rig.raise());
   await rig.stop();
-  await pastTimers(record);
+  await rig.skip(180_000);
   await rig.start();
   await card(topic, record);
   await rig.delivered(record);
@@ -56,6 +55,7 @@ test("neither happens once the request has ended", async () => {
   const { rig, lead, dm, topic, seen, card } = await start(remindAndEscalate);
   const [ended, open] = [await rig.delivered(await rig.raise()), await rig.raise()];
   await rig.ops.decide(ended.id, "deny");
+  await rig.skip(180_000);
   await card(topic, open);
   await rig.delivered(open);
   expect([dm(lead), topic].map((chat) => seen(chat, ended).length)).toEqual([1, 0]);

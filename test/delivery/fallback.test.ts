@@ -81,8 +81,9 @@ test("a request with no destination is undeliverable at once, unless an operator
 test("a request that nobody answers ends as expired, and its card says so", async () => {
   const { lead, dm, channels, card, closed } = await telegramScene();
   const rig = await startRig({ channels: channels() });
-  const record = await rig.raise({ timeoutMs: 2000 });
+  const record = await rig.raise({ timeoutMs: 60_000 });
   const posted = await card(dm(lead), record);
+  await rig.skip(60_000);
   expect(await rig.agent.outcome(record)).toMatchObject({ status: "expired", decision: null, decidedBy: null });
   expect(await closed(dm(lead), posted)).toContain("Expired");
 });
