@@ -26,7 +26,7 @@ interface Figures {
   refused: number;
 }
 
-async function measure(name: string, start: Start): Promise<Figures> {
+export async function measure(name: string, start: Start): Promise<Figures> {
   await using stack = new AsyncDisposableStack();
   const fake = stack.adopt(await startFakeTelegram({ rateLimits: true }), (started) => started.close());
   const people: FakePerson[] = Array.from({ length: BURST }, () => fake.addPerson());
@@ -80,7 +80,7 @@ async function measure(name: string, start: Start): Promise<Figures> {
 }
 
 export async function benchChat(): Promise<Figures> {
-  const ours = await measure("Countersign, through its API", countersign);
+  const ours = await measure("Countersign, through its API", countersign());
   const slowest = Math.max(ours.toCard, ours.toRequester);
   judge("medians under 10 ms", `${slowest.toFixed(1)} ms`, slowest < 10);
   const ratio = ours.burstSeconds / (BURST / POSTS_PER_SECOND);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { createClient } from "../src/client/client.ts";
+import { type Client, createClient } from "../src/client/client.ts";
 import type { FakeBot } from "../src/testing/platform.ts";
 import { startGateway } from "../test/real/gateway.ts";
-import { serve, TOKEN } from "./server.ts";
+import { serve, serveReplicas, TOKEN } from "./server.ts";
 
 const TIMEOUT_MS = 600_000;
 
@@ -28,18 +28,26 @@ async function gatewayWith(config: object): Promise<Contender & { config: object
   };
 }
 
-export const countersign: Start = async (bot, approvers) => {
-  const server = await serve({ channels: { telegram: channel(bot, approvers) } });
-  const client = createClient({ url: server.url, token: TOKEN });
-  return {
-    ...server,
-    async raise(to, command) {
-      const origin = { channel: "telegram", to };
-      const record = await client.raise({ kind: "exec", command, timeoutMs: TIMEOUT_MS, origin });
-      return { decision: async () => (await client.outcome(record)).decision };
-    },
+/** Countersign through its API, on SQLite or on `store`. With several replicas, each call goes to the next. */
+export function countersign(store: object = {}, replicas = 1): Start {
+  return async (bot, approvers) => {
+    const { servers, ...stop } = await serveReplicas(
+      { store, channels: { telegram: channel(bot, approvers) } },
+      replicas,
+    );
+    const clients = servers.map(({ url }) => createClient({ url, token: TOKEN }));
+    let calls = 0;
+    const nextClient = (): Client => clients[calls++ % clients.length];
+    return {
+      ...stop,
+      async raise(to, command) {
+        const origin = { channel: "telegram", to };
+        const record = await nextClient().raise({ kind: "exec", command, timeoutMs: TIMEOUT_MS, origin });
+        return { decision: async () => (await nextClient().outcome(record)).decision };
+      },
+    };
   };
-};
+}
 
 export const countersignBehindGateway: Start = async (bot, approvers) => {
   const gateway = await gatewayWith({});

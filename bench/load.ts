@@ -5,7 +5,7 @@ import { Pool } from "undici";
 import { createClient } from "../src/client/client.ts";
 import { startFakeTelegram } from "../test/fakes/telegram.ts";
 import { judge, median, percentile, report, residentMiB, spread } from "./figures.ts";
-import { launch, type Served, serve, TOKEN } from "./server.ts";
+import { launch, type Served, serveReplicas, TOKEN } from "./server.ts";
 
 const CLIENTS = 64;
 const ROUNDS = 5;
@@ -27,8 +27,8 @@ const CALL = {
 };
 
 /** Raises this many requests from all the clients at once, and gives their ids. */
-export async function flood({ url }: Served, count: number): Promise<string[]> {
-  const pool = new Pool(url, { connections: CLIENTS });
+export async function flood({ url }: Served, count: number, clients = CLIENTS): Promise<string[]> {
+  const pool = new Pool(url, { connections: clients });
   const ids: string[] = [];
   let left = count;
   const client = async (): Promise<void> => {
@@ -38,29 +38,39 @@ export async function flood({ url }: Served, count: number): Promise<string[]> {
       ids.push(((await body.json()) as { id: string }).id);
     }
   };
-  await Promise.all(Array.from({ length: CLIENTS }, client));
+  await Promise.all(Array.from({ length: clients }, client));
   await pool.close();
   return ids;
 }
 
+/** Requests accepted a second in one round, with the clients spread evenly over the servers. */
+export async function raiseRate(...servers: Served[]): Promise<number> {
+  const began = performance.now();
+  const ids = await Promise.all(
+    servers.map((each) => flood(each, ROUND_SIZE / servers.length, CLIENTS / servers.length)),
+  );
+  return (ids.flat().length * 1000) / (performance.now() - began);
+}
+
 /** Every request is routed to one approver, so its card joins a backlog that Telegram's limits drain slowly. */
-async function withBacklog(use: (server: Served) => Promise<void>): Promise<void> {
+export async function withBacklog(
+  use: (...servers: Served[]) => Promise<void>,
+  store = {},
+  replicas = 1,
+): Promise<void> {
   const fake = await startFakeTelegram({ rateLimits: true });
   const telegram = { ...fake.addBot().config, execApprovals: { approvers: [fake.addPerson().id] } };
-  await using server = await serve({ channels: { telegram } });
-  await use(server).finally(fake.close);
+  await using running = await serveReplicas({ store, channels: { telegram } }, replicas);
+  await use(...running.servers).finally(fake.close);
 }
 
 export function benchThroughput(): Promise<void> {
   return withBacklog(async (server) => {
     await using bare = await launch([join(import.meta.dirname, "bare-server.ts")]);
-    const rate = async (target: Served): Promise<number> => {
-      const began = performance.now();
-      return ((await flood(target, ROUND_SIZE)).length * 1000) / (performance.now() - began);
-    };
     // They take turns, so that the disk's moods fall on both.
     const rounds = [];
-    for (let count = 0; count < ROUNDS; count += 1) rounds.push({ ours: await rate(server), bare: await rate(bare) });
+    for (let count = 0; count < ROUNDS; count += 1)
+      rounds.push({ ours: await raiseRate(server), bare: await raiseRate(bare) });
     const [ours, theirs] = [median(rounds.map((each) => each.ours)), median(rounds.map((each) => each.bare))];
     console.log(`Requests accepted a second, ${CLIENTS} clients`);
     report("Countersign", ours.toFixed(0));

@@ -8,6 +8,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ["backlog", async () => (await import("./load.ts")).benchBacklog()],
   ["replay", async () => (await import("./replay.ts")).benchReplay()],
   ["chat", async () => (await import("./chat.ts")).benchChat()],
+  ["postgres", async () => (await import("./postgres.ts")).benchPostgres()],
   ["openclaw", async () => (await import("./chat.ts")).benchSideBySide()],
 ]);
 

@@ -45,7 +45,7 @@ export async function launch(args: string[], config: object = {}): Promise<Serve
   };
 }
 
-/** The built `countersign serve` on SQLite, with its defaults, once all that it connects to is connected. */
+/** The built `countersign serve`, with its defaults, once all that it connects to is connected. */
 export async function serve(config: object, nodeFlags: string[] = []): Promise<Served> {
   const tokens = [
     { name: "bench", token: TOKEN, scopes: ["admin"] },
@@ -55,4 +55,13 @@ export async function serve(config: object, nodeFlags: string[] = []): Promise<S
   const signal = AbortSignal.timeout(READY_WITHIN_MS);
   while (!(await fetch(`${served.url}/readyz`, { signal })).ok) await sleep(10);
   return served;
+}
+
+/** Several servers with one config. */
+export async function serveReplicas(config: object, count: number): Promise<AsyncDisposable & { servers: Served[] }> {
+  await using starting = new AsyncDisposableStack();
+  const servers: Served[] = [];
+  while (servers.length < count) servers.push(starting.use(await serve(config)));
+  const running = starting.move();
+  return { servers, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }
