@@ -1,4 +1,4 @@
-/** An error or a warning about one key of the config. The message says how to fix it. */
+/** An error or a warning about one key. The message has the format `CAUSE` or `CAUSE; HOW TO FIX IT`. */
 export interface Finding {
   key: string;
   message: string;
@@ -6,4 +6,9 @@ export interface Finding {
 
 export function describeFinding({ key, message }: Finding): string {
   return key ? `${key}: ${message}` : message;
+}
+
+export function splitFinding({ message }: Finding): { cause: string; mend: string } {
+  const [cause = message, ...mend] = message.split("; ");
+  return { cause, mend: mend.join("; ") };
 }

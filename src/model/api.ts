@@ -80,6 +80,8 @@ export interface Problem {
   code: string;
   /** On a 409, the record as it stands. */
   approval?: ApprovalRecord;
+  /** On `not-ready`, the accounts and sources that are not connected. */
+  connections?: Pick<ConnectionStatus, "name" | "state">[];
 }
 
 /** One row of the audit log. Likely secrets in it are masked. */

@@ -63,7 +63,7 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
       const detail = finalAnswer
         ? `It was already ${DECIDED[finalAnswer.decision].toLowerCase()} by ${describeDeciders(finalAnswer.decision, finalAnswer.actor, result.approval.votes)}`
         : `It has already ended: ${statusOf(result.approval)}`;
-      return new Refusal(409, "already-ended", detail, await loadRecord(store.db, result.approval));
+      return new Refusal(409, "already-ended", detail, { approval: await loadRecord(store.db, result.approval) });
     }
     default:
       return forbidden("approvals");
@@ -137,7 +137,7 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
   };
   const report = async ({ approval, conflict }: Attempt): Promise<ApprovalRecord> => {
     const record = await loadRecord(store.db, approval);
-    if (conflict) throw new Refusal(409, conflict.code, conflict.detail, record);
+    if (conflict) throw new Refusal(409, conflict.code, conflict.detail, { approval: record });
     return record;
   };
 

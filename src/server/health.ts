@@ -9,10 +9,11 @@ export function healthRoutes(app: FastifyInstance, { core, replicas, metrics }: 
 
   app.get("/readyz", async () => {
     await countPending(core.store.db);
-    const down = replicas.connections
+    const connections = replicas.connections
       .filter(({ state }) => state !== "connected")
-      .map(({ name, state }) => `${name} is ${state}`);
-    if (down.length > 0) throw new Refusal(503, "not-ready", down.join("; "));
+      .map(({ name, state }) => ({ name, state }));
+    const detail = connections.map(({ name, state }) => `${name} is ${state}`).join("; ");
+    if (connections.length > 0) throw new Refusal(503, "not-ready", detail, { connections });
     return { status: "ready" };
   });
 

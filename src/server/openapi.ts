@@ -85,6 +85,9 @@ const SCHEMAS = {
     detail: text,
     code: text,
     approval: recordSchema.optional(),
+    connections: z
+      .array(z.object({ name: text, state: z.enum(["standby", "connecting", "connected", "failing"]) }))
+      .optional(),
   }) satisfies z.ZodType<Problem>,
 };
 type Name = keyof typeof SCHEMAS;

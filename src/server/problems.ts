@@ -3,7 +3,7 @@ import type { FastifyError, FastifyInstance } from "fastify";
 import type { z } from "zod";
 import { describeFinding } from "../base/finding.ts";
 import { Diagnostics, keyOf } from "../config/diagnostics.ts";
-import type { ApprovalRecord, Problem } from "../model/api.ts";
+import type { Problem } from "../model/api.ts";
 import { isTooDeep, MAX_DEPTH } from "../model/depth.ts";
 import { DamagedStoreError, StoreError } from "../store/database.ts";
 import type { ServerContext } from "./context.ts";
@@ -12,13 +12,13 @@ import type { ServerContext } from "./context.ts";
 export class Refusal extends Error {
   readonly status: number;
   readonly code: string;
-  readonly approval: ApprovalRecord | undefined;
+  readonly extra: Pick<Problem, "approval" | "connections">;
 
-  constructor(status: number, code: string, detail: string, approval?: ApprovalRecord) {
+  constructor(status: number, code: string, detail: string, extra: Refusal["extra"] = {}) {
     super(detail);
     this.status = status;
     this.code = code;
-    this.approval = approval;
+    this.extra = extra;
   }
 }
 
@@ -75,10 +75,10 @@ export function answerWithProblems(app: FastifyInstance, context: ServerContext)
     throw new Refusal(404, "no-route", "There is no such route. /openapi.json lists them");
   });
   app.setErrorHandler<FastifyError>((error, _, reply) => {
-    const { status, code, message: detail, approval } = refusalFor(error, context);
+    const { status, code, message: detail, extra } = refusalFor(error, context);
     if (status === 401) reply.header("www-authenticate", "Bearer");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
-    const problem: Problem = { status, title: STATUS_CODES[status] ?? "Error", code, detail, approval };
+    const problem: Problem = { status, title: STATUS_CODES[status] ?? "Error", code, detail, ...extra };
     return reply
       .status(status)
       .type("application/problem+json")

@@ -1,4 +1,4 @@
-import type { Finding as KeyFinding } from "../../base/finding.ts";
+import { type Finding as KeyFinding, splitFinding } from "../../base/finding.ts";
 import type { ChannelError } from "../../channel/index.ts";
 
 export type Level = "warning" | "failure";
@@ -15,10 +15,10 @@ export function problem(status: Level, subject: string, message: string, mend: s
   return { status, subject, message, mend };
 }
 
-/** Splits a finding of the config or the policy, whose message has the form "cause; how to fix it". */
-export function fromKey(status: Level, { key, message }: KeyFinding, file: string): Finding {
-  const [cause = message, ...mend] = message.split("; ");
-  return problem(status, key || file, cause, mend.join("; ") || `correct it in ${file}`);
+/** For a finding of the config or the policy. */
+export function fromKey(status: Level, finding: KeyFinding, file: string): Finding {
+  const { cause, mend } = splitFinding(finding);
+  return problem(status, finding.key || file, cause, mend || `correct it in ${file}`);
 }
 
 export function mendOf({ fault }: ChannelError): string {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { URL_FILE } from "../../client/locate.ts";
 import { routeTo } from "../../client/transport.ts";
 import type { Config } from "../../config/config.ts";
+import type { Problem } from "../../model/api.ts";
 import { type Finding, ok, problem } from "./finding.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
@@ -43,10 +44,13 @@ export async function checkRunning(stateDir: string, timeoutMs: number): Promise
       ...(await routeTo(new URL(url))),
       signal: AbortSignal.timeout(timeoutMs),
     });
-    const { status, detail } = (await response.json()) as { status?: unknown; detail?: string };
+    const { status, code, detail, connections } = (await response.json()) as Omit<Partial<Problem>, "status"> & {
+      status?: unknown;
+    };
     if (status === "ready") return ok("server", `running at ${url}, with everything connected`);
     if (response.status !== 503 || !detail) return stopped;
-    const level = /failing|store/.test(detail) ? "failure" : "warning";
+    const isOnlyConnecting = code === "not-ready" && connections?.every(({ state }) => state !== "failing");
+    const level = isOnlyConnecting ? "warning" : "failure";
     return problem(level, "server", `running at ${url}, but ${detail}`, "its log gives the cause and how to fix it");
   } catch {
     return stopped;
