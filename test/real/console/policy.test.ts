@@ -173,7 +173,7 @@ test("a default that agents override says so, and is not called in force", async
   await pick("Security", "deny");
   await save();
   expect(
-    await page.locator(".field", { hasText: "What runs unasked" }).locator(".effective").allTextContents(),
+    await page.locator(".field", { hasText: "What may run without asking" }).locator(".effective").allTextContents(),
   ).toEqual([
     "Overridden for every agent: full (approvals file: agents.*.security)",
     "Overridden for ci: allowlist (approvals file: agents.ci.security)",

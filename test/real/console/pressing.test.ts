@@ -8,10 +8,15 @@ const ALLOW = { name: "Allow once" };
 /** Shorter than the other requests' timeouts, and too long to pass by itself on a slow machine. */
 const SHORT_TIMEOUT_MS = 600_000;
 
-/** Moves the clock of the server, which runs in this process. */
-function skipAhead(ms) {
-  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true, now: Date.now() + ms });
-  onTestFinished(() => vi.useRealTimers());
+/** Returns a function that moves the server's clock forward. Call it before the server starts and takes `Date.now`. */
+function movableClock() {
+  const realNow = Date.now;
+  let aheadMs = 0;
+  const spy = vi.spyOn(Date, "now").mockImplementation(() => realNow() + aheadMs);
+  onTestFinished(() => spy.mockRestore());
+  return (ms) => {
+    aheadMs += ms;
+  };
 }
 
 async function centreOf(locator) {
@@ -79,12 +84,13 @@ describe.each([
   });
 
   test.each([
-    ["expires", { timeoutMs: SHORT_TIMEOUT_MS }, () => skipAhead(SHORT_TIMEOUT_MS), "Expired unanswered"],
-    ["is answered by someone else", {}, (rig, { id }) => rig.ops.decide(id, "deny"), "Denied by ops"],
+    ["expires", { timeoutMs: SHORT_TIMEOUT_MS }, ({ skipAhead }) => skipAhead(SHORT_TIMEOUT_MS), "Expired unanswered"],
+    ["is answered by someone else", {}, ({ rig, id }) => rig.ops.decide(id, "deny"), "Denied by ops"],
   ])("a press just as a request %s answers no other, and the next press counts", async (_, fourth, end, outcome) => {
+    const skipAhead = movableClock();
     const { rig, page, records, cardOf, top, point, before, sent, tap } = await openAtFourth(fourth);
     const next = await centreOf(cardOf(records[4]).getByRole("button", ALLOW));
-    await end(rig, records[3]);
+    await end({ rig, id: records[3].id, skipAhead });
     await top.getByText(outcome).waitFor();
     await tap(point);
     await tap(next);
