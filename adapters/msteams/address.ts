@@ -35,7 +35,7 @@ export function encodeConversation(id: string, threadId?: string): string {
   return threadId ? `${id}${THREAD}${threadId}` : id;
 }
 
-/** Where a message is. Teams puts a channel's post in the thread that it starts; here it is in the channel. */
+/** A message's conversation. Teams puts a channel's post in the thread that it starts, but we count it as in the channel. */
 export function decodeConversation(wireId: string, messageId?: string): Conversation {
   const [id = wireId, threadId] = wireId.split(THREAD);
   return conversationOf(id, threadId === messageId ? undefined : threadId);

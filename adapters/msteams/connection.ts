@@ -10,12 +10,14 @@ import {
   type Network,
 } from "../../src/channel/index.ts";
 import { conversationOf, encodeConversation, isChannel } from "./address.ts";
+import { createApp } from "./app.ts";
 import { render } from "./card.ts";
 import type { Config } from "./config.ts";
 import { createConnector, type Operation } from "./connector.ts";
 import { Login } from "./login.ts";
 import { References } from "./references.ts";
-import { Verifier } from "./verifier.ts";
+import { addRoutes } from "./routes.ts";
+import { SigningKeys } from "./signing-keys.ts";
 import { createWebhook } from "./webhook.ts";
 
 /** The SDK puts ids into a URL's path as they are. */
@@ -28,9 +30,11 @@ function hasCode(error: unknown, code: string): boolean {
 export function connect(config: Config, host: Host, network: Network): Connection {
   const { appId, tenantId } = config;
   const login = new Login(config, network);
-  const connector = createConnector(login, network);
-  const verifier = new Verifier(config, network);
+  const app = createApp(config, host, network, login);
+  const connector = createConnector(app, login);
+  const keys = new SigningKeys(config.cloud.metadataUrl, network, host.log);
   const references = new References(config, host.state);
+  addRoutes(app, host, references);
 
   async function call<T>(conversation: Conversation, operation: Operation<T>): Promise<T> {
     return connector(await references.serviceUrl(conversation.id), operation);
@@ -47,7 +51,7 @@ export function connect(config: Config, host: Host, network: Network): Connectio
     };
     const { id } = await connector(config.serviceUrl, (api) => api.create(chat));
     if (!id) throw ChannelError.transient("Teams gave the chat no id");
-    await references.keepPersonalChat(userId, id);
+    await references.savePersonalChat(userId, id);
     return id;
   }
 
@@ -76,14 +80,14 @@ export function connect(config: Config, host: Host, network: Network): Connectio
     } catch (error) {
       if (hasCode(error, "message-gone")) return;
       if (!hasCode(error, "not-found")) throw error;
-      // Teams sometimes says this of a conversation that still exists, where the card would keep its buttons.
+      // Teams sometimes reports this for a conversation that still exists. Retry, or the card would keep its buttons.
       await references.dropPersonalChat(conversation.id);
       throw ChannelError.transient("Teams did not find the card's conversation");
     }
   }
 
   return {
-    /** Activities come by webhook, so being connected is having a token. */
+    /** Activities arrive by webhook, so the account counts as connected once it has a token. */
     async listen({ signal, ready }) {
       if (signal.aborted) return;
       const stopped = once(signal, "abort");
@@ -108,11 +112,11 @@ export function connect(config: Config, host: Host, network: Network): Connectio
 
     remove: (ref) => change(ref, (wireId) => (api) => api.deleteActivity(inPath(wireId), inPath(ref.id))),
 
-    webhook: createWebhook({ tenantId, host, verifier, references }),
+    webhook: createWebhook(app, config, keys, host.log),
 
-    /** Teams tells a bot its name only in activities. */
+    /** Returns the app id, because Teams tells a bot its name only in activities. */
     async identify() {
-      await Promise.all([login.renew(), verifier.loadKeys()]);
+      await Promise.all([login.renew(), keys.load()]);
       return `app ${appId}`;
     },
 

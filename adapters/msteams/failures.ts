@@ -4,8 +4,8 @@ export const CALL_TIMEOUT_MS = 15_000;
 
 const INSTALL = "Add the Countersign app in Teams: for this person, or to this chat or team";
 
-/** Teams' error codes, each with a code of ours, a cause and a mend. */
-const REFUSALS = new Map<string | undefined, [code: string, cause: string, mend: string]>([
+/** Teams' error codes, each with a code of ours, the cause and how to fix it. */
+const REFUSALS = new Map<string | undefined, [code: string, cause: string, fix: string]>([
   ["ForbiddenOperationException", ["not-installed", "the app is not installed for this person", INSTALL]],
   ["BotNotInConversationRoster", ["not-installed", "the app is not installed in this conversation", INSTALL]],
   [
@@ -30,14 +30,18 @@ const REFUSALS = new Map<string | undefined, [code: string, cause: string, mend:
   ],
 ]);
 
-/** The failures that pass, at the login service and at Teams alike. */
-export function passingFailure(service: string, status: number, retryAfter?: string | null): ChannelError | undefined {
+/** The error for a status that is worth retrying, from the login service or from Teams. */
+export function temporaryFailure(
+  service: string,
+  status: number,
+  retryAfter?: string | null,
+): ChannelError | undefined {
   if (status === 429) return ChannelError.rateLimited((Number(retryAfter) || 2) * 1000);
   if (status === 408 || status === 412 || status >= 500) return ChannelError.transient(`${service} answered ${status}`);
   return undefined;
 }
 
-/** Names the network's own error, and none of the request, which holds a secret. */
+/** Quotes only the network's error code, because the request holds a secret. */
 export function unreachable(service: string, error: unknown): ChannelError {
   const { name, code, cause } = error as { name?: string; code?: unknown; cause?: { code?: string } };
   // A proxy's failure is already described. The SDK wraps it.
@@ -61,8 +65,8 @@ export function connectorFailure(error: unknown): ChannelError {
   const { response } = error as HttpError;
   if (!response || response.status < 300) return unreachable("Teams", error);
   const { status, headers, data } = response;
-  const passing = passingFailure("Teams", status, headers["retry-after"]);
-  if (passing) return passing;
+  const temporary = temporaryFailure("Teams", status, headers["retry-after"]);
+  if (temporary) return temporary;
 
   if (status === 401) {
     return ChannelError.permanent(

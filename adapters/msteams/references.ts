@@ -11,25 +11,25 @@ export class References {
     this.#state = state;
   }
 
-  /** Either from an activity whose token vouched for it, or from the config. */
+  /** The URL that a valid token last named for this conversation, or else the one in the config. */
   async serviceUrl(conversationId: string): Promise<string> {
     return (await this.#state.get(this.#key("service", conversationId))) ?? this.#config.serviceUrl;
   }
 
-  keepServiceUrl(conversationId: string, vouchedUrl: string): Promise<void> {
-    return this.#keep(this.#key("service", conversationId), vouchedUrl);
+  saveServiceUrl(conversationId: string, verifiedUrl: string): Promise<void> {
+    return this.#save(this.#key("service", conversationId), verifiedUrl);
   }
 
   async personalChat(userId: string): Promise<string | undefined> {
     const conversationId = await this.#state.get(this.#key("chat", userId));
     // Version 0.1.0 stored no owner.
-    if (conversationId) await this.#keep(this.#key("owner", conversationId), userId);
+    if (conversationId) await this.#save(this.#key("owner", conversationId), userId);
     return conversationId;
   }
 
-  async keepPersonalChat(userId: string, conversationId: string): Promise<void> {
-    await this.#keep(this.#key("owner", conversationId), userId);
-    await this.#keep(this.#key("chat", userId), conversationId);
+  async savePersonalChat(userId: string, conversationId: string): Promise<void> {
+    await this.#save(this.#key("owner", conversationId), userId);
+    await this.#save(this.#key("chat", userId), conversationId);
   }
 
   /**
@@ -45,12 +45,12 @@ export class References {
     return userId;
   }
 
-  /** A reference holds for one bot only, and an account can be given another. */
+  /** Keys include the app id: a reference is valid for one bot only, and an account can be changed to another bot. */
   #key(kind: string, id: string): string {
     return `${this.#config.appId}/${kind}/${id}`;
   }
 
-  async #keep(key: string, value: string): Promise<void> {
+  async #save(key: string, value: string): Promise<void> {
     if ((await this.#state.get(key)) !== value) await this.#state.set(key, value);
   }
 }

@@ -200,6 +200,66 @@ describe("authentication", () => {
     expect(await downloadsAfter(61, "teams")).toBe(3);
   });
 
+  describe("in an outage of the key endpoint", () => {
+    const HOUR = 3_600_000;
+    let calls: string[];
+    const downloads = () => calls.filter((call) => call === "GET /keys").length;
+    async function statusAfter(ms, options) {
+      vi.advanceTimersByTime(ms);
+      return (await send(command(), `Bearer ${fake.token(bot, options)}`)).status;
+    }
+
+    beforeEach(async () => {
+      vi.useFakeTimers({ toFake: ["Date"] });
+      await send(command());
+      fake.setKeysOutage("error");
+      calls = fake.recordCalls();
+    });
+    afterEach(() => void vi.useRealTimers());
+
+    test("the last good keys are used, and a download is tried once in five minutes", async () => {
+      expect([await statusAfter(25 * HOUR), await statusAfter(4 * 60_000), downloads()]).toEqual([200, 200, 1]);
+      expect([await statusAfter(60_000), downloads()]).toEqual([200, 2]);
+      expect(host.logged.join()).toContain("using the last good signing keys");
+    });
+
+    test("a forged token is still refused, and one with an unknown key causes no extra download", async () => {
+      expect(await statusAfter(25 * HOUR, { key: "unpublished", kid: "teams" })).toBe(401);
+      expect(await statusAfter(0, { key: "unpublished" })).toBe(503);
+      expect(await statusAfter(0, { key: "webchat" })).toBe(503);
+      expect([host.events.length, downloads()]).toEqual([1, 1]);
+    });
+
+    test("keys that are five days old are not used, and new ones are loaded soon after the outage", async () => {
+      expect([await statusAfter(119 * HOUR), await statusAfter(HOUR), downloads()]).toEqual([200, 503, 2]);
+      fake.setKeysOutage(undefined);
+      expect([await statusAfter(9_000), downloads()]).toEqual([503, 2]);
+      expect([await statusAfter(1_000), downloads()]).toEqual([200, 3]);
+    });
+
+    test("a download that hangs does not stop a press", async () => {
+      fake.setKeysOutage("silence");
+      vi.advanceTimersByTime(25 * HOUR);
+      expect((await press("deny")).body.value).toContain("The card changes once an answer counts");
+    });
+
+    test("doctor reports it", async () => {
+      await expect(connection.identify()).rejects.toThrow("cannot load Teams' signing keys");
+    });
+  });
+
+  test("the SDK's environment variables change nothing", async () => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const elsewhere = { CLIENT_ID: randomUUID(), CLIENT_SECRET: "other", TENANT_ID: randomUUID(), CLOUD: "none" };
+    for (const [name, value] of Object.entries(elsewhere)) vi.stubEnv(name, value);
+    vi.stubEnv("SERVICE_URL", `${fake.origin}/not/here`).stubEnv("DANGEROUSLY_ALLOW_UNAUTHENTICATED_REQUESTS", "true");
+    connection = await open();
+    const chat = fake.addGroup();
+    await post(chat);
+    expect(fake.messages(chat)).toHaveLength(1);
+    expect(await send(command(), "")).toEqual({ status: 401 });
+  });
+
   test("a redirect takes neither the token nor the secret elsewhere", async () => {
     const calls = fake.recordCalls();
     const url = await serving((_, response) => response.writeHead(307, { location: `${fake.origin}/moved` }).end());
@@ -338,11 +398,27 @@ describe("presses", () => {
   test("an invoke of another kind decides nothing", async () => {
     const invoke = fake.pressed(approver, await post(fake.addGroup()), "deny");
     expect(await send({ ...invoke, name: "task/fetch" })).toEqual({ status: 501 });
+    expect(await send({ ...invoke, value: { action: { verb: "deny" } } })).toEqual({ status: 501 });
     expect(host.events).toEqual([]);
   });
 });
 
+test.each(["signin/tokenExchange", "signin/verifyState", "signin/failure"])(
+  "a %s invoke does not reach the SDK's sign-in routes",
+  async (name) => {
+    expect(await send({ ...command(), type: "invoke", name, value: { state: "1" } })).toEqual({ status: 501 });
+  },
+);
+
 describe("typed commands", () => {
+  test("null fields and unknown entities do not stop a command", async () => {
+    const activity = command();
+    const odd = { entities: [null, { type: "mention" }], attachments: [null], channelData: null, replyToId: null };
+    expect(await send({ ...activity, ...odd, from: { ...activity.from, name: null } })).toEqual({ status: 200 });
+    expect(await send({ ...command(), text: null, entities: null, attachments: null })).toEqual({ status: 200 });
+    expect(host.events).toMatchObject([{ text: "/pending", sender: { id: approver.id, name: undefined } }]);
+  });
+
   test.each([
     ["<at>Countersign</at>&nbsp;approve AB deny\n", { text: "approve AB deny", mentioned: true }],
     ["/approve AB deny <at>Countersign</at> ", { text: "/approve AB deny", mentioned: false }],
@@ -458,7 +534,7 @@ describe("failures", () => {
     ["BotDisabledByAdmin", "app-blocked", "admin center"],
     ["InvalidBotApiHost", "wrong-cloud", "serviceUrl"],
     ["SomethingNew", "refused", "installed"],
-  ])("%s comes with a mend, for a card and for doctor", async (refusal, code, mend) => {
+  ])("%s comes with a fix, for a card and for doctor", async (refusal, code, mend) => {
     const chat = fake.directChat(bot, approver);
     await connection.reach(msteams.parseAddress(chat.to));
     fake.refuseIn(chat, refusal);

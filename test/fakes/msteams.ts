@@ -189,6 +189,10 @@ export async function startFakeTeams() {
     loseChatAfter: (where: FakeChat, posts: number) => void Object.assign(chatAt(where), { lostAtPost: posts }),
     /** A message's text on each client. */
     screens: (message: Pick<SeenMessage, "id">) => tenant.posts.get(message.id).shown.text,
+    /** How the endpoint for the signing keys fails from now on. Undefined ends the outage. */
+    setKeysOutage(outage?: Tenant["keysOutage"]) {
+      tenant.keysOutage = outage;
+    },
     expireTokens: () => tenant.tokens.clear(),
     /** The calls from now on, as `METHOD /path`. */
     recordCalls(): string[] {

@@ -1,4 +1,4 @@
-import { createHmac, generateKeyPairSync, type KeyObject, sign } from "node:crypto";
+import { createHmac, generateKeyPairSync, type KeyObject, randomBytes, sign } from "node:crypto";
 
 export const ISSUER = "https://api.botframework.test";
 
@@ -24,6 +24,14 @@ export function publishedKeys() {
   };
 }
 
+const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
+
+/** The token that Entra gives a bot. It is a JWT, which the SDK decodes. */
+export function botToken(appId: string): string {
+  const claims = { aud: ISSUER, appid: appId, exp: Math.floor(Date.now() / 1000) + 3599 };
+  return `${encode({ typ: "JWT", alg: "RS256" })}.${encode(claims)}.${randomBytes(32).toString("base64url")}`;
+}
+
 export interface TokenOptions {
   /** Replaces claims; `undefined` removes one. */
   claims?: Record<string, unknown>;
@@ -37,9 +45,7 @@ export function channelToken(appId: string, serviceUrl: string, options: TokenOp
   const { claims, key = "teams", kid = key, alg = "RS256" } = options;
   const now = Math.floor(Date.now() / 1000);
   const payload = { iss: ISSUER, aud: appId, serviceurl: serviceUrl, nbf: now, exp: now + 3600, ...claims };
-  const signed = [{ typ: "JWT", alg, kid }, payload]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
+  const signed = [{ typ: "JWT", alg, kid }, payload].map(encode).join(".");
   if (alg === "none") return `${signed}.`;
   const { privateKey, publicKey } = keyPair(key);
   const signature =

@@ -1,8 +1,7 @@
-import { randomBytes } from "node:crypto";
 import type { IncomingMessage, RequestListener } from "node:http";
 import { text } from "node:stream/consumers";
 import { show } from "./cards.ts";
-import { ISSUER, publishedKeys } from "./identity.ts";
+import { botToken, ISSUER, publishedKeys } from "./identity.ts";
 import type { Bot, Chat, Tenant } from "./tenant.ts";
 
 const MAX_MESSAGE_BYTES = 100_000;
@@ -36,7 +35,7 @@ export function service(tenant: Tenant): RequestListener {
     if (tenantId !== tenant.id) return refuse(400, 90002);
     if (!bot) return refuse(400, 700016);
     if (bot.revoked || form.get("client_secret") !== bot.secret) return refuse(401, 7000215);
-    const token = `bot-token-${randomBytes(16).toString("hex")}`;
+    const token = botToken(bot.appId);
     tenant.tokens.set(token, bot);
     return { status: 200, body: { token_type: "Bearer", expires_in: 3599, access_token: token } };
   }
@@ -109,6 +108,8 @@ export function service(tenant: Tenant): RequestListener {
     const body = await text(request).catch(() => undefined);
     if (body === undefined) return undefined;
     tenant.calls?.push(`${request.method} ${decodeURIComponent(pathname)}`);
+    if (pathname === "/keys" && tenant.keysOutage === "error") return { status: 503 };
+    if (pathname === "/keys" && tenant.keysOutage === "silence") return new Promise(() => {});
     if (pathname === "/openid") return { status: 200, body: { issuer: ISSUER, jwks_uri: `${origin}/keys` } };
     if (pathname === "/keys") return { status: 200, body: publishedKeys() };
     const tenantId = /^\/login\/([^/]+)\/oauth2\/v2\.0\/token$/.exec(pathname)?.[1];

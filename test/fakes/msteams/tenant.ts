@@ -46,6 +46,7 @@ export class Tenant {
   /** Each call, as `METHOD /path`, while a test wants them. */
   calls?: string[];
   fault?: { kind: FakeFault; times: number };
+  keysOutage?: "error" | "silence";
   readonly #personalChats = new Map<string, Chat>();
   #lastId = 1_700_000_000_000;
 
