@@ -20,7 +20,7 @@ const REFUSALS: Readonly<Record<string, readonly [string, string]>> = {
   M_DUPLICATE_ANNOTATION: ["duplicate", "Nothing: the reaction is there already."],
 };
 
-/** KeyedQueue whatever a call threw into a `ChannelError` that contains neither the token nor a message's text. */
+/** Turns whatever a call threw into a `ChannelError` that contains neither the token nor a message's text. */
 export function channelError(error: unknown): ChannelError {
   // The answer was a web page.
   if (error instanceof SyntaxError) return notAHomeserver();

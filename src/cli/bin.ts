@@ -10,7 +10,7 @@ if (Number.parseInt(process.versions.node, 10) < 24) {
 
 /** An agent waits for its hook at every prompt, so the hook is loaded without the rest of the CLI. */
 function loadHook(): Promise<typeof import("../agents/hooks/answer.ts")> {
-  // Compiled code is kept in the state folder, since others can write to the default place.
+  // The compile cache goes in the state folder, because other users can write to Node's default, the temp folder.
   const state = process.env.COUNTERSIGN_STATE_DIR || `${process.getBuiltinModule("node:os").homedir()}/.countersign`;
   if (process.getBuiltinModule("node:fs").existsSync(state)) {
     process.getBuiltinModule("node:module").enableCompileCache(`${state}/compile-cache`);

@@ -5,7 +5,7 @@ import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "
 import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
 import { type Entry, entriesOf } from "../model/request-entries.ts";
 
-// Records as a terminal shows them. Other people's text is escaped, so that it cannot drive the terminal.
+// Records as a terminal shows them. Other people's text is escaped, so that it cannot send control sequences.
 
 function timeLeft({ expiresAt }: ApprovalRecord): string {
   return `${formatDuration(Date.parse(expiresAt) - Date.now())} left`;
@@ -13,8 +13,8 @@ function timeLeft({ expiresAt }: ApprovalRecord): string {
 
 export function describeDelivery({ role, channel, accountId, to, threadId, state, error }: DeliveryRecord): string {
   const where = `${channel}/${accountId} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
-  const trouble = error ? ` (${error.cause}${error.mend ? `. To fix: ${error.mend}` : ""})` : "";
-  return visibleLine(`${role} to ${where}: ${state}${trouble}`);
+  const failure = error ? ` (${error.cause}${error.mend ? `. To fix: ${error.mend}` : ""})` : "";
+  return visibleLine(`${role} to ${where}: ${state}${failure}`);
 }
 
 export function describeStatus(record: ApprovalRecord): string {

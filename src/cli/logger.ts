@@ -5,7 +5,7 @@ import { visibleLine } from "../base/visible.ts";
 const LEVELS: Level[] = ["debug", "info", "warn", "error"];
 const COLOURS = { debug: "dim", info: "reset", warn: "yellow", error: "red" } as const;
 
-function readable(level: Level, message: string): void {
+function writeReadable(level: Level, message: string): void {
   const options = { stream: process.stderr };
   const time = styleText("dim", new Date().toTimeString().slice(0, 8), options);
   process.stderr.write(
@@ -13,7 +13,7 @@ function readable(level: Level, message: string): void {
   );
 }
 
-async function json(): Promise<typeof readable> {
+async function jsonWriter(): Promise<typeof writeReadable> {
   const { pino } = await import("pino");
   const options = {
     level: "debug",
@@ -26,13 +26,13 @@ async function json(): Promise<typeof readable> {
 }
 
 /** Logs to standard error, since the terminal channel uses standard output. Text on a terminal, and JSON elsewhere. */
-export async function createLogger(least: Level): Promise<Logger> {
+export async function createLogger(minLevel: Level): Promise<Logger> {
   const write: (level: Level, message: string, fields?: object) => void = process.stderr.isTTY
-    ? readable
-    : await json();
+    ? writeReadable
+    : await jsonWriter();
   // A full disk or a closed pipe may cost log lines, and must not stop the server.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const at = (level: Level): Logger[Level] =>
-    LEVELS.indexOf(level) < LEVELS.indexOf(least) ? () => {} : (message, fields) => write(level, message, fields);
+    LEVELS.indexOf(level) < LEVELS.indexOf(minLevel) ? () => {} : (message, fields) => write(level, message, fields);
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }

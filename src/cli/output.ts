@@ -3,7 +3,8 @@ import { visible } from "../base/visible.ts";
 
 /**
  * From here on, whatever this process prints through `console` has its control and invisible characters escaped, so
- * that no command, file name or error can drive the terminal. Only data and coloured text are written to the streams.
+ * that no command, file name or error can send control sequences to the terminal. Output that must not be escaped,
+ * such as JSON or coloured text, is written to `process.stdout` or `process.stderr` directly.
  */
 export function escapeConsole(): void {
   for (const method of ["debug", "log", "info", "warn", "error"] as const) {

@@ -18,7 +18,7 @@ export interface ServeOptions {
   logLevel: Level;
 }
 
-async function greet({ url, context }: Service, isDemo: boolean): Promise<void> {
+async function printWelcome({ url, context }: Service, isDemo: boolean): Promise<void> {
   // Under `npm start` the command is not on the PATH.
   const cli = process.env.npm_lifecycle_event === "start" ? "npm run -s countersign --" : "countersign";
   const prefix = isDemo ? `COUNTERSIGN_STATE_DIR=${context.stateDir} ` : "";
@@ -56,8 +56,7 @@ function reloadOnChange(service: Service, flag: string | undefined): void {
     }
   };
   process.on("SIGHUP", reload);
-  // Polling also notices a file that an editor replaces, a symlink that gets a new target, and a file that is created
-  // later.
+  // Polling also notices a file that is replaced by an editor or created later, and a symlink that gets a new target.
   watchFile(configPath(flag), { interval: WATCH_EVERY_MS }, (now, before) => {
     if (now.mtimeMs !== before.mtimeMs || now.ino !== before.ino) void reload();
   });
@@ -83,6 +82,6 @@ export async function serve({ config, demo = false, logLevel }: ServeOptions): P
   );
   if (!demo) reloadOnChange(service, config);
 
-  await greet(service, demo);
+  await printWelcome(service, demo);
   if (demo) await (await import("./demo.ts")).raiseSamples(service.context.core);
 }

@@ -13,7 +13,7 @@ const UNANSWERED = 3;
 
 /** Says on standard error where each card went, and how the votes stand, as that changes. */
 function progressPrinter(): (record: ApprovalRecord) => void {
-  const said = new Set<string>();
+  const printed = new Set<string>();
   return (record) => {
     const settled = record.deliveries.filter(({ state, error }) => state === "posted" || state === "failed" || error);
     const votes = record.status === "pending" && record.votes.length > 0 && (record.rule?.quorum ?? 1) > 1;
@@ -21,8 +21,8 @@ function progressPrinter(): (record: ApprovalRecord) => void {
       ...settled.map(describeDelivery),
       ...(votes ? [`${record.votes.length} of ${record.rule?.quorum} approvals`] : []),
     ]) {
-      if (!said.has(line)) console.error(`  ${line}`);
-      said.add(line);
+      if (!printed.has(line)) console.error(`  ${line}`);
+      printed.add(line);
     }
   };
 }
@@ -35,7 +35,7 @@ async function showProgress(
 ): Promise<void> {
   for (let waitMs = 50; !signal.aborted; waitMs = Math.min(waitMs * 2, 2000)) {
     await pause(waitMs, signal);
-    // The wait for the outcome reports any failure that lasts.
+    // Errors are ignored here, because `raiseAndWait` reports one that persists.
     await client.get(id, { signal }).then(print, () => {});
   }
 }

@@ -8,11 +8,11 @@ import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
 import { type Endpoint, send } from "./transport.ts";
 
 /** Longer than fetch takes to give up on connecting, since only that failure proves that nothing was sent. */
-const RAISE_LIMIT_MS = 12_000;
+const RAISE_TIMEOUT_MS = 12_000;
 /** How long a raise is retried: while it has certainly not reached the server, and once it may have. */
-const REPEAT_FOR_MS = { unsent: 400, sent: 5000 };
+const RETRY_FOR_MS = { unsent: 400, sent: 5000 };
 const RETRY_MS = 200;
-const WITHDRAW_LIMIT_MS = 2000;
+const WITHDRAW_TIMEOUT_MS = 2000;
 
 export interface WaitOptions {
   /** Ends the wait and withdraws the request. */
@@ -21,8 +21,8 @@ export interface WaitOptions {
   onRaised(record: ApprovalRecord): void;
 }
 
-/** Turns a time-out into the error that any other missing reply gives. */
-async function within<T>(ms: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+/** Reports a time-out as an `UnreachableError`, like any other call that gets no reply. */
+async function withTimeout<T>(ms: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const limit = AbortSignal.timeout(ms);
   return call(limit).catch((error: unknown) => {
     throw limit.aborted ? new UnreachableError("Countersign did not reply in time") : error;
@@ -31,7 +31,7 @@ async function within<T>(ms: number, call: (signal: AbortSignal) => Promise<T>):
 
 /** Withdraws by id, which returns the final record, or by idempotency key if the server's reply never arrived. */
 export function withdraw(endpoint: Endpoint, key: string, id?: string): Promise<ApprovalRecord | undefined> {
-  return within(WITHDRAW_LIMIT_MS, async (signal) => {
+  return withTimeout(WITHDRAW_TIMEOUT_MS, async (signal) => {
     if (id === undefined) {
       await send(endpoint, "POST", "/v1/approvals/withdraw", { headers: { "idempotency-key": key }, signal });
       return undefined;
@@ -47,10 +47,11 @@ export function withdraw(endpoint: Endpoint, key: string, id?: string): Promise<
 }
 
 /**
- * SIGKILL cannot be caught, so a shell outside this process group reads a pipe: first the id, then a line that
- * dismisses it. If the pipe closes without that line, it runs the program that withdraws the request.
+ * Makes sure that the request is withdrawn even after SIGKILL, which cannot be caught. A shell outside this process
+ * group reads two lines from a pipe: the request's id, and then a line that means "nothing to do". If the pipe closes
+ * before the second line, the shell runs withdraw.ts.
  */
-function startWatcher(key: string): { tell(id: string): void; end(isSettled: boolean): void } {
+function startWatcher(key: string): { setId(id: string): void; end(isSettled: boolean): void } {
   const program = join(import.meta.dirname, `withdraw${extname(import.meta.filename)}`);
   const script = 'read id; read dismissed || exec "$@" "$id"';
   const watcher = spawn("/bin/sh", ["-c", script, "sh", process.execPath, program, key], {
@@ -59,7 +60,7 @@ function startWatcher(key: string): { tell(id: string): void; end(isSettled: boo
   });
   watcher.on("error", () => {}).unref();
   const pipe = watcher.stdin.on("error", () => {});
-  return { tell: (id) => void pipe.write(`${id}\n`), end: (isSettled) => void pipe.end(isSettled ? "\n\n" : "") };
+  return { setId: (id) => void pipe.write(`${id}\n`), end: (isSettled) => void pipe.end(isSettled ? "\n\n" : "") };
 }
 
 /** A raise that failed, but may have reached the server on this try or an earlier one. */
@@ -75,14 +76,14 @@ async function raise(
   let mayHaveArrived = false;
   for (const startedAt = performance.now(); ; await sleep(RETRY_MS)) {
     try {
-      return await within(RAISE_LIMIT_MS, (limit) =>
+      return await withTimeout(RAISE_TIMEOUT_MS, (limit) =>
         client.raise(request, { idempotencyKey, signal: AbortSignal.any([limit, stop]) }),
       );
     } catch (error) {
       // A proxy's 502 or 504, and the server's own 503, do not say whether the request was stored.
       const isRefusal = error instanceof ApiError && error.problem.status < 500;
       mayHaveArrived ||= !isRefusal && !(error instanceof NotConnectedError);
-      const isLate = performance.now() - startedAt > REPEAT_FOR_MS[mayHaveArrived ? "sent" : "unsent"];
+      const isLate = performance.now() - startedAt > RETRY_FOR_MS[mayHaveArrived ? "sent" : "unsent"];
       if (!isRefusal && !isLate && !stop.aborted) continue;
       if (!mayHaveArrived) throw error;
       const cause = stop.aborted ? "The wait was ended" : (error as Error).message;
@@ -107,7 +108,7 @@ export async function raiseAndWait(
   try {
     raised = await raise(endpoint, request, key, signal);
     if (raised.status !== "pending") return raised;
-    watcher.tell(raised.id);
+    watcher.setId(raised.id);
     onRaised(raised);
     return await createClient(endpoint).outcome(raised, { signal });
   } catch (error) {

@@ -36,7 +36,7 @@ function unreachable(endpoint: Endpoint, error: unknown): UnreachableError {
 let direct: Promise<unknown> | undefined;
 
 /** The process may be set to send all calls through a proxy. A local server's token must never go to that proxy. */
-export async function routeTo({ hostname }: URL): Promise<object> {
+export async function bypassProxyIfLocal({ hostname }: URL): Promise<object> {
   if (!LOOPBACK.test(hostname)) return {};
   direct ??= import("undici").then(({ Agent }) => new Agent());
   return { dispatcher: await direct };
@@ -66,7 +66,7 @@ export async function send(endpoint: Endpoint, method: string, path: string, cal
     headers: { authorization: `Bearer ${endpoint.token}`, ...json, ...call.headers } as Record<string, string>,
     body: JSON.stringify(call.body),
     signal: call.signal,
-    ...(await routeTo(url)),
+    ...(await bypassProxyIfLocal(url)),
   }).catch((error: unknown) => {
     throw call.signal?.aborted ? error : unreachable(endpoint, error);
   });

@@ -3,8 +3,7 @@ import { isTransient } from "./errors.ts";
 import { locateServer } from "./locate.ts";
 import { withdraw } from "./raise-and-wait.ts";
 
-// A separate program that withdraws a request when the process that waits in raise-and-wait.ts is killed or cannot do
-// so.
+// A separate program. It withdraws a request if the process in raise-and-wait.ts was killed, or failed to withdraw it.
 
 const KEEP_TRYING_MS = 120_000;
 const RETRY_MS = 1000;

@@ -53,13 +53,13 @@ const DEFAULT_SAFE_BINS = ["cut", "uniq", "head", "tail", "tr", "wc"];
 export type Scope<T = Knobs> = [where: string, knobs: T];
 
 /** The values that one scope gives a setting, both by its own key and through `mode`. */
-function claims<K extends keyof Values>(key: K, [where, knobs]: Scope): Setting<Values[K]>[] {
+function valuesInScope<K extends keyof Values>(key: K, [where, knobs]: Scope): Setting<Values[K]>[] {
   const stated: Partial<Values> = { ...knobs, autoReview: undefined };
   const implied: Partial<Values> = knobs.mode ? { ...MODES[knobs.mode], autoReview: knobs.mode === "auto" } : {};
   return [
     { value: stated[key], from: `${where}.${key}` },
     { value: implied[key], from: `${where}.mode` },
-  ].filter((claim): claim is Setting<Values[K]> => claim.value !== undefined);
+  ].filter((setting): setting is Setting<Values[K]> => setting.value !== undefined);
 }
 
 function strictest<K extends keyof Values>(key: K, settings: Setting<Values[K]>[]): Setting<Values[K]> {
@@ -84,22 +84,24 @@ export function effectivePolicy({ requested, host }: Pick<Layers, "requested" | 
     ...agents.map(([key, scope]): Scope => [`approvals file: agents.${key}`, scope]),
     ["approvals file: defaults", host.defaults ?? {}],
   ];
-  const settle = <K extends keyof Values>(key: K): Setting<Values[K]> =>
+  const resolve = <K extends keyof Values>(key: K): Setting<Values[K]> =>
     strictest(
       key,
-      [file, config].flatMap((layer) => layer.map((scope) => claims(key, scope)).find((said) => said.length) ?? []),
+      [file, config].flatMap(
+        (layer) => layer.map((scope) => valuesInScope(key, scope)).find((found) => found.length) ?? [],
+      ),
     );
   const exec: ExecConfig = Object.assign({}, ...config.map(([, scope]) => scope).reverse());
 
   return {
     agentId,
     settings: {
-      security: settle("security"),
-      ask: settle("ask"),
-      askFallback: settle("askFallback"),
-      strictInlineEval: settle("strictInlineEval"),
-      autoAllowSkills: settle("autoAllowSkills"),
-      autoReview: settle("autoReview"),
+      security: resolve("security"),
+      ask: resolve("ask"),
+      askFallback: resolve("askFallback"),
+      strictInlineEval: resolve("strictInlineEval"),
+      autoAllowSkills: resolve("autoAllowSkills"),
+      autoReview: resolve("autoReview"),
     },
     allowlist: agents.flatMap(([, scope]) => scope.allowlist ?? []),
     skillBins: requested.skills?.bins ?? [],

@@ -49,12 +49,12 @@ export function rememberable({ segments, obstacles, policy }: Judgement): Always
   // A caller whose agent id is `*` would be adding to the allowlist of every agent.
   if (keepsAsking || obstacles.length > 0 || policy.agentId === EVERY_AGENT) return undefined;
   const missed = segments.filter(({ passes, role, obstacle }) => !passes && (role !== "package-bin" || obstacle));
-  const perSegment = missed.map(alwaysEntriesFor).filter((alwaysEntries) => alwaysEntries !== undefined);
-  const description = [...new Set(perSegment.map((alwaysEntries) => alwaysEntries.description))].join("; ");
+  const perSegment = missed.map(alwaysEntriesFor).filter((each) => each !== undefined);
+  const description = [...new Set(perSegment.map((each) => each.description))].join("; ");
   if (missed.length === 0 || perSegment.length < missed.length || description.length > MAX_DESCRIPTION)
     return undefined;
   return {
-    entries: perSegment.flatMap((alwaysEntries) => alwaysEntries.entries),
+    entries: perSegment.flatMap((each) => each.entries),
     description: `${description}, with no other arguments or folder`,
   };
 }

@@ -77,7 +77,7 @@ const config = objectOf(
 );
 
 /** The server checks the rest of the config. But a policy key put in the wrong place must not be ignored silently. */
-function strays(content: unknown): Fault[] {
+function misplacedPolicyKeys(content: unknown): Fault[] {
   return Object.entries(isObject(content) ? content : {})
     .filter(([key]) => !["tools", "agents", "approvals"].includes(key))
     .filter(
@@ -101,7 +101,7 @@ export function repeatedAgents(list: readonly { id: string }[]): Fault[] {
 
 /** Checks the policy's keys alone, so the config's secrets need not resolve. */
 export function requestedIn({ path, content }: ConfigFile): Requested {
-  const faults = [...config(content, []), ...strays(content)];
+  const faults = [...config(content, []), ...misplacedPolicyKeys(content)];
   if (faults.length === 0) return content as Requested;
   throw new ConfigError(
     path,

@@ -6,7 +6,7 @@ import { isLauncher, isMultiplexer, isWrapper } from "./shell/wrappers.ts";
 
 /**
  * Each flag is written with what it takes: `=` a value, `?` a value only after an equals sign, and `!` for one that is
- * refused. The refused are listed so that their abbreviations are not taken for those of a harmless flag.
+ * refused. Refused flags are listed so that an abbreviation of one is not mistaken for a harmless flag.
  */
 const BUILT_IN = new Map<string, { flags: string; operands?: [min: number, max: number]; needs?: RegExp }>([
   [
@@ -83,8 +83,8 @@ function flagsOf(name: string, profile: SafeBinProfile | undefined): Map<string,
 function flagsIn(word: string, known: Map<string, Takes>, abbreviates: boolean): [flag: string, value?: string][] {
   if (word.startsWith("--")) {
     const [, typed = "", value] = /^([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-    const fits = abbreviates && !known.has(typed) ? [...known.keys()].filter((flag) => flag.startsWith(typed)) : [];
-    return [[(fits.length === 1 && fits[0]) || typed, value]];
+    const matches = abbreviates && !known.has(typed) ? [...known.keys()].filter((flag) => flag.startsWith(typed)) : [];
+    return [[(matches.length === 1 && matches[0]) || typed, value]];
   }
   const flags: [string, string?][] = [];
   for (let at = 1; at < word.length; at++) {
@@ -132,7 +132,7 @@ export function safeBinFault(name: string, args: Word[], profile: SafeBinProfile
   if (operands.length > max && !onlyInput) return `${operands[max]} could name a file`;
   if (operands.length < min) return "it lacks an operand";
   // If a flag were accepted as one of a profile's operands, nothing would check it.
-  const odd = operands.find((operand) => operand.includes("/") || (!builtIn && /^-./s.test(operand)));
-  const pathLike = odd ?? values.find((value) => /^(\/|~|\.\.?\/)/.test(value));
+  const suspect = operands.find((operand) => operand.includes("/") || (!builtIn && /^-./s.test(operand)));
+  const pathLike = suspect ?? values.find((value) => /^(\/|~|\.\.?\/)/.test(value));
   return pathLike === undefined ? undefined : `${pathLike} looks like a path or a flag`;
 }

@@ -57,8 +57,8 @@ export function overlay<T extends Knobs>(scope: T | undefined, knobs: KnobEdit):
 }
 
 /**
- * OpenClaw's format has no `mode`, so the file gets `security` and `ask` instead. Only `auto` means more than those
- * two.
+ * OpenClaw's format has no `mode`, so a mode is stored as `security` and `ask`.
+ * `auto` is also stored as `mode`, because those two cannot turn the reviewer on.
  */
 export function withKnobs<T extends Knobs>(scope: T, edit: KnobEdit): T {
   const { mode, ...others } = edit;

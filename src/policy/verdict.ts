@@ -100,7 +100,7 @@ function explain({ words, reason, needsPerson }: JudgedSegment): string {
   return `${shown}: ${reason}${needsPerson ? `; it needs a person, since ${needsPerson}` : ""}`;
 }
 
-function unreadable(command: string | string[]): string | undefined {
+function whyUnreadable(command: string | string[]): string | undefined {
   const text = typeof command === "string" ? command : command.join(" ");
   if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) return "the command is longer than the limit of 64 KiB";
   if (text.includes("\0")) return "the command holds a NUL character";
@@ -139,12 +139,10 @@ function decide(policy: Policy, segments: JudgedSegment[], trusted: boolean): [V
   return [trusted ? "allow" : "ask"];
 }
 
-/**
- * Decides whether the policy allows a command, asks about it or denies it. It reads the disk only to find executables.
- */
+/** Decides whether to allow a command, ask about it or deny it. It reads the disk only to find executables. */
 export function judge(call: Call, layered: Policy): Judgement {
   const policy = tighten(layered, call);
-  const refusal = unreadable(call.command);
+  const refusal = whyUnreadable(call.command);
   if (refusal) {
     const nothing = { segments: [], obstacles: [], blindSpots: [], overrides: {} };
     return { ...nothing, verdict: "deny", reasons: [refusal], policy, trusted: false };
@@ -157,7 +155,7 @@ export function judge(call: Call, layered: Policy): Judgement {
   const segments = judgeSegments(analysis.segments, policy);
   const trusted = obstacles.length === 0 && segments.every(({ passes }) => passes);
 
-  // ClearanceOptions is looser than denying, so a call's own --ask cannot reopen what the layers deny.
+  // Asking is looser than denying, so a call's own --ask must not turn the policy's deny into an ask.
   const untightened = decide(layered, segments, trusted);
   const [verdict, rule] = untightened[0] === "deny" ? untightened : decide(policy, segments, trusted);
   const usesAllowlist = policy.settings.security.value === "allowlist";

@@ -5,11 +5,11 @@ import type { FakeChat, FakePerson, FakePlatform, SeenMessage } from "./platform
 
 const POLL_MS = 10;
 
-type Named = Pick<ApprovalRecord, "shortId">;
+type WithShortId = Pick<ApprovalRecord, "shortId">;
 
 export const PART_HEADING = /Part (\d+) of \d+ for \w+/;
 
-export function assertHolds(text: string, piece: string): void {
+export function assertIncludes(text: string, piece: string): void {
   assert.ok(text.includes(piece), `expected ${JSON.stringify(piece)} in ${JSON.stringify(text)}`);
 }
 
@@ -37,21 +37,21 @@ export class ChatObserver {
   /**
    * Finds the card: the first message that names the request and is not one part of a long text. Replies come later.
    */
-  card(chat: FakeChat, { shortId }: Named): SeenMessage | undefined {
+  card(chat: FakeChat, { shortId }: WithShortId): SeenMessage | undefined {
     return this.#fake.messages(chat).find(({ text }) => text.includes(shortId) && !PART_HEADING.test(text));
   }
 
   /** The card, once it offers exactly these decisions. */
-  openCard(chat: FakeChat, approval: Named & Pick<ApprovalRecord, "allowedDecisions">): Promise<SeenMessage> {
+  openCard(chat: FakeChat, approval: WithShortId & Pick<ApprovalRecord, "allowedDecisions">): Promise<SeenMessage> {
     return this.#cardWhere(chat, approval, ({ offers }) =>
       assert.deepEqual(offers.toSorted(), approval.allowedDecisions.toSorted()),
     );
   }
 
-  /** The card, once it offers nothing and holds each of these texts. */
-  closedCard(chat: FakeChat, approval: Named, ...pieces: string[]): Promise<SeenMessage> {
+  /** The card, once it offers nothing and contains each of these texts. */
+  closedCard(chat: FakeChat, approval: WithShortId, ...pieces: string[]): Promise<SeenMessage> {
     return this.#cardWhere(chat, approval, ({ text, offers }) => {
-      for (const piece of pieces) assertHolds(text, piece);
+      for (const piece of pieces) assertIncludes(text, piece);
       assert.deepEqual(offers, [], "a closed card still has controls");
     });
   }
@@ -74,7 +74,7 @@ export class ChatObserver {
     return this.eventually(() => told()[0] ?? assert.fail("no reply came"));
   }
 
-  #cardWhere(chat: FakeChat, approval: Named, check: (card: SeenMessage) => void): Promise<SeenMessage> {
+  #cardWhere(chat: FakeChat, approval: WithShortId, check: (card: SeenMessage) => void): Promise<SeenMessage> {
     return this.eventually(() => {
       const card = this.card(chat, approval) ?? assert.fail(`no card came to ${JSON.stringify(chat)}`);
       check(card);

@@ -25,7 +25,7 @@ export interface SeenMessage {
   botId: string;
   /** With markup applied and escapes undone. */
   text: string;
-  /** What its buttons or seeded reactions offer. */
+  /** What its buttons, or the bot's own reactions on it, offer. */
   offers: Decision[];
   /** Each mention, link or preview that took effect. */
   effects: string[];
@@ -42,7 +42,7 @@ export type FakeFault =
 
 /**
  * A loopback server that speaks a platform's wire protocol and refuses what the platform refuses,
- * with the handles that the contract suite needs. An action resolves once the platform has taken it.
+ * with the methods that the contract suite needs. An action resolves once the platform has accepted it.
  */
 export interface FakePlatform {
   readonly adapter: Adapter;

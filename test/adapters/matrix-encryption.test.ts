@@ -102,7 +102,7 @@ test("a token whose device has keys elsewhere is refused, and the device is left
   expect(host.stored.size).toBe(0);
 });
 
-test("with encryption off, an encrypted message is logged with the mend", async () => {
+test("with encryption off, an encrypted message is logged with the fix", async () => {
   const { fake, group, writer } = await pair();
   const plain = await connect(fake.addBot().config);
   await writer.post(group, command("!whoami"));

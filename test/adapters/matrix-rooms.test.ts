@@ -131,7 +131,7 @@ test("doctor names each reason why a card could not arrive, and sends nothing", 
   await expect(reach(group.to)).rejects.toMatchObject(permanent("encryption-off"));
 });
 
-test("a person who blocks invitations and a wrong token each get a cause and a mend", async () => {
+test("a person who blocks invitations and a wrong token each get a cause and a fix", async () => {
   const { fake, server, bot, person } = await scene();
   const { ended, resolve } = await connect(bot.config);
   server.users.get(person.id).refusesInvitations = true;

@@ -46,7 +46,7 @@ test("a command too long for one event is shown to its end before the card", asy
   expect(parts.map(({ text }) => text.replace(/^Part .*\n/, "")).join("")).toBe(command);
 });
 
-test("with encryption off, a request for an encrypted DM is undeliverable, with the mend", async () => {
+test("with encryption off, a request for an encrypted DM is undeliverable, with the fix", async () => {
   const { fake, server, bot, person } = await scene();
   const dm = fake.directChat(bot, person);
   server.setState(server.rooms.get(dm.to), person.id, "m.room.encryption", "", { algorithm: "m.megolm.v1.aes-sha2" });

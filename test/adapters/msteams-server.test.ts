@@ -108,7 +108,7 @@ test("an approver's press decides nothing unsigned, signed for another bot, or f
   expect(await server.status(approval)).toBe("allowed");
 });
 
-test("an app that is not installed makes the request undeliverable, with the mend", async () => {
+test("an app that is not installed makes the request undeliverable, with the fix", async () => {
   const { fake, server, personal } = await startTeams();
   fake.refuseIn(personal, "ForbiddenOperationException");
   const approval = await server.raise();

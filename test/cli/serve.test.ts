@@ -89,7 +89,7 @@ test("SIGHUP reloads, and away from a terminal each log line is JSON with no sec
   expect(stderr).not.toContain(bot.config.botToken);
 });
 
-test("a bad config stops a start with exit code 2, and names the file, the key and the mend", async () => {
+test("a bad config stops a start with exit code 2, and names the file, the key and the fix", async () => {
   const stateDir = scratchFolder();
   writeFileSync(join(stateDir, "config.json5"), "{ server: { prot: 1 } }");
   expect(await runCli(["serve"], { stateDir })).toMatchObject({

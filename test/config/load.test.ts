@@ -112,7 +112,7 @@ describe("accounts", () => {
   });
 });
 
-test("every mistake is listed at once, with its key and its mend", async () => {
+test("every mistake is listed at once, with its key and its fix", async () => {
   const found = await errors({
     aprovals: {},
     server: { port: "8737" },

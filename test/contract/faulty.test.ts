@@ -72,10 +72,10 @@ const FAULTS = {
     caughtBy: /5xx/,
     saying: /a failure was hidden/,
   },
-  "gives no mend": {
+  "gives no fix": {
     spoil: throwing(ChannelError.permanent("refused", "it was refused", "")),
     caughtBy: /lasting refusal/,
-    saying: /lacks a cause or a mend/,
+    saying: /lacks a cause or a fix/,
   },
   "drops the idempotency key": {
     start: startFakeMatrix,

@@ -41,7 +41,7 @@ const forwardTo = (channel, to) => ({ exec: { enabled: true, mode: "targets", ta
 const openclawWith = ({ write }, content) => ["--openclaw", write("openclaw.json", content)];
 const linked = async () => ({ sources: { openclaw: { main: (await started(startFakeGateway)).config } } });
 
-/** Each is a mistake, how to make it, and the finding: its status, its subject, its cause → its mend. */
+/** Each is a mistake, how to make it, and the finding: its status, its subject, its cause → its fix. */
 const MISTAKES = [
   [
     "a missing comma",
@@ -248,7 +248,7 @@ const MISTAKES = [
   ],
 ];
 
-test.for(MISTAKES)("it names %s, and the mend", async ([, seed, finding]) => {
+test.for(MISTAKES)("it names %s, and the fix", async ([, seed, finding]) => {
   const at = await clinic();
   const { code, lines } = await at.examine(await seed(at));
   expect(lines).toContainEqual(expect.stringMatching(finding));

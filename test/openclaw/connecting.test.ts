@@ -46,7 +46,7 @@ test("a paired device needs only its stored state, not the shared token", async 
   expect(gateway.listeners()).toBe(1);
 });
 
-test("a revoked device token is forgotten, the key is kept, and the mend names the token", async () => {
+test("a revoked device token is forgotten, the key is kept, and the fix names the token", async () => {
   const { gateway, host, tokenless } = await paired();
   gateway.removeDevices();
   expect(await failure(tokenless)).toMatchObject({

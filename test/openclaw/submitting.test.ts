@@ -80,7 +80,7 @@ test("with no link, submitting is a transient failure", async () => {
   await expect(source.submit({ id, kind: "exec" }, "deny")).rejects.toMatchObject({ fault: { kind: "transient" } });
 });
 
-test("while the link is refused, submitting fails with that same mend", async () => {
+test("while the link is refused, submitting fails with that same fix", async () => {
   const { gateway, source } = await unlinked({ token: "wrong" });
   const { fault } = await listening(source).catch((error) => error);
   const id = gateway.raiseExec({ command: "ls" });

@@ -127,7 +127,7 @@ test("a wrong token is a permanent failure", async () => {
   await expect(source.identify()).rejects.toMatchObject({ code: "bad-token", fault: { kind: "permanent" } });
 });
 
-test("a remote device pairs by the command in the mend, and needs no shared token until it is removed", async () => {
+test("a remote device pairs by the command in the fix, and needs no shared token until it is removed", async () => {
   const host = sourceHost();
   const source = openGateway({ url: gateway.remoteUrl, token: gateway.token }, host);
   const { code, fault } = await listening(source).catch((error) => error);

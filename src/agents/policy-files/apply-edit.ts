@@ -34,7 +34,7 @@ function inWords({ pattern, argPattern }: EntryRule): string {
   return argPattern ? `${pattern} with the argument pattern ${argPattern}` : pattern;
 }
 
-function refusalOf(typed: string, { pattern, argPattern }: EntryRule): string | undefined {
+function whyRefused(typed: string, { pattern, argPattern }: EntryRule): string | undefined {
   if (pattern === "") return "Name a program: a pattern is text that is not empty";
   if (/^[^~/*].*\s/s.test(typed.trim())) {
     return "A pattern names a program alone. Limit its arguments with an argument pattern, such as ^status$";
@@ -79,7 +79,7 @@ export function applyEdit(file: Approvals, edit: ScopeEdit, cwd?: string): Appli
 
   const rules = add.map(({ pattern: typed, argPattern }) => {
     const rule = { pattern: patternFrom(typed, cwd), argPattern };
-    const refusal = refusalOf(typed, rule);
+    const refusal = whyRefused(typed, rule);
     if (refusal) throw new InvalidEditError(refusal);
     return rule;
   });

@@ -29,8 +29,8 @@ export class PolicyLockedError extends Error {
 }
 
 /**
- * Runs `work` while no other process changes policy. Node has no file lock of its own; SQLite's is the kernel's,
- * so a writer that dies leaves no stale lock behind. The wait blocks the thread: a server uses `retryWhileLocked`.
+ * Runs `work` while no other process changes policy. Node has no file lock, so this uses SQLite's, which the kernel
+ * releases if the writer dies. The wait blocks the thread, so a server uses `retryWhileLocked`.
  */
 export function withPolicyLock<T>(stateDir: string, work: () => T, waitMs = LOCK_WAIT_MS): T {
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
@@ -106,7 +106,7 @@ export function snapshotApprovals(stateDir?: string): ApprovalsSnapshot {
   return { path: approvalsPath(stateDir), hash: hashOf(file), file };
 }
 
-/** Saves unchecked content, unless the file has changed since the snapshot that gave `baseHash`. */
+/** Checks `content` and saves it, unless the file has changed since the snapshot that gave `baseHash`. */
 export function saveApprovals(
   content: unknown,
   baseHash: string,

@@ -116,7 +116,7 @@ export function agentMistake(id: string, otherIds: ReadonlySet<string> = new Set
 }
 
 /** Where a field belongs, if it has a meaning elsewhere. */
-function placeOf(field: string): string | undefined {
+function whereItBelongs(field: string): string | undefined {
   if (field === "allowlist") return 'put it under an agent, or under agents."*" for all';
   if (Object.hasOwn(KNOB_SHAPES, field)) return "put it under defaults, or directly under an agent";
   if (/^(safeBin|reviewer$|commandHighlighting$)/.test(field)) return "put it under tools.exec in the config";
@@ -130,7 +130,7 @@ function ignoredFields(prefix: string, scope: object, known: readonly string[]):
     .filter((field) => !known.includes(field))
     .map((field) => ({
       key: prefix + field,
-      message: `this field is ignored; ${placeOf(field) ?? `remove it, or use one of: ${known.join(", ")}`}`,
+      message: `this field is ignored; ${whereItBelongs(field) ?? `remove it, or use one of: ${known.join(", ")}`}`,
     }));
 }
 

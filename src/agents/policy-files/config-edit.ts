@@ -31,8 +31,7 @@ export function setKnobs(knobs: Knobs, configFlag?: string, stateDir: string = s
     ...requested,
     tools: { exec: overlay<ExecConfig>(requested.tools?.exec, knobs) },
   });
-  // The config turns the reviewer on. The approvals file needs only `security` and `ask`, which are the same in both
-  // modes.
+  // The config turns the reviewer on. The file needs only `security` and `ask`, which `auto` and `ask` set alike.
   const inFile: Knobs = knobs.mode === "auto" ? { ...knobs, mode: "ask" } : knobs;
   const inBoth = (approvals: Approvals): Approvals => {
     editRequested(inConfig, configFlag, stateDir);

@@ -23,7 +23,7 @@ type PolicyLayers = Pick<Layers, "requested" | "host">;
 const policiesIn = (layers: PolicyLayers): Policy[] =>
   [EVERY_AGENT, ...namedAgents(layers)].map((agentId) => effectivePolicy(layers, agentId));
 
-function unprofiled({ safeBins, safeBinProfiles }: Policy): string[] {
+function safeBinsWithoutProfile({ safeBins, safeBinProfiles }: Policy): string[] {
   return safeBins.filter(
     (name) => !hasBuiltInProfile(name) && !neverSafe(name) && !Object.hasOwn(safeBinProfiles, name),
   );
@@ -53,7 +53,7 @@ function* findingsOn(
   for (const name of policy.safeBins.filter(neverSafe)) {
     yield ["config: safeBins", `${name} can run code, so it never passes as a safe bin; use the allowlist instead`];
   }
-  for (const name of unprofiled(policy)) {
+  for (const name of safeBinsWithoutProfile(policy)) {
     yield ["config: safeBins", `${name} has no profile, so it never passes; add safeBinProfiles.${name}`, true];
   }
   const own = scopesOf(host, policy.agentId).find(([key]) => key === policy.agentId)?.[1].allowlist ?? [];
@@ -83,7 +83,7 @@ export function policyFindings(layers: PolicyLayers): PolicyFinding[] {
 export function addMissingProfiles(configFlag?: string, stateDir: string = stateFolder()): string[] {
   let names: string[] = [];
   const add = (requested: Requested): Requested => {
-    names = [...new Set(policiesIn({ requested, host: { version: 1 } }).flatMap(unprofiled))];
+    names = [...new Set(policiesIn({ requested, host: { version: 1 } }).flatMap(safeBinsWithoutProfile))];
     if (names.length === 0) return requested;
     const exec = requested.tools?.exec;
     const safeBinProfiles = { ...exec?.safeBinProfiles, ...Object.fromEntries(names.map((name) => [name, {}])) };

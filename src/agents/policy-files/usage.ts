@@ -2,18 +2,15 @@ import { type Approvals, type Entry, scopesOf } from "../../policy/approvals-fil
 import type { Judgement } from "../../policy/verdict.ts";
 import { editApprovals, isSameRule, withAllowlist } from "./approvals-edit.ts";
 
-/**
- * Limits how often an entry's last use is recorded: an agent may run many commands a second, and each record is a disk
- * write.
- */
-const STAMP_EVERY_MS = 60_000;
+/** Recording an entry's last use writes to disk, and an agent may run many commands a second. */
+const RECORD_EVERY_MS = 60_000;
 const LOCK_WAIT_MS = 100;
 const MAX_COMMAND_SHOWN = 500;
 
 /** Records the last use on each entry that let the command pass. This never delays the command or makes it fail. */
 export function recordUsage({ segments, policy }: Judgement, command: string): void {
   const now = Date.now();
-  const due = segments.filter(({ entry }) => entry && !(Math.abs(now - (entry.lastUsedAt ?? 0)) < STAMP_EVERY_MS));
+  const due = segments.filter(({ entry }) => entry && !(Math.abs(now - (entry.lastUsedAt ?? 0)) < RECORD_EVERY_MS));
   if (due.length === 0) return;
 
   const stamp = (stored: Entry): Entry => {

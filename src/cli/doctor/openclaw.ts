@@ -60,7 +60,7 @@ function traps(config: Config, openclaw: OpenClawConfig, adapters: readonly Adap
   if (Object.keys(config.gateways).length > 0) {
     return [...shared, ...cancelledTurns(openclaw, adapters), ...neverAsks(openclaw)];
   }
-  const cause = "no gateway is linked, so none of OpenClaw's requests arrive here";
+  const cause = "no gateway is configured, so none of OpenClaw's requests arrive here";
   return [...shared, problem("warning", "sources.openclaw", cause, "add the gateway's url and token there")];
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { URL_FILE } from "../../client/locate.ts";
-import { routeTo } from "../../client/transport.ts";
+import { bypassProxyIfLocal } from "../../client/transport.ts";
 import type { Config } from "../../config/config.ts";
 import type { Problem } from "../../model/api.ts";
 import { type Finding, ok, problem } from "./finding.ts";
@@ -41,7 +41,7 @@ export async function checkRunning(stateDir: string, timeoutMs: number): Promise
   try {
     const url = readFileSync(path, "utf8").trim();
     const response = await fetch(`${url}/readyz`, {
-      ...(await routeTo(new URL(url))),
+      ...(await bypassProxyIfLocal(new URL(url))),
       signal: AbortSignal.timeout(timeoutMs),
     });
     const { status, code, detail, connections } = (await response.json()) as Omit<Partial<Problem>, "status"> & {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { ApprovalRecord } from "../../model/api.ts";
-import { assertHolds } from "../chat-observer.ts";
+import { assertIncludes } from "../chat-observer.ts";
 import type { Cases, Harness } from "../harness.ts";
 
 /** Raises a request whose card is posted before it expires. On a slow machine it tries again with a later deadline. */
@@ -14,14 +14,14 @@ async function catchUp(harness: Harness): Promise<void> {
   const person = harness.fake.addPerson();
   const told = harness.listen(person, harness.group);
   await harness.fake.type(person, harness.bot, harness.group, "/whoami");
-  await harness.eventually(() => assertHolds(told().join("\n"), `Your id: ${person.id}`));
+  await harness.eventually(() => assertIncludes(told().join("\n"), `Your id: ${person.id}`));
 }
 
 export const answerCases: Cases = {
   async "the command that a card prints works when typed as it stands"(harness) {
     const { approval, card } = await harness.show();
     const [command] = /[/!]approve \w+ allow-once/.exec(card.text) ?? assert.fail("the card prints no command");
-    assertHolds(await harness.type(command), `Allowed once: ${approval.shortId}`);
+    assertIncludes(await harness.type(command), `Allowed once: ${approval.shortId}`);
     await harness.expectDecided(approval, "allow-once");
   },
 
@@ -41,9 +41,9 @@ export const answerCases: Cases = {
     await harness.type(`/approve ${decided.shortId} deny`);
     await harness.closedCard(harness.group, late, "Expired");
 
-    assertHolds(await harness.type(`/approve ${late.shortId} allow-once`), "has expired");
-    assertHolds(await harness.type(`/approve ${decided.shortId} allow-once`), "already denied");
-    assertHolds(await harness.type(`/approve ${open.shortId.slice(0, -1)} allow-once`), "No request has that id");
+    assertIncludes(await harness.type(`/approve ${late.shortId} allow-once`), "has expired");
+    assertIncludes(await harness.type(`/approve ${decided.shortId} allow-once`), "already denied");
+    assertIncludes(await harness.type(`/approve ${open.shortId.slice(0, -1)} allow-once`), "No request has that id");
     await harness.expectRecord(late, { status: "expired", decision: null });
     await harness.expectDecided(decided, "deny");
     await harness.expectRecord(open, { status: "pending" });
@@ -54,7 +54,7 @@ export const answerCases: Cases = {
     await harness.client.withdraw(approval.id);
     await harness.closedCard(harness.group, approval, "Withdrawn");
 
-    assertHolds(
+    assertIncludes(
       await harness.replyTo(harness.approver, harness.group, () => harness.press(card, "allow-once")),
       "withdrawn",
     );
@@ -76,7 +76,7 @@ export const answerCases: Cases = {
     const person = fake.addPerson();
     const { approval, card } = await harness.show();
     const refusal = await harness.replyTo(person, group, () => fake.press(person, card, "allow-once"));
-    assertHolds(refusal, "not an approver");
+    assertIncludes(refusal, "not an approver");
     for (const id of [approval.shortId, "22222222"]) {
       assert.equal(await harness.type(`/approve ${id} allow-once`, { person }), refusal);
     }
@@ -87,7 +87,7 @@ export const answerCases: Cases = {
     const { approval, card } = await harness.show();
     await harness.configure({ approvers: [] });
     const reply = await harness.replyTo(harness.approver, harness.group, () => harness.press(card, "allow-once"));
-    assertHolds(reply, "not an approver");
+    assertIncludes(reply, "not an approver");
     await harness.expectRecord(approval, { status: "pending" });
   },
 
@@ -97,7 +97,7 @@ export const answerCases: Cases = {
     const told = harness.listen(approver, fake.directChat(bot, approver));
     await fake.type(approver, bot, group, "/pending");
 
-    await harness.eventually(() => assertHolds(told().join("\n"), approval.shortId));
+    await harness.eventually(() => assertIncludes(told().join("\n"), approval.shortId));
     assert.deepEqual(fake.messages(group), [card]);
   },
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { ApprovalRecord } from "../../model/api.ts";
-import { assertHolds } from "../chat-observer.ts";
+import { assertIncludes } from "../chat-observer.ts";
 import type { Cases, Harness } from "../harness.ts";
 import type { FakeFault } from "../platform.ts";
 
@@ -31,9 +31,9 @@ async function assertUndeliverable(harness: Harness, approval: ApprovalRecord): 
   await harness.expectRecord(approval, { status: "undeliverable", decision: null });
   const { reason, deliveries } = await harness.client.get(approval.id);
   const { cause = "", mend = "" } = deliveries[0]?.error ?? {};
-  assert.ok(cause && mend, "the failure lacks a cause or a mend");
-  assertHolds(reason ?? "", cause);
-  assertHolds(harness.logged.join("\n"), mend);
+  assert.ok(cause && mend, "the failure lacks a cause or a fix");
+  assertIncludes(reason ?? "", cause);
+  assertIncludes(harness.logged.join("\n"), mend);
 }
 
 export const faultCases: Cases = {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertHolds } from "../chat-observer.ts";
+import { assertIncludes } from "../chat-observer.ts";
 import type { Cases, Harness } from "../harness.ts";
 import type { FakeChat } from "../platform.ts";
 import { longCommand } from "./text.ts";
@@ -12,7 +12,7 @@ export const placeCases: Cases = {
   async "a card shows who asks for what, and a press closes it in place"(harness) {
     const asked = { command: "make deploy", agentId: "release-agent", host: "build-7", cwd: "/srv/app" };
     const { approval, card } = await harness.show(asked);
-    for (const piece of Object.values(asked)) assertHolds(card.text, piece);
+    for (const piece of Object.values(asked)) assertIncludes(card.text, piece);
 
     await harness.press(card, "allow-always");
     await harness.expectDecided(approval, "allow-always");
@@ -33,8 +33,8 @@ export const placeCases: Cases = {
       ...asked,
       allowedDecisions: ["allow-once", "deny"],
     });
-    for (const piece of Object.values(asked)) assertHolds(card.text, piece);
-    assertHolds(await harness.type(`/approve ${approval.shortId} allow-always`), "not on offer");
+    for (const piece of Object.values(asked)) assertIncludes(card.text, piece);
+    assertIncludes(await harness.type(`/approve ${approval.shortId} allow-always`), "not on offer");
 
     await harness.press(card, "allow-once");
     await harness.expectDecided(approval, "allow-once");
@@ -71,8 +71,8 @@ export const placeCases: Cases = {
     const [chat, otherThread] = [fake.addThread(group), fake.addThread(group)];
     const { approval, card } = await harness.show({ command: longCommand(fake.adapter) }, chat);
     const member = fake.addPerson();
-    assertHolds(await harness.replyTo(member, chat, () => fake.press(member, card, "deny")), "not an approver");
-    assertHolds(await harness.type(`/approve ${approval.shortId} allow-once`, { chat }), "Allowed once");
+    assertIncludes(await harness.replyTo(member, chat, () => fake.press(member, card, "deny")), "not an approver");
+    assertIncludes(await harness.type(`/approve ${approval.shortId} allow-once`, { chat }), "Allowed once");
 
     await harness.closedCard(chat, approval, "Allowed once");
     assert.deepEqual([...fake.messages(group), ...fake.messages(otherThread)], []);
@@ -98,7 +98,7 @@ export const placeCases: Cases = {
     const { approval } = await harness.show();
     const chat = fake.directChat(otherBot, approver);
 
-    assertHolds(
+    assertIncludes(
       await harness.type(`/approve ${approval.shortId} allow-once`, { chat, bot: otherBot }),
       "not an approver",
     );

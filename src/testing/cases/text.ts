@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Adapter } from "../../channel/index.ts";
 import { TEXT_BYTES } from "../../model/request-schema.ts";
-import { assertHolds, PART_HEADING } from "../chat-observer.ts";
+import { assertIncludes, PART_HEADING } from "../chat-observer.ts";
 import type { Cases, Harness, RequestWithCard } from "../harness.ts";
 
 /** Each grows when it is escaped, or has a different length in bytes, code units and characters. */
@@ -62,7 +62,7 @@ async function assertInert(
 ): Promise<void> {
   await harness.client.decide(approval.id, "deny", reason);
   for (const { text, effects } of [card, await harness.closedCard(harness.group, approval, "Denied", reason)]) {
-    for (const piece of texts) assertHolds(text, piece);
+    for (const piece of texts) assertIncludes(text, piece);
     assert.deepEqual(effects, [], "the requester's text took effect");
   }
 }
@@ -84,7 +84,7 @@ export const textCases: Cases = {
 
   async "spaces, blank lines, accents and emoji are kept"(harness) {
     const command = "if true; then\n\n    echo  'naïve  Привет 日本語 👩‍💻'\nfi";
-    assertHolds((await harness.show({ command })).card.text, command);
+    assertIncludes((await harness.show({ command })).card.text, command);
   },
 
   async "invisible and direction characters are shown as escapes"(harness) {
@@ -139,8 +139,8 @@ export const textCases: Cases = {
       return assertReadable(harness, { approval, card: await harness.openCard(harness.group, approval) }, command);
     }
     const card = await harness.openCard(harness.group, { ...approval, allowedDecisions: ["deny"] });
-    assertHolds(card.text, `approvals show ${approval.shortId}`);
-    assertHolds(await harness.type(`/approve ${approval.shortId} allow-once`), "too long");
+    assertIncludes(card.text, `approvals show ${approval.shortId}`);
+    assertIncludes(await harness.type(`/approve ${approval.shortId} allow-once`), "too long");
 
     await harness.press(card, "deny");
     await harness.expectDecided(approval, "deny");
