@@ -1,7 +1,9 @@
 // Controls, format and default-ignorable characters, lone surrogates, and blanks that pass for a space.
 const HIDDEN = /[[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]--[ \t\n]]/v;
-// An emoji is matched first, so that the joiners and selectors inside a real one stay.
-const EMOJI_OR_HIDDEN = new RegExp(`(\\p{RGI_Emoji})|${HIDDEN.source}`, "gv");
+const EVERY_HIDDEN = new RegExp(HIDDEN, "gv");
+/** The hidden characters that a real emoji may hold: a joiner, a variation selector, or a flag's tags. */
+const EMOJI_PART = /\u200D|\uFE0F|[\u{E0020}-\u{E007F}]/u;
+let emojiOrHidden: RegExp | undefined;
 
 function escapeOf(character: string): string {
   return `\\u{${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}}`;
@@ -9,8 +11,10 @@ function escapeOf(character: string): string {
 
 /** Shows as `\u{200B}` each character that a reader could not see, or that would reorder what they do see. */
 export function visible(text: string): string {
-  if (!HIDDEN.test(text)) return text;
-  return text.replace(EMOJI_OR_HIDDEN, (match, emoji?: string) => emoji ?? escapeOf(match));
+  if (!EMOJI_PART.test(text)) return text.replace(EVERY_HIDDEN, escapeOf);
+  // An emoji is matched first, so that its parts stay. Compiling this takes longer than starting Node.
+  emojiOrHidden ??= new RegExp(`(\\p{RGI_Emoji})|${HIDDEN.source}`, "gv");
+  return text.replace(emojiOrHidden, (match, emoji?: string) => emoji ?? escapeOf(match));
 }
 
 /** For text beside a label, where a line break could pose as another field. */
