@@ -1,7 +1,14 @@
+import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const setupFiles = ["test/loopback-only.ts"];
+/** These build the package or run a real shell many times, so they run with the tests on real services. */
+const slow = ["test/contract/example.test.ts", "test/released/package.test.ts", "test/policy/real-bash.test.ts"];
+
+/** Each test's store is flushed to disk at every write, so a folder in memory is much quicker, if programs can run there. */
+const hasMemoryFolder =
+  existsSync("/proc/mounts") && /^\S+ \/dev\/shm (?!.*noexec)/m.test(readFileSync("/proc/mounts", "utf8"));
 
 export default defineConfig({
   test: {
@@ -10,7 +17,8 @@ export default defineConfig({
         test: {
           name: "default",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/real/**"],
+          exclude: ["test/real/**", ...slow],
+          env: hasMemoryFolder ? { TMPDIR: "/dev/shm" } : {},
           // Many tests wait on an SDK's own timers, so each core takes two files at a time.
           maxWorkers: 2 * availableParallelism(),
           // Loading the server and five SDKs anew for each file would take longer than most files' tests.
@@ -24,7 +32,7 @@ export default defineConfig({
       {
         test: {
           name: "real",
-          include: ["test/real/**/*.test.ts"],
+          include: ["test/real/**/*.test.ts", ...slow],
           setupFiles,
           fileParallelism: false,
           testTimeout: 180_000,

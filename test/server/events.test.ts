@@ -172,6 +172,7 @@ test("a resumed stream that is not read holds less than 1 MiB", async () => {
   const next = await follow(rig.ops, "0");
   for (let count = 0; count < 400; count += 1) await next();
 
-  expect((used() - before) / calls.length).toBeLessThan(2 ** 20);
+  // The buffers of the stream that was read are freed some time after a collection.
+  await expect.poll(() => (used() - before) / calls.length, { interval: 200 }).toBeLessThan(2 ** 20);
   for (const call of calls) call.destroy();
 });
