@@ -39,6 +39,15 @@ export interface ApproverRule {
   origin?: readonly string[];
 }
 
+/** What a platform can do beyond the basics. For each that is left out, Countersign uses text and typed commands. */
+export interface Capabilities {
+  /**
+   * Shows `Message.choices`: up to `count` on one message, with labels of up to `labelLength` UTF-16 units.
+   * A platform without buttons can number them and offer the first `count` of `CHOICE_REACTIONS`.
+   */
+  choices?: { count: number; labelLength: number };
+}
+
 /** One platform. Keep its module light: import the SDK inside `open`, so that only configured ones load. */
 export interface Adapter<Config = unknown> {
   /** Its key under `channels`. */
@@ -58,6 +67,7 @@ export interface Adapter<Config = unknown> {
   /** What an unset `execApprovals.enabled` means. Leave it out if the platform has no `execApprovals`. */
   readonly nativeDelivery?: "auto" | "off";
   readonly pacing: Pacing;
+  readonly capabilities?: Capabilities;
   /** The prefixes that cards show for typed commands, best first. Both are always accepted. */
   readonly commandPrefixes: readonly ("/" | "!")[];
   /** Examples for error messages, such as `user:<id> or channel:<id>`. */

@@ -6,6 +6,6 @@ export { waitAtMost } from "./deadline.ts";
 export { ChannelError, type Fault } from "./error.ts";
 export type * from "./events.ts";
 export type * from "./message.ts";
-export { plainText, REACTIONS } from "./message.ts";
+export { CHOICE_REACTIONS, plainText, REACTIONS } from "./message.ts";
 export { configProxy, type Network, openNetwork } from "./proxy.ts";
 export { DECISIONS, type Decision, type Kind, type Status } from "./terms.ts";

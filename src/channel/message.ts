@@ -19,6 +19,16 @@ export interface Action {
   token: string;
 }
 
+/**
+ * A further button, which is not one of the three decisions. Only an adapter that declares `capabilities.choices` gets
+ * any. `token` is as in `Action`.
+ */
+export interface Choice {
+  /** One line of plain text, which may be untrusted. It is at most `capabilities.choices.labelLength` long. */
+  label: string;
+  token: string;
+}
+
 /** What a card is about, for platforms that carry structured state beside the text. */
 export interface CardFacts {
   id: string;
@@ -34,6 +44,8 @@ export interface Message {
   blocks: readonly Block[];
   /** Empty on everything but an open card. */
   actions: readonly Action[];
+  /** Shown after the actions, in this order. */
+  choices?: readonly Choice[];
   /** Set on cards only. */
   card?: CardFacts;
 }
@@ -53,3 +65,6 @@ export function plainText(message: Pick<Message, "blocks">): string {
 
 /** The reaction that stands for each decision, on platforms that have no buttons. */
 export const REACTIONS: Readonly<Record<Decision, string>> = { "allow-once": "✅", "allow-always": "♾️", deny: "❌" };
+
+/** The reactions that stand for a message's first ten choices, on platforms that have no buttons. */
+export const CHOICE_REACTIONS: readonly string[] = ["1️⃣", "2️⃣", "3️⃣", "4️⃣", "5️⃣", "6️⃣", "7️⃣", "8️⃣", "9️⃣", "🔟"];

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { configId } from "../channel/index.ts";
 import type { ApprovalRequest, Plan, Run } from "./request.ts";
-import { DECISIONS, SEVERITIES } from "./terms.ts";
+import { DECISIONS, EFFECTS, SEVERITIES } from "./terms.ts";
 
 export const TEXT_BYTES = 65_536;
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
@@ -33,6 +33,17 @@ export const planSchema: z.ZodType<Plan> = z.looseObject({
   env: z.record(z.string(), z.string()).optional(),
 });
 
+const effect = z.enum(EFFECTS);
+
+const findings = z.strictObject({
+  effects: z.array(z.strictObject({ effect, words: line })).max(64),
+  misses: z
+    .array(z.strictObject({ name: line, effects: z.array(effect).max(EFFECTS.length), grantable: z.boolean() }))
+    .max(64),
+  mustAsk: z.enum(["asklist", "ask-always", "needs-person"]).optional(),
+  strictHost: z.boolean().optional(),
+});
+
 const context = {
   agentId: line.optional(),
   sessionKey: line.optional(),
@@ -44,6 +55,8 @@ const context = {
       threadId: optionalId,
     })
     .optional(),
+  project: line.optional(),
+  findings: findings.optional(),
   allowedDecisions: z.array(decisionSchema).min(1).optional(),
   timeoutMs: z.int().min(1).max(LONGEST_TIMEOUT_MS).optional(),
   warnings: z.array(line).max(64).optional(),

@@ -1,3 +1,4 @@
+import type { Findings } from "./findings.ts";
 import type { Decision, Severity } from "./terms.ts";
 
 /** The chat where a request began. */
@@ -12,6 +13,9 @@ interface RequestContext {
   agentId?: string;
   sessionKey?: string;
   origin?: Origin;
+  /** The root folder of the project that the agent works in. */
+  project?: string;
+  findings?: Findings;
   /** Deny is always on offer. Default: all three. */
   allowedDecisions?: Decision[];
   /** Default: 30 minutes. */

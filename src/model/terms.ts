@@ -10,6 +10,13 @@ export const ONCE_OR_DENY: readonly Decision[] = ["allow-once", "deny"];
 export const SEVERITIES = ["info", "warning", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+/** What a command or a tool does, from the mildest to the gravest. */
+export const EFFECTS = ["read", "edit", "run", "network", "unknown", "publish", "destroy", "secret"] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** No grant is offered for these, or covers them. */
+export const GRAVE_EFFECTS: readonly Effect[] = ["publish", "destroy", "secret"];
+
 /** What a token may do. */
 export const SCOPES = ["request", "read", "approvals", "admin"] as const;
 export type Scope = (typeof SCOPES)[number];
