@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ChannelError } from "./error.ts";
 import type { ChatEvent, Conversation, MessageRef, Sender } from "./events.ts";
-import type { Message } from "./message.ts";
+import type { Message, TextFile } from "./message.ts";
 
 /** A parsed `to`. It may still be an alias or a person; `Connection.resolve` finds the conversation. */
 export interface Address {
@@ -46,6 +46,12 @@ export interface Capabilities {
    * A platform without buttons can number them and offer the first `count` of `CHOICE_REACTIONS`.
    */
   choices?: { count: number; labelLength: number };
+  /** Implements `Connection.upload`, for files of up to `maxBytes` in UTF-8. */
+  files?: { maxBytes: number };
+  /** Shows `Message.headline`. */
+  headline?: boolean;
+  /** Sets `TextEvent.replyTo`, so that a card can say "reply to this". */
+  replies?: boolean;
 }
 
 /** One platform. Keep its module light: import the SDK inside `open`, so that only configured ones load. */
@@ -105,6 +111,9 @@ export interface Connection {
   /** Succeeds if the message is already gone. */
   remove(ref: MessageRef): Promise<void>;
 
+  /** Posts a file as a message of its own, which `remove` can delete. It is paced as a post. */
+  upload?(conversation: Conversation, file: TextFile, options: PostOptions): Promise<MessageRef>;
+
   /** Handles a request from the platform. Any replica may get one, so this must work without `listen`. */
   webhook?(request: WebhookRequest): Promise<WebhookResponse>;
   /** For `init` and `doctor`: checks credentials and scopes, and gives the bot's name. It must not consume events. */
@@ -154,11 +163,23 @@ export interface Log {
   warn(message: string): void;
 }
 
+/** A chat command, for a platform's own command menu. */
+export interface CommandInfo {
+  /** Lower-case letters, with no prefix. */
+  name: string;
+  /** At most 100 characters. */
+  description: string;
+  /** What follows the name, such as `ID [reason]`. Unset if nothing does. */
+  usage?: string;
+}
+
 /** What Countersign gives an account. */
 export interface Host {
   readonly accountId: string;
   readonly state: State;
   readonly log: Log;
+  /** Register these if the platform has a command menu, and report their use as text events. */
+  readonly commands?: readonly CommandInfo[];
   /**
    * Resolves once any answer in the event is stored: only then move a poll offset or sync token past it.
    * It rejects if the store is unavailable. If the platform needs a quick acknowledgement, use `waitAtMost`.

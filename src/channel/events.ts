@@ -41,6 +41,8 @@ export interface TextEvent extends UserEvent {
   /** It began with a mention of this bot, so a command needs no prefix. */
   mentioned?: boolean;
   messageId?: string;
+  /** The id of the message that this one replies to. `text` holds none of that message. */
+  replyTo?: string;
 }
 
 export interface ButtonEvent extends UserEvent {

@@ -10,7 +10,8 @@ export type Block =
   | { type: "text"; text: string }
   /** One line. With `at` (epoch ms) it is a time, which a platform may show in the reader's zone instead. */
   | { type: "field"; label: string; text: string; at?: number }
-  | { type: "code"; text: string };
+  /** `language` is a hint for colouring. Tabs in the text must stay tabs. */
+  | { type: "code"; text: string; language?: "diff" };
 
 /** A button on an open card. `token` is at most 16 ASCII characters, and comes back in a `button` event. */
 export interface Action {
@@ -41,6 +42,11 @@ export interface CardFacts {
 
 /** A card, one part of a long request, a notice or a reply, in no platform's markup. */
 export interface Message {
+  /**
+   * One line of untrusted text, shown before the blocks and in the notification. `grave` asks for a warning colour.
+   * Only an adapter that declares `capabilities.headline` gets one.
+   */
+  headline?: { text: string; grave: boolean };
   blocks: readonly Block[];
   /** Empty on everything but an open card. */
   actions: readonly Action[];
@@ -50,6 +56,12 @@ export interface Message {
   card?: CardFacts;
 }
 
+/** Text that is too long for messages. `name` is of ASCII letters, digits and dashes, and ends in `.txt` or `.diff`. */
+export interface TextFile {
+  name: string;
+  text: string;
+}
+
 /** Countersign's reply to a press or a command. */
 export interface Reply extends Message {
   /** The answer was accepted, and the card is about to show it. After a press, an adapter may skip such a reply. */
@@ -57,10 +69,9 @@ export interface Reply extends Message {
 }
 
 /** The message with no markup at all: for toasts, notification previews and terminals. */
-export function plainText(message: Pick<Message, "blocks">): string {
-  return message.blocks
-    .map((block) => (block.type === "field" ? `${block.label}: ${block.text}` : block.text))
-    .join("\n");
+export function plainText(message: Pick<Message, "headline" | "blocks">): string {
+  const lines = message.blocks.map((block) => (block.type === "field" ? `${block.label}: ${block.text}` : block.text));
+  return [...(message.headline ? [message.headline.text] : []), ...lines].join("\n");
 }
 
 /** The reaction that stands for each decision, on platforms that have no buttons. */

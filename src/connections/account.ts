@@ -5,6 +5,7 @@ import { isListed } from "../core/access/approvers.ts";
 import type { Core } from "../core/approvals/core.ts";
 import { summaryOf } from "../core/cards/content.ts";
 import { Inbox } from "../core/chat/inbox.ts";
+import { COMMANDS } from "../core/chat/menu.ts";
 import { pendingFor } from "../core/chat/pending.ts";
 import { Replier } from "../core/chat/replier.ts";
 import type { AccountSender } from "../core/delivery/account-sender.ts";
@@ -39,6 +40,7 @@ export async function startAccount(
     accountId: opened.id,
     state: supervisor.state(accountScope(opened)),
     log: context.log,
+    commands: COMMANDS,
     receive: (event) => inbox.receive(event),
     knows: (userId) => isListed(current(), userId),
     async pending(sender, conversation) {

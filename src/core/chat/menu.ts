@@ -1,0 +1,8 @@
+import type { CommandInfo } from "../../channel/index.ts";
+
+/** The chat commands, as each platform's menu lists them. */
+export const COMMANDS: readonly CommandInfo[] = [
+  { name: "approve", usage: "ID allow-once|allow-always|deny [reason]", description: "Answer a request" },
+  { name: "pending", description: "List the requests that you may answer" },
+  { name: "whoami", description: "Show your id, for the config" },
+];
