@@ -23,6 +23,8 @@ export default defineConfig({
           maxWorkers: 2 * availableParallelism(),
           // Loading the server and five SDKs anew for each file would take longer than most files' tests.
           isolate: false,
+          execArgv: ["--min-semi-space-size=64"],
+          globalSetup: "test/bundle-cli.ts",
           setupFiles: [...setupFiles, "test/restore-globals.ts"],
           testTimeout: 60_000,
           hookTimeout: 60_000,

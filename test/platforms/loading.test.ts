@@ -15,7 +15,10 @@ const SDKS = {
 async function sdksLoaded(seats, moreChannels = {}) {
   const config = configOf(seats);
   const env = { NODE_OPTIONS: `--import=${new URL("list-packages.ts", import.meta.url)}` };
-  const server = await startServe({ ...config, channels: { ...moreChannels, ...config.channels } }, { env });
+  const server = await startServe(
+    { ...config, channels: { ...moreChannels, ...config.channels } },
+    { env, fromSource: true },
+  );
   const approval = await server.delivered(await server.raise());
   for (const seat of seats) await seat.openCard(approval);
 
