@@ -35,10 +35,13 @@ export class ChatObserver {
   }
 
   /**
-   * Finds the card: the first message that names the request and is not one part of a long text. Replies come later.
+   * Finds the card: the first message that names the request and is not a file or one part of a long text.
+   * Replies come later.
    */
   card(chat: FakeChat, { shortId }: WithShortId): SeenMessage | undefined {
-    return this.#fake.messages(chat).find(({ text }) => text.includes(shortId) && !PART_HEADING.test(text));
+    return this.#fake
+      .messages(chat)
+      .find(({ text, file }) => text.includes(shortId) && !file && !PART_HEADING.test(text));
   }
 
   /** The card, once it offers exactly these decisions. */

@@ -1,4 +1,4 @@
-import type { Adapter, Decision } from "../channel/index.ts";
+import type { Adapter, Decision, TextFile } from "../channel/index.ts";
 
 export interface FakeBot {
   /** Its user id on the platform. */
@@ -29,6 +29,16 @@ export interface SeenMessage {
   offers: Decision[];
   /** Each mention, link or preview that took effect. */
   effects: string[];
+  /** With `choices`: the labels of its further buttons, or of its numbered reactions, in order. */
+  choices?: string[];
+  /** With `headline`: the text that a phone's notification shows, before the phone shortens it. */
+  notification?: string;
+  /** With `headline`, where the platform has a way to show it: whether the message is marked as a warning. */
+  grave?: boolean;
+  /** Where the platform colours code: the language of each block that names one. */
+  languages?: string[];
+  /** With `files`: the file that this message carries, as a reader who opens it gets it. */
+  file?: TextFile;
 }
 
 export type FakeFault =
@@ -43,6 +53,7 @@ export type FakeFault =
 /**
  * A loopback server that speaks a platform's wire protocol and refuses what the platform refuses,
  * with the methods that the contract suite needs. An action resolves once the platform has accepted it.
+ * A member that names a capability is needed only if the adapter declares it.
  */
 export interface FakePlatform {
   readonly adapter: Adapter;
@@ -63,15 +74,21 @@ export interface FakePlatform {
   messages(chat: FakeChat): SeenMessage[];
   /** The toasts and ephemeral messages that only this person saw. */
   privateReplies(person: FakePerson): string[];
+  /** Where a bot registers its own command menu: the names in it, with no prefix. */
+  menu?(bot: FakeBot): string[];
 
   /** Presses the button, or adds the reaction, that this message offers or once offered. */
   press(person: FakePerson, message: SeenMessage, decision: Decision): Promise<void>;
+  /** With `choices`: presses the button, or adds the reaction, for `message.choices[index]` as it was when seen. */
+  choose?(person: FakePerson, message: SeenMessage, index: number): Promise<void>;
+  /** With `replies`: sends text as a reply to a bot's message, in the way that the platform's apps do. */
+  reply?(person: FakePerson, message: SeenMessage, text: string): Promise<void>;
   /** Sends a command such as `/approve ID deny` to the bot, in the way that works in this chat. */
   type(person: FakePerson, bot: FakeBot, chat: FakeChat, text: string): Promise<void>;
   /** Delivers the last event again, as a platform does when it has missed an acknowledgement. */
   replay(): Promise<void>;
 
-  /** Makes the next `times` posts, edits or deletions fail. Zero ends an earlier fault. */
+  /** Makes the next `times` posts, uploads, edits or deletions fail. Zero ends an earlier fault. */
   fail(fault: FakeFault, times: number): void;
   /** From now on, answers this bot's credentials as it would wrong ones. */
   revoke(bot: FakeBot): void;
