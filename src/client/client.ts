@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovalPage, ApprovalQuery, ApprovalRecord } from "../model/api.ts";
+import type { ApprovalPage, ApprovalQuery, ApprovalRecord, GrantList, GrantRecord } from "../model/api.ts";
 import type { ApprovalRequest, Plan, Run } from "../model/request.ts";
-import type { Decision } from "../model/terms.ts";
+import type { Decision, GrantScope } from "../model/terms.ts";
 import { isTransient } from "./errors.ts";
 import { type EventStream, openEvents } from "./event-stream.ts";
 import { type Endpoint, sendJson } from "./transport.ts";
@@ -18,7 +18,13 @@ export interface Client {
   /** Waits for the approval to end, and returns its record. It retries through a server restart, until the deadline. */
   outcome(approval: Pick<ApprovalRecord, "id" | "expiresAt">, options?: CallOptions): Promise<ApprovalRecord>;
   list(query?: ApprovalQuery): Promise<ApprovalPage>;
-  decide(id: string, decision: Decision, reason?: string): Promise<ApprovalRecord>;
+  /** `grant` is the id of one of the record's `grants`, and goes with `allow-once`. */
+  decide(id: string, decision: Decision, reason?: string, options?: { grant?: GrantScope }): Promise<ApprovalRecord>;
+  /** The grants and session overrides in force, newest first. */
+  grants(): Promise<GrantList>;
+  revokeGrant(id: string): Promise<GrantRecord>;
+  /** Gives those that it ended. */
+  revokeAllGrants(): Promise<GrantList>;
   withdraw(id: string, options?: CallOptions): Promise<ApprovalRecord>;
   redeem(id: string, plan: Plan): Promise<ApprovalRecord>;
   reportRun(id: string, run: Run, options?: CallOptions): Promise<ApprovalRecord>;
@@ -62,7 +68,10 @@ export function createClient(endpoint: Endpoint): Client {
       }
     },
     list: (query) => sendJson(endpoint, "GET", "/v1/approvals", { query: { ...query } }),
-    decide: (id, decision, reason) => post(id, "decision", { decision, reason }),
+    decide: (id, decision, reason, { grant } = {}) => post(id, "decision", { decision, reason, grant }),
+    grants: () => sendJson(endpoint, "GET", "/v1/grants", {}),
+    revokeGrant: (id) => sendJson(endpoint, "DELETE", `/v1/grants/${encodeURIComponent(id)}`, {}),
+    revokeAllGrants: () => sendJson(endpoint, "DELETE", "/v1/grants", {}),
     withdraw: (id, options) => post(id, "withdraw", {}, options),
     redeem: (id, plan) => post(id, "redeem", { plan }),
     reportRun: (id, run, options) => post(id, "run", run, options),

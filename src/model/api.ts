@@ -1,7 +1,8 @@
 import type { Actor } from "./actor.ts";
 import type { FailureInfo } from "./failure.ts";
+import type { Cause } from "./findings.ts";
 import type { ApprovalRequest, Run } from "./request.ts";
-import type { Decision, DeliveryRole, DeliveryState, Kind, Status } from "./terms.ts";
+import type { Decision, DeliveryRole, DeliveryState, GrantScope, GrantType, Kind, Status } from "./terms.ts";
 
 export interface Vote {
   /** A name under `people`, if the actor is listed there. */
@@ -25,7 +26,45 @@ export interface DeliveryRecord {
   mayHaveArrived?: boolean;
 }
 
-/** Times are ISO 8601. */
+/** A grant that an `allow-once` may take with it. The label holds the requester's text. */
+export interface GrantOffer {
+  id: GrantScope;
+  /** Such as `go test … for this session`. */
+  label: string;
+}
+
+export interface GrantRef {
+  id: string;
+  label: string;
+  givenBy: Actor;
+}
+
+/** A grant or a session override that is in force. Times are ISO 8601. */
+export interface GrantRecord extends GrantRef {
+  type: GrantType;
+  scope: GrantScope;
+  /** Whose requests it covers, such as `token:laptop` or `source:main`. */
+  requester: string;
+  /** Null if it covers both kinds. */
+  kind: Kind | null;
+  agentId: string | null;
+  host: string | null;
+  project: string | null;
+  sessionKey: string | null;
+  /** The request on which it was given. */
+  approvalId: string;
+  createdAt: string;
+  expiresAt: string;
+  /** How many requests it has answered. */
+  uses: number;
+  lastUsedAt: string | null;
+}
+
+export interface GrantList {
+  items: GrantRecord[];
+}
+
+/** Times are ISO 8601. A server older than 0.2.0 sends none of the optional fields. */
 export interface ApprovalRecord {
   id: string;
   shortId: string;
@@ -40,6 +79,14 @@ export interface ApprovalRecord {
   request: ApprovalRequest;
   /** The decisions on offer, after any rule. */
   allowedDecisions: Decision[];
+  /** What it does, by the requester's findings and the server's own reading. */
+  effects?: Cause[];
+  /** The grants on offer, narrowest first. */
+  grants?: GrantOffer[];
+  /** The grant that its answer made, or else the first of `coveredBy`. */
+  grant?: GrantRef | null;
+  /** The grants that answered it, with no card. Empty if it was put to a person. */
+  coveredBy?: GrantRef[];
   /** The gateway that owns it, and its id there. */
   source: { name: string; id: string } | null;
   rule: { name: string; quorum: number; approvers: string[] | null } | null;

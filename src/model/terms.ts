@@ -17,6 +17,14 @@ export type Effect = (typeof EFFECTS)[number];
 /** No grant is offered for these, or covers them. */
 export const GRAVE_EFFECTS: readonly Effect[] = ["publish", "destroy", "secret"];
 
+/** How far a grant reaches, narrowest first. */
+export const GRANT_SCOPES = ["session", "project"] as const;
+export type GrantScope = (typeof GRANT_SCOPES)[number];
+
+/** `allow` covers the commands or the tool that it names. The other two are overrides of a whole session. */
+export const GRANT_TYPES = ["allow", "allow-all", "deny-all"] as const;
+export type GrantType = (typeof GRANT_TYPES)[number];
+
 /** What a token may do. */
 export const SCOPES = ["request", "read", "approvals", "admin"] as const;
 export type Scope = (typeof SCOPES)[number];
