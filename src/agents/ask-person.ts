@@ -6,7 +6,8 @@ import type { ApprovalRecord } from "../model/api.ts";
 import type { ApprovalRequest } from "../model/request.ts";
 
 export type Reply =
-  | { outcome: "allowed"; record: ApprovalRecord; client: Client }
+  /** `atOnce` means that nobody was waited for, as when a grant covers the request. */
+  | { outcome: "allowed"; record: ApprovalRecord; client: Client; atOnce: boolean }
   /** `unreachable` means that no person could have seen it, and only then may a fallback apply. */
   | { outcome: "refused" | "unreachable"; reason: string };
 
@@ -37,9 +38,9 @@ function mayHaveBeenSeen({ votes, deliveries }: ApprovalRecord): boolean {
   );
 }
 
-function replyIn(record: ApprovalRecord, client: Client): Reply {
+function replyIn(record: ApprovalRecord, client: Client, atOnce: boolean): Reply {
   const { status, decidedBy, reason } = record;
-  if (status === "allowed") return { outcome: "allowed", record, client };
+  if (status === "allowed") return { outcome: "allowed", record, client, atOnce };
   if (status === "undeliverable") {
     if (mayHaveBeenSeen(record))
       return { outcome: "refused", reason: "The request may have been seen, but can no longer be answered" };
@@ -57,9 +58,13 @@ export async function askPerson(request: ApprovalRequest, { signal, onNotice }: 
   if (signal.aborted) return ended();
   try {
     const endpoint = locateServer("request");
-    const onRaised = ({ shortId }: ApprovalRecord): void => onNotice(`Waiting for an answer to ${shortId}`);
+    let atOnce = true;
+    const onRaised = ({ shortId }: ApprovalRecord): void => {
+      atOnce = false;
+      onNotice(`Waiting for an answer to ${shortId}`);
+    };
     const record = await raiseAndWait(endpoint, request, { signal, onRaised });
-    return signal.aborted ? ended() : replyIn(record, createClient(endpoint));
+    return signal.aborted ? ended() : replyIn(record, createClient(endpoint), atOnce);
   } catch (error) {
     const { message } = error as Error;
     if (signal.aborted) return ended();

@@ -26,10 +26,15 @@ export type Clearance = { cleared: true; report: (run: Run) => Promise<void> } |
 const refuse = (reason: string): Clearance => ({ cleared: false, reason });
 
 /** Why the approved command must not run after all: the policy or the files may have changed during the wait. */
-async function recheck({ invocation }: Assessment, plan: RunPlan, signal: AbortSignal): Promise<string | undefined> {
+async function recheck(
+  { invocation }: Assessment,
+  plan: RunPlan,
+  signal: AbortSignal,
+  reread: boolean,
+): Promise<string | undefined> {
   try {
     const now = assess(invocation);
-    const drift = changeSince(plan, await makePlan(now));
+    const drift = changeSince(plan, await makePlan(now, { reread }));
     if (signal.aborted) return String(signal.reason);
     return drift ?? (now.verdict === "deny" ? denial(now) : undefined);
   } catch (error) {
@@ -68,8 +73,8 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
   const { signal, onNotice } = options;
   const plan = await makePlan(assessment);
   const { unbound } = findBindingGaps(assessment);
-  const clear = async (report = async (_run: Run): Promise<void> => {}): Promise<Clearance> => {
-    const reason = await recheck(assessment, plan, signal);
+  const clear = async (report = async (_run: Run): Promise<void> => {}, reread = true): Promise<Clearance> => {
+    const reason = await recheck(assessment, plan, signal, reread);
     if (reason === undefined) return { cleared: true, report };
     await report({ state: "refused", reason: reason.slice(0, MAX_WARNING) });
     return refuse(reason);
@@ -118,7 +123,7 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
   }
   const clearance = await clear(async (run) => {
     await client.reportRun(record.id, run, { signal: AbortSignal.timeout(REPORT_LIMIT_MS) }).catch(() => {});
-  });
+  }, !reply.atOnce);
   if (clearance.cleared && alwaysEntries && record.decision === "allow-always") {
     remember(alwaysEntries, invocation.agentId, record.shortId, onNotice);
   }

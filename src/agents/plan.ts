@@ -1,7 +1,5 @@
-import { createHash } from "node:crypto";
-import { accessSync, constants, createReadStream, statSync } from "node:fs";
+import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { text } from "node:stream/consumers";
 import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../model/request.ts";
 import { type Executable, findExecutable, from, realPathOf } from "../policy/shell/executable.ts";
@@ -9,6 +7,7 @@ import { DEFAULT_PATH } from "../policy/shell/segments.ts";
 import { pathIn, showWords } from "../policy/shell/words.ts";
 import { type JudgedSegment, notFound } from "../policy/verdict.ts";
 import type { Assessment } from "./assess.ts";
+import { hashFile } from "./file-hash.ts";
 
 export interface Binding {
   /** As the command names it. */
@@ -81,23 +80,32 @@ function isWritable(path: string): boolean {
   }
 }
 
-async function hashOf(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest("hex");
+function headOf(path: string): string {
+  try {
+    const file = openSync(path, "r");
+    const head = Buffer.alloc(256);
+    const length = readSync(file, head);
+    closeSync(file);
+    return head.toString("utf8", 0, length);
+  } catch {
+    // A program may be executable and yet not readable.
+    return "";
+  }
 }
 
 /** The programs that a script's `#!` line starts. Empty for a binary. */
-async function shebangOf(path: string): Promise<string[]> {
-  // A program may be executable and yet not readable.
-  const head = await text(createReadStream(path, { end: 255 })).catch(() => "");
-  const [program, ...args] = /^#!\s*(.*)/.exec(head)?.[1]?.trim().split(/\s+/) ?? [];
+function shebangOf(path: string): string[] {
+  const [program, ...args] = /^#!\s*(.*)/.exec(headOf(path))?.[1]?.trim().split(/\s+/) ?? [];
   if (!program) return [];
   const viaEnv = basename(program) === "env" ? args.find((arg) => !/^-|=/.test(arg)) : undefined;
   return viaEnv ? [program, viaEnv] : [program];
 }
 
-export async function makePlan({ invocation, cwd, segments, overrides }: Assessment): Promise<RunPlan> {
+/** With `reread`, every file is read again, and no stored hash is trusted. */
+export async function makePlan(
+  { invocation, cwd, segments, overrides }: Assessment,
+  { reread = false } = {},
+): Promise<RunPlan> {
   const executables = new Map<string, Binding>();
   const scripts = new Map<string, Binding>();
   const searchPath = overrides.PATH ?? process.env.PATH ?? DEFAULT_PATH;
@@ -106,9 +114,9 @@ export async function makePlan({ invocation, cwd, segments, overrides }: Assessm
     const path = executable?.realPath ?? null;
     const key = `${name}\0${path}`;
     if (executables.has(key)) return;
-    const starts = path ? await shebangOf(path) : [];
+    const starts = path ? shebangOf(path) : [];
     const mutable = path && (starts.length > 0 || isWritable(path));
-    executables.set(key, { name, path, ...(mutable && { sha256: await hashOf(path) }) });
+    executables.set(key, { name, path, ...(mutable && { sha256: await hashFile(path, reread) }) });
     for (const program of starts) await bind(program, findExecutable(program, folder, searchPath), folder);
   };
 
@@ -119,7 +127,7 @@ export async function makePlan({ invocation, cwd, segments, overrides }: Assessm
     const path = scriptOf(segment) ?? null;
     const key = `${code.word.value}\0${path}`;
     if (!scripts.has(key))
-      scripts.set(key, { name: code.word.value, path, ...(path && { sha256: await hashOf(path) }) });
+      scripts.set(key, { name: code.word.value, path, ...(path && { sha256: await hashFile(path, reread) }) });
   }
 
   return {

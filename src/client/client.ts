@@ -3,7 +3,7 @@ import type { ApprovalPage, ApprovalQuery, ApprovalRecord, GrantList, GrantRecor
 import type { ApprovalRequest, Plan, Run } from "../model/request.ts";
 import type { Decision, GrantScope } from "../model/terms.ts";
 import { isTransient } from "./errors.ts";
-import { type EventStream, openEvents } from "./event-stream.ts";
+import type { EventStream } from "./event-stream.ts";
 import { type Endpoint, sendJson } from "./transport.ts";
 
 export interface CallOptions {
@@ -75,6 +75,8 @@ export function createClient(endpoint: Endpoint): Client {
     withdraw: (id, options) => post(id, "withdraw", {}, options),
     redeem: (id, plan) => post(id, "redeem", { plan }),
     reportRun: (id, run, options) => post(id, "run", run, options),
-    events: ({ lastEventId, signal } = {}) => openEvents(endpoint, lastEventId, signal),
+    // Loaded on use, since a hook never needs web streams.
+    events: async ({ lastEventId, signal } = {}) =>
+      (await import("./event-stream.ts")).openEvents(endpoint, lastEventId, signal),
   };
 }

@@ -1,13 +1,13 @@
-import { spawn } from "node:child_process";
-import { extname, join } from "node:path";
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovalRecord } from "../model/api.ts";
 import type { ApprovalRequest } from "../model/request.ts";
 import { createClient } from "./client.ts";
 import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
 import { type Endpoint, send } from "./transport.ts";
+import { startWatcher } from "./watcher.ts";
 
-/** Longer than fetch takes to give up on connecting, since only that failure proves that nothing was sent. */
+/** Longer than a call takes to give up on connecting, since only that failure proves that nothing was sent. */
 const RAISE_TIMEOUT_MS = 12_000;
 /** How long a raise is retried: while it has certainly not reached the server, and once it may have. */
 const RETRY_FOR_MS = { unsent: 400, sent: 5000 };
@@ -44,23 +44,6 @@ export function withdraw(endpoint: Endpoint, key: string, id?: string): Promise<
         throw error;
       });
   });
-}
-
-/**
- * Makes sure that the request is withdrawn even after SIGKILL, which cannot be caught. A shell outside this process
- * group reads two lines from a pipe: the request's id, and then a line that means "nothing to do". If the pipe closes
- * before the second line, the shell runs withdraw.ts.
- */
-function startWatcher(key: string): { setId(id: string): void; end(isSettled: boolean): void } {
-  const program = join(import.meta.dirname, `withdraw${extname(import.meta.filename)}`);
-  const script = 'read id; read dismissed || exec "$@" "$id"';
-  const watcher = spawn("/bin/sh", ["-c", script, "sh", process.execPath, program, key], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  watcher.on("error", () => {}).unref();
-  const pipe = watcher.stdin.on("error", () => {});
-  return { setId: (id) => void pipe.write(`${id}\n`), end: (isSettled) => void pipe.end(isSettled ? "\n\n" : "") };
 }
 
 /** A raise that failed, but may have reached the server on this try or an earlier one. */
@@ -101,7 +84,7 @@ export async function raiseAndWait(
   request: ApprovalRequest,
   { signal, onRaised }: WaitOptions,
 ): Promise<ApprovalRecord> {
-  const key = crypto.randomUUID();
+  const key = randomUUID();
   const watcher = startWatcher(key);
   let raised: ApprovalRecord | undefined;
   let isSettled = true;

@@ -1,5 +1,6 @@
 import type { Problem } from "../model/api.ts";
 import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
+import { callLocal, type Incoming, type Outgoing } from "./local-http.ts";
 
 export interface Endpoint {
   url: string;
@@ -27,10 +28,11 @@ function isBeforeSending({ syscall, code = "", errors }: Failure): boolean {
 }
 
 function unreachable(endpoint: Endpoint, error: unknown): UnreachableError {
-  const { cause } = error as { cause?: Failure };
+  // fetch wraps the system's error, and node:http does not.
+  const { cause = error as Failure } = error as { cause?: Failure };
   // Only the code is quoted: fetch puts header values in some of its messages.
-  const message = `Countersign cannot be reached at ${new URL(endpoint.url).origin} (${cause?.code ?? "no reply"})`;
-  return cause && isBeforeSending(cause) ? new NotConnectedError(message) : new UnreachableError(message);
+  const message = `Countersign cannot be reached at ${new URL(endpoint.url).origin} (${cause.code ?? "no reply"})`;
+  return isBeforeSending(cause) ? new NotConnectedError(message) : new UnreachableError(message);
 }
 
 let direct: Promise<unknown> | undefined;
@@ -42,41 +44,55 @@ export async function bypassProxyIfLocal({ hostname }: URL): Promise<object> {
   return { dispatcher: await direct };
 }
 
-async function problemIn(response: Response): Promise<Problem> {
-  if (response.headers.get("content-type")?.startsWith("application/problem+json")) {
-    return (await response.json()) as Problem;
-  }
-  const { status, statusText: title } = response;
-  return {
-    status,
-    title,
-    code: "not-countersign",
-    detail: `${new URL(response.url).origin} answered ${status} ${title}`,
-  };
-}
-
-export async function send(endpoint: Endpoint, method: string, path: string, call: Call = {}): Promise<Response> {
+function prepare(endpoint: Endpoint, method: string, path: string, call: Call): [URL, Outgoing] {
   const url = new URL(endpoint.url.replace(/\/+$/, "") + path);
   for (const [key, value] of Object.entries(call.query ?? {})) {
     if (value !== undefined) url.searchParams.set(key, String(value));
   }
-  const json = call.body === undefined ? {} : { "content-type": "application/json" };
-  const response = await fetch(url, {
-    method,
-    headers: { authorization: `Bearer ${endpoint.token}`, ...json, ...call.headers } as Record<string, string>,
-    body: JSON.stringify(call.body),
-    signal: call.signal,
-    ...(await bypassProxyIfLocal(url)),
-  }).catch((error: unknown) => {
-    throw call.signal?.aborted ? error : unreachable(endpoint, error);
-  });
-  if (!response.ok) throw new ApiError(await problemIn(response));
-  return response;
+  const json = call.body === undefined ? undefined : { "content-type": "application/json" };
+  const headers = { authorization: `Bearer ${endpoint.token}`, ...json, ...call.headers };
+  return [url, { method, headers, body: JSON.stringify(call.body), signal: call.signal }];
+}
+
+/** Runs a step of a call, and reports its failure as an abort or as an `UnreachableError`. */
+async function attempt<T>(endpoint: Endpoint, { signal }: Call, step: () => Promise<T>): Promise<T> {
+  try {
+    signal?.throwIfAborted();
+    return await step();
+  } catch (error) {
+    throw signal?.aborted ? signal.reason : unreachable(endpoint, error);
+  }
+}
+
+async function fetchFrom(url: URL, outgoing: Outgoing): Promise<Response> {
+  return fetch(url, { ...outgoing, ...(await bypassProxyIfLocal(url)) });
+}
+
+async function readWhole(response: Response): Promise<Incoming> {
+  const { status, statusText, headers } = response;
+  return { status, statusText, contentType: headers.get("content-type") ?? undefined, text: await response.text() };
+}
+
+function problemIn({ status, statusText: title, contentType, text }: Incoming, { origin }: URL): Problem {
+  if (contentType?.startsWith("application/problem+json")) return JSON.parse(text);
+  return { status, title, code: "not-countersign", detail: `${origin} answered ${status} ${title}` };
+}
+
+/** For a reply that is a stream, or is empty. */
+export async function send(endpoint: Endpoint, method: string, path: string, call: Call = {}): Promise<Response> {
+  const [url, outgoing] = prepare(endpoint, method, path, call);
+  const response = await attempt(endpoint, call, () => fetchFrom(url, outgoing));
+  if (response.ok) return response;
+  throw new ApiError(await attempt(endpoint, call, async () => problemIn(await readWhole(response), url)));
 }
 
 export async function sendJson<T>(endpoint: Endpoint, method: string, path: string, call: Call = {}): Promise<T> {
-  const response = await send(endpoint, method, path, call);
-  return (await response.json().catch((error: unknown) => {
-    throw call.signal?.aborted ? error : unreachable(endpoint, error);
-  })) as T;
+  const [url, outgoing] = prepare(endpoint, method, path, call);
+  const isLocal = url.protocol === "http:" && LOOPBACK.test(url.hostname);
+  const reply = await attempt(endpoint, call, async () => {
+    const incoming = await (isLocal ? callLocal(url, outgoing) : fetchFrom(url, outgoing).then(readWhole));
+    return incoming.status < 300 ? { value: JSON.parse(incoming.text) as T } : { problem: problemIn(incoming, url) };
+  });
+  if (reply.problem) throw new ApiError(reply.problem);
+  return reply.value;
 }
