@@ -73,13 +73,13 @@ test("one file names the platforms and the gateway", () => {
 
 test("an agent is named only in its dialect and in the list of dialects", () => {
   const [list, ...shared] = ["index", "dialect", "permission-request"].map((name) => `src/agents/dialects/${name}.ts`);
-  const dialects = DIALECTS.map(({ name }) => `src/agents/dialects/${name}.ts`);
+  const ownFiles = (name) => files.filter((file) => new RegExp(`/dialects/${name}(-transcript)?\\.ts$`).test(file));
   const inFolder = files.filter((file) => file.startsWith("src/agents/dialects/"));
-  expect(inFolder.toSorted()).toEqual([list, ...shared, ...dialects].sort());
+  expect(inFolder.toSorted()).toEqual([list, ...shared, ...DIALECTS.flatMap(({ name }) => ownFiles(name))].sort());
 
-  for (const [index, { name }] of DIALECTS.entries()) {
+  for (const { name } of DIALECTS) {
     const naming = files.filter((file) => textOf(file).toLowerCase().includes(name.split("-")[0]));
-    expect(naming.sort()).toEqual([dialects[index], list].sort());
+    expect(naming.sort()).toEqual([...ownFiles(name), list].sort());
   }
 });
 

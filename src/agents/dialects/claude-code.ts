@@ -20,5 +20,7 @@ export const claudeCode: Dialect = {
     return permissionRequest.writeDecision(allowsPlan ? { ...decision, updatedInput: prompt.input } : decision);
   },
 
+  openTranscript: async () => (await import("./claude-code-transcript.ts")).readLine,
+
   settingsPath: () => join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
 };

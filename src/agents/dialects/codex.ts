@@ -11,6 +11,8 @@ export const codex: Dialect = {
   // Codex reports its session's folder, and lets the model pick another for each command.
   readEvent: (event) => ({ ...permissionRequest.readEvent(event), cwdUncertain: true }),
 
+  openTranscript: async () => (await import("./codex-transcript.ts")).rolloutReader(),
+
   settingsPath: () => join(process.env.CODEX_HOME || join(homedir(), ".codex"), "hooks.json"),
   afterInstall: "Codex skips a new or changed hook until you trust it: type /hooks in Codex.",
 };

@@ -27,6 +27,18 @@ export interface HookEntry {
   replaces(command: string): boolean;
 }
 
+/** A call of the shell tool that a transcript records. */
+export interface ShellCall {
+  /** The agent's id for the call. A resumed session repeats earlier calls under the same ids. */
+  id: unknown;
+  timestamp: unknown;
+  /** The hook's input for this call, for `readEvent`. */
+  event: object;
+}
+
+/** Gives the calls in each parsed line of one transcript, in order. A line of another format has none. */
+export type TranscriptReader = (line: Record<string, unknown>) => ShellCall[];
+
 /**
  * All that is particular to one agent. Every dialect is loaded at every prompt, so it must import nothing heavy.
  */
@@ -41,6 +53,8 @@ export interface Dialect {
   writeDecision(decision: HookDecision, prompt?: Prompt): unknown;
   /** An input to show in `--help`. */
   exampleEvent: object;
+  /** A reader for one of the agent's transcripts, for `exec-policy replay`. */
+  openTranscript?(): Promise<TranscriptReader>;
 
   /** The JSON file that holds the user's hooks. */
   settingsPath(): string;

@@ -25,6 +25,11 @@ function readEvent(event: unknown): Prompt {
   return { ...prompt, command, network, leavesSandbox: Boolean(dangerouslyDisableSandbox) };
 }
 
+/** The event that an agent sends for its shell tool. */
+export function shellEvent(input: unknown, cwd: unknown, sessionId: unknown): object {
+  return { hook_event_name: EVENT, tool_name: "Bash", tool_input: input, cwd, session_id: sessionId };
+}
+
 function addHook(settings: Settings, { command, timeoutMs, replaces }: HookEntry): void {
   const handler = { type: "command", command, timeout: Math.ceil(timeoutMs / 1000) };
   settings.hooks ??= {};
