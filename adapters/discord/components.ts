@@ -8,8 +8,10 @@ import {
   type ModalSubmitInteraction,
   TextInputStyle,
 } from "discord.js";
-import type { Action, Message } from "../../src/channel/index.ts";
+import type { Action, Choice, Message } from "../../src/channel/index.ts";
 import { markdown } from "./markdown.ts";
+
+const MAX_ROWS = 5;
 
 const STYLES = {
   "allow-once": ButtonStyle.Success,
@@ -19,10 +21,9 @@ const STYLES = {
 
 /** A message in the form that the SDK takes for a reply to an interaction. It pings nobody and previews no link. */
 export function messageOptions(message: Message, flags = 0): BaseMessageOptions & { flags: number } {
-  const row = message.actions.flatMap(buttons);
   return {
     content: markdown(message),
-    components: row.length > 0 ? [{ type: ComponentType.ActionRow, components: row }] : [],
+    components: rows(message).map((components) => ({ type: ComponentType.ActionRow, components })),
     allowedMentions: { parse: [] },
     flags: flags | MessageFlags.SuppressEmbeds,
   };
@@ -34,11 +35,26 @@ export function messageBody(message: Message): object {
   return { ...body, allowed_mentions: allowedMentions };
 }
 
-function buttons({ decision, label, token }: Action): APIButtonComponentWithCustomId[] {
-  const type = ComponentType.Button;
-  const answer = { type, style: STYLES[decision], label, custom_id: `answer:${token}` } as const;
-  if (decision !== "deny") return [answer];
-  return [answer, { type, style: ButtonStyle.Secondary, label: "Deny with reason…", custom_id: `reason:${token}` }];
+type Button = APIButtonComponentWithCustomId;
+
+/** The decisions share the first row. Choices are spread over all the others, since a phone is narrow. */
+function rows({ actions, choices = [] }: Message): Button[][] {
+  const all = actions.length > 0 ? [actions.flatMap(decisionButtons)] : [];
+  const perRow = Math.ceil(choices.length / (MAX_ROWS - all.length));
+  for (let start = 0; start < choices.length; start += perRow) {
+    all.push(choices.slice(start, start + perRow).map(button));
+  }
+  return all;
+}
+
+function button({ label, token }: Choice): Button {
+  return { type: ComponentType.Button, style: ButtonStyle.Secondary, label, custom_id: `answer:${token}` };
+}
+
+function decisionButtons(action: Action): Button[] {
+  const answer = { ...button(action), style: STYLES[action.decision] };
+  if (action.decision !== "deny") return [answer];
+  return [answer, { ...button(action), label: "Deny with reason…", custom_id: `reason:${action.token}` }];
 }
 
 /** Undefined for a button or form that belongs to another program using the same bot. */

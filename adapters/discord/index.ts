@@ -40,6 +40,11 @@ export const discord: Adapter<DiscordConfig> = {
   nativeDelivery: "off",
   // Discord allows 50 calls a second. The rest is left for looking up channels.
   pacing: { account: [{ count: 40, perMs: 1000 }], direct: PER_CHANNEL, group: PER_CHANNEL },
+  capabilities: {
+    // Five rows of five buttons, less the row for the decisions.
+    choices: { count: 20, labelLength: 80 },
+    headline: true,
+  },
   commandPrefixes: ["/"],
   forms: { userId: 'a user id in quotes, such as "123456789012345678"', address: "channel:<id> or user:<id>" },
   setup: {

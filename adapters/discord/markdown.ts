@@ -7,12 +7,20 @@ const FENCE = "```";
  * A card is plain message text, not an embed. A reader's settings or a moderator can hide an embed,
  * which would leave the buttons without the request.
  */
-export function markdown({ blocks }: Pick<Message, "blocks">): string {
-  return blocks.map(renderBlock).join("\n");
+export function markdown({ headline, blocks }: Pick<Message, "headline" | "blocks">): string {
+  return [...(headline ? [renderHeadline(headline)] : []), ...blocks.map(renderBlock)].join("\n");
 }
 
-export function fits(message: Pick<Message, "blocks">): boolean {
+export function fits(message: Pick<Message, "headline" | "blocks">): boolean {
   return markdown(message).length <= MAX_CONTENT_CHARS;
+}
+
+/**
+ * Code needs no backslashes, which a notification might show. Only embeds and containers have a colour, and their text
+ * is not the message's content, so a grave headline gets a red mark.
+ */
+function renderHeadline({ text, grave }: NonNullable<Message["headline"]>): string {
+  return `${grave ? "🔴 " : ""}**${text.includes("`") ? escaped(text) : `\`${text}\``}**`;
 }
 
 function renderBlock(block: Block): string {
@@ -24,7 +32,7 @@ function renderBlock(block: Block): string {
     case "field":
       return `**${escaped(block.label)}:**${fieldValue(block.text, block.at)}`;
     case "code":
-      return verbatim(block.text);
+      return verbatim(block.text, block.language);
   }
 }
 
@@ -41,13 +49,13 @@ function fieldValue(text: string, at: number | undefined): string {
  * Nothing can be escaped inside a fence, a longer fence does not nest, and the usual zero-width space would
  * alter the command. So text that contains a fence goes outside one, where a backslash does escape.
  */
-function verbatim(text: string): string {
-  return text.includes(FENCE) ? quoted(text) : fenced(text);
+function verbatim(text: string, language = ""): string {
+  return text.includes(FENCE) ? quoted(text) : fenced(text, language);
 }
 
 /** Discord drops empty lines at either end of a fence, unless they hold a space. */
-function fenced(text: string): string {
-  return `${FENCE}\n${text.replace(/^(?=\n|$)|(?<=\n)$/g, " ")}\n${FENCE}`;
+function fenced(text: string, language: string): string {
+  return `${FENCE}${language}\n${text.replace(/^(?=\n|$)|(?<=\n)$/g, " ")}\n${FENCE}`;
 }
 
 /** The quote bar sets these lines apart from the card's own text. The last line stops Discord trimming their end. */

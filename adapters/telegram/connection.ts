@@ -14,8 +14,9 @@ import { conversationAt } from "./address.ts";
 import { createApi } from "./client.ts";
 import { ignoreRefusal, rethrow, upgradedTo, webhookSet } from "./errors.ts";
 import type { TelegramConfig } from "./index.ts";
+import { keyboard } from "./keyboard.ts";
 import { LONG_POLL_SECONDS, Poller } from "./poller.ts";
-import { format, keyboard } from "./render.ts";
+import { format } from "./render.ts";
 
 const CALL_TIMEOUT_SECONDS = 15;
 /** Ids between this and zero are basic groups, which get a new id when they become supergroups. */

@@ -25,6 +25,11 @@ export const telegram: Adapter<TelegramConfig> = {
     direct: [oneASecond],
     group: [oneASecond, { count: 20, perMs: 60_000 }],
   },
+  capabilities: {
+    // Telegram publishes no limit for keyboards, and refuses very large ones. These stay well below what it takes.
+    choices: { count: 30, labelLength: 64 },
+    headline: true,
+  },
   commandPrefixes: ["/"],
   forms: {
     userId: "a numeric user id such as 123456789 (send the bot /whoami)",

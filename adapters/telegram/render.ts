@@ -1,5 +1,5 @@
-import type { InlineKeyboardMarkup, MessageEntity } from "grammy/types";
-import { type Decision, type Message, plainText } from "../../src/channel/index.ts";
+import type { MessageEntity } from "grammy/types";
+import { type Message, plainText } from "../../src/channel/index.ts";
 
 const MAX_TEXT_UTF16 = 4096;
 /** Telegram ignores any further entities, which would let links and mentions in their text take effect. */
@@ -9,13 +9,16 @@ const MAX_TOAST_UTF16 = 200;
 /** What Telegram would refuse, drop or turn into a space: tabs and three combining marks are among them. */
 const ALTERED = /(?!\n)[\p{Cc}\p{Cs}\u2028-\u202e]|\u030a|\u0333|\u033f/gu;
 
-const BUTTON_STYLES = {
-  "allow-once": "success",
-  "allow-always": "primary",
-  deny: "danger",
-} as const satisfies Record<Decision, string>;
+/** Telegram turns a tab into one space, which would hide a diff's indentation. */
+const TAB_SIGN = "⇥";
 
-type Style = { type: "bold" | "code" | "pre" } | { type: "date_time"; unix_time: number; date_time_format: "dt" };
+/** A word in which Telegram finds no mention, link, command, tag or phone number. */
+const PLAIN_WORD = /^\(?[\p{L}\p{M}'-]*\)?[:,]?$/u;
+
+type Style =
+  | { type: "bold" | "code" }
+  | { type: "pre"; language?: string }
+  | { type: "date_time"; unix_time: number; date_time_format: "dt" };
 
 export interface FormattedText {
   text: string;
@@ -30,11 +33,19 @@ export function format(message: Message): FormattedText {
   let text = "";
   const entities: MessageEntity[] = [];
   const write = (words: string, style?: Style): void => {
-    const shown = words.replace(ALTERED, visibleEscape);
+    const shown = unaltered(words);
     if (style && shown) entities.push({ ...style, offset: text.length, length: shown.length });
     text += shown;
   };
 
+  if (message.headline) {
+    const [before, linkable, after] = splitAtLinkable(message.headline.text);
+    // Text has no colour in Telegram, and this also shows in a notification.
+    if (message.headline.grave) write("🔴 ");
+    write(before, { type: "bold" });
+    write(linkable, { type: "code" });
+    write(after, { type: "bold" });
+  }
   for (const block of message.blocks) {
     if (text) write("\n");
     switch (block.type) {
@@ -45,7 +56,8 @@ export function format(message: Message): FormattedText {
         write(block.text);
         break;
       case "code":
-        write(block.text, { type: "pre" });
+        if (block.language) write(withVisibleTabs(block.text), { type: "pre", language: block.language });
+        else write(block.text, { type: "pre" });
         break;
       case "field":
         write(`${block.label}: `);
@@ -63,19 +75,28 @@ export function fits(message: Message): boolean {
   return text.length <= MAX_TEXT_UTF16 && entities.length <= MAX_ENTITIES;
 }
 
-export function keyboard({ actions }: Message): InlineKeyboardMarkup | undefined {
-  const row = actions.map(({ label, token, decision }) => ({
-    text: label,
-    callback_data: token,
-    style: BUTTON_STYLES[decision],
-  }));
-  return row.length > 0 ? { inline_keyboard: [row] } : undefined;
-}
-
 export function toast(message: Message): string {
   const text = plainText(message);
   if (text.length <= MAX_TOAST_UTF16) return text;
   return `${text.slice(0, MAX_TOAST_UTF16 - 1).replace(/\p{Cs}$/u, "")}…`;
+}
+
+/** Escapes the characters that Telegram would change. */
+export function unaltered(text: string): string {
+  return text.replace(ALTERED, visibleEscape);
+}
+
+/** Bold text is searched for links, and code cannot be bold. The middle piece holds every word that could be one. */
+function splitAtLinkable(line: string): [before: string, linkable: string, after: string] {
+  const linkable = [...line.matchAll(/[^ ]+/g)].filter(([word]) => !PLAIN_WORD.test(word));
+  const [first, last] = [linkable[0], linkable.at(-1)];
+  if (!first || !last) return [line, "", ""];
+  const end = last.index + last[0].length;
+  return [line.slice(0, first.index), line.slice(first.index, end), line.slice(end)];
+}
+
+function withVisibleTabs(text: string): string {
+  return text.replaceAll(TAB_SIGN, visibleEscape).replaceAll("\t", `${TAB_SIGN} `);
 }
 
 function localTime(epochMs: number): Style {

@@ -14,10 +14,24 @@ import { type Button, CHANNEL, type Channel, type StoredMessage, World } from ".
 /** A reader tells the buttons apart by colour: blue, green and red. */
 const DECISIONS: Record<number, Decision> = { 1: "allow-always", 3: "allow-once", 4: "deny" };
 
-function seen({ id, bot, content, buttons, pings }: StoredMessage): SeenMessage {
-  const { text, effects } = readMarkdown(content);
-  const offers = buttons.flatMap(({ style }) => DECISIONS[style] ?? []);
-  return { id, botId: bot.id, text, offers, effects: [...effects, ...pings] };
+/** The buttons outside the row that holds the decisions. */
+const choicesIn = (rows: Button[][]) => rows.filter((row) => !row.some(({ style }) => DECISIONS[style])).flat();
+
+function seen({ id, bot, content, rows, pings, file }: StoredMessage) {
+  const { text, effects, languages } = readMarkdown(content);
+  return {
+    id,
+    botId: bot.id,
+    text,
+    offers: rows.flat().flatMap(({ style }) => DECISIONS[style] ?? []),
+    effects: [...effects, ...pings],
+    choices: choicesIn(rows).map(({ label }) => label),
+    rows,
+    notification: text,
+    grave: text.startsWith("🔴"),
+    languages,
+    file,
+  };
 }
 
 export async function startFakeDiscord() {
@@ -85,6 +99,9 @@ export async function startFakeDiscord() {
     privateReplies: (person) => [...world.people.get(person.id).privateReplies.values()].filter(Boolean),
 
     press: async (person, message, decision) => void click(person, message, (b) => DECISIONS[b.style] === decision),
+    async choose(person, message: ReturnType<typeof seen>, index) {
+      click(person, message, (button) => button === choicesIn(message.rows)[index]);
+    },
     async type(person, bot, chat, text) {
       const cause = causeIn(person, bot, chat);
       const [first, ...words] = text.trim().split(/ +/);

@@ -78,6 +78,9 @@ export async function startFakeTelegram({ rateLimits = false } = {}) {
       const message = world.findMessage(shown);
       tap(person, message, message.onceOffered.get(decision));
     },
+    async choose(person, shown, index) {
+      tap(person, world.findMessage(shown), shown.keyboard.flat().filter(({ style }) => !style)[index]);
+    },
     /** Presses a button that is there now: by its position from 0, its label, or a pattern for its label. */
     async pressButton(person, shown, which) {
       const message = world.findMessage(shown);

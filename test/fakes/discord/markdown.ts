@@ -59,5 +59,6 @@ function render(source: string, effects: string[], blocks: boolean, quoted = fal
 /** What a reader sees of a message's content, and each mention, link or spoiler that works in it. */
 export function readMarkdown(content: string) {
   const effects: string[] = [];
-  return { text: render(content.trim(), effects, true), effects };
+  const languages = [...content.matchAll(/^```([\w+.#-]+)\n/gm)].map((match) => match[1]);
+  return { text: render(content.trim(), effects, true), effects, languages };
 }

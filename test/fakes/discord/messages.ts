@@ -12,8 +12,8 @@ function write(message: StoredMessage, body) {
   message.content = body.content ?? message.content;
   message.pings.push(...pingsIn(body));
   if (body.components) {
-    message.buttons = body.components.flatMap((row) => row.components);
-    message.pastButtons.unshift(...message.buttons);
+    message.rows = body.components.map((row) => row.components);
+    message.pastButtons.unshift(...message.rows.flat());
   }
   return wireMessage(message);
 }
@@ -72,7 +72,7 @@ export function channelCalls(world: World) {
         bot,
         channel,
         content: "",
-        buttons: [],
+        rows: [],
         pastButtons: [],
         pings: [],
         replyTo,

@@ -40,7 +40,8 @@ export interface StoredMessage {
   bot: Bot;
   channel: Channel;
   content: string;
-  buttons: Button[];
+  rows: Button[][];
+  file?: { name: string; text: string };
   /** Every button it has had, as on a phone that has not seen the edit yet. */
   pastButtons: Button[];
   pings: string[];

@@ -29,6 +29,8 @@ const AUTO_LINKS = {
   url: /\b(?:https?|tg):\/\/\S+|\b[a-z\d-]{1,63}\.(?:com|org|net|io|me|sh|py|dev|test|example)\b/gi,
   bot_command: /(?<![\w/<>])\/\w{1,64}(?:@\w+)?(?![\w/<>])/g,
   hashtag: /(?<!\w)#[a-z]\w*/gi,
+  cashtag: /(?<!\w)\$[A-Z]{1,8}\b/g,
+  phone_number: /\+\d[\d -]{6,}\d/g,
 };
 
 /** The text that readers get from a post or an edit, and the mentions, links and commands that took effect in it. */
@@ -56,8 +58,11 @@ export function readText(params) {
 /** The rows of buttons in a `reply_markup`. */
 export function readKeyboard(markup) {
   const rows = markup?.inline_keyboard ?? [];
+  // Telegram does not publish these two limits. They are the ones that python-telegram-bot records.
+  if (rows.flat().length > 100 || rows.some((row) => row.length > 8)) throw malformed("reply markup is too long");
   for (const { text, callback_data: data, url, style } of rows.flat()) {
     if (!text || (data === undefined && !url)) throw malformed("text buttons are unallowed in the inline keyboard");
+    if (!text.isWellFormed()) throw malformed("inline keyboard button text must be encoded in UTF-8");
     if (data === "" || Buffer.byteLength(data ?? "") > 64) throw malformed("BUTTON_DATA_INVALID");
     if (style && !["primary", "success", "danger"].includes(style)) throw malformed("invalid button style specified");
   }

@@ -3,9 +3,10 @@ import { EventEmitter } from "node:events";
 import { FloodControl } from "./flood-control.ts";
 import { UpdateQueue } from "./updates.ts";
 
-/** A reader knows what a button does by its label alone. */
+/** A reader knows a decision by its colour and its label. A button with no colour is a choice. */
 const LABELS = { deny: /deny/i, "allow-always": /always/i, "allow-once": /allow|once|approve/i };
-const decisionOf = (button) => Object.keys(LABELS).find((decision) => LABELS[decision].test(button.text));
+const decisionOf = (button) =>
+  button.style && Object.keys(LABELS).find((decision) => LABELS[decision].test(button.text));
 
 /** Topic 0 is the chat itself: in a forum, its General topic. */
 const newChat = (info) => ({ info, lastMessageId: 0, posts: new Map(), topics: new Map([[0, new Set()]]) });
@@ -81,7 +82,7 @@ export class World {
 }
 
 /** Telegram numbers messages within each chat, so the `id` here is `<chat>/<message>`. */
-export function seen({ id, chat, bot, text, effects, keyboard }) {
+export function seen({ id, chat, bot, text, entities, effects, keyboard, file }) {
   const buttons = keyboard.flat();
   return {
     id: `${chat.info.id}/${id}`,
@@ -90,5 +91,11 @@ export function seen({ id, chat, bot, text, effects, keyboard }) {
     offers: buttons.map(decisionOf).filter(Boolean),
     effects,
     buttons: buttons.map((button) => button.text),
+    choices: buttons.filter(({ style }) => !style).map((button) => button.text),
+    keyboard,
+    notification: text,
+    grave: text.startsWith("🔴"),
+    languages: entities.flatMap(({ language }) => language ?? []),
+    file,
   };
 }
