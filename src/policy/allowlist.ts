@@ -4,8 +4,10 @@ import { basename, dirname } from "node:path";
 import { expandHome } from "../base/paths.ts";
 import { testPattern } from "../base/pattern.ts";
 import type { Entry } from "./approvals-file.ts";
+import { commandsIn, fits } from "./command-pattern.ts";
 import { type Executable, realPathOf } from "./shell/executable.ts";
 import type { Segment } from "./shell/segments.ts";
+import type { Word } from "./shell/words.ts";
 
 const GLOB = /[\\*?[{]/;
 const EXACT_CALL = "sha256:cwd-argv:v1:";
@@ -61,6 +63,33 @@ function namesExecutable(pattern: string, { path, realPath, spelt, viaPath }: Ex
   return sameName && realPathOf(dirname(expandHome(pattern))) === dirname(path);
 }
 
+/** The words of a command entry. Empty if it chains several commands, which no allowlist entry can. */
+export function wordsOf({ pattern }: Entry): string[] {
+  const [words = [], ...more] = commandsIn(pattern);
+  return more.length > 0 ? [] : words;
+}
+
+function programOf(entry: Entry): string {
+  if (entry.kind !== "command") return entry.pattern.trim();
+  return /^[\w./~-]+(?= [^|;&]*$)/.exec(entry.pattern)?.[0] ?? wordsOf(entry)[0] ?? "";
+}
+
+/** Word for word. A last `*` on its own is any further arguments, or none. Any other `*` stays within its word. */
+function hasArguments([, ...wanted]: string[], args: Word[]): boolean {
+  const open = wanted.at(-1) === "*";
+  const fixed = open ? wanted.slice(0, -1) : wanted;
+  if (open ? args.length < fixed.length : args.length !== fixed.length) return false;
+  return fixed.every((pattern, at) => {
+    const { value, literal, underHome } = args[at] as Word;
+    if (!literal && underHome === undefined) return false;
+    if (pattern === value) return true;
+    // `rm build/*` must not reach `build/../src`, nor `git * status` take an option for its `*`.
+    return (
+      fits(pattern, value) && !/(^|\/)\.\.(\/|$)/.test(value) && !(pattern.startsWith("*") && value.startsWith("-"))
+    );
+  });
+}
+
 export type Match = { entry: Entry } | { miss: string };
 
 /** A matcher for the segments of one command. They share one time limit for all `argPattern` matching. */
@@ -76,32 +105,49 @@ export function matcherFor(allowlist: Entry[]): (segment: Segment) => Match {
     return matches;
   }
 
-  const byExecutable = new Map<Executable, Entry[]>();
+  // Many entries may name one program, and a command may start one program many times.
+  const byProgram = Map.groupBy(
+    allowlist.filter(({ kind }) => kind !== "tool"),
+    programOf,
+  );
+  const found = new Map<string, Entry[]>();
   function entriesFor(executable: Executable): Entry[] {
+    const key = `${executable.viaPath} ${executable.spelt}`;
     const entries =
-      byExecutable.get(executable) ?? allowlist.filter(({ pattern }) => namesExecutable(pattern.trim(), executable));
-    byExecutable.set(executable, entries);
+      found.get(key) ??
+      [...byProgram.keys()]
+        .filter((program) => namesExecutable(program, executable))
+        .flatMap((program) => byProgram.get(program) ?? []);
+    found.set(key, entries);
     return entries;
   }
 
   return ({ words, name, executable, cwd }) => {
     // A builtin has no file, so only its bare name can match.
-    const named = executable ? entriesFor(executable) : allowlist.filter(({ pattern }) => pattern === name);
-    const unconditional = named.find(({ argPattern }) => argPattern === undefined || argPattern === null);
-    if (unconditional) return { entry: unconditional };
+    const all = executable
+      ? entriesFor(executable)
+      : (byProgram.get(name) ?? []).filter(({ kind, pattern }) => kind === "command" || pattern === name);
+    const args = words.slice(1);
+    const plain = all.find(
+      (entry) =>
+        (entry.argPattern ?? undefined) === undefined &&
+        (entry.kind !== "command" || hasArguments(wordsOf(entry), args)),
+    );
+    if (plain) return { entry: plain };
     const shown = executable?.path ?? name;
-    if (named.length === 0) return { miss: `${shown} is not on the allowlist` };
-    if (words.slice(1).some((word) => !word.literal)) {
+    if (all.length === 0) return { miss: `${shown} is not on the allowlist` };
+    const named = all.filter(({ kind }) => kind !== "command");
+    if (args.some((word) => !word.literal)) {
       return { miss: `the entries for ${shown} limit its arguments, and these are not literal` };
     }
 
-    const args = words.slice(1).map(({ value }) => value);
-    const exact = cwd !== undefined && named.some(isExactCall) && exactCall(args, cwd);
+    const values = args.map(({ value }) => value);
+    const exact = cwd !== undefined && named.some(isExactCall) && exactCall(values, cwd);
     let miss = `no entry for ${shown} covers these arguments${named.some(isExactCall) ? " in this folder" : ""}`;
     for (const entry of named) {
       const matches = isExactCall(entry)
         ? entry.argPattern === exact
-        : testInTime(entry.argPattern ?? "", args.join(" "));
+        : testInTime(entry.argPattern ?? "", values.join(" "));
       if (matches) return { entry };
       if (matches === undefined) miss = `the argPattern of the entry ${entry.pattern} took too long`;
     }

@@ -1,11 +1,15 @@
 import { readJson } from "../base/json-text.ts";
 import { filled, isObject, listOf, must, objectOf, recordOf, type Shape } from "../base/shape.ts";
 import { KNOB_SHAPES } from "./knob-shapes.ts";
-import { DEFAULT_AGENT, EVERY_AGENT, type Knobs } from "./knobs.ts";
+import { DEFAULT_AGENT, EVERY_AGENT, type Knobs, LISTS, type ListName } from "./knobs.ts";
 
 export interface Entry {
   pattern: string;
+  /** On the allowlist: the pattern is a command with its arguments, or a tool's name. Without it, it is a program. */
+  kind?: "command" | "tool";
   argPattern?: string | null;
+  /** On the deny and ask lists: what the agent or the approver is told. */
+  reason?: string;
   id?: string;
   source?: string;
   commandText?: string;
@@ -16,6 +20,8 @@ export interface Entry {
 
 export interface AgentApprovals extends Knobs {
   allowlist?: Entry[];
+  asklist?: Entry[];
+  denylist?: Entry[];
 }
 
 /** The host's layer of the policy. Fields that are not named here are kept unchanged. */
@@ -27,7 +33,7 @@ export interface Approvals {
 
 /** The file as it is written. Older ones call the main agent `default`, and give an entry as its pattern alone. */
 export interface StoredApprovals extends Omit<Approvals, "agents"> {
-  agents?: Record<string, Knobs & { allowlist?: (Entry | string)[] }>;
+  agents?: Record<string, Knobs & { [List in ListName]?: (Entry | string)[] }>;
 }
 
 /** Every command is matched against the entries, so their number bounds the time and memory of a verdict. */
@@ -54,14 +60,19 @@ const argPattern: Shape = (value, path) => {
   }
 };
 
-const fullEntry = objectOf({ pattern: filled, argPattern }, { open: true, required: ["pattern"] });
-const entry: Shape = (value, path) => (typeof value === "string" ? filled : fullEntry)(value, path);
+function entries(fields: Record<string, Shape>): Shape {
+  const full = objectOf({ pattern: filled, ...fields }, { open: true, required: ["pattern"] });
+  return listOf((value, path) => (typeof value === "string" ? filled : full)(value, path));
+}
+
+const restrictions = entries({ reason: must("text", (value) => typeof value === "string") });
+const lists = { allowlist: entries({ argPattern }), asklist: restrictions, denylist: restrictions };
 
 const fields = objectOf(
   {
     version: must("the number 1", (value) => value === 1),
     defaults: objectOf(KNOB_SHAPES, { open: true }),
-    agents: recordOf(objectOf({ ...KNOB_SHAPES, allowlist: listOf(entry) }, { open: true })),
+    agents: recordOf(objectOf({ ...KNOB_SHAPES, ...lists }, { open: true })),
   },
   { open: true, required: ["version"] },
 );
@@ -69,13 +80,12 @@ const fields = objectOf(
 /** The entries are counted first, so that too many are refused without being checked. */
 const approvalsShape: Shape = (value, path) => {
   const agents = isObject(value) && isObject(value.agents) ? Object.values(value.agents) : [];
-  const count = agents.reduce<number>(
-    (sum, agent) => sum + (isObject(agent) && Array.isArray(agent.allowlist) ? agent.allowlist.length : 0),
-    0,
-  );
+  const count = agents
+    .flatMap((agent) => LISTS.map((list) => (isObject(agent) && Array.isArray(agent[list]) ? agent[list].length : 0)))
+    .reduce((sum, length) => sum + length, 0);
   if (count <= MAX_ENTRIES) return fields(value, path);
   const fix = "remove entries from the file, or put one glob in the place of many";
-  return [{ path: ["agents"], message: `has ${count} allowlist entries, and the limit is ${MAX_ENTRIES}; ${fix}` }];
+  return [{ path: ["agents"], message: `has ${count} entries in its lists, and the limit is ${MAX_ENTRIES}; ${fix}` }];
 };
 
 function modernize(stored: StoredApprovals): Approvals {
@@ -83,11 +93,13 @@ function modernize(stored: StoredApprovals): Approvals {
   const { default: legacy, ...agents } = stored.agents;
   if (legacy) {
     const main = agents[DEFAULT_AGENT];
-    const allowlist = [...(main?.allowlist ?? []), ...(legacy.allowlist ?? [])];
-    agents[DEFAULT_AGENT] = { ...legacy, ...main, allowlist };
+    const merged = { allowlist: [], ...legacy, ...main };
+    for (const list of LISTS) merged[list] &&= [...(main?.[list] ?? []), ...(legacy[list] ?? [])];
+    agents[DEFAULT_AGENT] = merged;
   }
   for (const agent of Object.values(agents)) {
-    agent.allowlist &&= agent.allowlist.map((each) => (typeof each === "string" ? { pattern: each } : each));
+    for (const list of LISTS)
+      agent[list] &&= agent[list].map((each) => (typeof each === "string" ? { pattern: each } : each));
   }
   return { ...stored, agents } as Approvals;
 }

@@ -1,5 +1,5 @@
 import { type Approvals, type Entry, scopesOf } from "./approvals-file.ts";
-import { ASK, type Ask, type Knobs, MODES, SECURITY, type Security } from "./knobs.ts";
+import { ASK, type Ask, type Knobs, MODES, PRESET, type Preset, SECURITY, type Security } from "./knobs.ts";
 import type { ExecConfig, Requested, Reviewer, SafeBinProfile } from "./requested.ts";
 
 export interface Layers {
@@ -18,6 +18,7 @@ interface Values {
   security: Security;
   ask: Ask;
   askFallback: Security;
+  preset: Preset;
   strictInlineEval: boolean;
   autoAllowSkills: boolean;
   /** Whether a miss goes to the reviewer first. */
@@ -31,6 +32,10 @@ export interface Policy {
   settings: Settings;
   /** The agent's own entries, then those for every agent. */
   allowlist: Entry[];
+  asklist: Entry[];
+  denylist: Entry[];
+  /** What the approvals file sets by itself. No session override loosens that. */
+  host: Tightening;
   skillBins: string[];
   safeBins: string[];
   safeBinProfiles: Record<string, SafeBinProfile>;
@@ -43,6 +48,7 @@ const SCALES: { [K in keyof Values]: { looseToStrict: readonly Values[K][]; unse
   security: { looseToStrict: SECURITY, unset: "allowlist" },
   ask: { looseToStrict: ASK, unset: "on-miss" },
   askFallback: { looseToStrict: SECURITY, unset: "deny" },
+  preset: { looseToStrict: PRESET, unset: "none" },
   strictInlineEval: { looseToStrict: [false, true], unset: false },
   autoAllowSkills: { looseToStrict: [true, false], unset: false },
   autoReview: { looseToStrict: [true, false], unset: false },
@@ -60,6 +66,10 @@ function valuesInScope<K extends keyof Values>(key: K, [where, knobs]: Scope): S
     { value: stated[key], from: `${where}.${key}` },
     { value: implied[key], from: `${where}.mode` },
   ].filter((setting): setting is Setting<Values[K]> => setting.value !== undefined);
+}
+
+function valuesInLayer<K extends keyof Values>(key: K, layer: Scope[]): Setting<Values[K]>[] {
+  return layer.map((scope) => valuesInScope(key, scope)).find((found) => found.length) ?? [];
 }
 
 function strictest<K extends keyof Values>(key: K, settings: Setting<Values[K]>[]): Setting<Values[K]> {
@@ -85,12 +95,11 @@ export function effectivePolicy({ requested, host }: Pick<Layers, "requested" | 
     ["approvals file: defaults", host.defaults ?? {}],
   ];
   const resolve = <K extends keyof Values>(key: K): Setting<Values[K]> =>
-    strictest(
-      key,
-      [file, config].flatMap(
-        (layer) => layer.map((scope) => valuesInScope(key, scope)).find((found) => found.length) ?? [],
-      ),
-    );
+    strictest(key, [...valuesInLayer(key, file), ...valuesInLayer(key, config)]);
+  const inFile = <K extends keyof Values>(key: K): Values[K] | undefined => {
+    const values = valuesInLayer(key, file);
+    return values.length > 0 ? strictest(key, values).value : undefined;
+  };
   const exec: ExecConfig = Object.assign({}, ...config.map(([, scope]) => scope).reverse());
 
   return {
@@ -99,11 +108,15 @@ export function effectivePolicy({ requested, host }: Pick<Layers, "requested" | 
       security: resolve("security"),
       ask: resolve("ask"),
       askFallback: resolve("askFallback"),
+      preset: resolve("preset"),
       strictInlineEval: resolve("strictInlineEval"),
       autoAllowSkills: resolve("autoAllowSkills"),
       autoReview: resolve("autoReview"),
     },
     allowlist: agents.flatMap(([, scope]) => scope.allowlist ?? []),
+    asklist: agents.flatMap(([, scope]) => scope.asklist ?? []),
+    denylist: agents.flatMap(([, scope]) => scope.denylist ?? []),
+    host: { security: inFile("security"), ask: inFile("ask") },
     skillBins: requested.skills?.bins ?? [],
     safeBins: exec.safeBins ?? DEFAULT_SAFE_BINS,
     safeBinProfiles: { ...requested.tools?.exec?.safeBinProfiles, ...exec.safeBinProfiles },

@@ -1,9 +1,11 @@
 // Each scale runs from the loosest value to the strictest.
 export const SECURITY = ["full", "allowlist", "deny"] as const;
 export const ASK = ["off", "on-miss", "always"] as const;
+export const PRESET = ["coding", "none"] as const;
 
 export type Security = (typeof SECURITY)[number];
 export type Ask = (typeof ASK)[number];
+export type Preset = (typeof PRESET)[number];
 
 export const MODES = {
   deny: { security: "deny", ask: "off" },
@@ -22,6 +24,7 @@ export interface Knobs {
   security?: Security;
   ask?: Ask;
   askFallback?: Security;
+  preset?: Preset;
   strictInlineEval?: boolean;
   autoAllowSkills?: boolean;
 }
@@ -31,15 +34,22 @@ export const KNOB_NAMES: (keyof Knobs)[] = [
   "security",
   "ask",
   "askFallback",
+  "preset",
   "strictInlineEval",
   "autoAllowSkills",
 ];
 
 export const PRESETS = {
   yolo: { security: "full", ask: "off", askFallback: "full" },
+  coding: { security: "allowlist", ask: "on-miss", askFallback: "deny", preset: "coding" },
   cautious: { security: "allowlist", ask: "on-miss", askFallback: "deny" },
   "deny-all": { security: "deny", ask: "off", askFallback: "deny" },
 } as const satisfies Record<string, Knobs>;
+
+export type PresetName = keyof typeof PRESETS;
+
+export const LISTS = ["allowlist", "asklist", "denylist"] as const;
+export type ListName = (typeof LISTS)[number];
 
 export const DEFAULT_AGENT = "main";
 export const EVERY_AGENT = "*";

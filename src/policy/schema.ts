@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ASK, MODE_NAMES, SECURITY } from "./knobs.ts";
+import { ASK, MODE_NAMES, PRESET, SECURITY } from "./knobs.ts";
 import { repeatedAgents } from "./requested.ts";
 
 // The commands that enforce policy cannot afford to load zod, so requested.ts checks these same keys without it.
@@ -20,6 +20,7 @@ export const execSchema = z
     security: z.enum(SECURITY).optional().describe("What runs unasked: everything, allowlist matches, or nothing"),
     ask: z.enum(ASK).optional().describe("When a person is asked; with off, a miss is denied"),
     askFallback: z.enum(SECURITY).optional().describe("What runs when nobody can be reached"),
+    preset: z.enum(PRESET).optional().describe("With coding, what only reads or edits the project needs no entry"),
     strictInlineEval: z.boolean().optional().describe("Always ask about inline code, such as python -c"),
     autoAllowSkills: z.boolean().optional().describe("Also trust the names in skills.bins"),
     commandHighlighting: z.boolean().optional().describe("Mark the parts of a command in the console"),

@@ -1,10 +1,10 @@
 import type { Entry } from "./approvals-file.ts";
-import { ASK, KNOB_NAMES, type Knobs, MODES, SECURITY } from "./knobs.ts";
+import { ASK, KNOB_NAMES, type Knobs, type ListName, MODES, SECURITY } from "./knobs.ts";
 
 // What an edit to the approvals file means. The console's page runs this too, so it does no I/O.
 
-/** The fields of an entry that decide what it allows, without those that record its origin and last use. */
-export type EntryRule = Pick<Entry, "pattern" | "argPattern">;
+/** The fields of an entry that say what it does, without those that record its origin and last use. */
+export type EntryRule = Pick<Entry, "pattern" | "kind" | "argPattern" | "reason">;
 
 /** Null unsets a knob. */
 export type KnobEdit = { [K in keyof Knobs]?: Knobs[K] | null };
@@ -13,6 +13,8 @@ export interface ScopeEdit {
   /** Null stands for the defaults. */
   agent: string | null;
   knobs?: KnobEdit;
+  /** The list that `add` and `remove` change. Default: the allowlist. */
+  list?: ListName;
   add?: EntryRule[];
   remove?: EntryRule[];
 }
@@ -68,7 +70,7 @@ export function withKnobs<T extends Knobs>(scope: T, edit: KnobEdit): T {
 }
 
 /** The edit that turns one scope into the other. */
-export function editBetween(before: ScopeContent, after: ScopeContent): Required<Omit<ScopeEdit, "agent">> {
+export function editBetween(before: ScopeContent, after: ScopeContent): Required<Omit<ScopeEdit, "agent" | "list">> {
   const changed = KNOB_NAMES.filter((name) => before.knobs[name] !== after.knobs[name]);
   return {
     knobs: Object.fromEntries(changed.map((name) => [name, after.knobs[name] ?? null])),

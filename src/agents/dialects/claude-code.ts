@@ -1,7 +1,23 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Access } from "../../policy/effects/part.ts";
+import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
+
+const onFile = (access: Access, path: unknown): ToolAction[] =>
+  typeof path === "string" && path ? [{ access, path }] : [];
+
+/** A search of a folder. Its glob may name secret files, or lead out of the folder. */
+function search(access: Access, folder: unknown, glob: unknown): ToolAction[] {
+  const path = typeof folder === "string" && folder ? folder : ".";
+  if (typeof glob !== "string" || !glob) return [{ access, path }];
+  if (/[{,]\s*[/~]|\.\./.test(glob)) return [];
+  return [
+    { access, path },
+    { access, path: /^[/~]/.test(glob) ? glob : `${path}/${glob}` },
+  ];
+}
 
 export const claudeCode: Dialect = {
   ...permissionRequest,
@@ -10,8 +26,22 @@ export const claudeCode: Dialect = {
 
   readEvent(event) {
     const prompt = permissionRequest.readEvent(event);
+    // The event's folder follows the agent's `cd`, and this one does not.
+    const project = process.env.CLAUDE_PROJECT_DIR || undefined;
     // This tool wants an answer in words, which a card cannot give.
-    return prompt.tool === "AskUserQuestion" ? undefined : prompt;
+    return prompt.tool === "AskUserQuestion" ? undefined : { ...prompt, project };
+  },
+
+  tools: {
+    Read: (input) => onFile("read", input.file_path),
+    Glob: (input) => search("list", input.path, input.pattern),
+    Grep: (input) => search("read", input.path, input.glob),
+    Edit: (input) => onFile("write", input.file_path),
+    MultiEdit: (input) => onFile("write", input.file_path),
+    Write: (input) => onFile("write", input.file_path),
+    NotebookEdit: (input) => onFile("write", input.notebook_path),
+    WebFetch: () => [{ effect: "network" }],
+    WebSearch: () => [{ effect: "network" }],
   },
 
   writeDecision(decision, prompt) {

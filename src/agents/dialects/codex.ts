@@ -1,7 +1,20 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
+
+/** The files that a patch names. Codex trims a header's line, so an indented one counts. */
+function filesIn(patch: unknown): ToolAction[] {
+  const lines = typeof patch === "string" ? patch.split("\n").map((line) => line.trim()) : [];
+  const headers = lines.filter(
+    (line) => line.startsWith("*** ") && !/^\*{3} (Begin Patch|End Patch|End of File)$/.test(line),
+  );
+  return headers.map((line) => {
+    const [, verb, path] = /^\*{3} (Add File|Update File|Delete File|Move to): (.+)$/s.exec(line) ?? [];
+    return path ? { access: verb === "Delete File" ? "delete" : "write", path } : { effect: "unknown" };
+  });
+}
 
 export const codex: Dialect = {
   ...permissionRequest,
@@ -12,6 +25,8 @@ export const codex: Dialect = {
   readEvent: (event) => ({ ...permissionRequest.readEvent(event), cwdUncertain: true }),
 
   openTranscript: async () => (await import("./codex-transcript.ts")).rolloutReader(),
+
+  tools: { apply_patch: (input) => filesIn(input.command) },
 
   settingsPath: () => join(process.env.CODEX_HOME || join(homedir(), ".codex"), "hooks.json"),
   afterInstall: "Codex skips a new or changed hook until you trust it: type /hooks in Codex.",

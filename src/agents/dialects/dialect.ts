@@ -1,10 +1,13 @@
 import type { Shape } from "../../base/shape.ts";
+import type { ToolAction } from "../../policy/tool-verdict.ts";
 
 /** What an agent wants permission for, in the same form for every agent. */
 export interface Prompt {
   tool: string;
   input: unknown;
   cwd?: string;
+  /** The root folder of the project, if the agent says. */
+  project?: string;
   sessionId?: string;
   /** Set if the tool is the shell. */
   command?: string;
@@ -51,6 +54,8 @@ export interface Dialect {
   readEvent(event: unknown): Prompt | undefined;
   /** The JSON value that the hook prints. There is no `prompt` if the input could not be read. */
   writeDecision(decision: HookDecision, prompt?: Prompt): unknown;
+  /** What each of the agent's own tools does, given its input. The effect of any other tool is `unknown`. */
+  tools: Record<string, (input: Record<string, unknown>) => ToolAction[]>;
   /** An input to show in `--help`. */
   exampleEvent: object;
   /** A reader for one of the agent's transcripts, for `exec-policy replay`. */

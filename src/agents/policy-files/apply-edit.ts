@@ -2,18 +2,44 @@ import { globSync } from "node:fs";
 import { delimiter, isAbsolute, resolve } from "node:path";
 import { expandHome } from "../../base/paths.ts";
 import { type AgentApprovals, type Approvals, agentKey, type Entry } from "../../policy/approvals-file.ts";
+import { withoutToolName } from "../../policy/command-pattern.ts";
+import type { ListName } from "../../policy/knobs.ts";
 import { type EntryRule, entriesNotIn, ruleKey, type ScopeEdit, withKnobs } from "../../policy/scope-edit.ts";
-import { agentMistake, entryMistake, patternMistake, statOf } from "./approvals-lint.ts";
+import { quote } from "../../policy/shell/words.ts";
+import {
+  agentMistake,
+  commandMistake,
+  entryMistake,
+  hasArguments,
+  isToolName,
+  patternMistake,
+  statOf,
+} from "./approvals-lint.ts";
 
 export class InvalidEditError extends Error {
   override readonly name = "InvalidEditError";
 }
 
 /** Patterns are matched against absolute paths, so a relative one is taken from the folder where it was typed. */
-export function patternFrom(typed: string, cwd: string | undefined): string {
+function patternFrom(typed: string, cwd: string | undefined): string {
   const pattern = typed.trim();
   const isRelative = pattern.includes("/") && !isAbsolute(pattern) && !/^(~|\*\*)\//.test(pattern);
   return isRelative && cwd !== undefined ? resolve(cwd, pattern) : pattern;
+}
+
+/** The entry that a person means by what they typed: on the allowlist a program, a command or a tool. */
+export function ruleFrom(typed: EntryRule, list: ListName, cwd?: string): EntryRule {
+  const { argPattern, kind, reason } = typed;
+  const text = withoutToolName(typed.pattern.trim());
+  if (list !== "allowlist") return { pattern: text, argPattern, reason: reason?.trim() || undefined };
+  if (kind === "tool" || isToolName(text)) return { pattern: text, kind: "tool", argPattern };
+  const whole = patternFrom(text, cwd);
+  const [, first = "", rest = ""] = /^('[^']*'|"[^"]*"|\S*)(.*)$/s.exec(text) ?? [];
+  const program = patternFrom(first.replace(/^['"]|['"]$/g, ""), cwd);
+  const isCommand =
+    rest !== "" && !statOf(whole)?.isFile() && (/^['"]/.test(first) || hasArguments(text) || statOf(program)?.isFile());
+  if (!isCommand) return { pattern: whole, argPattern };
+  return { pattern: (/[\s'"\\|;&]/.test(program) ? quote(program) : program) + rest, kind: "command", argPattern };
 }
 
 /** The lint judges only how a pattern looks, so a pattern that names a real program is accepted however odd it is. */
@@ -34,10 +60,16 @@ function inWords({ pattern, argPattern }: EntryRule): string {
   return argPattern ? `${pattern} with the argument pattern ${argPattern}` : pattern;
 }
 
-function whyRefused(typed: string, { pattern, argPattern }: EntryRule): string | undefined {
+function whyRefused(rule: EntryRule, list: ListName): string | undefined {
+  const { pattern, argPattern, kind } = rule;
   if (pattern === "") return "Name a program: a pattern is text that is not empty";
-  if (/^[^~/*].*\s/s.test(typed.trim())) {
-    return "A pattern names a program alone. Limit its arguments with an argument pattern, such as ^status$";
+  if (kind || list !== "allowlist") {
+    if (typeof argPattern === "string") return "An argument pattern goes only with a program alone, on the allowlist";
+    // Another reader of the file, which knows no `kind`, would take such a pattern for every program.
+    if (kind === "tool" && !/^\w[^\s/]*$/.test(pattern)) return "Start with the tool's name, as in mcp__github__*";
+    if (kind === "command" && /^[^~/'].*?\//.test(pattern.split(" ")[0] ?? "") && !pattern.startsWith("**/"))
+      return "Give the program's whole path, starting with / or ~/";
+    return commandMistake(pattern, list) && entryMistake(rule, inWords, list);
   }
   if (argPattern === "") return "An empty argument pattern matches any arguments. For none at all, give ^$";
   try {
@@ -59,6 +91,11 @@ function withScope(file: Approvals, agent: string | null, scope: AgentApprovals)
   return { ...file, agents: Object.fromEntries(agents) };
 }
 
+/** Adding a pattern again changes its kind, or gives it another reason. */
+function replaces(rule: EntryRule | undefined, stored: Entry): boolean {
+  return rule !== undefined && (rule.kind !== stored.kind || (rule.reason ?? stored.reason) !== stored.reason);
+}
+
 export interface AppliedEdit {
   file: Approvals;
   /** The entries that were new. */
@@ -72,25 +109,25 @@ export interface AppliedEdit {
  * `InvalidEditError`. Whatever the edit does not name stays as it is.
  */
 export function applyEdit(file: Approvals, edit: ScopeEdit, cwd?: string): AppliedEdit {
-  const { knobs = {}, add = [], remove = [] } = edit;
+  const { knobs = {}, list = "allowlist", add = [], remove = [] } = edit;
   const agent = edit.agent === null ? null : agentKey(edit.agent);
-  const changesAllowlist = add.length + remove.length > 0;
-  if (agent === null && changesAllowlist) throw new InvalidEditError("The defaults have no allowlist. Name an agent");
+  const changesList = add.length + remove.length > 0;
+  if (agent === null && changesList) throw new InvalidEditError(`The defaults have no ${list}. Name an agent`);
 
-  const rules = add.map(({ pattern: typed, argPattern }) => {
-    const rule = { pattern: patternFrom(typed, cwd), argPattern };
-    const refusal = whyRefused(typed, rule);
+  const rules = add.map((typed) => {
+    const rule = ruleFrom(typed, list, cwd);
+    const refusal = whyRefused(rule, list);
     if (refusal) throw new InvalidEditError(refusal);
     return rule;
   });
   const scope = withKnobs(scopeIn(file, agent), knobs);
-  const kept = entriesNotIn(scope.allowlist ?? [], remove);
-  const distinct = [...new Map(rules.map((rule) => [ruleKey(rule), rule])).values()];
-  const added = entriesNotIn(distinct, kept).map((rule) => ({ id: crypto.randomUUID(), ...rule }));
-  if (changesAllowlist) scope.allowlist = kept.length + added.length > 0 ? [...kept, ...added] : undefined;
+  const wanted = new Map(rules.map((rule) => [ruleKey(rule), rule]));
+  const kept = entriesNotIn(scope[list] ?? [], remove).filter((entry) => !replaces(wanted.get(ruleKey(entry)), entry));
+  const added = entriesNotIn([...wanted.values()], kept).map((rule) => ({ id: crypto.randomUUID(), ...rule }));
+  if (changesList) scope[list] = kept.length + added.length > 0 ? [...kept, ...added] : undefined;
 
   const mistakes = [
-    ...rules.map((rule) => entryMistake(rule, inWords)),
+    ...rules.map((rule) => entryMistake(rule, inWords, list)),
     agent === null ? undefined : agentMistake(agent),
   ];
   return { file: withScope(file, agent, scope), added, warnings: mistakes.filter((each) => each !== undefined) };

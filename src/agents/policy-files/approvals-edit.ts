@@ -12,6 +12,7 @@ import {
   scopesOf,
   withoutUsage,
 } from "../../policy/approvals-file.ts";
+import type { ListName } from "../../policy/knobs.ts";
 import { ruleKey } from "../../policy/scope-edit.ts";
 import { approvalsPath, readApprovals, readApprovalsText } from "./read.ts";
 
@@ -122,11 +123,16 @@ export function saveApprovals(
   return snapshotApprovals(stateDir);
 }
 
-/** The file with one agent's own allowlist changed. */
-export function withAllowlist(approvals: Approvals, agentId: string, change: (old: Entry[]) => Entry[]): Approvals {
+/** The file with one agent's own list changed. */
+export function withList(
+  approvals: Approvals,
+  agentId: string,
+  list: ListName,
+  change: (old: Entry[]) => Entry[],
+): Approvals {
   const key = agentKey(agentId);
   const own = scopesOf(approvals, agentId).find(([each]) => each === key)?.[1];
-  return { ...approvals, agents: { ...approvals.agents, [key]: { ...own, allowlist: change(own?.allowlist ?? []) } } };
+  return { ...approvals, agents: { ...approvals.agents, [key]: { ...own, [list]: change(own?.[list] ?? []) } } };
 }
 
 export function isSameRule(one: Entry, other: Entry): boolean {
@@ -143,23 +149,28 @@ export function addEntries(agentId: string, entries: Entry[], stateDir?: string)
     }
     return [...old, ...added];
   };
-  editApprovals((approvals) => withAllowlist(approvals, agentId, append), stateDir);
+  editApprovals((approvals) => withList(approvals, agentId, "allowlist", append), stateDir);
   return added;
 }
 
 /** Removes the agent's entries whose pattern or id is one of `names`, and returns them. */
-export function removeEntries(agentId: string, names: string[], stateDir?: string): Entry[] {
+export function removeEntries(
+  agentId: string,
+  names: string[],
+  stateDir?: string,
+  list: ListName = "allowlist",
+): Entry[] {
   const named = ({ pattern, id }: Entry): boolean => names.some((name) => name === pattern || name === id);
   let removed: Entry[] = [];
   editApprovals((approvals) => {
-    const without = withAllowlist(approvals, agentId, (old) => {
+    const without = withList(approvals, agentId, list, (old) => {
       removed = old.filter(named);
       return old.filter((entry) => !named(entry));
     });
     if (removed.length > 0) return without;
-    const holders = Object.entries(approvals.agents ?? {}).filter(([, { allowlist }]) => allowlist?.some(named));
+    const holders = Object.entries(approvals.agents ?? {}).filter(([, scope]) => scope[list]?.some(named));
     const hint = holders.map(([key]) => `--agent '${key}'`).join(" or ");
-    throw new Error(`The allowlist of agent ${agentId} has no entry ${names[0]}${hint && `. Try ${hint}`}`);
+    throw new Error(`The ${list} of agent ${agentId} has no entry ${names[0]}${hint && `. Try ${hint}`}`);
   }, stateDir);
   return removed;
 }

@@ -4,8 +4,10 @@ import type { Finding } from "../../base/finding.ts";
 import { expandHome } from "../../base/paths.ts";
 import { isExactCall } from "../../policy/allowlist.ts";
 import type { Entry, StoredApprovals } from "../../policy/approvals-file.ts";
+import { commandsIn, withoutToolName } from "../../policy/command-pattern.ts";
 import { KNOB_SHAPES } from "../../policy/knob-shapes.ts";
-import { DEFAULT_AGENT, type Knobs } from "../../policy/knobs.ts";
+import { DEFAULT_AGENT, type Knobs, LISTS, type ListName } from "../../policy/knobs.ts";
+import { isMcpName } from "../../policy/lists.ts";
 import { DIALECTS } from "../dialects/index.ts";
 
 // Finds what is valid in an approvals file but has no effect. Each message ends with the form that works.
@@ -13,9 +15,10 @@ import { DIALECTS } from "../dialects/index.ts";
 const KNOBS = Object.keys(KNOB_SHAPES) as (keyof Knobs)[];
 /** `socket` is OpenClaw's own field. Nobody expects it to change a verdict, so it gets no warning. */
 const FILE_FIELDS = ["version", "defaults", "agents", "socket"];
-const AGENT_FIELDS = [...KNOBS, "allowlist"];
+const AGENT_FIELDS = [...KNOBS, ...LISTS];
 const ENTRY_FIELDS: (keyof Entry)[] = [
   "pattern",
+  "kind",
   "argPattern",
   "id",
   "source",
@@ -24,6 +27,7 @@ const ENTRY_FIELDS: (keyof Entry)[] = [
   "lastUsedCommand",
   "lastResolvedPath",
 ];
+const RESTRICTION_FIELDS: (keyof Entry)[] = ["pattern", "reason", "id"];
 const USUAL_AGENTS = [DEFAULT_AGENT, "default", ...DIALECTS.map(({ name }) => name)];
 
 export function statOf(path: string): Stats | undefined {
@@ -40,19 +44,17 @@ type EntryFormat = (entry: Entry) => string;
 /** The entry for a command line in which `*` stands for any text. */
 function entryFor(command: string): Entry {
   const [pattern = "", ...words] = command.split(/\s+/);
-  const args = words.join(" ");
-  if (args === "" || args === "*") return { pattern };
-  const source = args
-    .replace(/[\\^$.+?()[\]{}|]/g, "\\$&")
-    .replace(/ \*$/, "( *)?")
-    .replaceAll("*", ".*");
-  return { pattern, argPattern: `^${source}$` };
+  return ["", "*"].includes(words.join(" ")) ? { pattern } : { pattern: command, kind: "command" };
+}
+
+export function isToolName(pattern: string): boolean {
+  return !/\s/.test(pattern) && (isMcpName(pattern) || DIALECTS.some(({ tools }) => Object.hasOwn(tools, pattern)));
 }
 
 /**
  * A path may contain spaces, so the text after a space counts as arguments only if it clearly is not part of the path.
  */
-function hasArguments(pattern: string): boolean {
+export function hasArguments(pattern: string): boolean {
   const [program = "", next] = pattern.split(/\s+/);
   return (
     next !== undefined && (!program.includes("/") || /^(-\S|\*$)/.test(next) || statOf(program)?.isFile() === true)
@@ -63,8 +65,8 @@ function hasArguments(pattern: string): boolean {
 export function patternMistake(pattern: string, format: EntryFormat = JSON.stringify): string | undefined {
   if (/^=[\w-]+:/.test(pattern))
     return "it is an internal marker that only OpenClaw reads; answer Always to that command again";
-  // People paste rules from an agent's own settings, such as Bash(git diff:*).
-  const command = pattern.replace(/^Bash\((.+)\)$/, "$1").replace(/:\*$/, " *");
+  if (isMcpName(pattern)) return `it is taken for a program's name; write ${format({ pattern, kind: "tool" })}`;
+  const command = withoutToolName(pattern).replace(/:\*$/, " *");
   if (command !== pattern || hasArguments(command)) {
     return `a pattern names the program alone; write ${format(entryFor(command))}`;
   }
@@ -96,11 +98,33 @@ function argPatternMistake(entry: Entry): string | undefined {
   return `its argPattern starts with the program's name, but sees only the arguments; write ${alone}`;
 }
 
-export function entryMistake(entry: Entry, format?: EntryFormat): string | undefined {
+/** Why a pattern for a command or a tool, on any list, can never match. */
+export function commandMistake(pattern: string, list: ListName): string | undefined {
+  const commands = commandsIn(withoutToolName(pattern.trim()));
+  const words = commands.flat();
+  if (!words[0]) return "it names no command";
+  if (/^\^|^\S+\$$|\s\.\*$|^[\w-]+\.\*/.test(pattern))
+    return "it is not a regular expression; write words, with * for any text";
+  if (/^\w+\(.*\)$/.test(words.join(" "))) return "a tool is matched by its name alone; leave out the brackets";
+  if (/^\w+=/.test(words[0])) return "variables are not matched; start with the program";
+  if (/(^|\s)\d?[<>]/.test(pattern.replace(/'[^']*'|"[^"]*"/g, "")))
+    return "redirections are not matched; leave them out";
+  if (words[0].startsWith("-")) return `it starts with an option; for any program, write "* ${pattern}"`;
+  return list === "allowlist" && commands.length > 1 ? "an entry allows one command; add one for each" : undefined;
+}
+
+export function entryMistake(entry: Entry, format?: EntryFormat, list: ListName = "allowlist"): string | undefined {
   const shown = JSON.stringify(entry.pattern);
   const pattern = entry.pattern.trim();
-  const inPattern = patternMistake(pattern, format);
+  const isProgram = list === "allowlist" && entry.kind !== "command" && entry.kind !== "tool";
+  const inPattern = isProgram ? patternMistake(pattern, format) : commandMistake(pattern, list);
   if (inPattern) return `${shown} can never match, since ${inPattern}`;
+  if (list !== "allowlist") return undefined;
+  if (!isProgram && typeof entry.argPattern === "string")
+    return `${shown} can never match, since only a program takes an argPattern; remove it`;
+  if (entry.kind === "command" && /^\S+ [\w-]+:\*$/.test(pattern)) {
+    return `${shown} matches only a word with a colon; for any arguments write ${JSON.stringify(pattern.replace(/:\*$/, " *"))}`;
+  }
   if (pattern.startsWith("*/") && !pattern.includes("**")) {
     return `${shown} means ${pattern.slice(1)}, since one * does not cross folders; write ${JSON.stringify(`*${pattern}`)}`;
   }
@@ -117,11 +141,13 @@ export function agentMistake(id: string, otherIds: ReadonlySet<string> = new Set
 
 /** Where a field belongs, if it has a meaning elsewhere. */
 function whereItBelongs(field: string): string | undefined {
-  if (field === "allowlist") return 'put it under an agent, or under agents."*" for all';
+  if (LISTS.some((list) => list === field)) return 'put it under an agent, or under agents."*" for all';
   if (Object.hasOwn(KNOB_SHAPES, field)) return "put it under defaults, or directly under an agent";
   if (/^(safeBin|reviewer$|commandHighlighting$)/.test(field)) return "put it under tools.exec in the config";
+  if (field === "argPattern")
+    return "it belongs in an allowlist entry; on the other lists, put the arguments in the pattern";
   if (/^arg/i.test(field)) return 'limit the arguments with an entry\'s argPattern, such as "^status$"';
-  if (/^(deny|block)/i.test(field)) return "there is no deny list, so narrow the allowlist instead";
+  if (/^(deny|block)/i.test(field)) return 'write denylist, under an agent or under agents."*" for all';
   return undefined;
 }
 
@@ -144,6 +170,12 @@ function overriddenKnobs(legacy: Knobs = {}, main: Knobs = {}): Finding[] {
   }));
 }
 
+function lintEntry(key: string, stored: Entry | string, list: ListName): Finding[] {
+  const entry = typeof stored === "string" ? { pattern: stored } : stored;
+  const fields = list === "allowlist" ? ENTRY_FIELDS : RESTRICTION_FIELDS;
+  return [...findingAt(key, entryMistake(entry, undefined, list)), ...ignoredFields(`${key}.`, entry, fields)];
+}
+
 /** `otherIds` are agents that are known from elsewhere, such as the config. */
 export function lintApprovals(file: StoredApprovals, otherIds: readonly string[] = []): Finding[] {
   const { defaults = {}, agents = {} } = file;
@@ -155,11 +187,9 @@ export function lintApprovals(file: StoredApprovals, otherIds: readonly string[]
     ...Object.entries(agents).flatMap(([id, agent]) => [
       ...findingAt(`agents.${id}`, agentMistake(id, ids)),
       ...ignoredFields(`agents.${id}.`, agent, AGENT_FIELDS),
-      ...(agent.allowlist ?? []).flatMap((stored, index) => {
-        const key = `agents.${id}.allowlist[${index}]`;
-        const entry = typeof stored === "string" ? { pattern: stored } : stored;
-        return [...findingAt(key, entryMistake(entry)), ...ignoredFields(`${key}.`, entry, ENTRY_FIELDS)];
-      }),
+      ...LISTS.flatMap((list) =>
+        (agent[list] ?? []).flatMap((stored, index) => lintEntry(`agents.${id}.${list}[${index}]`, stored, list)),
+      ),
     ]),
   ];
 }

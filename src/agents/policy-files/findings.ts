@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Finding } from "../../base/finding.ts";
 import { stateFolder } from "../../base/paths.ts";
+import { wordsOf } from "../../policy/allowlist.ts";
 import { scopesOf } from "../../policy/approvals-file.ts";
 import { effectivePolicy, type Layers, namedAgents, type Policy } from "../../policy/effective.ts";
 import { EVERY_AGENT } from "../../policy/knobs.ts";
@@ -41,11 +42,14 @@ function* findingsOn(
   policy: Policy,
   { host }: PolicyLayers,
 ): Generator<[key: string, message: string, fixable?: true]> {
-  const { security, ask, askFallback, autoReview } = policy.settings;
+  const { security, ask, askFallback, autoReview, preset } = policy.settings;
   if (security.value === "full" && ask.value !== "always") {
     yield [security.from, 'every command runs unasked; "countersign exec-policy preset cautious" ends that'];
   } else if (askFallback.value === "full" && security.value !== "deny") {
     yield [askFallback.from, "any command runs while nobody can be reached; set askFallback to deny"];
+  }
+  if (preset.value === "coding" && ask.value === "always") {
+    yield [ask.from, "the coding preset passes nothing while ask is always; set ask to on-miss"];
   }
   if (autoReview.value && !policy.reviewer) {
     yield [autoReview.from, "auto has no reviewer, so every miss goes to a person; set tools.exec.reviewer.command"];
@@ -57,9 +61,12 @@ function* findingsOn(
     yield ["config: safeBins", `${name} has no profile, so it never passes; add safeBinProfiles.${name}`, true];
   }
   const own = scopesOf(host, policy.agentId).find(([key]) => key === policy.agentId)?.[1].allowlist ?? [];
-  for (const [index, { pattern, argPattern }] of own.entries()) {
+  for (const [index, entry] of own.entries()) {
+    const { pattern, argPattern, kind } = entry;
+    const [program = "", ...args] = kind === "command" ? wordsOf(entry) : [pattern];
+    const isLimited = argPattern || kind === "tool" || (kind === "command" && args.join(" ") !== "*");
     // An entry that can never match is no risk, and `lintApprovals` names it.
-    const risk = argPattern || patternMistake(pattern.trim()) ? undefined : entryRisk(pattern, policy);
+    const risk = isLimited || patternMistake(program.trim()) ? undefined : entryRisk(program, policy);
     if (risk) yield [`approvals file: agents.${policy.agentId}.allowlist[${index}]`, `${pattern} ${risk}`];
   }
 }

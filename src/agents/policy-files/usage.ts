@@ -1,6 +1,6 @@
 import { type Approvals, type Entry, scopesOf } from "../../policy/approvals-file.ts";
 import type { Judgement } from "../../policy/verdict.ts";
-import { editApprovals, isSameRule, withAllowlist } from "./approvals-edit.ts";
+import { editApprovals, isSameRule, withList } from "./approvals-edit.ts";
 
 /** Recording an entry's last use writes to disk, and an agent may run many commands a second. */
 const RECORD_EVERY_MS = 60_000;
@@ -22,7 +22,7 @@ export function recordUsage({ segments, policy }: Judgement, command: string): v
   const stampAll = (approvals: Approvals): Approvals =>
     scopesOf(approvals, policy.agentId)
       .filter(([, scope]) => scope.allowlist)
-      .reduce((file, [key]) => withAllowlist(file, key, (entries) => entries.map(stamp)), approvals);
+      .reduce((file, [key]) => withList(file, key, "allowlist", (entries) => entries.map(stamp)), approvals);
   try {
     editApprovals(stampAll, undefined, LOCK_WAIT_MS);
   } catch {

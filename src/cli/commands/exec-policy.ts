@@ -1,6 +1,15 @@
 import { Argument, type Command, Option } from "commander";
 import type { Policy, Settings } from "../../policy/effective.ts";
-import { ASK, DEFAULT_AGENT, type Knobs, MODE_NAMES, PRESETS, SECURITY } from "../../policy/knobs.ts";
+import {
+  ASK,
+  DEFAULT_AGENT,
+  type Knobs,
+  LISTS,
+  MODE_NAMES,
+  PRESETS,
+  type PresetName,
+  SECURITY,
+} from "../../policy/knobs.ts";
 import { examples, printJson } from "../options.ts";
 
 interface Options extends Pick<Knobs, "mode" | "security" | "ask" | "askFallback"> {
@@ -11,13 +20,17 @@ interface Options extends Pick<Knobs, "mode" | "security" | "ask" | "askFallback
   config?: string;
 }
 
-function describe({ agentId, settings, allowlist, safeBins }: Policy): string {
+function describe(policy: Policy): string {
+  const { agentId, settings, safeBins } = policy;
   const rows = (Object.keys(settings) as (keyof Settings)[]).map(
     (key) => `${key.padEnd(18)}${String(settings[key].value).padEnd(11)}${settings[key].from}`,
   );
-  const entries = `${allowlist.length} ${allowlist.length === 1 ? "entry" : "entries"}`;
-  const lists = [`${"allowlist".padEnd(18)}${entries}`, `${"safeBins".padEnd(18)}${safeBins.join(" ") || "none"}`];
-  return [`Agent ${agentId}`, ...rows, ...lists].join("\n  ");
+  const lists = LISTS.map(
+    (list) => `${list.padEnd(18)}${policy[list].length} ${policy[list].length === 1 ? "entry" : "entries"}`,
+  );
+  return [`Agent ${agentId}`, ...rows, ...lists, `${"safeBins".padEnd(18)}${safeBins.join(" ") || "none"}`].join(
+    "\n  ",
+  );
 }
 
 async function show({ agent, config, json }: Options): Promise<void> {
@@ -26,15 +39,22 @@ async function show({ agent, config, json }: Options): Promise<void> {
   const layers = readLayers(config);
   const ids = agent ? [agent] : [...new Set([DEFAULT_AGENT, ...namedAgents(layers)])];
   const policies = ids.map((id) => effectivePolicy(layers, id));
-  const agents = policies.map(({ agentId, settings, safeBins }) => ({ agentId, ...settings, safeBins }));
+  const agents = policies.map(({ agentId, settings, safeBins, asklist, denylist }) => ({
+    agentId,
+    ...settings,
+    safeBins,
+    asklist,
+    denylist,
+  }));
   if (json) printJson({ agents });
   else console.log(policies.map(describe).join("\n\n"));
 }
 
-async function apply(knobs: Knobs, change: string, options: Options): Promise<void> {
-  const { setKnobs } = await import("../../agents/policy-files/config-edit.ts");
+const edits = (): Promise<typeof import("../../agents/policy-files/config-edit.ts")> =>
+  import("../../agents/policy-files/config-edit.ts");
+
+async function announce(change: string, options: Options): Promise<void> {
   const { reportPolicyChange } = await import("../../agents/report-policy-change.ts");
-  setKnobs(knobs, options.config);
   await reportPolicyChange(change);
   // An agent's own settings still override these, and the output shows the user that.
   await show(options);
@@ -51,7 +71,15 @@ async function set(options: Options): Promise<void> {
     autoAllowSkills: autoAllowSkills && autoAllowSkills === "true",
   }).filter(([, value]) => value !== undefined);
   if (given.length === 0) throw new Error("Name a value to set, such as --ask always. Add --help to see them all");
-  await apply(Object.fromEntries(given), `Set ${given.map((pair) => pair.join(" to ")).join(", ")}`, options);
+  (await edits()).setKnobs(Object.fromEntries(given), options.config);
+  await announce(`Set ${given.map((pair) => pair.join(" to ")).join(", ")}`, options);
+}
+
+async function preset(name: PresetName, options: Options): Promise<void> {
+  const { agent, config } = options;
+  if (agent?.trim() === "") throw new Error("Give --agent an id, or leave it out for every agent");
+  (await edits()).setPreset(name, agent, config);
+  await announce(`Applied the preset ${name}${agent ? ` to agent ${agent}` : ""}`, options);
 }
 
 export function register(program: Command): void {
@@ -81,9 +109,12 @@ export function register(program: Command): void {
     .addOption(choice("--auto-allow-skills <on>", "trust the names in skills.bins", ["true", "false"]))
     .action((_options: Options, command: Command) => set(command.optsWithGlobals()));
 
-  add("preset", "Set security, ask and askFallback at once, in the config and in the approvals file.", "cautious")
+  add(
+    "preset",
+    "Choose a whole policy. Under coding, reads and edits in the project pass, and all else asks.",
+    "coding",
+  )
     .addArgument(new Argument("<name>").choices(Object.keys(PRESETS)))
-    .action((name: keyof typeof PRESETS, _options: Options, command: Command) =>
-      apply(PRESETS[name], `Applied the preset ${name}`, command.optsWithGlobals()),
-    );
+    .option("--agent <id>", "only for this agent")
+    .action((name: PresetName, _options: Options, command: Command) => preset(name, command.optsWithGlobals()));
 }

@@ -5,12 +5,14 @@ import { describeFinding } from "../../base/finding.ts";
 import { checkSize } from "../../base/json.ts";
 import { visibleLine } from "../../base/visible.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
-import { EVERY_AGENT } from "../../policy/knobs.ts";
+import { EVERY_AGENT, LISTS, type ListName } from "../../policy/knobs.ts";
 import { examples, printJson } from "../options.ts";
 
 interface EntryOptions {
   agent: string;
   argPattern?: string;
+  reason?: string;
+  tool?: boolean;
   json?: boolean;
 }
 
@@ -26,10 +28,14 @@ async function announce(change: string, data?: object | false): Promise<void> {
 
 const warn = (message: string): void => console.error(`warning: ${visibleLine(message)}`);
 
-const listOf = (agent: string): string =>
-  `the allowlist of ${agent === EVERY_AGENT ? "every agent" : `agent ${agent}`}`;
-const describe = ({ pattern, argPattern, commandText }: Entry): string =>
-  argPattern ? `${pattern} (${commandText ?? argPattern})` : pattern;
+const listOf = (list: ListName, agent: string): string =>
+  `the ${list} of ${agent === EVERY_AGENT ? "every agent" : `agent ${agent}`}`;
+
+function describe({ pattern, kind, argPattern, commandText, reason }: Entry): string {
+  if (kind === "tool") return `the tool ${pattern}`;
+  const note = argPattern ? (commandText ?? argPattern) : reason;
+  return note ? `${pattern} (${note})` : pattern;
+}
 
 async function get({ json }: { json?: boolean }): Promise<void> {
   const snapshot = (await edits()).snapshotApprovals();
@@ -61,27 +67,87 @@ async function set({ stdin, file }: { stdin?: boolean; file?: string }): Promise
   await announce("Replaced the approvals file");
 }
 
-async function add(typed: string, { agent, argPattern, json }: EntryOptions): Promise<void> {
-  const { applyEdit, patternFrom } = await import("../../agents/policy-files/apply-edit.ts");
-  const edit = { agent, add: [{ pattern: typed, argPattern }] };
+async function add(list: ListName, pattern: string, options: EntryOptions): Promise<void> {
+  const { applyEdit, ruleFrom } = await import("../../agents/policy-files/apply-edit.ts");
+  const { agent, argPattern, reason, tool, json } = options;
+  const typed: Entry = { pattern, argPattern, reason, kind: tool ? "tool" : undefined };
   let added: Entry[] = [];
   let warnings: string[] = [];
   (await edits()).editApprovals((approvals) => {
-    const applied = applyEdit(approvals, edit, process.cwd());
+    const applied = applyEdit(approvals, { agent, list, add: [typed] }, process.cwd());
     ({ added, warnings } = applied);
     return applied.file;
   });
-  const entry = { pattern: patternFrom(typed, process.cwd()), argPattern };
-  if (added.length > 0) await announce(`Added ${describe(entry)} to ${listOf(agent)}`, json && { agent, added });
+  const entry = describe(ruleFrom(typed, list, process.cwd()));
+  if (added.length > 0) await announce(`Added ${entry} to ${listOf(list, agent)}`, json && { agent, added });
   else if (json) printJson({ agent, added });
-  else console.log(visibleLine(`${describe(entry)} is already on ${listOf(agent)}`));
+  else console.log(visibleLine(`${entry} is already on ${listOf(list, agent)}`));
   for (const warning of warnings) warn(warning);
 }
 
-async function remove(typed: string, { agent, json }: EntryOptions): Promise<void> {
-  const { patternFrom } = await import("../../agents/policy-files/apply-edit.ts");
-  const removed = (await edits()).removeEntries(agent, [typed, patternFrom(typed, process.cwd())]);
-  await announce(`Removed ${removed.map(describe).join(", ")} from ${listOf(agent)}`, json && { agent, removed });
+async function remove(list: ListName, pattern: string, { agent, json }: EntryOptions): Promise<void> {
+  const { ruleFrom } = await import("../../agents/policy-files/apply-edit.ts");
+  const names = [pattern, ruleFrom({ pattern }, list, process.cwd()).pattern];
+  const removed = (await edits()).removeEntries(agent, names, undefined, list);
+  await announce(`Removed ${removed.map(describe).join(", ")} from ${listOf(list, agent)}`, json && { agent, removed });
+}
+
+async function show(list: ListName, { agent, json }: Partial<EntryOptions>): Promise<void> {
+  const { scopesOf } = await import("../../policy/approvals-file.ts");
+  const { file } = (await edits()).snapshotApprovals();
+  const scopes = agent === undefined ? Object.entries(file.agents ?? {}) : scopesOf(file, agent);
+  const entries = scopes.flatMap(([id, scope]) => (scope[list] ?? []).map((entry) => ({ ...entry, agent: id })));
+  if (json) return printJson({ entries });
+  const width = Math.max(0, ...scopes.map(([id]) => id.length));
+  const lines = entries.map((entry) => visibleLine(`${entry.agent.padEnd(width)}  ${describe(entry)}`));
+  console.log(lines.join("\n") || `The ${list} is empty`);
+}
+
+const LIST_HELP: Record<ListName, { purpose: string; adds: string; pattern: string }> = {
+  allowlist: { purpose: "run unasked", adds: "Trust a program, a command or a tool.", pattern: "npm test *" },
+  asklist: { purpose: "always need a person", adds: "Always ask about a command or a tool.", pattern: "git commit*" },
+  denylist: { purpose: "never run", adds: "Always deny a command or a tool.", pattern: "git push --force*" },
+};
+
+function registerList(approvals: Command, list: ListName): void {
+  const { purpose, adds, pattern } = LIST_HELP[list];
+  const example = (words: string): string => examples(`countersign approvals ${list} ${words}`);
+  const parent = approvals
+    .command(list)
+    .description(`Change which commands and tools ${purpose} on this machine.`)
+    .addHelpText("after", example(`add '${pattern}'`));
+  const entryCommand = (name: string): Command =>
+    parent
+      .command(name)
+      .option("--agent <id>", `whose ${list}; * is every agent's`, EVERY_AGENT)
+      .option("--json", "print the entries that changed");
+
+  const adding = entryCommand("add")
+    .description(adds)
+    .argument("<pattern>", "a program, a quoted command or a tool's name; * is any text")
+    .addHelpText("after", example(`add '${pattern}' --agent main`))
+    .action((typed: string, options: EntryOptions) => add(list, typed, options));
+  if (list === "allowlist") {
+    adding
+      .option("--arg-pattern <regex>", "only with arguments that match, joined by single spaces")
+      .option("--tool", "the pattern names a tool; not needed for mcp__… or an agent's file and web tools");
+  } else {
+    adding.option("--reason <text>", `what the ${list === "denylist" ? "agent" : "approver"} is told`);
+  }
+
+  entryCommand("remove")
+    .description("Remove an entry.")
+    .argument("<pattern-or-id>", "every entry with this pattern, or the one with this id")
+    .addHelpText("after", example(`remove '${pattern}' --agent main`))
+    .action((typed: string, options: EntryOptions) => remove(list, typed, options));
+
+  parent
+    .command("list")
+    .description("Print the entries, each after its agent.")
+    .option("--agent <id>", "only those that apply to this agent")
+    .option("--json", "print { entries }")
+    .addHelpText("after", example("list"))
+    .action((options: Partial<EntryOptions>) => show(list, options));
 }
 
 export function register(program: Command): void {
@@ -104,26 +170,5 @@ export function register(program: Command): void {
     .addHelpText("after", example("set --file approvals.json"))
     .action(set);
 
-  const allowlist = approvals
-    .command("allowlist")
-    .description("Change which programs run unasked on this machine.")
-    .addHelpText("after", example("allowlist add ls"));
-  const entryCommand = (name: string): Command =>
-    allowlist
-      .command(name)
-      .option("--agent <id>", "whose allowlist; * is every agent's", EVERY_AGENT)
-      .option("--json", "print the entries that changed");
-
-  entryCommand("add")
-    .description("Trust a program.")
-    .argument("<pattern>", "a name found through PATH, or a glob on the program's path")
-    .option("--arg-pattern <regex>", "only with arguments that match, joined by single spaces")
-    .addHelpText("after", example("allowlist add git --arg-pattern '^(status|diff)$' --agent main"))
-    .action(add);
-
-  entryCommand("remove")
-    .description("Stop trusting a program.")
-    .argument("<pattern-or-id>", "every entry with this pattern, or the one with this id")
-    .addHelpText("after", example("allowlist remove git --agent main"))
-    .action(remove);
+  for (const list of LISTS) registerList(approvals, list);
 }

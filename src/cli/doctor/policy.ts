@@ -11,11 +11,14 @@ function review(configFlag: string | undefined, stateDir: string, fix: boolean):
   const isFixing = fix && policyFindings(readLayers(configFlag, stateDir)).some(({ fixable }) => fixable);
   const added = isFixing ? addMissingProfiles(configFlag, stateDir) : [];
   const layers = readLayers(configFlag, stateDir);
-  const { security, ask, askFallback } = effectivePolicy(layers, EVERY_AGENT).settings;
+  const { security, ask, askFallback, preset } = effectivePolicy(layers, EVERY_AGENT).settings;
   const path = approvalsPath(stateDir);
   const mistakes = lintApprovals(parseStoredApprovals(readApprovalsText(path), path), namedAgents(layers));
   return [
-    ok("exec policy", `security ${security.value}, ask ${ask.value}, askFallback ${askFallback.value}`),
+    ok(
+      "exec policy",
+      `security ${security.value}, ask ${ask.value}, askFallback ${askFallback.value}${preset.value === "none" ? "" : `, preset ${preset.value}`}`,
+    ),
     ...added.map(
       (name): Finding => ({
         status: "fixed",

@@ -15,7 +15,7 @@ import type { EntryView, PolicyView, ScopeView } from "../../../server/console/p
 export type Agent = ScopeView["agent"];
 
 /** Unsaved changes to one scope. They are kept apart from it, so that they can be applied to a newer version. */
-export type Draft = Required<Omit<ScopeEdit, "agent">>;
+export type Draft = Required<Omit<ScopeEdit, "agent" | "list">>;
 export type Drafts = ReadonlyMap<Agent, Draft>;
 export type DraftChange = (draft: Draft) => Draft;
 

@@ -7,6 +7,7 @@ export const KNOB_LABELS: Record<keyof Knobs, string> = {
   security: "Security",
   ask: "Ask",
   askFallback: "Ask fallback",
+  preset: "Preset",
   strictInlineEval: "Strict inline eval",
   autoAllowSkills: "Auto-allow skills",
 };
