@@ -10,6 +10,7 @@ import type { Content } from "./content.ts";
 import { channelError } from "./errors.ts";
 
 const TIMEOUT_MS = 20_000;
+const UPLOAD_TIMEOUT_MS = 60_000;
 const ignore = (): void => {};
 const silent = { trace: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore, getChild: () => silent };
 
@@ -24,6 +25,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** How long the homeserver was asked to wait for new events before it responds. */
   longPollMs?: number;
+  /** Makes this a call to the media store, with a body of bytes that have this content type. */
+  mediaType?: string;
 }
 
 /** A path whose interpolated parts are escaped. */
@@ -53,13 +56,14 @@ export class Api {
   }
 
   async call<T>(method: "GET" | "POST" | "PUT", route: string, options: CallOptions = {}): Promise<T> {
-    const timeout = AbortSignal.timeout(TIMEOUT_MS + (options.longPollMs ?? 0));
+    const { mediaType, longPollMs = 0 } = options;
+    const timeout = AbortSignal.timeout(mediaType ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS + longPollMs);
     const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
     let unreachable: ChannelError | undefined;
     const http = new FetchHttpApi(new TypedEventEmitter(), {
       baseUrl: this.#config.homeserver,
       accessToken: this.#config.accessToken,
-      prefix: "/_matrix/client",
+      prefix: mediaType ? "/_matrix/media" : "/_matrix/client",
       onlyData: true,
       logger: silent,
       // The SDK's own time-out leaves a timer running and does not cover the body, and its error drops the cause.
@@ -73,7 +77,11 @@ export class Api {
         }),
     });
     try {
-      return await http.authedRequest<T>(method as Method, route, options.query, options.body);
+      const headers = mediaType ? { "Content-Type": mediaType } : undefined;
+      return await http.authedRequest<T>(method as Method, route, options.query, options.body, {
+        headers,
+        priority: undefined,
+      });
     } catch (error) {
       if (timeout.aborted) throw ChannelError.transient("the homeserver did not answer in time");
       throw unreachable ?? channelError(error);
@@ -93,6 +101,12 @@ export class Api {
   /** Returns the event's id. Sending again with the same key returns the same id, and sends nothing new. */
   send(roomId: string, type: string, content: Content, key: string, signal?: AbortSignal): Promise<string> {
     return this.#write(path`/v3/rooms/${roomId}/send/${type}/${key}`, content, signal);
+  }
+
+  /** Returns the file's `mxc:` URI. */
+  async upload(body: Uint8Array, mediaType: string, filename?: string): Promise<string> {
+    const options = { body, mediaType, query: { filename } };
+    return (await this.call<{ content_uri: string }>("POST", "/v3/upload", options)).content_uri;
   }
 
   async redact(roomId: string, eventId: string, signal?: AbortSignal): Promise<void> {

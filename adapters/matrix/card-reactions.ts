@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ChannelError, type Host, type Message, type MessageRef, REACTIONS } from "../../src/channel/index.ts";
+import { ChannelError, type Host, type Message, type MessageRef } from "../../src/channel/index.ts";
 import { type Api, randomTransactionId } from "./api.ts";
+import { emojisOf } from "./content.ts";
 import { isPermanent, tolerate } from "./errors.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
 import type { Rooms } from "./rooms.ts";
@@ -51,7 +52,8 @@ export class CardReactions {
 
   /** Call before a post. If the response is lost, the card's event id is learnt only when it comes back in a sync. */
   expect(key: string, card: Message): void {
-    if (card.actions.length > 0) this.#expected.set(key, emojisOf(card));
+    const emojis = emojisOf(card);
+    if (emojis.length > 0) this.#expected.set(key, emojis);
     dropExcess(this.#expected);
   }
 
@@ -62,7 +64,7 @@ export class CardReactions {
     return this.#queue.run(ref.id, async () => emojis && this.#setOrRetryLater({ ref, emojis }, true));
   }
 
-  /** Makes an edited card's reactions match its actions. */
+  /** Makes an edited card's reactions match its actions and choices. */
   edited(ref: MessageRef, card: Message): Promise<void> {
     return this.#queue.run(ref.id, () => this.#setOrRetryLater({ ref, emojis: emojisOf(card) }, false));
   }
@@ -132,10 +134,6 @@ export class CardReactions {
       await this.#api.send(roomId, "m.reaction", content, randomTransactionId(), signal).catch(tolerate("duplicate"));
     }
   }
-}
-
-function emojisOf(card: Message): string[] {
-  return card.actions.map((action) => REACTIONS[action.decision]);
 }
 
 function dropExcess(oldestFirst: Map<string, unknown>): void {

@@ -6,10 +6,11 @@ const PILL = /^\s*(?:<p>)?<a href=["']https:\/\/matrix\.to\/#\/([^"'?>]+)["'?][^
 const MARKDOWN_PILL = /^\[[^\]]*\]\(https:\/\/matrix\.to\/#\/([^)?]+)(?:\?[^)]*)?\)/;
 const ADDRESSED = /^([/!]\w+)(@\S+)/;
 
-/** What a person typed, if it could be a command for this bot. */
+/** What a person typed, if it could be a command for this bot or is a reply to it. */
 export function commandText(
   content: RoomEvent["content"],
   botId: string,
+  isReply = false,
 ): { text: string; mentioned: boolean } | undefined {
   const relation = content["m.relates_to"];
   const edit = relation?.rel_type === "m.replace" || "m.new_content" in content;
@@ -19,7 +20,7 @@ export function commandText(
   const body = (relation?.["m.in_reply_to"] ? content.body.replace(QUOTE, "") : content.body).trim();
   const mention = leadingMention(body, content.formatted_body?.replace(HTML_QUOTE, ""), botId);
   const text = mention ? body.slice(mention.length).replace(/^[:,]?\s*/, "") : body;
-  if (!mention && !/^[/!]/.test(text)) return undefined;
+  if (!mention && !/^[/!]/.test(text) && !(isReply && text)) return undefined;
 
   const name = ADDRESSED.exec(text)?.[2]?.toLowerCase();
   if (name && !namesOf(botId).includes(name)) return undefined;

@@ -9,15 +9,17 @@ import {
   type Network,
   type PostOptions,
   type Session,
+  type TextFile,
 } from "../../src/channel/index.ts";
 import { Api, type Identity, randomTransactionId } from "./api.ts";
 import { CardReactions } from "./card-reactions.ts";
 import type { MatrixConfig } from "./config.ts";
-import { type Content, editContent, postContent } from "./content.ts";
+import { type Content, editContent, emojisOf, placement, postContent } from "./content.ts";
 import { DirectRooms } from "./direct-rooms.ts";
 import type { Device } from "./encryption/device.ts";
 import type { KeySources } from "./encryption/signing-key.ts";
 import { encryptionOff, roomUpgraded, tolerate } from "./errors.ts";
+import { Files } from "./files.ts";
 import { Invitations } from "./invitations.ts";
 import { Reporter } from "./reporter.ts";
 import { Rooms } from "./rooms.ts";
@@ -31,6 +33,7 @@ export class MatrixConnection implements Connection {
   readonly #rooms: Rooms;
   readonly #directRooms: DirectRooms;
   readonly #reactions: CardReactions;
+  readonly #files: Files;
   /** Open only while listening, since only the replica that holds the account may use its keys. */
   #device?: Device;
 
@@ -42,6 +45,7 @@ export class MatrixConnection implements Connection {
     this.#rooms = new Rooms(this.#api);
     this.#directRooms = new DirectRooms(this.#api, this.#rooms, this.#encrypting);
     this.#reactions = new CardReactions(this.#api, this.#rooms, host);
+    this.#files = new Files(this.#api);
   }
 
   async listen(session: Session): Promise<void> {
@@ -126,13 +130,21 @@ export class MatrixConnection implements Connection {
 
   async post(conversation: Conversation, message: Message, { key, replyTo }: PostOptions): Promise<MessageRef> {
     // The room may have been upgraded while the card waited, and nobody would look for it there.
-    const replacementId = message.actions.length > 0 && (await this.#rooms.replacement(conversation.id));
+    const replacementId = emojisOf(message).length > 0 && (await this.#rooms.replacement(conversation.id));
     if (replacementId) throw roomUpgraded(conversation.id, replacementId, await this.#api.userId());
     this.#reactions.expect(key, message);
     const id = await this.#send(conversation.id, postContent(message, conversation.threadId, replyTo), key);
     const ref = { conversation, id };
     await this.#reactions.posted(key, ref);
     return ref;
+  }
+
+  async upload(conversation: Conversation, file: TextFile, { key, replyTo }: PostOptions): Promise<MessageRef> {
+    const { id: roomId, threadId } = conversation;
+    const encrypted = (await this.#rooms.encryption(roomId)) !== undefined;
+    if (encrypted && !this.#encrypting) throw encryptionOff(roomId);
+    const content = await this.#files.upload(file, key, encrypted);
+    return { conversation, id: await this.#send(roomId, { ...content, ...placement(threadId, replyTo) }, key) };
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
@@ -155,6 +167,7 @@ export class MatrixConnection implements Connection {
     const encryption = await this.#rooms.encryption(roomId);
     if (!encryption) return this.#api.send(roomId, "m.room.message", content, key);
     if (!this.#encrypting) throw encryptionOff(roomId);
+    if ("url" in content) throw ChannelError.transient("the room turned encrypted while the file was uploaded");
     const readers = await this.#rooms.readers(roomId);
     if (!this.#device) throw ChannelError.transient("the encryption keys are not loaded while reconnecting");
     const encrypted = await this.#device.encrypt(roomId, encryption, readers, content);

@@ -30,7 +30,11 @@ export function channelError(error: unknown): ChannelError {
   if (status === 429) return ChannelError.rateLimited(safeGetRetryAfterMs(error, 5000), "account");
   if (status >= 500 || status === 408) return ChannelError.transient(`the homeserver answered ${status}`);
   if (status === 413) {
-    return ChannelError.permanent("too-large", "the message was too large", "Let any proxy accept requests of 64 KiB.");
+    return ChannelError.permanent(
+      "too-large",
+      "the message or file was too large",
+      "Let any proxy accept requests of 10 MB.",
+    );
   }
   if (!(error instanceof MatrixError) || !error.errcode || error.errcode === "M_UNRECOGNIZED") return notAHomeserver();
 

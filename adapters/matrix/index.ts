@@ -1,4 +1,4 @@
-import { type Adapter, openNetwork } from "../../src/channel/index.ts";
+import { type Adapter, CHOICE_REACTIONS, openNetwork } from "../../src/channel/index.ts";
 import { parseAddress, parseUserId } from "./address.ts";
 import { type MatrixConfig, matrixConfig } from "./config.ts";
 import { fits } from "./content.ts";
@@ -17,6 +17,13 @@ export const matrix: Adapter<MatrixConfig> = {
   nativeDelivery: "auto",
   // Each homeserver sets its own limit and reports it in a 429. This one only spreads out a burst.
   pacing: { account: [{ count: 20, perMs: 1000 }], direct: [], group: [] },
+  capabilities: {
+    choices: { count: CHOICE_REACTIONS.length, labelLength: 200 },
+    // Each homeserver sets its own limit, which `upload` checks. Synapse's default is 50 MiB.
+    files: { maxBytes: 10_000_000 },
+    headline: true,
+    replies: true,
+  },
   // Element treats a message that starts with a slash as its own command, and does not send it.
   commandPrefixes: ["!", "/"],
   forms: {

@@ -1,11 +1,18 @@
-import { type ChatEvent, type Conversation, type Host, REACTIONS, type Sender } from "../../src/channel/index.ts";
+import {
+  CHOICE_REACTIONS,
+  type ChatEvent,
+  type Conversation,
+  type Host,
+  REACTIONS,
+  type Sender,
+} from "../../src/channel/index.ts";
 import { isPostKey } from "./api.ts";
 import type { CardReactions } from "./card-reactions.ts";
 import { commandText } from "./command-text.ts";
 import type { DirectRooms } from "./direct-rooms.ts";
 import type { Device } from "./encryption/device.ts";
 import { encryptionOff } from "./errors.ts";
-import { type RoomEvent, threadOf } from "./room-event.ts";
+import { parentOf, type RoomEvent, threadOf } from "./room-event.ts";
 import type { Rooms } from "./rooms.ts";
 
 /** A key may arrive after its message, across federation or after a long outage. */
@@ -13,7 +20,7 @@ const KEY_WAIT_MS = 60_000;
 const MAX_AWAITING_KEYS = 200;
 
 const withoutVariationSelector = (emoji: string): string => emoji.replace(/[\uFE0E\uFE0F]/g, "");
-const DECISION_EMOJIS = new Set(Object.values(REACTIONS).map(withoutVariationSelector));
+const ANSWER_EMOJIS = new Set([...Object.values(REACTIONS), ...CHOICE_REACTIONS].map(withoutVariationSelector));
 
 interface Dependencies {
   botId: string;
@@ -25,7 +32,7 @@ interface Dependencies {
   signal: AbortSignal;
 }
 
-/** Turns room events into commands, reactions and confirmations of the bot's own posts, and passes them to the host. */
+/** Turns room events into commands, replies, reactions and confirmations of the bot's own posts, and passes them to the host. */
 export class Reporter {
   readonly #deps: Dependencies;
   #awaitingKeys: { roomId: string; event: RoomEvent; until: number }[] = [];
@@ -64,19 +71,28 @@ export class Reporter {
   async #userEvent(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
     const decrypted = event.type === "m.room.encrypted" ? await this.#decrypt(roomId, event) : event;
     if (decrypted?.type === "m.reaction") return this.#reaction(roomId, decrypted);
-    const command = decrypted?.type === "m.room.message" && commandText(decrypted.content, this.#deps.botId);
-    if (!command) return undefined;
+    return decrypted?.type === "m.room.message" ? this.#text(roomId, decrypted) : undefined;
+  }
+
+  /** Reports what could be a command, and any reply to one of the bot's messages. */
+  async #text(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
+    const { botId, rooms, signal } = this.#deps;
+    const parentId = parentOf(event);
+    const isReply = parentId !== undefined && (await rooms.event(roomId, parentId, signal))?.sender === botId;
+    const typed = commandText(event.content, botId, isReply);
+    if (!typed) return undefined;
     const [sender, conversation] = await Promise.all([
       this.#senderOf(roomId, event),
       this.#conversationOf(roomId, event),
     ]);
-    return { type: "text", id: event.event_id, messageId: event.event_id, sender, conversation, ...command };
+    const id = event.event_id;
+    return { type: "text", id, messageId: id, sender, conversation, ...typed, ...(isReply && { replyTo: parentId }) };
   }
 
   async #reaction(roomId: string, event: RoomEvent): Promise<ChatEvent | undefined> {
     const { botId, rooms, signal } = this.#deps;
     const { rel_type, event_id: messageId, key: emoji } = event.content["m.relates_to"] ?? {};
-    if (rel_type !== "m.annotation" || !messageId || !emoji || !DECISION_EMOJIS.has(withoutVariationSelector(emoji)))
+    if (rel_type !== "m.annotation" || !messageId || !emoji || !ANSWER_EMOJIS.has(withoutVariationSelector(emoji)))
       return undefined;
     // A reaction does not say which thread it is in, but its card does.
     const card = await rooms.event(roomId, messageId, signal);

@@ -10,7 +10,13 @@ const eventId = z
   .optional()
   .catch(undefined);
 
-const relation = z.looseObject({ rel_type: text, event_id: eventId, key: text });
+const relation = z.looseObject({
+  rel_type: text,
+  event_id: eventId,
+  key: text,
+  is_falling_back: z.boolean().optional().catch(undefined),
+  "m.in_reply_to": z.looseObject({ event_id: eventId }).optional().catch(undefined),
+});
 
 const roomEvent = z.looseObject({
   event_id: z.string(),
@@ -37,6 +43,16 @@ export type RoomEvent = z.infer<typeof roomEvent>;
 /** Leaves out whatever is not an event. */
 export function parseEvents(events: readonly unknown[] = []): RoomEvent[] {
   return events.flatMap((event) => roomEvent.safeParse(event).data ?? []);
+}
+
+/**
+ * The message that this one replies to, or else the first of its thread. For clients without threads, a message in
+ * one also poses as a reply to the latest message there, and says so with `is_falling_back`.
+ */
+export function parentOf(event: RoomEvent): string | undefined {
+  const relation = event.content["m.relates_to"];
+  const repliedTo = relation?.is_falling_back ? undefined : relation?.["m.in_reply_to"]?.event_id;
+  return repliedTo ?? threadOf(event);
 }
 
 export function threadOf(event: RoomEvent): string | undefined {

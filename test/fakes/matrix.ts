@@ -1,5 +1,5 @@
 import { matrix } from "../../adapters/matrix/index.ts";
-import { REACTIONS } from "../../src/channel/index.ts";
+import { CHOICE_REACTIONS, REACTIONS } from "../../src/channel/index.ts";
 import { Homeserver } from "./matrix/homeserver.ts";
 import { readContent } from "./matrix/reader.ts";
 import { serve } from "./matrix/wire.ts";
@@ -30,9 +30,31 @@ export async function startFakeMatrix() {
         .map((child) => child.event.content)
         .filter((content) => content["m.relates_to"]?.rel_type === type);
     const content = own("m.replace").at(-1)?.["m.new_content"] ?? event.content;
-    const offers = own("m.annotation").map((reaction) => DECISIONS.get(reaction["m.relates_to"].key));
+    const keys = own("m.annotation").map((reaction) => reaction["m.relates_to"].key);
+    const offers = keys.flatMap((key) => DECISIONS.get(key) ?? []);
+    const shown = readContent(content);
+    // A reader finds what a number means in the line that starts with it.
+    const labelOf = (key) =>
+      shown.text
+        .split("\n")
+        .findLast((line) => line.startsWith(`${key} `))
+        ?.slice(key.length + 1);
+    const choices = CHOICE_REACTIONS.filter((key) => keys.includes(key)).map(labelOf);
+    const media = content.msgtype === "m.file" && server.media.get(content.url);
+    const file = media ? { name: content.filename ?? content.body, text: media.bytes.toString() } : undefined;
     roomOfMessage.set(event.event_id, room);
-    return { id: event.event_id, botId: event.sender, offers, ...readContent(content) };
+    return { id: event.event_id, botId: event.sender, offers, choices, file, ...shown };
+  }
+
+  async function react(person, message, key) {
+    const room = roomOfMessage.get(message.id);
+    // To react again, a person first takes the reaction back.
+    const earlier = room.events
+      .get(message.id)
+      .children.find(({ event }) => event.sender === person.id && event.content["m.relates_to"]?.key === key);
+    if (earlier) server.redact(room, person.id, earlier.event.event_id);
+    const relation = { rel_type: "m.annotation", event_id: message.id, key };
+    send(person, { to: room.id }, "m.reaction", { "m.relates_to": relation });
   }
 
   /** Sends any event as this person, and gives its id. */
@@ -88,16 +110,19 @@ export async function startFakeMatrix() {
     },
     privateReplies: () => [],
 
-    async press(person, message, decision) {
+    react,
+    press: (person, message, decision) => react(person, message, REACTIONS[decision]),
+    choose: (person, message, index) => react(person, message, CHOICE_REACTIONS[index]),
+    /** As older clients write it, with a quote of the message. */
+    async reply(person, message, text) {
       const room = roomOfMessage.get(message.id);
-      const key = REACTIONS[decision];
-      // To react again, a person first takes the reaction back.
-      const earlier = room.events
-        .get(message.id)
-        .children.find(({ event }) => event.sender === person.id && event.content["m.relates_to"]?.key === key);
-      if (earlier) server.redact(room, person.id, earlier.event.event_id);
-      const relation = { rel_type: "m.annotation", event_id: message.id, key };
-      send(person, { to: room.id }, "m.reaction", { "m.relates_to": relation });
+      const { rel_type, event_id } = room.events.get(message.id).event.content["m.relates_to"] ?? {};
+      const quote = `<${message.botId}> ${message.text}`.replace(/^/gm, "> ");
+      send(person, { to: room.id }, "m.room.message", {
+        msgtype: server.users.get(person.id).human ? "m.text" : "m.notice",
+        body: `${quote}\n\n${text}`,
+        "m.relates_to": { rel_type, event_id, "m.in_reply_to": { event_id: message.id } },
+      });
     },
     async type(person, _bot, chat, text) {
       const msgtype = server.users.get(person.id).human ? "m.text" : "m.notice";

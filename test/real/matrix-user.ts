@@ -111,9 +111,10 @@ export class MatrixUser {
   }
 
   /** Gives the event's id. It is encrypted if the room is and this user has keys. */
-  async sendText(roomId, body, { threadId = undefined } = {}) {
+  async sendText(roomId, body, { threadId = undefined, replyTo = undefined } = {}) {
+    const reply = replyTo && { "m.relates_to": { "m.in_reply_to": { event_id: replyTo } } };
     const thread = threadId && { "m.relates_to": { rel_type: "m.thread", event_id: threadId } };
-    const content = { msgtype: "m.text", body, ...thread };
+    const content = { msgtype: "m.text", body, ...thread, ...reply };
     if (!this.client) return this.#send(roomId, "m.room.message", content);
     // The client encrypts for the members that it has heard of.
     const { chunk } = await this.call("GET", `${room(roomId)}/members`);
@@ -157,6 +158,14 @@ export class MatrixUser {
       }
     }
     return [...messages.values()];
+  }
+
+  /** The bytes at an `mxc:` URI, as the homeserver has them. */
+  async download(uri) {
+    const url = `${this.url}/_matrix/client/v1/media/download/${uri.replace("mxc://", "")}`;
+    const response = await fetch(url, { headers: { authorization: `Bearer ${this.token}` } });
+    if (!response.ok) throw new Error(`download of ${uri}: ${response.status}`);
+    return Buffer.from(await response.arrayBuffer());
   }
 
   async #read(raw) {

@@ -24,6 +24,11 @@ export class Homeserver {
   /** Everything that a sync can tell, in order. A token is a position here. */
   stream = [];
   waiting = new Set();
+  /** Uploads, by `mxc:` URI. The limit is Synapse's default. */
+  media = new Map();
+  maxUploadBytes = 50 * 1024 * 1024;
+  /** False for a homeserver from before Matrix 1.11. */
+  hasMediaConfig = true;
 
   addUser(id, name) {
     const user = { id, name, token: `syt_${randomId()}`, deviceId: "DEVICE", accountData: {}, sent: new Map() };

@@ -1,7 +1,7 @@
 import { Violation } from "./homeserver.ts";
 
 const BLOCKS = new Set(["p", "pre", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote"]);
-const INLINE = new Set(["code", "strong", "em", "b", "i", "a"]);
+const INLINE = new Set(["code", "strong", "em", "b", "i", "a", "span"]);
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"' };
 const LIVE = /\b(?:https?:\/\/|www\.)\S+|[@#][^\s:]+:[\w.-]+|@room\b/g;
 
@@ -41,5 +41,13 @@ export function readContent(content) {
   const mentions = content["m.mentions"];
   // Without m.mentions, the old push rules search the body.
   const pinged = mentions ? [...(mentions.user_ids ?? []), ...(mentions.room ? ["@room"] : [])] : body.match(/@\w+/g);
-  return { text, effects: [...effects, ...(pinged ?? [])] };
+  const html = content.formatted_body ?? "";
+  return {
+    text,
+    effects: [...effects, ...(pinged ?? [])],
+    // The default push rules keep a notice from notifying.
+    notification: content.msgtype === "m.notice" ? undefined : body,
+    grave: /<span data-mx-color="#[\da-f]{6}">/.test(html),
+    languages: [...html.matchAll(/<pre><code class="language-(\w+)">/g)].map(([, language]) => language),
+  };
 }

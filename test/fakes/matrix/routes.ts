@@ -1,5 +1,6 @@
 import { Refusal, served, Violation } from "./homeserver.ts";
 import { keyRoutes } from "./keys.ts";
+import { mediaRoutes, upload } from "./media.ts";
 import { readHtml } from "./reader.ts";
 import { messages, sync } from "./sync.ts";
 
@@ -24,6 +25,7 @@ function send(call) {
   }
   if (type === "m.room.message") {
     if (room.state.has("m.room.encryption/")) throw new Violation(400, "M_UNKNOWN", "plain text in an encrypted room");
+    if (body.msgtype === "m.file" && !server.media.has(body.url)) throw new Violation(400, "M_UNKNOWN", "no such file");
     readHtml((body["m.new_content"] ?? body).formatted_body ?? "");
   }
   return once(call, () => server.send(room, user.id, type, body, transactionId));
@@ -108,12 +110,14 @@ const routes = Object.entries({
     return {};
   },
   ...keyRoutes,
+  ...mediaRoutes,
 }).map(([route, handle]) => ({
   pattern: new RegExp(`^${route.replace(" ", " /_matrix/client").replaceAll("*", "([^/]*)")}$`),
   handle,
 }));
 
 export function route(method, path) {
+  if (`${method} ${path}` === "POST /_matrix/media/v3/upload") return { handle: upload, params: [] };
   for (const { pattern, handle } of routes) {
     const match = pattern.exec(`${method} ${path}`);
     if (match) return { handle, params: match.slice(1).map(decodeURIComponent) };

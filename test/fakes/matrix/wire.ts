@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { Refusal, Violation } from "./homeserver.ts";
 import { route } from "./routes.ts";
 
@@ -35,7 +35,9 @@ export async function serve(server) {
 
   async function answer(request, response) {
     const { pathname: path, searchParams } = new URL(request.url, "http://localhost");
-    const raw = await text(request);
+    const bytes = await buffer(request);
+    const isMedia = path.startsWith("/_matrix/media/");
+    const raw = isMedia ? "{}" : bytes.toString();
     const token = request.headers.authorization?.replace(/^Bearer /, "");
     const user = tokens.get(token);
     if (searchParams.has("access_token")) throw new Violation(401, "M_MISSING_TOKEN", "a token in the URL");
@@ -45,6 +47,7 @@ export async function serve(server) {
     const { handle, params } = route(request.method, path);
     const query = Object.fromEntries(searchParams);
     const call = { server, user, path, params, query, searchParams, body: raw && JSON.parse(raw), response };
+    if (isMedia) Object.assign(call, { bytes, type: request.headers["content-type"] });
     if (user.refusal?.paths.test(path)) throw new Refusal(403, user.refusal.errcode, "This account is blocked");
     const fault = faultFor(call);
     const body = await handle(call);
