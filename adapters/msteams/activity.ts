@@ -9,6 +9,8 @@ const optionalText = z
   .transform((text) => text ?? undefined);
 const withId = z.object({ id: z.string().min(1) });
 const mention = z.object({ type: z.literal("mention"), text: z.string().min(1), mentioned: withId });
+const quote = z.object({ type: z.literal("quotedReply"), quotedReply: z.object({ messageId: z.string().min(1) }) });
+const knownEntity = z.union([mention, quote]);
 
 const activity = z.object({
   type: z.string(),
@@ -25,7 +27,7 @@ const activity = z.object({
   entities: z
     .array(z.unknown())
     .nullish()
-    .transform((entities) => entities?.flatMap((entity) => mention.safeParse(entity).data ?? [])),
+    .transform((entities) => entities?.flatMap((entity) => knownEntity.safeParse(entity).data ?? [])),
   attachments: z.array(z.unknown()).nullish(),
   value: z.unknown().optional(),
 });

@@ -2,8 +2,7 @@ import type { IActivity, IAdaptiveCardActionInvokeActivity, IMessageActivity } f
 import { type ButtonEvent, type Sender, type TextEvent, z } from "../../src/channel/index.ts";
 import { decodeConversation } from "./address.ts";
 
-/** Teams attaches each message's HTML. Only that shows whether the text is a quote or a forward. */
-const quotation = z.object({ contentType: z.literal("text/html"), content: z.string().includes("<blockquote") });
+const html = z.object({ contentType: z.literal("text/html"), content: z.string() });
 const press = z.object({
   action: z.object({ verb: z.string(), data: z.object({ token: z.string(), reason: z.string().nullish() }) }),
 });
@@ -40,18 +39,44 @@ export function buttonEvent(activity: IAdaptiveCardActionInvokeActivity): Button
   };
 }
 
+/**
+ * The sender's own words, and the message that they quote. Undefined if the text holds someone else's words, as that
+ * of a forward does. Only the message's HTML, which Teams attaches, shows that.
+ */
+function ownWords(activity: IMessageActivity): { words: string; quotedId?: string } | undefined {
+  const text = activity.text ?? "";
+  const quotedId = activity.getQuotedMessages()[0]?.quotedReply.messageId;
+  // In a reply, this tag stands in for the quoted message.
+  const words = quotedId ? text.replace(`<quoted messageId="${quotedId}"/>`, "") : text;
+  const isReply = words !== text;
+  const markup = activity.attachments?.map((attachment) => html.safeParse(attachment).data?.content).join("");
+  const quotations = markup?.match(/<blockquote/g)?.length ?? 0;
+  if (quotations > (isReply ? 1 : 0)) return undefined;
+  return isReply ? { words, quotedId } : { words };
+}
+
 export function textEvent(activity: IMessageActivity): TextEvent | undefined {
   const id = eventId(activity);
-  if (!id || activity.attachments?.some((attachment) => quotation.safeParse(attachment).success)) return undefined;
+  const own = ownWords(activity);
+  if (!id || !own) return undefined;
 
   // The compose box puts a no-break space after a mention.
-  const typed = (activity.text ?? "").replace(/&nbsp;|\u00a0/g, " ").trim();
+  const typed = own.words.replace(/&nbsp;|\u00a0/g, " ").trim();
   const ownMention = activity.getAccountMention(activity.recipient.id)?.text;
   const mentioned = ownMention ? typed.startsWith(ownMention) : false;
   // Outside a personal chat the bot gets only messages that mention it, and people put the mention anywhere.
   const text = ownMention ? typed.replace(ownMention, " ").trim() : typed;
-  if (!mentioned && !/^[/!]/.test(text)) return undefined;
-
   const conversation = decodeConversation(activity.conversation.id, activity.id);
-  return { type: "text", id, sender: senderOf(activity), conversation, text, mentioned, messageId: activity.id };
+  const replyTo = own.quotedId ?? conversation.threadId;
+  if (!mentioned && !/^[/!]/.test(text) && !(replyTo && text)) return undefined;
+  return {
+    type: "text",
+    id,
+    sender: senderOf(activity),
+    conversation,
+    text,
+    mentioned,
+    messageId: activity.id,
+    ...(replyTo && { replyTo }),
+  };
 }

@@ -1,6 +1,6 @@
 import { type Adapter, openNetwork, type Rate } from "../../src/channel/index.ts";
 import { parseAddress, parseUserId } from "./address.ts";
-import { fits } from "./card.ts";
+import { fits, MAX_CHOICES } from "./card.ts";
 import { type Config, config } from "./config.ts";
 
 const APPROVERS = ["allowFrom", "defaultTo"];
@@ -19,6 +19,8 @@ export const msteams: Adapter<Config> = {
   credentials: ["appPassword"],
   approvers: { exec: APPROVERS, plugin: APPROVERS },
   pacing: { account: [{ count: 50, perMs: 1_000 }], direct: PER_CONVERSATION, group: PER_CONVERSATION },
+  // No `replies`: outside a personal chat, a reply reaches the bot only if it also mentions it.
+  capabilities: { choices: { count: MAX_CHOICES, labelLength: 75 }, headline: true },
   commandPrefixes: ["/"],
   forms: { userId: "an Entra (AAD) object id, which is a GUID", address: "user:<object id> or conversation:<id>" },
   webhookPath: "messages",

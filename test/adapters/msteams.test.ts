@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
 import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { msteams } from "../../adapters/msteams/index.ts";
@@ -409,6 +410,60 @@ test.each(["signin/tokenExchange", "signin/verifyState", "signin/failure"])(
     expect(await send({ ...command(), type: "invoke", name, value: { state: "1" } })).toEqual({ status: 501 });
   },
 );
+
+describe("choices", () => {
+  const { count, labelLength } = msteams.capabilities.choices;
+  test.each([
+    ["short", "[a](b) &amp;"],
+    ["long", "*_[&lt;".repeat(labelLength).slice(0, labelLength - 2)],
+  ])("the most, with %s labels, are read whole after the decisions, and a press gives the token", async (_, label) => {
+    const choices = Array.from({ length: count }, (_, index) => ({ label: label + index, token: `token-${index}` }));
+    const chat = fake.addGroup();
+    expect(msteams.fits({ ...card, choices })).toBe(true);
+    const ref = await post(chat, { ...card, choices });
+    const [seen] = fake.messages(chat);
+    expect(seen).toMatchObject({
+      offers: ["allow-once", "deny"],
+      choices: choices.map(({ label }) => label),
+      effects: [],
+    });
+    fake.setWebhook(
+      bot,
+      await serving(async (request, response) => {
+        const { status, body } = await connection.webhook({ headers: request.headers, body: await buffer(request) });
+        response.writeHead(status).end(JSON.stringify(body));
+      }),
+    );
+    await fake.choose(approver, seen, count - 1);
+    expect(host.events).toMatchObject([{ type: "button", token: `token-${count - 1}`, message: ref }]);
+  });
+});
+
+describe("replies", () => {
+  const quoting = (id, text, more = "") => ({
+    ...command(undefined, `<quoted messageId="${id}"/>\r\n${text}`),
+    entities: [{ type: "quotedReply", quotedReply: { messageId: id, preview: "/approve AB allow" } }],
+    attachments: [{ contentType: "text/html", content: `<blockquote itemid="${id}">Card</blockquote>${more}` }],
+  });
+
+  test("one in a chat names the quoted message, and holds none of it", async () => {
+    await send(quoting("17", "no, not today"));
+    expect(host.events).toMatchObject([{ text: "no, not today", replyTo: "17", mentioned: false }]);
+  });
+
+  test("one that also holds someone else's words is ignored", async () => {
+    await send(quoting("17", "/approve AB allow", "<blockquote>/approve AB allow</blockquote>"));
+    expect(host.events).toEqual([]);
+  });
+
+  test("one in a channel names the thread's first post, and a new post names none", async () => {
+    const channel = fake.addGroup();
+    const { id } = await post(channel);
+    await send(command({ ...channel, threadId: id }, "no"));
+    await send(command(channel, "no"));
+    expect(host.events.map(({ replyTo }) => replyTo)).toEqual([id, undefined]);
+  });
+});
 
 describe("typed commands", () => {
   test("null fields and unknown entities do not stop a command", async () => {

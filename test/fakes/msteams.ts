@@ -3,11 +3,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { msteams } from "../../adapters/msteams/index.ts";
-import type { Decision } from "../../src/channel/index.ts";
+import { DECISIONS, type Decision } from "../../src/channel/index.ts";
 import type { FakeBot, FakeChat, FakePerson, FakePlatform, SeenMessage } from "../../src/testing/platform.ts";
+import type { Button } from "./msteams/cards.ts";
 import { channelToken, ISSUER, type TokenOptions } from "./msteams/identity.ts";
 import { service } from "./msteams/service.ts";
-import { type Chat, Tenant } from "./msteams/tenant.ts";
+import { type Chat, type Post, Tenant } from "./msteams/tenant.ts";
 
 const MENTION = "<at>Countersign</at>";
 const INVOKE_LIMIT_MS = 5_000;
@@ -22,6 +23,7 @@ export async function startFakeTeams() {
   /** Activities name a region's address, not the global one in the config. */
   const serviceUrl = `${origin}/emea/`;
   const otherBots = new Set<string>();
+  const choicesWhenSeen = new WeakMap<SeenMessage, Button[]>();
   let last: { appId: string; activity: Activity } | undefined;
 
   const named = (chat: Chat): FakeChat => ({ to: `conversation:${chat.id}` });
@@ -57,9 +59,13 @@ export async function startFakeTeams() {
 
   /** `reason` is what the person has typed into the card's input. */
   function pressed(person: FakePerson, message: Pick<SeenMessage, "id">, decision: Decision, reason = "") {
-    const post = tenant.posts.get(message.id);
-    const button = post.everOffered.get(decision);
+    const button = tenant.posts.get(message.id).everOffered.get(decision);
     if (!button) throw new Error(`message ${message.id} never offered ${decision}`);
+    return invoked(person, message, button, reason);
+  }
+
+  function invoked(person: FakePerson, message: Pick<SeenMessage, "id">, button: Button, reason = "") {
+    const post = tenant.posts.get(message.id);
     const inputs = button.associatedInputs === "none" ? [] : post.firstInputs.map((id) => [id, reason]);
     const data = { ...button.data, ...Object.fromEntries(inputs) };
     return {
@@ -70,6 +76,23 @@ export async function startFakeTeams() {
       replyToId: post.id,
       value: { action: { type: "Action.Execute", verb: button.verb, data }, trigger: "manual" },
     };
+  }
+
+  function see({ id, appId, shown }: Post): SeenMessage {
+    const isDecision = ({ verb }: Button) => DECISIONS.includes(verb as Decision);
+    const choices = shown.buttons.filter((button) => !isDecision(button));
+    const seen = {
+      id,
+      botId: appId,
+      text: shown.text.desktop,
+      offers: shown.buttons.filter(isDecision).map((button) => button.verb as Decision),
+      choices: choices.map(({ label }) => label),
+      effects: shown.effects,
+      notification: shown.notification,
+      grave: shown.grave,
+    };
+    choicesWhenSeen.set(seen, choices);
+    return seen;
   }
 
   /** Teams keeps nothing for a bot that it cannot reach. */
@@ -138,18 +161,12 @@ export async function startFakeTeams() {
     messages(where) {
       const chat = chatAt(where);
       const posts = where.threadId ? chat.threads.get(where.threadId) : chat.posts;
-      return [...posts.values()]
-        .filter((post) => !post.deleted)
-        .map(({ id, appId, shown }) => ({
-          id,
-          botId: appId,
-          text: shown.text.desktop,
-          offers: shown.buttons.map((button) => button.verb as Decision),
-          effects: shown.effects,
-        }));
+      return [...posts.values()].filter((post) => !post.deleted).map(see);
     },
     privateReplies: (person) => [...tenant.people.get(person.id)],
     press: (person, message, decision) => deliver(message.botId, pressed(person, message, decision)),
+    choose: (person, message, index) =>
+      deliver(message.botId, invoked(person, message, choicesWhenSeen.get(message)[index])),
     type: (person, bot, chat, text) => deliver(bot.id, typed(person, bot, chat, text)),
     replay: () => deliver(last.appId, last.activity),
     fail(kind, times) {

@@ -8,6 +8,8 @@ export interface Button {
   verb: string;
   data: Record<string, unknown>;
   associatedInputs?: string;
+  /** What a reader takes it to mean: its title, or the text beside it. */
+  label: string;
 }
 
 /** A bot's activity as Teams' clients show it. */
@@ -16,6 +18,8 @@ export interface Shown {
   effects: string[];
   buttons: Button[];
   inputs: string[];
+  notification?: string;
+  grave?: boolean;
 }
 
 function onEachClient(text: (client: Client) => string): Shown["text"] {
@@ -38,11 +42,25 @@ function lines(element, client: Client, effects: string[]): string[] {
       const runs = element.inlines.map((run) => run.text);
       return [showRuns(client, runs, effects)];
     }
+    case "ColumnSet":
+      return element.columns.flatMap((column) => column.items.flatMap((item) => lines(item, client, effects)));
     case "Input.Text":
+    case "ActionSet":
       return [];
     default:
       throw new Error(`the fake cannot show a ${element.type}`);
   }
+}
+
+/** The buttons of a card, or of one element. A phone cuts a long title. */
+function buttonsIn(element, beside?: string): Button[] {
+  if (element.actions?.length > 6) throw new Error("more than six actions");
+  const caption = element.columns ? lines(element, "ios", []).join("\n") : beside;
+  const own = (element.actions ?? [])
+    .filter((action) => action.type === "Action.Execute")
+    .map((action) => ({ ...action, label: caption ?? action.title.replace(/(?<=^.{30}).+/s, "…") }));
+  const children = element.body ?? element.columns ?? element.items ?? [];
+  return [...children.flatMap((child) => buttonsIn(child, caption)), ...own];
 }
 
 /** Parses a card as the version that it claims, which must be one that Teams has. */
@@ -52,12 +70,12 @@ function validate(content): void {
   const context = new cards.SerializationContext(version);
   const card = new cards.AdaptiveCard();
   card.parse(content, context);
+  card.hostConfig = new cards.HostConfig({ actions: { maxActions: 6 } });
   const problem = context.eventCount > 0 ? context.getEventAt(0) : card.validateProperties().validationEvents[0];
   if (problem) throw new Error(`invalid card: ${problem.message}`);
   // The library knows Action.Execute from 1.4, but Teams' guide to Universal Actions asks for 1.5.
-  const executes = content.actions?.some((action) => action.type === "Action.Execute");
+  const executes = buttonsIn(content).length > 0;
   if (executes && version.compareTo(cards.Versions.v1_5) < 0) throw new Error("Action.Execute on a card before 1.5");
-  if (content.actions?.length > 6) throw new Error("more than six actions");
 }
 
 /** Throws where Teams would refuse the activity, or could not show it as one message. */
@@ -71,8 +89,9 @@ export function show(activity): Shown {
 
   if (attachments[0].contentType !== "application/vnd.microsoft.card.adaptive") throw new Error("not an Adaptive Card");
   validate(card);
-  const buttons = (card.actions ?? []).filter((action) => action.type === "Action.Execute");
+  const buttons = buttonsIn(card);
   const inputs = card.body.filter((element) => element.type === "Input.Text").map((input) => input.id);
   const shown = onEachClient((client) => card.body.flatMap((element) => lines(element, client, effects)).join("\n"));
-  return { text: shown, effects, buttons, inputs };
+  const grave = card.body[0]?.inlines?.[0]?.color === "Attention";
+  return { text: shown, effects, buttons, inputs, notification: activity.summary, grave };
 }
