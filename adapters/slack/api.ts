@@ -5,10 +5,12 @@ import {
   type Message,
   type MessageRef,
   type Network,
+  type TextFile,
 } from "../../src/channel/index.ts";
 import { contentWithoutUnfurls, preview, toBlocks } from "./blocks.ts";
 import type { SlackConfig } from "./config.ts";
 import { badToken, isMessageGone, toChannelError } from "./errors.ts";
+import { isFileId, snippetType, UPLOAD_TIMEOUT_MS } from "./files.ts";
 
 export const TIMEOUT_MS = 15_000;
 
@@ -125,6 +127,32 @@ export class SlackApi {
     return { conversation, id: ts };
   }
 
+  /** Not the SDK's `filesUploadV2`: it sends a `FormData` that the `fetch` used with a proxy cannot read. */
+  async upload(conversation: Conversation, { name, text }: TextFile): Promise<MessageRef> {
+    const body = Buffer.from(text);
+    const { upload_url, file_id: id } = await this.#web.files
+      .getUploadURLExternal({ filename: name, length: body.length, snippet_type: snippetType(name, body.length) })
+      .catch(fail);
+    if (!upload_url || !id) throw ChannelError.transient("Slack returned no address for the upload");
+
+    const signal = AbortSignal.timeout(UPLOAD_TIMEOUT_MS);
+    const headers = { "content-type": "application/octet-stream" };
+    const response = await this.#network
+      .fetch(upload_url, { method: "POST", headers, body, redirect: "manual", signal })
+      .catch(fail);
+    await response.arrayBuffer().catch(ignore);
+    if (response.status !== 200) throw ChannelError.transient(`Slack answered HTTP ${response.status} to the upload`);
+
+    const { id: channel_id, threadId: thread_ts } = conversation;
+    await this.#web.files
+      .completeUploadExternal({
+        files: [{ id, title: name }],
+        ...(thread_ts ? { channel_id, thread_ts } : { channel_id }),
+      })
+      .catch(fail);
+    return { conversation, id };
+  }
+
   async update({ conversation, id }: MessageRef, message: Message): Promise<void> {
     await this.#web.chat
       .update({ channel: conversation.id, ts: id, parse: "none", ...contentWithoutUnfurls(message) })
@@ -132,7 +160,8 @@ export class SlackApi {
   }
 
   async remove({ conversation, id }: MessageRef): Promise<void> {
-    await this.#web.chat.delete({ channel: conversation.id, ts: id }).catch(failUnlessGone);
+    if (isFileId(id)) await this.#web.files.delete({ file: id }).catch(failUnlessGone);
+    else await this.#web.chat.delete({ channel: conversation.id, ts: id }).catch(failUnlessGone);
   }
 
   async postEphemeral(conversation: Conversation, user: string, message: Message): Promise<void> {

@@ -1,25 +1,17 @@
 import type { types } from "@slack/bolt";
-import { type Action, type Block, type Message, plainText } from "../../src/channel/index.ts";
+import { type Block, type Message, plainText } from "../../src/channel/index.ts";
+import { buttonBlocks, MAX_CHOICES, MAX_LABEL_CHARS } from "./buttons.ts";
 import { escapeMarkup } from "./markup.ts";
-
-/** The `action_id` of the button that asks for a reason. The other buttons are named for their decisions. */
-export const ASK_REASON = "ask-reason";
 
 const MAX_BLOCKS = 50;
 const MAX_HEADER_CHARS = 150;
-const MAX_LABEL_CHARS = 75;
 // Slack documents no total, but answers `msg_blocks_too_long` from about 13,000 characters.
 const MAX_BLOCKS_BYTES = 12_000;
 const PREVIEW_CHARS = 200;
 
-const STYLES = { "allow-once": "primary", "allow-always": undefined, deny: "danger" } as const;
-
-/**
- * Rich text has no markup to escape: mentions and links are elements of their own, and none is made here.
- * `key` becomes the id of the row of buttons, which identifies the card when Slack sends it back as an event.
- */
+/** Rich text has no markup to escape: mentions and links are elements of their own, and none is made here. */
 export function toBlocks(message: Message, key?: string): types.KnownBlock[] {
-  const blocks: types.KnownBlock[] = [];
+  const blocks: types.KnownBlock[] = message.headline ? [headline(message.headline)] : [];
   for (const block of message.blocks) {
     if (block.type !== "field" && block.text === "") continue;
     const last = blocks.at(-1);
@@ -27,17 +19,16 @@ export function toBlocks(message: Message, key?: string): types.KnownBlock[] {
     else if (last?.type === "rich_text") append(last.elements, block);
     else blocks.push({ type: "rich_text", elements: [paragraph(block)] });
   }
-  if (message.actions.length > 0) {
-    blocks.push({ type: "actions", block_id: key, elements: message.actions.flatMap(buttons) });
-  }
-  return blocks;
+  return [...blocks, ...buttonBlocks(message, key)];
 }
 
 export function fits(message: Message): boolean {
   const blocks = toBlocks(message, "k".repeat(25));
+  const { actions, choices = [] } = message;
   return (
     blocks.length <= MAX_BLOCKS &&
-    message.actions.every((action) => action.label.length <= MAX_LABEL_CHARS) &&
+    choices.length <= MAX_CHOICES &&
+    [...actions, ...choices].every(({ label }) => label.length <= MAX_LABEL_CHARS) &&
     Buffer.byteLength(JSON.stringify(blocks)) <= MAX_BLOCKS_BYTES
   );
 }
@@ -52,6 +43,18 @@ export function preview(message: Message): string {
 export function contentWithoutUnfurls(message: Message): { text: string; blocks: types.KnownBlock[] } {
   const lead = message.blocks.find((block) => block.type === "heading" || block.type === "text");
   return { text: (lead && preview({ blocks: [lead], actions: [] })) || "Countersign", blocks: toBlocks(message) };
+}
+
+/** Block Kit cannot colour text, so a grave headline gets a red mark. */
+function headline({ text, grave }: NonNullable<Message["headline"]>): types.RichTextBlock {
+  const mark: types.RichTextElement[] = grave
+    ? [
+        { type: "emoji", name: "red_circle" },
+        { type: "text", text: " " },
+      ]
+    : [];
+  const elements: types.RichTextElement[] = [...mark, { type: "text", text, style: { bold: true } }];
+  return { type: "rich_text", elements: [{ type: "rich_text_section", elements }] };
 }
 
 function isHeader(block: Block): boolean {
@@ -71,7 +74,7 @@ function append(paragraphs: types.RichTextBlockElement[], block: Block): void {
 
 function paragraph(block: Block): types.RichTextBlockElement {
   return block.type === "code"
-    ? { type: "rich_text_preformatted", elements: [{ type: "text", text: block.text }] }
+    ? { type: "rich_text_preformatted", language: block.language, elements: [{ type: "text", text: block.text }] }
     : { type: "rich_text_section", elements: line(block) };
 }
 
@@ -85,15 +88,4 @@ function line(block: Block): types.RichTextElement[] {
     return [label, { type: "date", timestamp, format: "{date_short_pretty} {time_secs}", fallback: block.text }];
   }
   return block.text === "" ? [label] : [label, { type: "text", text: block.text }];
-}
-
-function buttons({ decision, label, token }: Action): types.Button[] {
-  const button = (id: string, text: string): types.Button => ({
-    type: "button",
-    action_id: id,
-    text: { type: "plain_text", text },
-    value: token,
-  });
-  const main = { ...button(decision, label), style: STYLES[decision] };
-  return decision === "deny" ? [main, button(ASK_REASON, "Deny with reason…")] : [main];
 }

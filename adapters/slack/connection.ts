@@ -18,7 +18,7 @@ import { AckAfterStoreReceiver } from "./receiver.ts";
 import { listenOnSocket } from "./socket.ts";
 import { serveWebhook } from "./webhook.ts";
 
-/** The bot scopes in docs/slack-manifest.json. */
+/** The bot scopes in docs/slack-manifest.json, but for `FILES_SCOPE`. */
 const SCOPES = [
   "channels:history",
   "chat:write",
@@ -28,6 +28,8 @@ const SCOPES = [
   "im:write",
   "mpim:history",
 ];
+/** An app without it still delivers cards. */
+const FILES_SCOPE = "files:write";
 
 export async function connect(config: SlackConfig, host: Host): Promise<Connection> {
   const network = await openNetwork(config.proxy);
@@ -92,12 +94,19 @@ export async function connect(config: SlackConfig, host: Host): Promise<Connecti
     return name;
   }
 
+  async function warnings(): Promise<ChannelError[]> {
+    const { scopes } = await api.identity();
+    return scopes && !scopes.includes(FILES_SCOPE) ? [missingScope(FILES_SCOPE)] : [];
+  }
+
   return {
     listen,
     resolve,
     identify,
+    warnings,
     // `replyTo` is left out: on Slack it would start a thread, where a reminder notifies nobody.
     post: (conversation, message, { key }) => withReopen(conversation, (where) => api.post(where, message, key)),
+    upload: (conversation, file) => withReopen(conversation, (where) => api.upload(where, file)),
     update: (ref, message) => api.update(ref, message),
     remove: (ref) => api.remove(ref),
     reach: async (address) => withReopen(await resolve(address), ({ id }) => api.checkMembership(id)),

@@ -7,6 +7,7 @@ const TOKEN_FIXES: Readonly<Record<TokenKey, string>> = {
   botToken: "set botToken to the Bot User OAuth Token (xoxb-…) on the app's OAuth & Permissions page",
   appToken: "set appToken to an app-level token (xapp-…) with connections:write, from the app's Basic Information page",
 };
+const GONE = /^(message_not_found|file_not_found|file_deleted)$/;
 const BAD_TOKEN = /^(invalid_auth|not_authed|token_expired|token_revoked|not_allowed_token_type|is_bot)$/;
 
 /** Each row holds a pattern for Slack's error, our error code, the cause, and how to fix it. */
@@ -55,13 +56,19 @@ const REFUSALS: readonly (readonly [RegExp, string, string, string])[] = [
     "ask a workspace admin to let the app post in this channel",
   ],
   [
-    /^(cant_update_message|cant_delete_message|edit_window_closed)$/,
+    /^(file_uploads_\w*disabled|file_type_not_allowed|file_upload_size_restricted|storage_limit_reached)$/,
+    "files-refused",
+    "the workspace does not take this file",
+    "ask a workspace admin to allow uploads of text files, and to check the workspace's storage",
+  ],
+  [
+    /^(cant_update_message|cant_delete_message|cant_delete_file|edit_window_closed)$/,
     "cannot-edit",
     "the bot may not change this message",
     "use the token of the app that posted it, and check the workspace's rules on editing",
   ],
   [
-    /^(invalid_blocks\w*|msg_too_long|msg_blocks_too_long|no_text|invalid_arguments|block_mismatch)$/,
+    /^(invalid_blocks\w*|msg_too_long|msg_blocks_too_long|no_text|invalid_arguments|missing_argument|snippet_too_large|block_mismatch)$/,
     "rejected",
     "Slack rejected the message",
     "answer with `countersign approvals resolve`, and report this as a bug",
@@ -90,7 +97,7 @@ export function missingScope(scopes: string): ChannelError {
 }
 
 export function isMessageGone(error: unknown): boolean {
-  return error instanceof webApi.WebAPIPlatformError && error.data.error === "message_not_found";
+  return error instanceof webApi.WebAPIPlatformError && GONE.test(error.data.error);
 }
 
 /** `limitScope` is what a 429 applies to: Slack limits posts for each channel, and other methods for the workspace. */

@@ -1,7 +1,9 @@
 import type { Adapter, Connection } from "../../src/channel/index.ts";
 import { parseAddress, parseUserId } from "./address.ts";
 import { fits } from "./blocks.ts";
+import { MAX_CHOICES, MAX_LABEL_CHARS } from "./buttons.ts";
 import { type SlackConfig, slackConfig } from "./config.ts";
+import { MAX_FILE_BYTES } from "./files.ts";
 
 const ONE_A_SECOND = [{ count: 1, perMs: 1000 }];
 /** Slack's Tier 3, which `chat.update` and `chat.delete` each have. */
@@ -24,6 +26,12 @@ export const slack: Adapter<SlackConfig> = {
     direct: ONE_A_SECOND,
     group: ONE_A_SECOND,
     methods: { post: [{ count: 300, perMs: 60_000 }], update: TIER_3, remove: TIER_3 },
+  },
+  capabilities: {
+    choices: { count: MAX_CHOICES, labelLength: MAX_LABEL_CHARS },
+    files: { maxBytes: MAX_FILE_BYTES },
+    headline: true,
+    replies: true,
   },
   commandPrefixes: ["/", "!"],
   forms: {

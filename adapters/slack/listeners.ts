@@ -2,8 +2,8 @@ import type { App, BlockButtonAction, RespondFn, SlashCommand } from "@slack/bol
 import { type ButtonEvent, type Host, type Message, type TextEvent, z } from "../../src/channel/index.ts";
 import { conversationOf } from "./address.ts";
 import { respondPrivately, type SlackApi } from "./api.ts";
-import { ASK_REASON } from "./blocks.ts";
-import { commandIn, typedText } from "./markup.ts";
+import { ASK_REASON } from "./buttons.ts";
+import { typedMessage, typedText } from "./markup.ts";
 import { type Press, REASON_MODAL, readSubmission, reasonModal } from "./reason-modal.ts";
 
 const SLACKBOT = "USLACKBOT";
@@ -20,6 +20,9 @@ const newMessage = z.object({
   channel: z.string(),
   ts: z.string(),
   thread_ts: z.string().optional(),
+  // The author of the thread's first message. A reply that is also sent to the channel has `root` instead.
+  parent_user_id: z.string().optional(),
+  root: z.object({ user: z.string().optional() }).optional(),
   text: z.string(),
   user: z.string().optional(),
   bot_id: z.string().optional(),
@@ -51,15 +54,17 @@ export function addListeners(app: App, api: SlackApi, host: Host): void {
     const self = await api.identity();
     const conversation = conversationOf(message.channel, threadOf(message));
     if (message.user === self.userId || message.bot_id === self.botId) {
-      const key = message.blocks?.find((block) => block.type === "actions")?.block_id;
+      const key = message.blocks?.find((block) => block.type === "actions" || block.type === "section")?.block_id;
       if (!key) return;
       return host
         .receive({ type: "posted", key, message: { conversation, id: message.ts } })
         .catch(() => host.log.debug("could not store the message id of a posted card"));
     }
-    const command = commandIn(message.text, self.userId);
+    const typed = typedMessage(message.text, self.userId);
+    const replyTo = (message.parent_user_id ?? message.root?.user) === self.userId ? conversation.threadId : undefined;
+    const isForBot = typed.mentioned || /^[/!]/.test(typed.text) || (replyTo && typed.text);
     const senderId = message.user ?? message.bot_id;
-    if (!command || !senderId) return;
+    if (!isForBot || !senderId) return;
     // A message that an app posts with a person's token has that person's id. Only these fields show the app.
     const human = !message.bot_id && !message.app_id && message.subtype !== "bot_message" && senderId !== SLACKBOT;
     await report(
@@ -70,7 +75,8 @@ export function addListeners(app: App, api: SlackApi, host: Host): void {
         sender: { id: senderId, human },
         conversation,
         messageId: message.ts,
-        ...command,
+        ...typed,
+        ...(replyTo && { replyTo }),
       },
       async (reply) => (human ? api.postEphemeral(conversation, senderId, reply) : undefined),
     );
@@ -93,8 +99,9 @@ export function addListeners(app: App, api: SlackApi, host: Host): void {
     { trigger_id, user, channel, message }: BlockButtonAction,
     { action_id, value }: BlockButtonAction["actions"][number],
   ): Promise<void> {
-    if (!channel || !message || value === undefined) return;
-    const press = { token: value, channel: channel.id, ts: message.ts, threadTs: threadOf(message) };
+    if (!channel || value === undefined) return;
+    // A press on a private reply comes without its message.
+    const press = { token: value, channel: channel.id, ts: message?.ts, threadTs: message && threadOf(message) };
     if (action_id !== ASK_REASON) return reportPress(trigger_id, user, press);
     await api.openModal(trigger_id, reasonModal(press)).catch((error: Error) => {
       host.log.warn(`could not open the form for a reason: ${error.message}`);
@@ -111,7 +118,7 @@ export function addListeners(app: App, api: SlackApi, host: Host): void {
         sender: { id: user.id, name: user.username, human: true },
         conversation,
         token: press.token,
-        message: { conversation, id: press.ts },
+        message: press.ts ? { conversation, id: press.ts } : undefined,
         reason,
       },
       (reply) => api.postEphemeral(conversation, user.id, reply),

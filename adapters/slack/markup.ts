@@ -15,12 +15,12 @@ export function typedText(markup: string): string {
     .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
 }
 
-/** The text of a message, if it could be a command for this bot. */
-export function commandIn(markup: string, botUserId: string): { text: string; mentioned: boolean } | undefined {
+/** What a person typed, without a leading mention of this bot. */
+export function typedMessage(markup: string, botUserId: string): { text: string; mentioned: boolean } {
   const mention = /^\s*<@(\w+)(?:\|[^>]*)?>[:,]?/.exec(markup);
   const mentioned = mention?.[1] === botUserId;
   const typed = typedText(mentioned ? markup.slice(mention[0].length) : markup).trim();
   // A command pasted from a card keeps its code formatting.
   const text = /^(`|```)([^`]+)\1$/.exec(typed)?.[2]?.trim() ?? typed;
-  return mentioned || /^[/!]/.test(text) ? { text, mentioned } : undefined;
+  return { text, mentioned };
 }

@@ -6,7 +6,12 @@ export const REASON_MODAL = "deny-with-reason";
 const MAX_REASON_CHARS = 500;
 
 /** The button that opened the modal. It is stored in the modal, so any replica can handle the submission. */
-const press = z.object({ token: z.string(), channel: z.string(), ts: z.string(), threadTs: z.string().optional() });
+const press = z.object({
+  token: z.string(),
+  channel: z.string(),
+  ts: z.string().optional(),
+  threadTs: z.string().optional(),
+});
 export type Press = z.infer<typeof press>;
 
 export function reasonModal(opener: Press): types.ModalView {

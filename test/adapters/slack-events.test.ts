@@ -116,7 +116,7 @@ describe("typed messages", () => {
     const { ref, seen } = await post(group);
     await fake.say(person, { ...group, threadId: ref.id }, "is this safe?");
     await fake.press(person, seen, "deny");
-    expect(userEvents[0].message).toEqual(ref);
+    expect(userEvents.at(-1).message).toEqual(ref);
   });
 
   test("an answer that can be neither stored nor replied to is left for Slack to send again", async () => {

@@ -182,6 +182,7 @@ describe("the manifest", () => {
       for (const name of ["/approve", "/pending", "/whoami"]) await fake.type(person, bot, chat, name);
       await connection.update(ref, closed(card()));
       await connection.remove(ref);
+      await connection.remove(await connection.upload(ref.conversation, { name: "a.txt", text: "a" }, { key: "k" }));
     }
     await expect.poll(() => fake.privateReplies(person).length).toBe(userEvents.length);
     return { heard: userEvents.length, slashes: userEvents.filter(({ text }) => text?.startsWith("/")).length };
@@ -193,7 +194,15 @@ describe("the manifest", () => {
     expect(await useEverything(SCOPES)).toEqual({ heard: 20, slashes: 12 });
     expect(await (await opened()).connection.identify()).toBe("@countersign in Example");
     const { connection } = await opened({ app: { scopes: ["users:read"] } });
-    await expect(connection.identify()).rejects.toMatchObject(permanent("missing-scope", SCOPES.join(", ")));
+    const essential = without("files:write").join(", ");
+    await expect(connection.identify()).rejects.toMatchObject(permanent("missing-scope", essential));
+  });
+
+  test("an app without files:write passes doctor with a warning", async () => {
+    expect(await (await opened()).connection.warnings()).toEqual([]);
+    const { connection } = await opened({ app: { scopes: without("files:write") } });
+    expect(await connection.identify()).toBe("@countersign in Example");
+    expect(await connection.warnings()).toMatchObject([permanent("missing-scope", "add files:write on")]);
   });
 
   test.each(without("commands"))("could not do without %s", async (scope) => {

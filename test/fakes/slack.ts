@@ -1,13 +1,15 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text as readBody } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { slack } from "../../adapters/slack/index.ts";
 import { Dispatcher } from "./slack/dispatcher.ts";
+import { FileStore } from "./slack/files.ts";
 import { WebApi } from "./slack/web-api.ts";
 import { manifest, Workspace } from "./slack/workspace.ts";
 
 const SLASH_COMMANDS = manifest.features.slash_commands.map(({ command }) => command);
 const DECISIONS = ["allow-once", "allow-always", "deny"];
+const isChoice = ({ action_id }) => ![...DECISIONS, "ask-reason"].includes(action_id);
 
 /** What Slack's client makes of typed text. */
 function toMarkup(text) {
@@ -24,18 +26,22 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
   const origin = `http://127.0.0.1:${server.address().port}`;
   const workspace = new Workspace();
   const dispatcher = new Dispatcher(workspace, mode, server);
-  const api = new WebApi(workspace, dispatcher);
+  const files = new FileStore(workspace, origin);
+  const api = new WebApi(workspace, dispatcher, files);
   const seenMessages = new Map();
+  const choicesWhenSeen = new WeakMap();
   let lastSent = [];
 
   async function serve(request, response) {
     const [, area, name] = request.url.split("/");
-    const body = await readBody(request);
+    const body = await buffer(request);
     const token = request.headers.authorization?.replace(/^Bearer /, "");
     const reply =
-      area === "commands"
-        ? api.respond(name, JSON.parse(body))
-        : api.call(name, token, Object.fromEntries(new URLSearchParams(body)));
+      area === "upload"
+        ? files.receive(name, body)
+        : area === "commands"
+          ? api.respond(name, JSON.parse(body))
+          : api.call(name, token, Object.fromEntries(new URLSearchParams(body.toString())));
     if (!reply) return void response.destroy();
     response.writeHead(reply.status ?? 200, { "content-type": "application/json", ...reply.headers });
     response.end(JSON.stringify(reply.body));
@@ -47,8 +53,23 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
   function see(message) {
     seenMessages.set(message.ts, message);
     const offers = message.buttons.map((button) => button.action_id).filter((id) => DECISIONS.includes(id));
-    const { ts, bot, text, effects, notification } = message;
-    return { id: ts, botId: bot.id, text, offers, effects, notification };
+    const choices = message.buttons.filter(isChoice);
+    const { ts, bot, text, effects, notification, grave, languages, file } = message;
+    const labels = choices.map(({ label }) => label);
+    const seen = {
+      id: ts,
+      botId: bot.id,
+      text,
+      offers,
+      effects,
+      notification,
+      grave,
+      languages,
+      file,
+      choices: labels,
+    };
+    choicesWhenSeen.set(seen, choices);
+    return seen;
   }
 
   /** Sends a person's action to one app, with a new trigger id. Returns whether the app acknowledged. */
@@ -62,9 +83,10 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     return dispatcher.send(lastSent[0]);
   }
 
-  async function click(person, seen, matches) {
-    const { bot, channel, ts, threadTs, offered } = seenMessages.get(seen.id);
-    const button = offered.find(matches);
+  const offered = (seen) => seenMessages.get(seen.id).offered;
+
+  async function click(person, seen, button) {
+    const { bot, channel, ts, threadTs } = seenMessages.get(seen.id);
     if (!button) throw new Error("The message never had that button");
     // Slack gives a bot no way to press a button.
     if (workspace.people.get(person.id)?.botId || workspace.bots.has(person.id)) return false;
@@ -81,7 +103,7 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
 
   /** Posts `markup` as it goes over the wire. `fields` are added to the event. */
   async function say(person, chat, markup, fields = {}) {
-    const message = workspace.addMessage(channelOf(chat), chat.threadId, { text: markup });
+    const message = workspace.addMessage(channelOf(chat), chat.threadId, { text: markup, userId: person.id });
     const { botId } = workspace.people.get(person.id) ?? workspace.bots.get(person.id);
     lastSent = await dispatcher.announce(message, { user: person.id, bot_id: botId, text: markup, ...fields });
   }
@@ -118,8 +140,35 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     /** Private replies, each with its chat and the mentions or links that took effect. */
     ephemerals: (person) => workspace.people.get(person.id).ephemerals,
 
-    press: (person, seen, decision) => click(person, seen, (button) => button.action_id === decision),
-    pressLabel: (person, seen, label) => click(person, seen, (button) => button.label === label),
+    press: (person, seen, decision) =>
+      click(
+        person,
+        seen,
+        offered(seen).find((button) => button.action_id === decision),
+      ),
+    pressLabel: (person, seen, label) =>
+      click(
+        person,
+        seen,
+        offered(seen).find((button) => button.label === label),
+      ),
+    choose: (person, seen, index) => click(person, seen, choicesWhenSeen.get(seen)[index]),
+    /** Presses a button on this person's latest private reply. Slack does not send that message along. */
+    chooseInPrivateReply(person, bot, index) {
+      const { to, buttons } = workspace.people.get(person.id).ephemerals.at(-1);
+      const { id } = channelOf({ to });
+      return interact(workspace.bots.get(bot.id), person, id, "interactive", (user) => ({
+        type: "block_actions",
+        user,
+        channel: { id },
+        container: { type: "message", message_ts: workspace.ts(), channel_id: id, is_ephemeral: true },
+        actions: [buttons[index]],
+      }));
+    },
+    reply(person, seen, text, fields) {
+      const { channel, ts } = seenMessages.get(seen.id);
+      return say(person, { ...chatOf(channel), threadId: ts }, toMarkup(text), fields);
+    },
     say,
     async type(person, { id: botId }, chat, text) {
       const bot = workspace.bots.get(botId);
@@ -155,6 +204,7 @@ export async function startFakeSlack({ mode = "socket" } = {}) {
     },
 
     fail: (kind, times, retryAfterSeconds = 1) => void Object.assign(api.fault, { kind, times, retryAfterSeconds }),
+    refuseFiles: (refusal) => void Object.assign(files, { refusal }),
     faultsLeft: () => api.fault.times,
     revoke({ id }) {
       const { botToken, appToken } = workspace.bots.get(id);

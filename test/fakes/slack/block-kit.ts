@@ -37,7 +37,7 @@ function readMarkup(markup, effects, { links, names }) {
 
 function readText(object, max, what, effects) {
   const text = sized(object?.text, max, what);
-  if (object.type === "plain_text") return readEntities(text);
+  if (object.type === "plain_text") return readEntities(object.emoji === false ? text : text.replace(/:\w+:/g, "🙂"));
   valid(object.type === "mrkdwn" && effects, `${what} must be plain_text`);
   const parsed = !object.verbatim;
   return readMarkup(text, effects, { links: parsed, names: parsed }).replace(/(```|[`*_~])(.+?)\1/gs, "$2");
@@ -50,6 +50,7 @@ function readRichElement(element, preformatted, effects) {
     return element.text ?? element.url;
   }
   valid(!preformatted, "preformatted text takes only text and links");
+  if (element.type === "emoji") return `:${element.name}:`;
   if (element.type === "date") {
     valid(Number.isInteger(element.timestamp) && element.format, "a date needs whole seconds and a format");
     return element.fallback ?? new Date(element.timestamp * 1000).toISOString();
@@ -71,7 +72,9 @@ function readButtons({ elements, block_id }) {
     valid(type === "button" && [undefined, "primary", "danger"].includes(style), "not a button, or an unknown style");
     sized(action_id, 255, "action_id");
     sized(value, 2000, "a button's value");
-    return { type, block_id, action_id, value, label: readText(text, 75, "a button's text") };
+    const label = readText(text, 75, "a button's text");
+    // The docs warn that the text "may truncate with ~30 characters".
+    return { type, block_id, action_id, value, label: label.length > 30 ? `${label.slice(0, 30)}…` : label };
   });
 }
 
@@ -83,12 +86,19 @@ function readBlocks(blocks, effects) {
   for (const block of blocks) {
     if (block.block_id !== undefined) sized(block.block_id, 255, "block_id");
     if (block.type === "header") lines.push(readText(block.text, 150, "a header"));
-    else if (block.type === "section") lines.push(readText(block.text, 3000, "a section", effects));
+    else if (block.type === "section" && block.accessory) {
+      // A reader takes the text beside a button for its label.
+      const [button] = readButtons({ block_id: block.block_id, elements: [block.accessory] });
+      buttons.push({ ...button, label: readText(block.text, 3000, "a section", effects) });
+    } else if (block.type === "section") lines.push(readText(block.text, 3000, "a section", effects));
     else if (block.type === "rich_text") lines.push(...block.elements.map((each) => readParagraph(each, effects)));
     else if (block.type === "actions") buttons.push(...readButtons(block));
     else valid(block.type === "divider", `unknown block ${block.type}`);
   }
-  return { text: lines.join("\n"), buttons };
+  const paragraphs = blocks.flatMap((block) => (block.type === "rich_text" ? block.elements : []));
+  const languages = paragraphs.flatMap(({ language }) => language ?? []);
+  const grave = paragraphs[0]?.elements[0].name === "red_circle";
+  return { text: lines.join("\n").slice(grave ? ":red_circle: ".length : 0), buttons, languages, grave };
 }
 
 /** `args` are those of a post, an edit or a reply, with `blocks` parsed. */

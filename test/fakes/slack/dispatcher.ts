@@ -57,7 +57,9 @@ export class Dispatcher {
 
   /** Tells each app in the channel of a message, as far as its scopes and subscriptions go. */
   async announce({ channel, ts, threadTs }, fields) {
-    const event = { ...fields, channel: channel.id, ts, event_ts: ts, thread_ts: threadTs };
+    const parent = channel.byTs.get(threadTs);
+    const thread = { thread_ts: threadTs, parent_user_id: parent?.bot?.id ?? parent?.userId };
+    const event = { channel: channel.id, ts, event_ts: ts, ...thread, ...fields };
     const reading = READING[channel.type];
     const sent = [];
     for (const bot of this.#workspace.bots.values()) {

@@ -1,16 +1,18 @@
 import { demand, Refusal, readMessage, readModal } from "./block-kit.ts";
 import { READING } from "./workspace.ts";
 
-const WRITES = ["chat.postMessage", "chat.update", "chat.delete"];
+const WRITES = ["chat.postMessage", "chat.update", "chat.delete", "files.completeUploadExternal", "files.delete"];
 
 /** Slack's Web API methods, with their token kinds, scopes and faults. */
 export class WebApi {
   fault = { kind: undefined, times: 0, retryAfterSeconds: 1 };
   #workspace;
   #dispatcher;
+  #files;
   #retryAt = new Map();
 
-  constructor(workspace, dispatcher) {
+  constructor(workspace, dispatcher, files) {
+    this.#files = files;
     this.#workspace = workspace;
     this.#dispatcher = dispatcher;
   }
@@ -127,6 +129,30 @@ export class WebApi {
     "chat.delete": (bot, args) => {
       this.#workspace.removeMessage(this.#own(bot, args, "cant_delete_message"));
       return { channel: args.channel, ts: args.ts };
+    },
+
+    "files.getUploadURLExternal": (bot, args) => {
+      this.#need(bot, "files:write");
+      return this.#files.announce(bot, args);
+    },
+
+    "files.completeUploadExternal": (bot, args) => {
+      this.#need(bot, "files:write");
+      const files = JSON.parse(args.files);
+      const message = this.#files.share(bot, files[0].id, this.#writable(bot, args.channel_id), args.thread_ts);
+      void this.#dispatcher.announce(message, {
+        subtype: "file_share",
+        user: bot.id,
+        bot_id: bot.botId,
+        text: "",
+        files,
+      });
+      return { files };
+    },
+
+    "files.delete": (bot, args) => {
+      this.#need(bot, "files:write");
+      this.#files.delete(bot, args.file);
     },
 
     "chat.postEphemeral": (bot, args) => {
