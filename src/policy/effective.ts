@@ -1,4 +1,5 @@
 import { type Approvals, type Entry, scopesOf } from "./approvals-file.ts";
+import type { Table } from "./effects/row.ts";
 import { ASK, type Ask, type Knobs, MODES, PRESET, type Preset, SECURITY, type Security } from "./knobs.ts";
 import type { ExecConfig, Requested, Reviewer, SafeBinProfile } from "./requested.ts";
 
@@ -40,6 +41,8 @@ export interface Policy {
   safeBins: string[];
   safeBinProfiles: Record<string, SafeBinProfile>;
   trustedDirs: string[];
+  /** The user's rows for the table of programs. */
+  programs: Table;
   reviewer: Reviewer | undefined;
   commandHighlighting: boolean;
 }
@@ -121,6 +124,7 @@ export function effectivePolicy({ requested, host }: Pick<Layers, "requested" | 
     safeBins: exec.safeBins ?? DEFAULT_SAFE_BINS,
     safeBinProfiles: { ...requested.tools?.exec?.safeBinProfiles, ...exec.safeBinProfiles },
     trustedDirs: ["/bin", "/usr/bin", ...(exec.safeBinTrustedDirs ?? [])],
+    programs: { ...requested.tools?.exec?.programs, ...exec.programs },
     reviewer: exec.reviewer,
     commandHighlighting: exec.commandHighlighting ?? false,
   };

@@ -11,8 +11,10 @@ import {
   type Shape,
 } from "../base/shape.ts";
 import { ConfigError, type ConfigFile } from "../model/config-file.ts";
+import type { Table } from "./effects/row.ts";
 import { KNOB_SHAPES } from "./knob-shapes.ts";
 import type { Knobs } from "./knobs.ts";
+import { programRows } from "./program-rows.ts";
 
 export interface SafeBinProfile {
   minPositional?: number;
@@ -31,6 +33,7 @@ export interface ExecConfig extends Knobs {
   safeBins?: string[];
   safeBinTrustedDirs?: string[];
   safeBinProfiles?: Record<string, SafeBinProfile>;
+  programs?: Table;
   reviewer?: Reviewer;
 }
 
@@ -56,6 +59,7 @@ const tools = objectOf({
     safeBinProfiles: recordOf(
       objectOf({ minPositional: atLeast(0), maxPositional: atLeast(0), allowedValueFlags: names, deniedFlags: names }),
     ),
+    programs: programRows,
     reviewer: objectOf({ command, timeoutMs: atLeast(1) }, { required: ["command"] }),
   }),
 });

@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { EFFECTS } from "../model/terms.ts";
+import type { Table } from "./effects/row.ts";
 import { ASK, MODE_NAMES, PRESET, SECURITY } from "./knobs.ts";
+import { programRows } from "./program-rows.ts";
 import { repeatedAgents } from "./requested.ts";
 
 // The commands that enforce policy cannot afford to load zod, so requested.ts checks these same keys without it.
@@ -13,6 +16,13 @@ const safeBinProfile = z.strictObject({
   allowedValueFlags: z.array(name).optional().describe("The flags that pass; each takes a value"),
   deniedFlags: z.array(name).optional().describe("Flags that never pass"),
 });
+
+const programs = z
+  .record(z.string(), z.unknown().meta({ anyOf: [{ enum: [...EFFECTS] }, { type: "object" }] }))
+  .superRefine((rows, context) => {
+    for (const { path, message } of programRows(rows, []))
+      context.addIssue({ code: "custom", path: [...path], message });
+  }) as z.ZodType<Table>;
 
 export const execSchema = z
   .strictObject({
@@ -30,6 +40,7 @@ export const execSchema = z
       .optional()
       .describe("Where safe bins and wrappers may live, besides /bin and /usr/bin"),
     safeBinProfiles: z.record(z.string(), safeBinProfile).optional().describe("The arguments that a safe bin may take"),
+    programs: programs.optional().describe("What further programs do: for each name, an effect or a row"),
     reviewer: z
       .strictObject({
         command: z.union([name, z.array(name).min(1)]).describe("Shell text, or a program and its arguments"),
