@@ -15,12 +15,15 @@ function setEnvironment(variables) {
   for (const name of ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]) vi.stubEnv(name, variables[name]);
 }
 
-/** Connects with encryption, posts a card and takes a command. */
+/** Connects with encryption, posts a card and a file, and takes a command. */
 async function exchange(keys = {}) {
   const [bot, approver] = await Promise.all([synapse.createUser("bot"), synapse.createUser("approver")]);
   const to = await approver.createRoom({ members: [bot] });
-  const { deeds, post, ended } = await connect({ ...bot.config, encryption: true, ...keys });
-  await post({ to }, closedCard());
+  const { connection, deeds, post, ended } = await connect({ ...bot.config, encryption: true, ...keys });
+  const { conversation } = await post({ to }, closedCard());
+  await connection.upload(conversation, { name: "a.txt", text: "café" }, { key: "file-1" });
+  const [, { content }] = await approver.messages(to, { from: bot });
+  expect(String(await approver.download(content.url))).toBe("café");
   await approver.sendText(to, "!pending");
   await expect.poll(deeds).toMatchObject([{ text: "!pending" }]);
   return { ended, post: () => post({ to }, closedCard()) };

@@ -91,6 +91,26 @@ test("Slack's reply to a slash command goes through the proxy", async () => {
   expect(fake.privateReplies(person)).toEqual(["Nothing is waiting."]);
 });
 
+test("a file for Slack goes through the proxy, to the address that Slack names", async () => {
+  const proxy = await startTinyproxy();
+  useProxy(proxy.url);
+  // The fake's upload address is at 127.0.0.1, so only the Web API is exempt.
+  vi.stubEnv("no_proxy", "localhost");
+  const { fake, bot, group } = await slackConnected({ mode: "http" });
+  const config = fake.adapter.config.parse({
+    ...bot.config,
+    apiRoot: bot.config.apiRoot.replace("127.0.0.1", "localhost"),
+  });
+  const connection = await fake.adapter.open(config, recordingHost());
+  const file = { name: "change.diff", text: "+\tcafé\n" };
+  const upload = async () =>
+    connection.upload(await connection.resolve(fake.adapter.parseAddress(group.to)), file, { key: "k" });
+  await upload();
+  await proxy.stop();
+  await expect(upload()).rejects.toThrow(`the proxy at ${proxy.host}`);
+  expect(fake.messages(group)).toMatchObject([{ file }]);
+});
+
 test("Slack's socket is replaced through the proxy, and none stays open after a stop", async () => {
   useProxy((await startTinyproxy()).url);
   const { fake, bot, userEvents, post, person, group, session } = await slackConnected();
