@@ -1,6 +1,9 @@
 import type { CommandInfo } from "../../channel/index.ts";
 
-/** The chat commands, as each platform's menu lists them. */
+/**
+ * The chat commands, as each platform's menu lists them. Teams' menu takes only the first twelve.
+ * After a change, `vitest run test/adapters/manifests.test.ts -u` updates the manifests in docs/.
+ */
 export const COMMANDS: readonly CommandInfo[] = [
   { name: "approve", usage: "ID allow-once|allow-always|deny [reason]", description: "Answer a request" },
   { name: "pending", description: "List the requests that you may answer" },
