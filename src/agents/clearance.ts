@@ -4,7 +4,7 @@ import type { ExecRequest, Run } from "../model/request.ts";
 import { DECISIONS, ONCE_OR_DENY } from "../model/terms.ts";
 import { type AlwaysEntries, rememberable } from "../policy/remember.ts";
 import { askPerson, type WaitOptions } from "./ask-person.ts";
-import { type Assessment, abbreviate, assess, denial } from "./assess.ts";
+import { type Assessment, abbreviate, assess, denial, listWarnings } from "./assess.ts";
 import { changeSince, findBindingGaps, makePlan, type RunPlan } from "./plan.ts";
 import { addEntries } from "./policy-files/approvals-edit.ts";
 import { reportPolicyChange } from "./report-policy-change.ts";
@@ -42,9 +42,9 @@ async function recheck(
   }
 }
 
-function passesFallback({ policy, segments, trusted }: Assessment): boolean {
+function passesFallback({ policy, segments, trusted, listed }: Assessment): boolean {
   const fallback = policy.settings.askFallback.value;
-  if (segments.some((segment) => segment.needsPerson)) return false;
+  if (listed || segments.some((segment) => segment.needsPerson)) return false;
   return fallback === "full" || (fallback === "allowlist" && trusted);
 }
 
@@ -102,10 +102,16 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
     host: hostname(),
     agentId: invocation.agentId,
     sessionKey: invocation.sessionKey,
+    project: assessment.project,
+    findings: assessment.findings,
     timeoutMs: options.timeoutMs,
     allowedDecisions: alwaysEntries ? [...DECISIONS] : [...ONCE_OR_DENY],
     remembers: alwaysEntries?.description,
-    warnings: [...(options.warnings ?? []), ...abbreviate(warnings, MAX_WARNINGS, MAX_WARNING)],
+    warnings: [
+      ...(options.warnings ?? []),
+      ...listWarnings(assessment),
+      ...abbreviate(warnings, MAX_WARNINGS, MAX_WARNING),
+    ],
     plan,
   };
   const reply = await askPerson(request, options);

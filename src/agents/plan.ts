@@ -51,14 +51,14 @@ export interface BindingGaps {
 }
 
 export function findBindingGaps({ segments, blindSpots, policy }: Assessment): BindingGaps {
-  const { security, strictInlineEval } = policy.settings;
+  const { security, strictInlineEval, preset } = policy.settings;
   const unbound = [...blindSpots];
   let refusal: string | undefined;
   for (const segment of segments) {
     const { code, executable, role, words, passes } = segment;
     // Under strictInlineEval a person reads inline code, and the text that they read is what runs.
     const why = strictInlineEval.value && code?.from === "inline" ? undefined : unboundCode(segment);
-    if (why && !passes && security.value === "allowlist") {
+    if (why && !passes && security.value === "allowlist" && preset.value !== "coding") {
       refusal ??=
         `${why}, so there is no one file that an approval could be bound to. ` +
         "Put the code in a script, or trust the command with an allowlist entry (countersign approvals allowlist add)";

@@ -13,7 +13,8 @@ export interface Review {
 }
 
 /** Whether the command is a miss, and plain enough for a program to judge from its plan. */
-export function isReviewable({ policy, segments, obstacles }: Judgement): boolean {
+export function isReviewable({ policy, segments, obstacles, listed }: Judgement): boolean {
+  if (listed) return false;
   const { autoReview, ask } = policy.settings;
   const plain = segments.every(({ role, obstacle, needsPerson }) => role !== "shell" && !obstacle && !needsPerson);
   return autoReview.value && ask.value === "on-miss" && plain && obstacles.every(({ kind }) => kind === "redirection");

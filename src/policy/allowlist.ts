@@ -27,6 +27,10 @@ export function exactCall(args: string[], cwd: string): string {
 
 export const isExactCall = (entry: Entry): boolean => entry.argPattern?.startsWith(EXACT_CALL) ?? false;
 
+/** Whether the entry spells out every argument, so that whoever added it saw which files it touches. */
+export const isExact = (entry: Entry): boolean =>
+  isExactCall(entry) || (entry.kind === "command" && !entry.pattern.includes("*"));
+
 const globs = new Map<string, (path: string) => boolean>();
 
 /**
@@ -128,26 +132,24 @@ export function matcherFor(allowlist: Entry[]): (segment: Segment) => Match {
       ? entriesFor(executable)
       : (byProgram.get(name) ?? []).filter(({ kind, pattern }) => kind === "command" || pattern === name);
     const args = words.slice(1);
-    const plain = all.find(
+    const plain = all.filter(
       (entry) =>
-        (entry.argPattern ?? undefined) === undefined &&
-        (entry.kind !== "command" || hasArguments(wordsOf(entry), args)),
+        typeof entry.argPattern !== "string" && (entry.kind !== "command" || hasArguments(wordsOf(entry), args)),
     );
-    if (plain) return { entry: plain };
+    const values = args.map(({ value }) => value);
+    const isLiteral = args.every(({ literal }) => literal);
+    const hash = isLiteral && cwd !== undefined && all.some(isExactCall) && exactCall(values, cwd);
+    // An exact entry comes first, since under the coding preset it covers more.
+    const entry =
+      all.find(({ kind, argPattern }) => kind !== "command" && argPattern === hash) ?? plain.find(isExact) ?? plain[0];
+    if (entry) return { entry };
     const shown = executable?.path ?? name;
     if (all.length === 0) return { miss: `${shown} is not on the allowlist` };
-    const named = all.filter(({ kind }) => kind !== "command");
-    if (args.some((word) => !word.literal)) {
-      return { miss: `the entries for ${shown} limit its arguments, and these are not literal` };
-    }
+    if (!isLiteral) return { miss: `the entries for ${shown} limit its arguments, and these are not literal` };
 
-    const values = args.map(({ value }) => value);
-    const exact = cwd !== undefined && named.some(isExactCall) && exactCall(values, cwd);
-    let miss = `no entry for ${shown} covers these arguments${named.some(isExactCall) ? " in this folder" : ""}`;
-    for (const entry of named) {
-      const matches = isExactCall(entry)
-        ? entry.argPattern === exact
-        : testInTime(entry.argPattern ?? "", values.join(" "));
+    let miss = `no entry for ${shown} covers these arguments${all.some(isExactCall) ? " in this folder" : ""}`;
+    for (const entry of all.filter((each) => each.kind !== "command" && !isExactCall(each))) {
+      const matches = testInTime(entry.argPattern ?? "", values.join(" "));
       if (matches) return { entry };
       if (matches === undefined) miss = `the argPattern of the entry ${entry.pattern} took too long`;
     }

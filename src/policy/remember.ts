@@ -43,12 +43,26 @@ function alwaysEntriesFor({
   return { entries: [entry], description: `${call} in ${quote(cwd)}` };
 }
 
+/** The segments that need an entry. Undefined if something misses that no entry covers. */
+function missedSegments({ segments, obstacles, parts, findings }: Judgement): JudgedSegment[] | undefined {
+  if (!parts)
+    return obstacles.length > 0
+      ? undefined
+      : segments.filter(({ passes, role, obstacle }) => !passes && (role !== "package-bin" || obstacle));
+  const missed = parts.filter((part) => part.missed.length > 0);
+  const own = missed.flatMap(({ segment }) => segment ?? []);
+  const needsMore = findings.mustAsk || obstacles.some(({ kind }) => kind === "override");
+  return needsMore || own.length < missed.length || !missed.every(({ coverable }) => coverable()) ? undefined : own;
+}
+
 /** What `allow-always` would add. Undefined unless that would let this very command run unasked from then on. */
-export function rememberable({ segments, obstacles, policy }: Judgement): AlwaysEntries | undefined {
-  const keepsAsking = policy.settings.ask.value === "always" || segments.some((segment) => segment.needsPerson);
+export function rememberable(judgement: Judgement): AlwaysEntries | undefined {
+  const { segments, policy, listed } = judgement;
+  const keepsAsking =
+    listed || policy.settings.ask.value === "always" || segments.some((segment) => segment.needsPerson);
   // A caller whose agent id is `*` would be adding to the allowlist of every agent.
-  if (keepsAsking || obstacles.length > 0 || policy.agentId === EVERY_AGENT) return undefined;
-  const missed = segments.filter(({ passes, role, obstacle }) => !passes && (role !== "package-bin" || obstacle));
+  if (keepsAsking || policy.agentId === EVERY_AGENT) return undefined;
+  const missed = missedSegments(judgement) ?? [];
   const perSegment = missed.map(alwaysEntriesFor).filter((each) => each !== undefined);
   const description = [...new Set(perSegment.map((each) => each.description))].join("; ");
   if (missed.length === 0 || perSegment.length < missed.length || description.length > MAX_DESCRIPTION)

@@ -1,37 +1,40 @@
-import { basename, dirname } from "node:path";
-import { expandHome } from "../base/paths.ts";
-import { matcherFor } from "./allowlist.ts";
+import type { Cause, Findings, Miss } from "../model/findings.ts";
 import type { Entry } from "./approvals-file.ts";
 import { type Policy, type Tightening, tighten } from "./effective.ts";
-import { safeBinFault } from "./safe-bins.ts";
-import { realPathOf } from "./shell/executable.ts";
+import { type Machine, readEffects } from "./effects/effects.ts";
+import { distinctCauses, findingsOf } from "./findings.ts";
+import { type Listing, listedBy } from "./lists.ts";
+import { type JudgedPart, judgeParts } from "./part-verdict.ts";
+import { type JudgedSegment, segmentJudge } from "./segment-verdict.ts";
 import { obstacle } from "./shell/obstacle.ts";
-import { type Analysis, analyse, type Segment } from "./shell/segments.ts";
+import { type Analysis, analyse } from "./shell/segments.ts";
 import { isDisplayVariable, isShell } from "./shell/shells.ts";
-import { showWords } from "./shell/words.ts";
+import { showWords, type Word } from "./shell/words.ts";
+
+export { type JudgedSegment, notFound } from "./segment-verdict.ts";
 
 const MAX_COMMAND_BYTES = 64 * 1024;
 
 export type Verdict = "allow" | "ask" | "deny";
 
 /** One command, as someone wants to run it. */
-export interface Call extends Tightening {
+export interface Call extends Tightening, Omit<Machine, "env"> {
   /** Shell text, or an exact argv. */
   command: string | string[];
   /** A real path. Undefined if the caller cannot know where the command will run. */
   cwd: string | undefined;
+  project?: string | undefined;
   env: Record<string, string | undefined>;
+  /** Set if an allow also takes the command out of the agent's sandbox. The preset and grants do not give that. */
+  leavesSandbox?: boolean | undefined;
   /** What the caller asks to have set on top of `env`. */
   overrides?: Record<string, string>;
 }
 
-export interface JudgedSegment extends Segment {
-  passes: boolean;
-  /** Why it passes or misses. */
-  reason: string;
-  entry?: Entry;
-  /** Why only a person can allow it, whatever the allowlist says. */
-  needsPerson?: string;
+/** An allowlist entry that let something pass. */
+export interface Use {
+  entry: Entry;
+  realPath?: string | undefined;
 }
 
 export interface Judgement extends Analysis {
@@ -40,64 +43,27 @@ export interface Judgement extends Analysis {
   segments: JudgedSegment[];
   /** The policy after the call's own `--security` and `--ask` have been applied. */
   policy: Policy;
-  /** Whether every segment passes and the command has no obstacle. */
+  /** Whether the command has no miss. */
   trusted: boolean;
+  /** Set under the coding preset, where these decide in place of the segments. */
+  parts?: JudgedPart[] | undefined;
+  effects: Cause[];
+  /** The deny or ask entry that holds. */
+  listed?: Listing | undefined;
+  uses: Use[];
+  /** What the server is told, if it comes to asking. */
+  findings: Findings;
   /** The overrides that will be applied. */
   overrides: Record<string, string>;
 }
 
-/** Why a segment has no executable. */
-export const notFound = ({ cwd }: Segment): string =>
-  cwd ? "cannot be found" : "cannot be found, since the folder that it runs in is not known";
-
-function judgeSegments(segments: Segment[], policy: Policy): JudgedSegment[] {
-  const { strictInlineEval, autoAllowSkills, security } = policy.settings;
-  const match = matcherFor(policy.allowlist);
-  const trustedDirs = policy.trustedDirs.map((folder) => realPathOf(expandHome(folder)));
-
-  const judgeSegment = (segment: Segment): Pick<JudgedSegment, "passes" | "reason" | "entry"> => {
-    const { executable, role, words, sideEffect } = segment;
-    if (segment.obstacle) return { passes: false, reason: segment.obstacle };
-    if (!executable && role !== "builtin") return { passes: false, reason: `it ${notFound(segment)}` };
-    const called = basename(executable?.path ?? "");
-    const inTrustedDir = executable !== undefined && trustedDirs.includes(dirname(executable.path));
-    const onlyStartsOthers = (role === "wrapper" || role === "shell") && !sideEffect;
-    if (onlyStartsOthers && inTrustedDir)
-      return { passes: true, reason: "only starts another command, which is judged separately" };
-
-    const matched = match(segment);
-    if ("entry" in matched) return { passes: true, reason: `matches the entry ${matched.entry.pattern}`, ...matched };
-    if (autoAllowSkills.value && executable?.viaPath && policy.skillBins.includes(called)) {
-      return { passes: true, reason: "a skill's program" };
-    }
-    if (sideEffect) return { passes: false, reason: `${matched.miss}, and ${sideEffect}` };
-    if (!policy.safeBins.includes(called)) return { passes: false, reason: matched.miss };
-    const profile = Object.hasOwn(policy.safeBinProfiles, called) ? policy.safeBinProfiles[called] : undefined;
-    const fault = inTrustedDir ? safeBinFault(segment.name, words.slice(1), profile) : "it is not in a trusted folder";
-    return {
-      passes: !fault,
-      reason: fault ? `${matched.miss}, and does not pass as a safe bin: ${fault}` : "a safe bin",
-    };
-  };
-
-  const judged: JudgedSegment[] = [];
-  for (const segment of segments) {
-    const { code, login, role } = segment;
-    const inline = strictInlineEval.value && (code?.from === "inline" || code?.from === "hidden");
-    const loginShell = login && security.value !== "full" ? "a login shell runs startup files" : undefined;
-    const needsPerson = inline ? `strictInlineEval is on, and it runs ${code.what}` : loginShell;
-    // A program that a package runner starts passes only if the runner itself does.
-    const runner = role === "package-bin" && !segment.obstacle ? judged.at(-1) : undefined;
-    const own = runner ? { passes: runner.passes, reason: `started by ${runner.name}` } : judgeSegment(segment);
-    judged.push({ ...segment, ...own, needsPerson });
-  }
-  return judged;
+function shortly(words: Word[]): string {
+  const text = showWords(words.slice(0, 40));
+  return text.length > 120 || words.length > 40 ? `${text.slice(0, 120)}…` : text;
 }
 
 function explain({ words, reason, needsPerson }: JudgedSegment): string {
-  const text = showWords(words.slice(0, 40));
-  const shown = text.length > 120 || words.length > 40 ? `${text.slice(0, 120)}…` : text;
-  return `${shown}: ${reason}${needsPerson ? `; it needs a person, since ${needsPerson}` : ""}`;
+  return `${shortly(words)}: ${reason}${needsPerson ? `; it needs a person, since ${needsPerson}` : ""}`;
 }
 
 function whyUnreadable(command: string | string[]): string | undefined {
@@ -124,45 +90,120 @@ function readCall({
 }
 
 /** The verdict, and the setting behind it where the segments do not explain it. */
-function decide(policy: Policy, segments: JudgedSegment[], trusted: boolean): [Verdict, string?] {
+function decide(policy: Policy, segments: JudgedSegment[], trusted: boolean, listed?: Listing): [Verdict, string?] {
   const { security, ask } = policy.settings;
   const because = (key: "security" | "ask"): string =>
     `${key} is ${policy.settings[key].value} (${policy.settings[key].from})`;
+  if (listed?.verdict === "deny") return ["deny"];
   if (security.value === "deny") return ["deny", because("security")];
   if (security.value === "allowlist") {
     if (segments.some((segment) => segment.interactive)) return ["deny", "an interactive shell is never allowed"];
     if (!trusted && ask.value === "off") return ["deny", `a miss is denied, since ${because("ask")}`];
   }
   if (ask.value === "always") return ["ask", because("ask")];
-  if (segments.some((segment) => segment.needsPerson)) return ["ask"];
+  if (listed || segments.some((segment) => segment.needsPerson)) return ["ask"];
   if (security.value === "full") return ["allow", because("security")];
   return [trusted ? "allow" : "ask"];
 }
 
-/** Decides whether to allow a command, ask about it or deny it. It reads the disk only to find executables. */
+/** The parts that a grant would have to cover. */
+function missesAmong(parts: JudgedPart[], trusted: boolean): Miss[] {
+  if (trusted) return [];
+  // Without the preset, syntax alone can be the miss, as `2>&1` is.
+  const bySyntax = parts.every(({ missed }) => missed.length === 0);
+  return parts
+    .map(({ name, grantable, inline, causes, missed }) => ({
+      name,
+      effects: (bySyntax ? causes : missed).map(({ effect }) => effect),
+      grantable: grantable && !inline,
+    }))
+    .filter(({ effects }) => effects.length > 0);
+}
+
+/** Decides whether to allow a command, ask about it or deny it. It reads the disk only to follow paths. */
 export function judge(call: Call, layered: Policy): Judgement {
   const policy = tighten(layered, call);
   const refusal = whyUnreadable(call.command);
   if (refusal) {
-    const nothing = { segments: [], obstacles: [], blindSpots: [], overrides: {} };
-    return { ...nothing, verdict: "deny", reasons: [refusal], policy, trusted: false };
+    const nothing = { segments: [], obstacles: [], blindSpots: [], overrides: {}, effects: [], uses: [] };
+    return {
+      ...nothing,
+      verdict: "deny",
+      reasons: [refusal],
+      policy,
+      trusted: false,
+      findings: { effects: [], misses: [] },
+    };
   }
 
   const { analysis, overrides } = readCall(call);
-  const riskyOverrides = Object.entries(overrides).filter((override) => !isDisplayVariable(override));
-  const obstacles = [...analysis.obstacles, ...riskyOverrides.map(([name]) => obstacle(`an override of ${name}`))];
+  const risky = Object.entries(overrides)
+    .filter((override) => !isDisplayVariable(override))
+    .map(([name]) => name);
+  const overridden = risky.map((name) => obstacle(`an override of ${name}`, "override"));
+  const obstacles = [...analysis.obstacles, ...overridden];
   if (analysis.segments.length + obstacles.length === 0) obstacles.push(obstacle("no command"));
-  const segments = judgeSegments(analysis.segments, policy);
-  const trusted = obstacles.length === 0 && segments.every(({ passes }) => passes);
+  const judgeSegments = segmentJudge(policy);
+  const segments = judgeSegments(analysis.segments);
+
+  const { cwd, project, stateDir, guarded, leavesSandbox } = call;
+  const surroundings = {
+    cwd,
+    project,
+    programs: policy.programs,
+    machine: { env: { ...call.env, ...overrides }, stateDir, guarded },
+  };
+  const found = readEffects(call.command, surroundings);
+  const listed = listedBy(policy, found);
+  const effects = distinctCauses([
+    ...found.flatMap(({ causes }) => causes),
+    ...risky.map((name): Cause => ({ effect: "unknown", words: `--env ${name}` })),
+  ]);
+
+  const isCoding = policy.settings.preset.value === "coding";
+  const partsOf = (): JudgedPart[] => judgeParts(found, surroundings, judgeSegments, isCoding);
+  const parts = isCoding ? partsOf() : undefined;
+  const byEntries = obstacles.length === 0 && segments.every(({ passes }) => passes);
+  const uncovered = parts ? overridden : obstacles;
+  const heldBySandbox = parts !== undefined && leavesSandbox && !byEntries;
+  const trusted = parts
+    ? uncovered.length === 0 && !heldBySandbox && parts.every(({ missed }) => missed.length === 0)
+    : byEntries;
 
   // Asking is looser than denying, so a call's own --ask must not turn the policy's deny into an ask.
-  const untightened = decide(layered, segments, trusted);
-  const [verdict, rule] = untightened[0] === "deny" ? untightened : decide(policy, segments, trusted);
-  const usesAllowlist = policy.settings.security.value === "allowlist";
+  const untightened = decide(layered, segments, trusted, listed);
+  const [verdict, rule] = untightened[0] === "deny" ? untightened : decide(policy, segments, trusted, listed);
+  const explainsMisses = policy.settings.security.value === "allowlist" && listed?.verdict !== "deny";
   const reasons = [
-    ...(rule ? [rule] : []),
-    ...(usesAllowlist ? obstacles.map(({ text }) => `the command has ${text}, which no entry covers`) : []),
-    ...new Set(segments.filter((segment) => usesAllowlist || segment.needsPerson).map(explain)),
-  ];
-  return { verdict, reasons, segments, obstacles, blindSpots: analysis.blindSpots, policy, trusted, overrides };
+    listed?.reason,
+    rule,
+    explainsMisses && heldBySandbox && "it leaves the agent's sandbox, which the preset does not pass",
+    ...(explainsMisses ? uncovered.map(({ text }) => `the command has ${text}, which no entry covers`) : []),
+    ...(explainsMisses && parts ? parts : []).map(
+      ({ words, reason }) => reason && `${shortly(words) || "the command"}: ${reason}`,
+    ),
+    ...segments.filter((segment) => (explainsMisses && !parts) || segment.needsPerson).map(explain),
+  ].filter((reason) => typeof reason === "string");
+
+  const misses = verdict === "ask" ? missesAmong(parts ?? partsOf(), trusted) : [];
+  if (risky.length > 0) misses.push({ name: "--env", effects: ["unknown"], grantable: false });
+  const needsPerson = leavesSandbox || segments.some((segment) => segment.needsPerson);
+  const uses = (parts?.map(({ segment }) => segment) ?? segments).flatMap((segment) =>
+    segment?.entry ? [{ entry: segment.entry, realPath: segment.executable?.realPath }] : [],
+  );
+  return {
+    verdict,
+    reasons: [...new Set(reasons)],
+    segments,
+    obstacles,
+    blindSpots: analysis.blindSpots,
+    policy,
+    trusted,
+    overrides,
+    parts,
+    effects,
+    listed,
+    uses,
+    findings: findingsOf(policy, { effects, misses, trusted, listed, needsPerson }),
+  };
 }

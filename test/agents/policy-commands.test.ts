@@ -117,11 +117,11 @@ describe("the approvals file", () => {
   });
 
   test.each([
-    [["git status"], /names a program alone/],
+    [["git status", "--arg-pattern", "^-s$"], /only with a program alone/],
     [["git", "--arg-pattern", "("], /not a regular expression/],
     [["git", "--arg-pattern", ""], /matches any arguments/],
     [[" "], /not empty/],
-    [["/usr/bin/ls *"], /can never match/],
+    [["make && make install"], /add one for each/],
     [["^ls$"], /can never match/],
   ])("allowlist add %j is refused with the cause", async (args, error) => {
     const host = startHost({ allowlist: [] });

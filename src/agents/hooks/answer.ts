@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseDuration } from "../../base/duration.ts";
-import { assess, denial } from "../assess.ts";
+import { isObject } from "../../base/shape.ts";
+import { assess, assessTool, denial } from "../assess.ts";
 import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
 import { dialectNamed } from "../dialects/index.ts";
 import { recordUsage } from "../policy-files/usage.ts";
@@ -18,25 +19,31 @@ function parseEvent(json: string): unknown {
   }
 }
 
-async function decide({ name }: Dialect, prompt: Prompt, options: HookOptions): Promise<HookDecision> {
-  const { command, cwd, cwdUncertain, sessionId, network } = prompt;
+async function decide({ name, tools }: Dialect, prompt: Prompt, options: HookOptions): Promise<HookDecision> {
+  const { tool, input, command, cwd, cwdUncertain, project, sessionId, network, leavesSandbox } = prompt;
   const agentId = options.agent ?? name;
   const sessionKey = sessionId && `agent:${agentId}:${sessionId}`;
+  const requester = { cwd, cwdUncertain, project, agentId, sessionKey, config: options.config };
   if (command === undefined) {
-    const { askAboutTool } = await import("./forward-prompt.ts");
-    return askAboutTool(prompt, { pluginId: name, agentId, sessionKey }, options);
+    const actions = Object.hasOwn(tools, tool) ? tools[tool]?.(isObject(input) ? input : {}) : undefined;
+    const invocation = { ...requester, tool, actions };
+    const assessment = assessTool(invocation);
+    if (assessment.verdict === "deny") return deny(denial(assessment));
+    if (assessment.verdict === "ask") {
+      const { askAboutTool } = await import("./forward-prompt.ts");
+      return askAboutTool(prompt, name, invocation, assessment, options);
+    }
+    recordUsage(assessment, tool);
+    return { behavior: "allow" };
   }
 
   const assessment = assess({
+    ...requester,
     command,
     text: command,
-    cwd,
-    cwdUncertain,
+    leavesSandbox,
     // An allowlist entry trusts a command, but not the hosts that it asks to reach.
     ask: network ? "always" : undefined,
-    agentId,
-    sessionKey,
-    config: options.config,
   });
   if (assessment.verdict === "deny") return deny(denial(assessment));
   if (assessment.verdict === "ask")

@@ -3,7 +3,14 @@ import { visible } from "../../base/visible.ts";
 import type { PluginRequest } from "../../model/request.ts";
 import { ONCE_OR_DENY } from "../../model/terms.ts";
 import { askPerson, interruption } from "../ask-person.ts";
-import type { Assessment } from "../assess.ts";
+import {
+  type Assessment,
+  assessTool,
+  denial,
+  listWarnings,
+  type ToolAssessment,
+  type ToolInvocation,
+} from "../assess.ts";
 import { obtainClearance } from "../clearance.ts";
 import type { HookDecision, Prompt } from "../dialects/dialect.ts";
 import { deny } from "./deny.ts";
@@ -58,20 +65,30 @@ function showInput(input: unknown): string {
 
 export async function askAboutTool(
   { tool, input, cwd }: Prompt,
-  requester: Pick<PluginRequest, "pluginId" | "agentId" | "sessionKey">,
+  pluginId: string,
+  invocation: ToolInvocation,
+  assessment: ToolAssessment,
   { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
 ): Promise<HookDecision> {
   const request: PluginRequest = {
     kind: "plugin",
-    ...requester,
+    pluginId,
+    agentId: invocation.agentId,
+    sessionKey: invocation.sessionKey,
+    project: assessment.project,
+    findings: assessment.findings,
+    ...(assessment.listed && { warnings: listWarnings(assessment) }),
     toolName: tool,
     title: `Use ${tool}`,
     description: cwd && `In ${cwd}`,
     detail: showInput(input) || undefined,
-    // The allowlist holds only commands, so there is nowhere to store allow-always for a tool.
+    // An entry would trust the tool with any input, for good. A grant does that for a time.
     allowedDecisions: [...ONCE_OR_DENY],
     timeoutMs,
   };
   const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }));
-  return reply.outcome === "allowed" ? { behavior: "allow" } : deny(reply.reason);
+  if (reply.outcome !== "allowed") return deny(reply.reason);
+  // The policy may have changed during the wait.
+  const now = assessTool(invocation);
+  return now.verdict === "deny" ? deny(denial(now)) : { behavior: "allow" };
 }

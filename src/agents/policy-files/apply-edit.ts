@@ -36,8 +36,12 @@ export function ruleFrom(typed: EntryRule, list: ListName, cwd?: string): EntryR
   const whole = patternFrom(text, cwd);
   const [, first = "", rest = ""] = /^('[^']*'|"[^"]*"|\S*)(.*)$/s.exec(text) ?? [];
   const program = patternFrom(first.replace(/^['"]|['"]$/g, ""), cwd);
-  const isCommand =
-    rest !== "" && !statOf(whole)?.isFile() && (/^['"]/.test(first) || hasArguments(text) || statOf(program)?.isFile());
+  // A path may have a space in it.
+  const isPath =
+    first.includes("/") &&
+    (globSync(expandHome(whole)).length > 0 ||
+      !(statOf(program)?.isFile() || (hasArguments(text) && !rest.includes("/"))));
+  const isCommand = rest !== "" && (/^['"]/.test(first) || !isPath);
   if (!isCommand) return { pattern: whole, argPattern };
   return { pattern: (/[\s'"\\|;&]/.test(program) ? quote(program) : program) + rest, kind: "command", argPattern };
 }

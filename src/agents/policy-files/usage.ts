@@ -8,16 +8,16 @@ const LOCK_WAIT_MS = 100;
 const MAX_COMMAND_SHOWN = 500;
 
 /** Records the last use on each entry that let the command pass. This never delays the command or makes it fail. */
-export function recordUsage({ segments, policy }: Judgement, command: string): void {
+export function recordUsage({ uses, policy }: Pick<Judgement, "uses" | "policy">, command: string): void {
   const now = Date.now();
-  const due = segments.filter(({ entry }) => entry && !(Math.abs(now - (entry.lastUsedAt ?? 0)) < RECORD_EVERY_MS));
+  const due = uses.filter(({ entry }) => !(Math.abs(now - (entry.lastUsedAt ?? 0)) < RECORD_EVERY_MS));
   if (due.length === 0) return;
 
   const stamp = (stored: Entry): Entry => {
-    const used = due.find(({ entry }) => entry && isSameRule(entry, stored));
+    const used = due.find(({ entry }) => isSameRule(entry, stored));
     if (!used) return stored;
     const lastUsedCommand = command.slice(0, MAX_COMMAND_SHOWN);
-    return { ...stored, lastUsedAt: now, lastUsedCommand, lastResolvedPath: used.executable?.realPath };
+    return { ...stored, lastUsedAt: now, lastUsedCommand, lastResolvedPath: used.realPath };
   };
   const stampAll = (approvals: Approvals): Approvals =>
     scopesOf(approvals, policy.agentId)

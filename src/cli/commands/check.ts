@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Invocation } from "../../agents/assess.ts";
 import { visibleLine } from "../../base/visible.ts";
 import type { Tightening } from "../../policy/effective.ts";
+import { describeCauses } from "../../policy/findings.ts";
 import { ASK, DEFAULT_AGENT, SECURITY } from "../../policy/knobs.ts";
 import { commandText, takesCommand } from "../command-text.ts";
 import { examples, printJson } from "../options.ts";
@@ -42,12 +43,13 @@ export function invocationFrom(words: string[], command: Command): Invocation {
 export function register(program: Command): void {
   takesInvocation(program.command("check"))
     .description("Say whether the policy would allow a command, ask about it or deny it, and why. Runs nothing.")
-    .option("--json", "print { verdict, reasons }")
+    .option("--json", "print { verdict, reasons, effects }")
     .addHelpText("after", examples("countersign check -- 'git status && rm -rf build'"))
     .action(async (words: string[], { json }: { json?: boolean }, command: Command) => {
       const { explain } = await import("../../agents/explain.ts");
-      const { verdict, reasons } = explain(invocationFrom(words, command));
-      if (json) printJson({ verdict, reasons });
-      else console.log([verdict, ...reasons.map(visibleLine)].join("\n  "));
+      const { verdict, reasons, effects } = explain(invocationFrom(words, command));
+      if (json) return printJson({ verdict, reasons, effects });
+      const lines = effects.length > 0 ? [...reasons, `effects: ${describeCauses(effects)}`] : reasons;
+      console.log([verdict, ...lines.map(visibleLine)].join("\n  "));
     });
 }

@@ -1,7 +1,7 @@
 /** Something in a command that no allowlist entry can cover, such as a redirection or a loop. */
 export interface Obstacle {
   /** Code decides by this. `unknown-syntax` is a node of the parser's that has no description here. */
-  kind: "redirection" | "syntax-error" | "unknown-syntax" | "other";
+  kind: "redirection" | "override" | "syntax-error" | "unknown-syntax" | "other";
   /** For people only. It completes "the command has …". */
   text: string;
 }
