@@ -16,11 +16,12 @@ export function lineOf(text: string, path: Path, root: Span = parseJson(text).ro
 /** Parses the text and checks it against the shape. If either fails, the error names the lines at fault. */
 export function readJson(text: string, shape: Shape, unusable: (faults: string[]) => Error): unknown {
   try {
-    const { content, root } = parseJson(text);
+    const parsed = parseJson(text);
+    const { content } = parsed;
     const faults = shape(content, []).slice(0, MAX_FAULTS_LISTED);
     if (faults.length === 0) return content;
     throw unusable(
-      faults.map(({ path, message }) => `line ${lineOf(text, path, root)}: ${keyOf(path) || "it"} ${message}`),
+      faults.map(({ path, message }) => `line ${lineOf(text, path, parsed.root)}: ${keyOf(path) || "it"} ${message}`),
     );
   } catch (error) {
     throw error instanceof JsonError ? unusable(error.findings.map(describeFinding)) : error;

@@ -110,12 +110,12 @@ function howToFix(fault: string): string {
 }
 
 /** Tries `JSON.parse` first. JSON5 accepts comments and names the line of an error, but is slow on a long allowlist. */
-function parseValue(text: string): unknown {
+function parseValue(text: string): { content: unknown; isJson: boolean } {
   try {
-    return JSON.parse(text);
+    return { content: JSON.parse(text), isJson: true };
   } catch {
     try {
-      return JSON5.parse(text);
+      return { content: JSON5.parse(text), isJson: false };
     } catch (error) {
       const fault = (error as Error).message.replace(/^JSON5: (.*) at (\d+):(\d+)$/, "line $2: $1 at column $3");
       throw unusable(`${fault}; ${howToFix(fault)}`);
@@ -129,7 +129,9 @@ export function checkSize(bytes: number): void {
 
 function isTooDeep(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return depth === MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+  if (depth === MAX_DEPTH) return true;
+  for (const inner of Object.values(value)) if (typeof inner === "object" && isTooDeep(inner, depth + 1)) return true;
+  return false;
 }
 
 /** Applies the depth limit to an object that a program built. A circular object exceeds it too. */
@@ -139,10 +141,25 @@ export function depthFindings(content: object | null): Finding[] {
   );
 }
 
-/** Throws a `JsonError` for text that is damaged, ambiguous or past a limit. */
-export function parseJson(text: string): { content: unknown; root: Span } {
+const colonsIn = (text: string): number => text.length - text.replaceAll(":", "").length;
+
+/** Parsing drops a repeated key with its colon. So JSON repeats no key if its value has as many colons as its text. */
+function isPlainlySound(json: string, content: unknown): boolean {
+  return !/\\u003a/i.test(json) && !isTooDeep(content, 0) && colonsIn(json) === colonsIn(JSON.stringify(content));
+}
+
+/** Throws a `JsonError` for text that is damaged, ambiguous or past a limit. `root` is slow for a long text. */
+export function parseJson(text: string): { content: unknown; readonly root: Span } {
   checkSize(Buffer.byteLength(text));
-  return { content: parseValue(text), root: outline(text) };
+  const { content, isJson } = parseValue(text);
+  let root = isJson && isPlainlySound(text, content) ? undefined : outline(text);
+  return {
+    content,
+    get root(): Span {
+      root ??= outline(text);
+      return root;
+    },
+  };
 }
 
 /** A file past the size limit is refused before it is read. */

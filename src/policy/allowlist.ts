@@ -57,6 +57,23 @@ function matchesGlob(pattern: string, path: string): boolean {
   return matches(path);
 }
 
+/** A quick check of the pattern's literal start, which spares most of a long allowlist the full one. */
+function couldName({ path, realPath, spelt }: Executable): (pattern: string) => boolean {
+  const home = `${homedir()}/`;
+  const name = basename(path);
+  const paths = [path, realPath, spelt];
+  const spellings = [
+    name,
+    ...paths,
+    ...paths.filter((each) => each.startsWith(home)).map((each) => `~/${each.slice(home.length)}`),
+  ];
+  const all = `\0${spellings.join("\0")}`;
+  return (pattern) => {
+    const special = pattern.search(/[\\*?[{(|]/);
+    return pattern.endsWith(name) || all.includes(`\0${special < 0 ? pattern : pattern.slice(0, special)}`);
+  };
+}
+
 function namesExecutable(pattern: string, { path, realPath, spelt, viaPath }: Executable): boolean {
   if (!pattern.includes("/")) return viaPath && matchesGlob(pattern, basename(path));
   // A glob would treat `..` as an ordinary subfolder, and so match a path outside its own folder.
@@ -120,6 +137,7 @@ export function matcherFor(allowlist: Entry[]): (segment: Segment) => Match {
     const entries =
       found.get(key) ??
       [...byProgram.keys()]
+        .filter(couldName(executable))
         .filter((program) => namesExecutable(program, executable))
         .flatMap((program) => byProgram.get(program) ?? []);
     found.set(key, entries);

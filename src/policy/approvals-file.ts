@@ -60,9 +60,30 @@ const argPattern: Shape = (value, path) => {
   }
 };
 
+const FREE_FIELDS = new Set<string>([
+  "pattern",
+  "kind",
+  "id",
+  "source",
+  "commandText",
+  "lastUsedAt",
+  "lastUsedCommand",
+  "lastResolvedPath",
+] satisfies (keyof Entry)[]);
+
 function entries(fields: Record<string, Shape>): Shape {
   const full = objectOf({ pattern: filled, ...fields }, { open: true, required: ["pattern"] });
-  return listOf((value, path) => (typeof value === "string" ? filled : full)(value, path));
+  const list = listOf((value, path) => (typeof value === "string" ? filled : full)(value, path));
+  // A hook checks thousands of entries at every call, so it skips the work of naming faults unless there may be one.
+  const isSound = (entry: unknown): boolean => {
+    if (!isObject(entry) || typeof entry.pattern !== "string" || entry.pattern === "") return false;
+    for (const key in entry) {
+      if (FREE_FIELDS.has(key)) continue;
+      if (!Object.hasOwn(fields, key) || fields[key]?.(entry[key], []).length) return false;
+    }
+    return true;
+  };
+  return (value, path) => (Array.isArray(value) && value.every(isSound) ? [] : list(value, path));
 }
 
 const restrictions = entries({ reason: must("text", (value) => typeof value === "string") });

@@ -26,6 +26,7 @@ describe("check", () => {
       "  wc -l: a safe bin",
       `  wipe all: ${host.at("bin/wipe")} is not on the allowlist`,
       expect.stringContaining("allow-always would trust"),
+      expect.stringMatching(/^ {2}effects: read \(ls.*wipe/),
       "",
     ]);
     expect(readdirSync(host.at("work"))).toEqual(["sub"]);
@@ -40,6 +41,7 @@ describe("check", () => {
     expect(await json(host.run(["check", "--config", config, "--json", "--", "ls"]))).toEqual({
       verdict: "deny",
       reasons: ["security is deny (config: tools.exec.mode)"],
+      effects: [{ effect: "read", words: "ls" }],
     });
   });
 });

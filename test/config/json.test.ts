@@ -30,6 +30,11 @@ describe("a key that is given twice", () => {
     );
   });
 
+  test.each(['{ "a": ":", "a": "::" }', '{ "a": 1, "\\u0061": 2 }', '{ "a": 1, "a": "\\u003A" }'])(
+    "is found in plain JSON such as %s",
+    (text) => expect(() => parseJson(text)).toThrow("a: it is given twice"),
+  );
+
   test("is never seen in text that has none", () => {
     fc.assert(
       fc.property(fc.jsonValue({ stringUnit: "binary-ascii" }), fc.constantFrom(JSON, JSON5), (value, format) => {
@@ -120,7 +125,7 @@ describe("limits", () => {
     const host = startHost({ allowlist: ["ls", ...globs(49_999)] });
     expect(await hookDecision(host)).toEqual({
       behavior: "deny",
-      message: expect.stringContaining("50000 allowlist entries, and the limit is 20000; remove entries"),
+      message: expect.stringContaining("50000 entries in its lists, and the limit is 20000; remove entries"),
     });
   });
 });

@@ -75,9 +75,13 @@ export function editApprovals(
   const path = approvalsPath(stateDir);
   const edit = (): boolean => {
     const text = readApprovalsText(path);
-    const changed = change(parseApprovals(text, path));
-    const checked = parseApprovals(JSON.stringify(changed, null, 2), "The new content");
-    const patched = patchJson(text, checked);
+    const current = parseApprovals(text, path);
+    // Patching keeps comments and layout, and is slow for a long file. A file in our own layout has none to keep.
+    const isOurs = text.trimEnd() === JSON.stringify(current, null, 2);
+    const printed = JSON.stringify(change(current), null, 2);
+    const checked = parseApprovals(printed, "The new content");
+    const patched = isOurs ? printed + text.slice(text.trimEnd().length) : patchJson(text, checked);
+    checkSize(Buffer.byteLength(patched));
     if (patched !== text) rewriteFile(path, patched, OWNER_ONLY);
     return patched !== text;
   };

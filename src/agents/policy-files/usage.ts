@@ -14,7 +14,7 @@ export function recordUsage({ uses, policy }: Pick<Judgement, "uses" | "policy">
   if (due.length === 0) return;
 
   const stamp = (stored: Entry): Entry => {
-    const used = due.find(({ entry }) => isSameRule(entry, stored));
+    const used = due.find(({ entry }) => entry.pattern === stored.pattern && isSameRule(entry, stored));
     if (!used) return stored;
     const lastUsedCommand = command.slice(0, MAX_COMMAND_SHOWN);
     return { ...stored, lastUsedAt: now, lastUsedCommand, lastResolvedPath: used.realPath };
