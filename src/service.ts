@@ -15,6 +15,7 @@ import { type FailedReload, ReplicaStatus } from "./connections/replica-status.t
 import { startSource } from "./connections/source.ts";
 import type { SupervisorContext } from "./connections/supervisor.ts";
 import type { Core } from "./core/approvals/core.ts";
+import { grantUpkeep } from "./core/approvals/grants/upkeep.ts";
 import { runTimers } from "./core/approvals/timers.ts";
 import { logAudit } from "./core/audit/log.ts";
 import { prune } from "./core/audit/prune.ts";
@@ -24,6 +25,7 @@ import { ConfigError, type ConfigFile } from "./model/config-file.ts";
 import { configure, gatewayConnectionName, sourcesOf } from "./platforms.ts";
 import { startServer } from "./server/app.ts";
 import type { ServerContext } from "./server/context.ts";
+import { listCheck } from "./server/list-check.ts";
 import { localTokens } from "./server/local-tokens.ts";
 import { Metrics } from "./server/metrics.ts";
 import { policyAuditor } from "./server/policy-auditor.ts";
@@ -32,6 +34,7 @@ import { Store } from "./store/store.ts";
 
 const PRUNE_EVERY_MS = 3_600_000;
 const POLICY_EVERY_MS = 1000;
+const GRANTS_EVERY_MS = 1000;
 const REMOVALS_EVERY_MS = 500;
 const RETRY_MS = 1000;
 const MAX_REASONS = 20;
@@ -41,7 +44,7 @@ export interface ServiceOptions {
   stateDir: string;
   log: Logger;
   adapters?: readonly Adapter[];
-  /** The config leaves out accounts that still exist, as in `init`, so their requests must not be rerouted. */
+  /** The config leaves out accounts that still exist, as in `init`, so their requests and grants are left alone. */
   isPartial?: boolean;
   /** The clock that deadlines, reminders and retries go by, in epoch ms. */
   now?: () => number;
@@ -80,6 +83,7 @@ function wantedConnections({ core, replicas, metrics, log }: ServerContext): Wan
 function runBackgroundTasks(
   { core, replicas, log, stateDir }: ServerContext,
   isPartial: boolean,
+  endGrants: () => Promise<void>,
   signal: AbortSignal,
 ): Promise<unknown> {
   const logError = errorsWithoutRepeats(log);
@@ -92,6 +96,7 @@ function runBackgroundTasks(
   return Promise.all([
     repeat(() => runTimers(core, signal), RETRY_MS),
     repeat(policyAuditor(core.store, stateDir), POLICY_EVERY_MS),
+    repeat(endGrants, GRANTS_EVERY_MS),
     repeat(() => prune(core.store, core.config.store.retentionDays), PRUNE_EVERY_MS),
     !isPartial && repeat(removalCheck(core, replicas, gatewayConnectionName, signal), REMOVALS_EVERY_MS),
     core.store.isShared && replicas.share(signal),
@@ -128,7 +133,14 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 
   const connections = new ConnectionSet();
   const replicas = new ReplicaStatus(store, () => connections.all.map(({ supervisor }) => supervisor.status));
-  const core: Core = { store, config: first, refusals: new RefusalLog(), hasOperator: () => replicas.hasOperator };
+  const core: Core = {
+    store,
+    config: first,
+    refusals: new RefusalLog(),
+    hasOperator: () => replicas.hasOperator,
+    isOnDenyOrAskList: listCheck(stateDir),
+  };
+  const endGrants = grantUpkeep(store);
   const log = withoutSecrets(rawLog, () => core.config.secrets);
   let tokens: readonly Token[] = [];
   const context: ServerContext = {
@@ -151,7 +163,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     replicas.noteReload(undefined);
     for (const warning of config.warnings) log.warn(describeFinding(warning));
     // Only log a failure: a config that removes an approver must take effect even while the store is unavailable.
-    await auditConfig(store, content, cause).catch((error: Error) => log.error(error.message));
+    const writes = [auditConfig(store, content, cause), endGrants(isPartial ? undefined : config)];
+    await Promise.all(writes.map((write) => write.catch(onError)));
   };
   const server = await applyConfig(first, file.content, "start")
     .then(() => startServer(context))
@@ -162,7 +175,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   writeFileSync(join(stateDir, URL_FILE), `${server.url}\n`, { mode: 0o600 });
 
   const stopping = new AbortController();
-  const backgroundTasks = runBackgroundTasks(context, isPartial, stopping.signal);
+  const backgroundTasks = runBackgroundTasks(context, isPartial, endGrants, stopping.signal);
   await connections.reconcile(wantedConnections(context));
 
   let reloads: Promise<unknown> = Promise.resolve();

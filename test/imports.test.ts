@@ -101,6 +101,7 @@ test("routing, access and cards use nothing that does I/O", () => {
     "src/base/safe-line.ts",
     "src/base/visible.ts",
     "src/config/config.ts",
+    "src/policy/grants/need.ts",
   ]);
 });
 

@@ -2,7 +2,7 @@ import { formatDuration } from "../base/duration.ts";
 import type { Finding } from "../base/finding.ts";
 import type { Adapter, Pacing } from "../channel/index.ts";
 import type { Target } from "../model/target.ts";
-import type { Decision, Kind, Scope, Severity } from "../model/terms.ts";
+import type { Decision, Effect, Kind, Scope, Severity } from "../model/terms.ts";
 
 export interface Token {
   name: string;
@@ -75,6 +75,7 @@ export interface Match {
   host?: string[];
   tool?: string[];
   severity?: Severity[];
+  effect?: Effect[];
 }
 
 export interface Rule {
@@ -85,6 +86,14 @@ export interface Rule {
   decisions: Decision[] | null;
   remindAfter: Delay | null;
   escalate: { after: Delay; targets: Target[] }[];
+}
+
+export interface GrantSettings {
+  enabled: boolean;
+  /** How long a grant of each scope lasts, in ms. */
+  session: number;
+  project: number;
+  trustSessions: boolean;
 }
 
 /** A config after every check, with secrets, accounts and addresses resolved. */
@@ -98,7 +107,10 @@ export interface Config {
   accounts: Account[];
   /** From `<channel>:<id>` or `token:<name>` to a name under `people`. */
   people: Map<string, string>;
+  /** Each as `<channel>:<id>`. */
+  owners: string[];
   rules: Rule[];
+  grants: GrantSettings;
   commandHighlighting: boolean;
   secrets: string[];
   warnings: Finding[];

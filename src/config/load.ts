@@ -91,6 +91,8 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
     },
     accounts,
     people,
+    owners: [...owners].flatMap(([channel, ids]) => ids.map((id) => `${channel}:${id}`)),
+    grants: written.grants,
     rules: readRules(written.rules, { ...context, names: Object.keys(written.people), people, tokens: tokensInForce }),
     commandHighlighting: valueAt(written, ["tools", "exec", "commandHighlighting"]) === true,
     secrets,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseDuration } from "../base/duration.ts";
 import { configId, configUrl } from "../channel/index.ts";
-import { DECISIONS, KINDS, SCOPES, SEVERITIES } from "../model/terms.ts";
+import { DECISIONS, EFFECTS, KINDS, SCOPES, SEVERITIES } from "../model/terms.ts";
 import { policyConfigShape } from "../policy/schema.ts";
 import type { Delay } from "./config.ts";
 
@@ -76,6 +76,7 @@ const rule = z.strictObject({
       host: oneOrMore(z.string()),
       tool: oneOrMore(z.string()),
       severity: oneOrMore(z.enum(SEVERITIES)),
+      effect: oneOrMore(z.enum(EFFECTS)).describe("A request whose effect is unknown matches too"),
     })
     .partial()
     .default({}),
@@ -84,6 +85,21 @@ const rule = z.strictObject({
   decisions: z.array(z.enum(DECISIONS)).min(1).optional(),
   remindAfter: delay.optional(),
   escalate: z.array(z.strictObject({ after: delay, targets: z.array(target).min(1) })).default([]),
+});
+
+const LIFETIME_FORMS = 'expected a duration of up to 365 days, such as "8h" or "30d"';
+const lifetime = z.string(LIFETIME_FORMS).transform((text, context) => {
+  const ms = parseDuration(text);
+  if (ms !== undefined && ms <= 365 * 86_400_000) return ms;
+  context.addIssue(LIFETIME_FORMS);
+  return z.NEVER;
+});
+
+const grants = z.strictObject({
+  enabled: z.boolean().default(true).describe("Whether cards offer grants"),
+  session: lifetime.prefault("8h").describe("How long a session's grant lasts, and the longest session override"),
+  project: lifetime.prefault("30d").describe("How long a project's grant lasts"),
+  trustSessions: z.boolean().default(false).describe("Lets owners use /exec security=full and /elevated full"),
 });
 
 const server = z.strictObject({
@@ -130,6 +146,7 @@ export const sections = {
   channels: z.record(name, z.looseObject({})).default({}),
   people: z.record(label, z.strictObject({ ids: names.min(1) })).default({}),
   rules: z.array(rule).default([]),
+  grants: grants.prefault({}),
   ...policyConfigShape,
 };
 export type Sections = { [Key in keyof typeof sections]: z.infer<(typeof sections)[Key]> };

@@ -1,14 +1,20 @@
 import type { Actor } from "./actor.ts";
-import type { ApprovalRecord } from "./api.ts";
+import type { ApprovalRecord, GrantRef } from "./api.ts";
+import type { Cause } from "./findings.ts";
+import type { TimedOffer } from "./grant.ts";
 import type { ApprovalRequest, Run } from "./request.ts";
 import type { Target } from "./target.ts";
-import type { Decision, Kind, Status } from "./terms.ts";
+import type { Decision, GrantScope, Kind, Status } from "./terms.ts";
 
 /** A decision, and who gave it. */
 export interface FinalAnswer {
   decision: Decision;
   actor: Actor;
   reason: string | null;
+  /** The offer that it takes. The grant is made once this answer is the outcome. */
+  grant?: GrantScope;
+  /** Set if grants answered, and nobody was asked. The actor gave the first of them. */
+  coveredBy?: GrantRef[];
 }
 
 export type Outcome =
@@ -43,6 +49,9 @@ export interface Approval {
   rule: ApprovalRecord["rule"];
   /** A test card goes to the chats that were chosen for it. No route or rule applies. */
   isTest?: boolean;
+  /** A record from store format 1 has neither of these. */
+  effects?: Cause[];
+  offers?: TimedOffer[];
 
   /** Incremented by every change that alters what its cards show. */
   revision: number;
@@ -50,6 +59,8 @@ export interface Approval {
   /** The final answer, if it is being submitted to the source. */
   submitting: FinalAnswer | null;
   outcome: (Outcome & { at: number }) | null;
+  /** The grant that its answer made. */
+  granted?: GrantRef & { expiresAt: number };
   /** When the rule's reminder is due. Null if it has none, or it has been sent. */
   remindAt: number | null;
   /** The rule's escalation steps that have not fired yet, earliest first. */

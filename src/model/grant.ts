@@ -49,6 +49,6 @@ export const SCOPE_WORDS: Readonly<Record<GrantScope, string>> = {
   project: "in this project",
 };
 
-export function grantRef({ id, label, givenBy }: Grant): GrantRef {
+export function grantRef({ id, label, givenBy }: GrantRef): GrantRef {
   return { id, label, givenBy };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { configId } from "../channel/index.ts";
 import type { ApprovalRequest, Plan, Run } from "./request.ts";
-import { DECISIONS, EFFECTS, SEVERITIES } from "./terms.ts";
+import { DECISIONS, EFFECTS, GRANT_SCOPES, SEVERITIES } from "./terms.ts";
 
 export const TEXT_BYTES = 65_536;
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
@@ -93,7 +93,16 @@ const plugin = z.strictObject({
 
 export const requestSchema: z.ZodType<ApprovalRequest> = z.discriminatedUnion("kind", [exec, plugin]);
 
-export const answerSchema = z.strictObject({ decision: decisionSchema, reason: line.optional() });
+export const answerSchema = z
+  .strictObject({
+    decision: decisionSchema,
+    reason: line.optional(),
+    grant: z.enum(GRANT_SCOPES).optional().describe("The id of one of the record's grants"),
+  })
+  .refine(({ decision, grant }) => !grant || decision === "allow-once", {
+    path: ["grant"],
+    error: "a grant goes only with allow-once",
+  });
 
 export const runSchema: z.ZodType<Run> = z.discriminatedUnion("state", [
   z.strictObject({ state: z.literal("running") }),

@@ -7,6 +7,7 @@ import { requireCaller } from "./auth.ts";
 import { consoleRoutes } from "./console/routes.ts";
 import type { ServerContext } from "./context.ts";
 import { eventRoutes } from "./events.ts";
+import { grantRoutes } from "./grants.ts";
 import { healthRoutes } from "./health.ts";
 import { HeldCalls } from "./held-calls.ts";
 import { answerWithProblems } from "./problems.ts";
@@ -45,6 +46,7 @@ function createApp(context: ServerContext, heldCalls: HeldCalls): FastifyInstanc
     );
     requireCaller(api, context);
     approvalRoutes(api, context.core, heldCalls);
+    grantRoutes(api, context.core);
     auditRoutes(api, context.core);
     eventRoutes(api, context, heldCalls);
   });

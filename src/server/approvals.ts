@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { hasScope } from "../core/access/approvers.ts";
 import type { Core } from "../core/approvals/core.ts";
-import { decide, isAccepted, type Refused } from "../core/approvals/decide.ts";
+import { decide, hasWon, isAccepted, type Refused } from "../core/approvals/decide.ts";
 import { meantBy } from "../core/approvals/lookup.ts";
 import { type RaiseResult, raise } from "../core/approvals/raise.ts";
 import { loadRecord, recordOf, recordsOf } from "../core/approvals/record.ts";
@@ -58,6 +58,14 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
         "not-offered",
         `That decision is not on offer. Choose ${result.approval.offered.join(" or ")}`,
       );
+    case "grant-not-offered": {
+      const ids = result.approval.offers?.map(({ id }) => id).join(" or ");
+      return new Refusal(
+        422,
+        "not-offered",
+        `That grant is not on offer. ${ids ? `Choose ${ids}` : "Allow it without one"}`,
+      );
+    }
     case "ended": {
       const finalAnswer = finalAnswerOf(result.approval);
       const detail = finalAnswer
@@ -127,7 +135,8 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
     const sent = result.approval.outcome ? null : result.approval.submitting;
     if (!sent) return loadRecord(store.db, result.approval);
     const approval = await waitForOutcome(store, result.approval, SOURCE_WAIT_MS, new AbortController().signal);
-    if (finalAnswerOf(approval)?.decision !== sent.decision) throw await refusalOf(core, { type: "ended", approval });
+    if (!hasWon({ decision: sent.decision, grant: answer.grant }, approval))
+      throw await refusalOf(core, { type: "ended", approval });
     return loadRecord(store.db, approval);
   });
 

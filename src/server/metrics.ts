@@ -41,11 +41,18 @@ export class Metrics {
     labelNames: ["account", "cause"],
     registers: [this.#registry],
   });
+  readonly #covered = new Counter({
+    name: "countersign_covered_total",
+    help: "Requests that a grant or a session override answered, with no card",
+    labelNames: ["status"],
+    registers: [this.#registry],
+  });
   readonly contentType = this.#registry.contentType;
 
   observe({ type, place = "", detail }: AuditEntry): void {
     const seconds = Number(detail.afterMs) / 1000;
-    if (type === "resolved") this.#toOutcome.observe({ status: String(detail.status) }, seconds);
+    if (type === "resolved" && place === "grant") this.#covered.inc({ status: String(detail.status) });
+    else if (type === "resolved") this.#toOutcome.observe({ status: String(detail.status) }, seconds);
     if (type === "delivered" && detail.role === "card") this.#toCard.observe({ account: place.split(" ")[0] }, seconds);
   }
 

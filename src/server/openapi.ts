@@ -1,8 +1,16 @@
 import { z } from "zod";
 import type { Actor } from "../model/actor.ts";
-import type { ApprovalPage, ApprovalRecord, AuditRecord, Problem } from "../model/api.ts";
+import type { ApprovalPage, ApprovalRecord, AuditRecord, GrantRecord, Problem } from "../model/api.ts";
 import { answerSchema, decisionSchema, requestSchema, runSchema } from "../model/request-schema.ts";
-import { DELIVERY_ROLES, DELIVERY_STATES, KINDS, STATUSES } from "../model/terms.ts";
+import {
+  DELIVERY_ROLES,
+  DELIVERY_STATES,
+  EFFECTS,
+  GRANT_SCOPES,
+  GRANT_TYPES,
+  KINDS,
+  STATUSES,
+} from "../model/terms.ts";
 import {
   eventsQuery,
   idempotencyKey,
@@ -25,6 +33,24 @@ const actor: z.ZodType<Actor> = z.strictObject({
   via: z.enum(["button", "reaction", "command", "api", "console", "source"]),
 });
 
+const grantRef = z.strictObject({ id: text, label: text, givenBy: actor });
+
+const grantSchema: z.ZodType<GrantRecord> = grantRef.extend({
+  type: z.enum(GRANT_TYPES),
+  scope: z.enum(GRANT_SCOPES),
+  requester: text,
+  kind: z.enum(KINDS).nullable(),
+  agentId: text.nullable(),
+  host: text.nullable(),
+  project: text.nullable(),
+  sessionKey: text.nullable(),
+  approvalId: z.uuid(),
+  createdAt: time,
+  expiresAt: time,
+  uses: z.int(),
+  lastUsedAt: time.nullable(),
+});
+
 const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   id: z.uuid(),
   shortId: text,
@@ -38,6 +64,10 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   settledAt: time.nullable(),
   request: requestSchema,
   allowedDecisions: z.array(decisionSchema),
+  effects: z.array(z.strictObject({ effect: z.enum(EFFECTS), words: text })),
+  grants: z.array(z.strictObject({ id: z.enum(GRANT_SCOPES), label: text })),
+  grant: grantRef.nullable(),
+  coveredBy: z.array(grantRef),
   source: z.strictObject({ name: text, id: text }).nullable(),
   rule: z.strictObject({ name: text, quorum: z.int(), approvers: z.array(text).nullable() }).nullable(),
   votes: z.array(z.strictObject({ person: text.nullable(), actor, decision: decisionSchema, at: time })),
@@ -74,6 +104,8 @@ const SCHEMAS = {
   Approval: recordSchema,
   Page: z.strictObject({ items: z.array(recordSchema), nextCursor: text.nullable() }) satisfies z.ZodType<ApprovalPage>,
   Timeline: z.strictObject({ items: z.array(auditRow) }),
+  Grant: grantSchema,
+  Grants: z.strictObject({ items: z.array(grantSchema) }),
   Answer: answerSchema,
   Redemption: redemption,
   Run: runSchema,
@@ -103,7 +135,7 @@ interface Operation {
   gives?: Name;
 }
 
-const OPERATIONS: Record<`${"get" | "post"} /${string}`, Operation> = {
+const OPERATIONS: Record<`${"get" | "post" | "delete"} /${string}`, Operation> = {
   "post /v1/approvals": {
     summary: "Raise an approval",
     scope: "request",
@@ -145,6 +177,21 @@ const OPERATIONS: Record<`${"get" | "post"} /${string}`, Operation> = {
     gives: "Approval",
   },
   "get /v1/approvals/{id}/audit": { summary: "Read its audit rows", scope: "read", gives: "Timeline" },
+  "get /v1/grants": {
+    summary: "List the grants and session overrides in force",
+    scope: "read or approvals",
+    gives: "Grants",
+  },
+  "delete /v1/grants": {
+    summary: "End all of them, except those that deny a session",
+    scope: "approvals",
+    gives: "Grants",
+  },
+  "delete /v1/grants/{id}": {
+    summary: "End one",
+    scope: "approvals, or admin for one that denies a session",
+    gives: "Grant",
+  },
   "post /v1/audit/policy": {
     summary: "Record a change to a host's policy",
     scope: "request",

@@ -3,7 +3,13 @@ import type { Database } from "./database.ts";
 import type { Db } from "./tables.ts";
 
 /** Each table that holds data, and the columns that order it. */
-const KEYS = { approvals: ["seq"], deliveries: ["id"], audit: ["seq"], state: ["scope", "key"] } as const;
+const KEYS = {
+  approvals: ["seq"],
+  deliveries: ["id"],
+  grants: ["id"],
+  audit: ["seq"],
+  state: ["scope", "key"],
+} as const;
 type Table = keyof typeof KEYS;
 const PAGE_SIZE = 200;
 
@@ -37,7 +43,7 @@ export function copyStore(source: Database, destination: Database): Promise<Reco
       // `doctor` may have left a new device key in the destination. Drop it: the key being copied is the paired one.
       await to.deleteFrom("state").execute();
 
-      const counts = { approvals: 0, deliveries: 0, audit: 0, state: 0 };
+      const counts = { approvals: 0, deliveries: 0, grants: 0, audit: 0, state: 0 };
       for (const table of Object.keys(KEYS) as Table[]) counts[table] = await copyTable(from, to, table);
       return counts;
     }),

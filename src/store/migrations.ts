@@ -32,6 +32,11 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     "create index audit_approval on audit (approval_id) where approval_id is not null",
     "create table state (scope text not null, key text not null, value text not null, primary key (scope, key))",
   ],
+  [
+    "create table grants (id text primary key, lookup text not null, expires_at bigint not null, data text not null)",
+    "create index grants_lookup on grants (lookup)",
+    "create index grants_expiry on grants (expires_at)",
+  ],
 ];
 
 export const FORMAT = MIGRATIONS.length;

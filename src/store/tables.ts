@@ -38,6 +38,14 @@ export interface Tables {
     deadline: number;
     data: string;
   };
+  /** A row is deleted when its grant ends. The audit log keeps the history. */
+  grants: {
+    id: string;
+    /** A hash of the requester, the agent, and the session or project. */
+    lookup: string;
+    expires_at: number;
+    data: string;
+  };
   audit: AuditRow;
   state: { scope: string; key: string; value: string };
 }

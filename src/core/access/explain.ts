@@ -2,6 +2,7 @@ import { type Config, formatDelay, LOCAL_TOKENS, type Rule } from "../../config/
 import type { ApprovalRequest } from "../../model/request.ts";
 import { accountKey } from "../../model/target.ts";
 import type { Decision } from "../../model/terms.ts";
+import { needOf } from "../../policy/grants/need.ts";
 import { type Destination, type Exclusion, originAccount, originTarget, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
 import { hasScope, personOf, ruleAdmits } from "./approvers.ts";
@@ -61,7 +62,8 @@ function quorumWarning(rule: Rule | null, approvers: ExplainedApprover[]): strin
 
 export function explain(config: Config, request: ApprovalRequest): Explanation {
   const { destinations, excluded } = route(config, request);
-  const rule = ruleFor(config.rules, request) ?? null;
+  const effects = needOf(request).effects.map(({ effect }) => effect);
+  const rule = ruleFor(config.rules, request, effects) ?? null;
   const origin = originTarget(config, request);
   const originKey = originAccount(config, request)?.key;
 

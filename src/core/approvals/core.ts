@@ -1,4 +1,6 @@
 import type { Config } from "../../config/config.ts";
+import type { ApprovalRequest } from "../../model/request.ts";
+import type { Part } from "../../policy/effects/effects.ts";
 import type { Store } from "../../store/store.ts";
 import type { RefusalLog } from "../audit/refusals.ts";
 
@@ -10,4 +12,6 @@ export interface Core {
   readonly refusals: RefusalLog;
   /** Whether a console or an event stream that may decide is connected, on any replica. */
   hasOperator(): boolean;
+  /** By the server's own approvals file. No grant answers such a request. */
+  isOnDenyOrAskList(request: ApprovalRequest, parts: Part[]): boolean;
 }

@@ -4,14 +4,16 @@ import type { MessageRef } from "../../channel/index.ts";
 import type { Actor } from "../../model/actor.ts";
 import { type Approval, finalAnswerOf } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
-import type { Decision, Scope } from "../../model/terms.ts";
+import type { Scope } from "../../model/terms.ts";
 import { findApprovals } from "../../store/approvals.ts";
 import { deliveriesOf } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { type ChatUser, hasScope, isApprover, isListed, personOf, ruleAdmits } from "../access/approvers.ts";
 import { cast, tally } from "../access/quorum.ts";
 import { type Unread, whyUnread } from "../access/reading.ts";
-import { expireIfDue, outcomeOf, revise, settle, whoAndWhere } from "./changes.ts";
+import { type Chosen, choicesOf } from "../cards/choices.ts";
+import { expireIfDue, revise, whoAndWhere } from "./changes.ts";
+import { giveFinalAnswer } from "./conclude.ts";
 import type { Core } from "./core.ts";
 import { meantBy } from "./lookup.ts";
 import { adoptCard } from "./record-card.ts";
@@ -28,13 +30,15 @@ export interface ChatAnswerer extends ChatUser {
   card?: MessageRef;
 }
 
-export interface Answer {
+export type Answerer = Operator | ChatAnswerer;
+
+/** It says what was chosen, or else which of the card's further buttons was pressed. */
+export type Answer = (Chosen | { choice: number }) & {
   /** Any form of the approval's id. From a button, its short id. */
   id: string;
-  decision: Decision;
   reason?: string;
-  by: Operator | ChatAnswerer;
-}
+  by: Answerer;
+};
 
 /** `decided` includes a final answer that is on its way to a source. `counted` is a vote short of the quorum. */
 export type Accepted = { type: "decided" | "counted" | "repeated"; approval: Approval };
@@ -42,14 +46,14 @@ export type Refused =
   | { type: "forbidden"; approval?: Approval }
   | { type: "unknown" }
   | { type: "ambiguous"; candidates: Approval[] }
-  | { type: "outside-rule" | "ended" | "not-offered" | Unread; approval: Approval };
+  | { type: "outside-rule" | "ended" | "not-offered" | "grant-not-offered" | Unread; approval: Approval };
 export type Result = Accepted | Refused;
 
 export function isAccepted(result: Result): result is Accepted {
   return result.type === "decided" || result.type === "counted" || result.type === "repeated";
 }
 
-function actorOf(by: Answer["by"]): Actor {
+export function actorOf(by: Answerer): Actor {
   if (!("account" in by)) return { channel: "token", id: by.name, via: by.via };
   const { account, sender, via } = by;
   return { channel: account.channel, id: sender.id, name: sender.name, accountId: account.id, via };
@@ -63,10 +67,11 @@ export function decide(core: Core, answer: Answer): Promise<Result> {
   return core.store.write(async (tx) => {
     const result = await checkAndApply(core, tx, answer);
     if (!isAccepted(result)) {
+      const { decision, grant } = "choice" in answer ? ({} as Partial<Chosen>) : answer;
       core.refusals.record(tx, {
         approvalId: "approval" in result ? result.approval?.id : undefined,
         ...whoAndWhere(actorOf(answer.by)),
-        detail: { why: result.type, id: safeLine(answer.id, 140), decision: answer.decision },
+        detail: { why: result.type, id: safeLine(answer.id, 140), decision, grant },
       });
     }
     return result;
@@ -77,19 +82,30 @@ async function checkAndApply(core: Core, tx: Transaction, answer: Answer): Promi
   const target = await locate(core, tx, answer);
   if ("type" in target) return target;
 
-  const { decision, by } = answer;
+  const { by } = answer;
   const { user, deliveries } = target;
   if (user?.card) await adoptCard(tx, target.approval, deliveries, user, user.card);
   const approval = await expireIfDue(tx, target.approval);
 
+  const chosen = "choice" in answer ? choicesOf(approval)[answer.choice]?.chosen : answer;
+  if (!chosen) return { type: "not-offered", approval };
+  const { decision, grant } = chosen;
   const person = personOf(core.config, actorOf(by));
   if (!ruleAdmits(approval.rule, person, decision)) return { type: "outside-rule", approval };
   if (approval.outcome || approval.submitting) {
-    return { type: finalAnswerOf(approval)?.decision === decision ? "repeated" : "ended", approval };
+    return { type: hasWon(chosen, approval) ? "repeated" : "ended", approval };
   }
   if (!approval.offered.includes(decision)) return { type: "not-offered", approval };
-  const unread = user && decision !== "deny" && whyUnread(approval, deliveries, user, user.via === "command");
-  return unread ? { type: unread, approval } : countVote(core, tx, approval, answer, person);
+  if (grant && !approval.offers?.some(({ id }) => id === grant)) return { type: "grant-not-offered", approval };
+  const manner = { typed: by.via === "command", grants: grant !== undefined };
+  const unread = user && decision !== "deny" && whyUnread(approval, deliveries, user, manner);
+  return unread ? { type: unread, approval } : countVote(core, tx, approval, { ...answer, ...chosen }, person);
+}
+
+/** Whether the final answer does all that this one asks for. */
+export function hasWon({ decision, grant }: Chosen, approval: Approval): boolean {
+  const finalAnswer = finalAnswerOf(approval);
+  return finalAnswer?.decision === decision && (!grant || finalAnswer.grant === grant);
 }
 
 interface Located {
@@ -127,7 +143,7 @@ async function countVote(
   core: Core,
   tx: Transaction,
   open: Approval,
-  answer: Answer,
+  answer: Answer & Chosen,
   person: string | null,
 ): Promise<Accepted> {
   const actor = actorOf(answer.by);
@@ -143,6 +159,7 @@ async function countVote(
       shortId: open.shortId,
       kind: open.kind,
       decision: answer.decision,
+      grant: answer.grant,
       person: person ?? undefined,
       reason: reason ? mask(reason) : undefined,
     },
@@ -151,10 +168,6 @@ async function countVote(
   const decision = tally(votes, approval.rule?.quorum ?? 1);
   if (!decision) return { type: "counted", approval: await revise(tx, approval, { isAnswer: true }) };
 
-  const finalAnswer = { decision, actor, reason };
-  if (!approval.source) return { type: "decided", approval: await settle(tx, approval, outcomeOf(finalAnswer)) };
-  // The source decides the outcome, so the approval stays pending until the source confirms one.
-  tx.notify("answers", approval.source.name);
-  const submitting = { ...approval, submitting: finalAnswer, remindAt: null, escalations: [] };
-  return { type: "decided", approval: await revise(tx, submitting, { isAnswer: true }) };
+  const finalAnswer = { decision, actor, reason, grant: answer.grant };
+  return { type: "decided", approval: await giveFinalAnswer(core, tx, approval, finalAnswer) };
 }

@@ -1,4 +1,5 @@
-import { randomInt, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { mask } from "../../base/mask.ts";
 import type { Delay } from "../../config/config.ts";
@@ -6,18 +7,21 @@ import type { Approval } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { DEFAULT_TIMEOUT_MS } from "../../model/request-schema.ts";
+import { type Need, needOf } from "../../policy/grants/need.ts";
 import { findByIdempotencyKey, insertApproval, isShortIdTaken, wakeTime } from "../../store/approvals.ts";
 import { deliveriesOf } from "../../store/deliveries.ts";
-import type { Db } from "../../store/tables.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { isKeyWithdrawn } from "../../store/withdrawn-keys.ts";
 import { type Destination, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
+import { giveFinalAnswer } from "./conclude.ts";
 import type { Core } from "./core.ts";
 import { addDeliveries, keepReachable } from "./destinations.ts";
+import { consultGrants, useGrants } from "./grants/covering.ts";
+import { requesterOf } from "./grants/lifecycle.ts";
+import { newShortId } from "./short-id.ts";
 
-/** No 0, 1, i, l or o. */
-const SHORT_ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz";
+const SHORT_ID_LENGTH = 8;
 
 export interface Raised {
   approval: Approval;
@@ -25,16 +29,15 @@ export interface Raised {
 }
 
 export interface Opening extends Pick<Approval, "request" | "createdAt" | "expiresAt" | "requester" | "source"> {
+  need: Need;
   idempotencyKey?: string;
   /** Makes it a test card, which goes to these chats alone. */
   testIn?: Destination[];
 }
 
-async function newShortId(db: Db): Promise<string> {
-  for (;;) {
-    const id = Array.from({ length: 8 }, () => SHORT_ID_LETTERS[randomInt(SHORT_ID_LETTERS.length)]).join("");
-    if (!(await isShortIdTaken(db, id))) return id;
-  }
+/** Call it before the write begins, so that other writes do not wait while a long command is read. */
+export function readRequest(request: ApprovalRequest): Need {
+  return needOf(request, { home: homedir() });
 }
 
 /** The request as the audit log keeps it: masked, and with nothing from the plan but its environment. */
@@ -44,16 +47,17 @@ function forAudit(request: ApprovalRequest): unknown {
   return JSON.parse(JSON.stringify(shown, (_, value) => (typeof value === "string" ? mask(value) : value)));
 }
 
-/** Creates the approval, stores the rule that applies to it, and queues its cards. */
+/** Creates the approval, stores the rule that applies to it, and queues its cards unless grants answer it. */
 export async function open(core: Core, tx: Transaction, opening: Opening): Promise<Raised> {
-  const { request, createdAt, expiresAt, requester, source, testIn } = opening;
-  const rule = testIn ? undefined : ruleFor(core.config.rules, request);
+  const { request, createdAt, expiresAt, requester, source, need, testIn } = opening;
+  const effects = need.effects.map(({ effect }) => effect);
+  const rule = testIn ? undefined : ruleFor(core.config.rules, request, effects);
   const timeOf = (delay: Delay): number =>
     createdAt + ("ms" in delay ? delay.ms : Math.round(delay.share * (expiresAt - createdAt)));
 
   const approval: Approval = {
     id: randomUUID(),
-    shortId: await newShortId(tx.db),
+    shortId: await newShortId(SHORT_ID_LENGTH, (id) => isShortIdTaken(tx.db, id)),
     kind: request.kind,
     request,
     offered: decisionsOnOffer(request, rule),
@@ -63,6 +67,7 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
     source,
     rule: rule ? { name: rule.name, quorum: rule.quorum, approvers: rule.approvers } : null,
     ...(testIn && { isTest: true }),
+    effects: need.effects,
     revision: 0,
     votes: [],
     submitting: null,
@@ -74,10 +79,12 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
     redeemedAt: null,
     run: null,
   };
+  const { answering, offers } = await consultGrants(core, tx, approval, need);
+  approval.offers = offers;
   const seq = tx.audit({
     type: "requested",
     approvalId: approval.id,
-    actor: source ? `source:${source.name}` : `token:${requester}`,
+    actor: requesterOf(approval),
     place: source ? "source" : "api",
     detail: { shortId: approval.shortId, kind: request.kind, rule: rule?.name, request: forAudit(request) },
   });
@@ -85,6 +92,11 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
   tx.pending += 1;
   tx.notify("timers", String(wakeTime(approval)));
 
+  const [grant, ...others] = answering;
+  if (grant) {
+    const answer = await useGrants(tx, approval, grant, others);
+    return { approval: await giveFinalAnswer(core, tx, approval, answer), deliveries: [] };
+  }
   const destinations = testIn ?? route(core.config, request).destinations;
   const deliveries = await addDeliveries(tx, approval, [], "card", destinations);
   if (deliveries.length > 0) return { approval, deliveries };
@@ -100,6 +112,7 @@ export function raise(
   options: { requester: string } & Pick<Opening, "idempotencyKey" | "testIn">,
 ): Promise<RaiseResult> {
   const { requester, idempotencyKey } = options;
+  const need = readRequest(request);
   return core.store.write(async (tx): Promise<RaiseResult> => {
     const earlier = idempotencyKey && (await findByIdempotencyKey(tx.db, requester, idempotencyKey));
     if (earlier) {
@@ -112,7 +125,7 @@ export function raise(
     const expiresAt = tx.now + (request.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     return {
       type: "raised",
-      ...(await open(core, tx, { ...options, request, createdAt: tx.now, expiresAt, source: null })),
+      ...(await open(core, tx, { ...options, request, need, createdAt: tx.now, expiresAt, source: null })),
     };
   });
 }

@@ -1,7 +1,8 @@
-import type { ApprovalRecord, DeliveryRecord } from "../../model/api.ts";
+import type { ApprovalRecord, DeliveryRecord, GrantRecord } from "../../model/api.ts";
 import { type Approval, statusOf } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { isTooDeep, MAX_DEPTH } from "../../model/depth.ts";
+import { type Grant, grantRef } from "../../model/grant.ts";
 import type { ApprovalRequest, Plan } from "../../model/request.ts";
 import { deliveriesByApproval, deliveriesOf } from "../../store/deliveries.ts";
 import type { Db } from "../../store/tables.ts";
@@ -34,6 +35,7 @@ function withinDepth(request: ApprovalRequest): ApprovalRequest {
 export function recordOf(approval: Approval, deliveries: readonly Delivery[]): ApprovalRecord {
   const { id, shortId, kind, request, outcome, source, rule, redeemedAt, run } = approval;
   const finalAnswer = outcome && "decision" in outcome ? outcome : null;
+  const coveredBy = finalAnswer?.coveredBy ?? [];
   return {
     id,
     shortId,
@@ -47,6 +49,10 @@ export function recordOf(approval: Approval, deliveries: readonly Delivery[]): A
     settledAt: outcome && iso(outcome.at),
     request: withinDepth(request),
     allowedDecisions: approval.offered,
+    effects: approval.effects ?? [],
+    grants: (approval.offers ?? []).map(({ id, label }) => ({ id, label })),
+    grant: approval.granted ? grantRef(approval.granted) : (coveredBy[0] ?? null),
+    coveredBy,
     source: source && { name: source.name, id: source.id },
     rule,
     votes: approval.votes.map((vote) => ({ ...vote, at: iso(vote.at) })),
@@ -63,4 +69,24 @@ export async function recordsOf(db: Db, approvals: readonly Approval[]): Promise
 
 export async function loadRecord(db: Db, approval: Approval): Promise<ApprovalRecord> {
   return recordOf(approval, await deliveriesOf(db, approval.id));
+}
+
+export function grantRecordOf(grant: Grant): GrantRecord {
+  const { type, scope, within, requester, agentId, host, approvalId, uses, lastUsedAt } = grant;
+  return {
+    ...grantRef(grant),
+    type,
+    scope,
+    requester,
+    kind: type === "allow" ? grant.kind : null,
+    agentId,
+    host,
+    project: scope === "project" ? within : null,
+    sessionKey: scope === "session" ? within : null,
+    approvalId,
+    createdAt: iso(grant.createdAt),
+    expiresAt: iso(grant.expiresAt),
+    uses,
+    lastUsedAt: lastUsedAt === null ? null : iso(lastUsedAt),
+  };
 }

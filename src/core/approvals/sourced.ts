@@ -3,9 +3,10 @@ import type { Approval, Outcome } from "../../model/approval.ts";
 import type { Source, SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
 import { awaitingSource, findBySource, updateApproval } from "../../store/approvals.ts";
 import type { Transaction } from "../../store/transaction.ts";
-import { outcomeOf, settle } from "./changes.ts";
+import { outcomeOf } from "./changes.ts";
+import { conclude } from "./conclude.ts";
 import type { Core } from "./core.ts";
-import { open } from "./raise.ts";
+import { open, readRequest } from "./raise.ts";
 
 function refOf({ source, kind }: Approval): SourceRef {
   return { id: source?.id ?? "", kind };
@@ -22,12 +23,18 @@ function attribute({ submitting }: Approval, source: string, reported: SourceOut
   return outcomeOf({ decision: reported.decision, actor, reason: null });
 }
 
-async function confirm(tx: Transaction, name: string, ref: SourceRef, reported: SourceOutcome): Promise<void> {
+async function confirm(
+  core: Core,
+  tx: Transaction,
+  name: string,
+  ref: SourceRef,
+  reported: SourceOutcome,
+): Promise<void> {
   const approval = (await findBySource(tx.db, name, ref.id)).find(({ kind }) => kind === ref.kind);
   if (!approval?.source || approval.source.confirmed) return;
   const confirmed = { ...approval, source: { ...approval.source, confirmed: true } };
   if (approval.outcome?.status === reported.status) await updateApproval(tx.db, confirmed);
-  else await settle(tx, confirmed, attribute(approval, name, reported));
+  else await conclude(core, tx, confirmed, attribute(approval, name, reported));
 }
 
 /** The callbacks through which a source stores its requests and their outcomes. */
@@ -35,8 +42,9 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
   const { store } = core;
   return {
     ...own,
-    raised: ({ id, ...opening }) =>
-      store.write(async (tx) => {
+    raised: ({ id, ...opening }) => {
+      const need = readRequest(opening.request);
+      return store.write(async (tx) => {
         const earlier = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);
         // A record that we withdrew ourselves, while its source was out of the config, is raised again.
         const wasDropped = earlier[0]?.outcome?.status === "withdrawn" && !earlier[0].source?.confirmed;
@@ -44,14 +52,16 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
         // The source has reused an id. End the earlier request, so that its answer is never submitted for the new one.
         const replaced = { status: "withdrawn", reason: "the source has given its id to a new request" } as const;
         await confirm(
+          core,
           tx,
           name,
           { id, kind: opening.request.kind },
           earlier[0]?.outcome?.status === "expired" ? { status: "expired" } : replaced,
         );
-        await open(core, tx, { ...opening, requester: null, source: { name, id, confirmed: false } });
-      }),
-    ended: (ref, outcome) => store.write((tx) => confirm(tx, name, ref, outcome)),
+        await open(core, tx, { ...opening, need, requester: null, source: { name, id, confirmed: false } });
+      });
+    },
+    ended: (ref, outcome) => store.write((tx) => confirm(core, tx, name, ref, outcome)),
     unconfirmed: async () => (await awaitingSource(store.db, name, ["answer", "outcome"])).map(refOf),
   };
 }
@@ -65,13 +75,14 @@ export interface Submitter {
 }
 
 /** Submits each stored final answer until the source confirms an outcome or the deadline passes. */
-export async function submitAnswers({ store }: Core, submitter: Submitter, signal: AbortSignal): Promise<void> {
+export async function submitAnswers(core: Core, submitter: Submitter, signal: AbortSignal): Promise<void> {
+  const { store } = core;
   const { name, source, bell } = submitter;
   const submit = async (approval: Approval): Promise<void> => {
     if (!approval.submitting) return;
     const ref = refOf(approval);
     const outcome = await source.submit(ref, approval.submitting.decision);
-    await store.write((tx) => confirm(tx, name, ref, outcome));
+    await store.write((tx) => confirm(core, tx, name, ref, outcome));
   };
 
   const unwatch = store.watch("answers", (which = name) => which === name && bell.ring());

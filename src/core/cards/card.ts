@@ -5,10 +5,11 @@ import type { Adapter, Block, Message } from "../../channel/index.ts";
 import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
 import type { Decision } from "../../model/terms.ts";
 import { field, text } from "./blocks.ts";
+import { buttonsOf, offerFields } from "./choices.ts";
 import { encodeToken } from "./token.ts";
-import { describeActor, describeDeciders, describeRun, headingOf, LABELS, utcTime } from "./wording.ts";
+import { describeActor, describeDeciders, describeGrant, describeRun, headingOf, LABELS, utcTime } from "./wording.ts";
 
-export type Platform = Pick<Adapter, "fits" | "commandPrefixes">;
+export type Platform = Pick<Adapter, "fits" | "commandPrefixes" | "capabilities">;
 
 /** The requester's text as one platform can show it. */
 export interface Layout {
@@ -18,6 +19,8 @@ export interface Layout {
   body: Block[];
   /** False if it takes too many parts, so that nobody there may allow it. */
   readable: boolean;
+  /** Whether the card has room for the grants on offer. If not, nobody there may take one. */
+  showsOffers?: boolean;
 }
 
 const SHORTEST_CLIP = 40;
@@ -46,19 +49,37 @@ function typedCommand(role: Role, shortId: string, offered: Decision[], { comman
   ];
 }
 
+/** For the grants that have no button. */
+function typedGrant({ shortId, offers = [] }: Approval, buttons: number, { commandPrefixes }: Platform): Block[] {
+  const commands = offers.slice(buttons).map(({ id }) => `${commandPrefixes[0]}approve ${shortId} ${id}`);
+  if (commands.length === 0) return [];
+  return [
+    text(`To allow it with a grant, type ${commands.length > 1 ? "one of these" : "this"}:`),
+    { type: "code", text: commands.join("\n") },
+  ];
+}
+
 function openCard(role: Role, approval: Approval, layout: Layout, platform: Platform, length: number): Message {
   const { shortId, rule, expiresAt } = approval;
   const offered: Decision[] = layout.readable ? approval.offered : ["deny"];
+  const choices = layout.showsOffers && role === "card" ? buttonsOf(approval, platform.capabilities) : [];
   return {
     blocks: [
       { type: "heading", text: WORDING[role].heading[approval.kind] },
       ...layout.body,
+      ...(layout.showsOffers ? offerFields(approval) : []),
       ...(rule?.approvers ? [field("Approvers", safeLine(rule.approvers.join(", "), length))] : []),
       ...voteFields(approval, length),
       { type: "field", label: "Expires", text: utcTime(expiresAt), at: expiresAt },
       ...typedCommand(role, shortId, offered, platform),
+      ...(layout.showsOffers ? typedGrant(approval, choices.length, platform) : []),
     ],
-    actions: offered.map((decision) => ({ decision, label: LABELS[decision], token: encodeToken(shortId, decision) })),
+    actions: offered.map((decision) => ({
+      decision,
+      label: LABELS[decision],
+      token: encodeToken(shortId, { decision }),
+    })),
+    ...(choices.length > 0 && { choices }),
   };
 }
 
@@ -76,6 +97,7 @@ function closedCard(approval: Approval, layout: Layout, heading: string, length:
       ...layout.body,
       ...voteFields(approval, length),
       ...(finalAnswer ? [field("By", deciders(finalAnswer, approval, length))] : []),
+      ...(approval.granted ? [field("Granted", describeGrant(approval.granted, length))] : []),
       ...(reason ? [field("Reason", safeLine(reason, length))] : []),
       ...(approval.run ? [field("Run", describeRun(approval.run, length))] : []),
       field("Id", approval.shortId),
@@ -114,9 +136,9 @@ export function renderCard(approval: Approval, layout: Layout, platform: Platfor
  * Whether a card with this body fits in every later state too. It reads only the fields of an approval that never
  * change, so the layout is the same each time.
  */
-export function leavesRoom(approval: Approval, body: Block[], platform: Platform): boolean {
+export function leavesRoom(approval: Approval, body: Block[], platform: Platform, showsOffers = false): boolean {
   const fresh: Approval = { ...approval, votes: [], submitting: null, outcome: null, run: null };
-  const card = compose(fresh, { parts: [], body, readable: true }, platform, SHORTEST_CLIP);
+  const card = compose(fresh, { parts: [], body, readable: true, showsOffers }, platform, SHORTEST_CLIP);
   const room = ["By", "Reason", "Run"].map((label) => field(label, "x".repeat(100)));
   return platform.fits({ ...card, blocks: [...card.blocks, ...room] });
 }

@@ -47,7 +47,7 @@ function split(shortId: string, sections: Section[], platform: Platform): Messag
  * Puts the whole request on the card if it fits, or else in parts ahead of the card. If it needs too many parts, it is
  * marked unreadable.
  */
-export function layOut(approval: Approval, platform: Platform): Layout {
+function layOutRequest(approval: Approval, platform: Platform): Layout {
   const { shortId } = approval;
   const { texts, fields, hasEscapes, hasMasks } = contentOf(approval.request);
   const warning = [...(hasEscapes ? [ESCAPES] : []), ...(hasMasks ? [MASKS] : [])];
@@ -71,4 +71,11 @@ export function layOut(approval: Approval, platform: Platform): Layout {
 
   const above = parts.length === 1 ? "the part above" : `the ${parts.length} parts above`;
   return { parts, body: around(note(`The whole of it is in ${above}.`), kept), readable: true };
+}
+
+/** The grants on offer get whatever room the request leaves. */
+export function layOut(approval: Approval, platform: Platform): Layout {
+  const layout = layOutRequest(approval, platform);
+  const hasOffers = layout.readable && (approval.offers ?? []).length > 0;
+  return hasOffers && leavesRoom(approval, layout.body, platform, true) ? { ...layout, showsOffers: true } : layout;
 }

@@ -1,14 +1,18 @@
-import type { Decision } from "../../model/terms.ts";
+import { DECISIONS, type Decision } from "../../model/terms.ts";
 
 const LETTERS: Readonly<Record<Decision, string>> = { "allow-once": "o", "allow-always": "a", deny: "d" };
 
-/** What a button carries. It grants nothing: whoever presses it is checked like anyone else. */
-export function encodeToken(shortId: string, decision: Decision): string {
-  return `cs:${shortId}:${LETTERS[decision]}`;
+/** A decision, or a place in the card's list of choices. */
+export type Button = { decision: Decision } | { choice: number };
+
+/** What a button carries. It permits nothing: whoever presses it is checked like anyone else. */
+export function encodeToken(shortId: string, button: Button): string {
+  return `cs:${shortId}:${"choice" in button ? button.choice : LETTERS[button.decision]}`;
 }
 
-export function decodeToken(token: string): { shortId: string; decision: Decision } | undefined {
-  const [, shortId, letter] = /^cs:(\w{8}):(\w)$/.exec(token) ?? [];
-  const decision = (Object.keys(LETTERS) as Decision[]).find((each) => LETTERS[each] === letter);
-  return shortId && decision ? { shortId, decision } : undefined;
+export function decodeToken(token: string): ({ id: string } & Button) | undefined {
+  const [, id, letter, digits] = /^cs:(\w{8}):(?:([a-z])|(\d{1,3}))$/.exec(token) ?? [];
+  if (id && digits) return { id, choice: Number(digits) };
+  const decision = DECISIONS.find((each) => LETTERS[each] === letter);
+  return id && decision ? { id, decision } : undefined;
 }

@@ -1,6 +1,6 @@
 import { safeLine } from "../../base/safe-line.ts";
 import { type Actor, decidersOf } from "../../model/actor.ts";
-import type { Outcome } from "../../model/approval.ts";
+import type { Approval, Outcome } from "../../model/approval.ts";
 import type { Run } from "../../model/request.ts";
 import type { Decision } from "../../model/terms.ts";
 
@@ -55,4 +55,8 @@ export function describeRun(run: Run, length: number): string {
 
 export function utcTime(at: number): string {
   return `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}
+
+export function describeGrant({ id, label, expiresAt }: NonNullable<Approval["granted"]>, length: number): string {
+  return `${safeLine(label, length)}, until ${utcTime(expiresAt)} (grant ${id})`;
 }

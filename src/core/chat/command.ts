@@ -1,11 +1,21 @@
-import type { Decision } from "../../model/terms.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { type Decision, GRANT_SCOPES, type GrantScope } from "../../model/terms.ts";
+import type { Override } from "../approvals/grants/override.ts";
 
 export type Command =
-  | { name: "approve"; id: string; decision: Decision; reason?: string }
+  | { name: "approve"; id: string; decision: Decision; reason?: string; grant?: GrantScope }
   /** An `/approve` that is incomplete or ambiguous. */
   | { name: "malformed" }
   | { name: "pending" }
-  | { name: "whoami" };
+  | { name: "whoami" }
+  | GrantCommand;
+
+export type GrantCommand =
+  | { name: "grants" }
+  | { name: "revoke"; id: string }
+  | ({ name: "override" } & Override)
+  /** One of these that is incomplete or ambiguous. */
+  | { name: "usage"; of: "revoke" | "override" };
 
 // A phone turns a hyphen into a long dash, and may put spaces round it.
 const DASH = "[-\\u2010-\\u2015\\u2212_]";
@@ -22,17 +32,60 @@ export function parseDecision(word: string): Decision | undefined {
   return /always/i.test(word) ? "allow-always" : "allow-once";
 }
 
-/** Undefined if the text is not meant for us. After a mention of the bot, a command needs no prefix. */
-export function parseCommand(text: string, mentioned = false): Command | undefined {
-  const [, prefix, name = "", rest = ""] =
-    /^`*([/!]?)(approve|pending|whoami)`*(?:\s+(.*))?$/is.exec(text.trim()) ?? [];
-  if (prefix === undefined || (prefix === "" && !mentioned)) return undefined;
-  if (name.toLowerCase() === "pending") return { name: "pending" };
-  if (name.toLowerCase() === "whoami") return { name: "whoami" };
+const idOf = (typed: string): string => typed.replace(/[\u2010-\u2015\u2212]/g, "-");
+
+/** Without the backticks that copying leaves, or the full stop that a phone adds. */
+const wordsOf = (text: string): string[] => text.replaceAll("`", "").replace(/[.!]$/, "").match(/\S+/g) ?? [];
+
+function parseAnswer(rest: string): Command {
+  // A grant takes no reason, so that a remark such as "project looks wrong" never gives one.
+  const [first = "", second = "", ...more] = wordsOf(rest);
+  const grant = GRANT_SCOPES.find((scope) => scope === second.toLowerCase());
+  if (grant && more.length === 0) return { name: "approve", id: idOf(first), decision: "allow-once", grant };
 
   const [, id, word = "", reason] = ANSWER.exec(rest) ?? [];
   const decision = parseDecision(word);
   if (id === undefined || decision === undefined || SECOND_ANSWER.test(reason ?? "")) return { name: "malformed" };
   if (decision !== "deny" && reason && SECOND_DECISION.test(reason)) return { name: "malformed" };
-  return { name: "approve", id: id.replace(/[\u2010-\u2015\u2212]/g, "-"), decision, ...(reason && { reason }) };
+  return { name: "approve", id: idOf(id), decision, ...(reason && { reason }) };
+}
+
+/** What follows the id, as OpenClaw spells it. */
+const OVERRIDES: Record<"exec" | "elevated", [RegExp, Override["to"]][]> = {
+  exec: [
+    [/^(?:security=full ask=off|ask=off security=full)(?: |$)/, "allow-all"],
+    [/^security=deny(?: |$)/, "deny-all"],
+    [/^off$/, "off"],
+  ],
+  elevated: [
+    [/^full(?: |$)/, "allow-all"],
+    [/^off$/, "off"],
+  ],
+};
+
+function parseOverride(command: keyof typeof OVERRIDES, rest: string): Command {
+  const [id = "", ...words] = wordsOf(rest);
+  const settings = words
+    .join(" ")
+    .toLowerCase()
+    .replace(/ ?[=:] ?/g, "=");
+  const [form, to] = OVERRIDES[command].find(([each]) => each.test(settings)) ?? [];
+  const time = form && settings.replace(form, "").replace(/^for /, "");
+  const lastsMs = time ? parseDuration(time) : undefined;
+  if (!to || (time && !lastsMs)) return { name: "usage", of: "override" };
+  return { name: "override", id: idOf(id), to, ...(lastsMs && { lastsMs }) };
+}
+
+const COMMAND = /^`*([/!]?)(approve|pending|whoami|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
+
+/** Undefined if the text is not meant for us. After a mention of the bot, a command needs no prefix. */
+export function parseCommand(text: string, mentioned = false): Command | undefined {
+  const [, prefix, typed = "", rest = ""] = COMMAND.exec(text.trim()) ?? [];
+  if (prefix === undefined || (prefix === "" && !mentioned)) return undefined;
+  const name = typed.toLowerCase();
+  if (name === "pending" || name === "whoami" || name === "grants") return { name };
+  if (name === "approve") return parseAnswer(rest);
+  if (name !== "revoke") return parseOverride(name === "exec" ? name : "elevated", rest);
+  const [id, ...more] = wordsOf(rest);
+  return id && more.length === 0 ? { name, id: id.toLowerCase() } : { name: "usage", of: name };
 }

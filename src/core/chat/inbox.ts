@@ -1,6 +1,7 @@
 import { remember, Throttle } from "../../base/throttle.ts";
 import {
   type ButtonEvent,
+  CHOICE_REACTIONS,
   type ChatEvent,
   type PostedEvent,
   REACTIONS,
@@ -16,9 +17,10 @@ import { type ChatUser, isListed } from "../access/approvers.ts";
 import type { Core } from "../approvals/core.ts";
 import { decide, type Result } from "../approvals/decide.ts";
 import { adoptEcho } from "../approvals/record-card.ts";
-import { decodeToken } from "../cards/token.ts";
+import { type Button, decodeToken } from "../cards/token.ts";
 import type { AccountSender } from "../delivery/account-sender.ts";
 import { parseCommand } from "./command.ts";
+import { runGrantCommand } from "./grant-commands.ts";
 import { pendingFor } from "./pending.ts";
 import type { Replier } from "./replier.ts";
 import { pendingList, REFUSAL, replyTo, usage, whoami } from "./replies.ts";
@@ -26,6 +28,15 @@ import { pendingList, REFUSAL, replyTo, usage, whoami } from "./replies.ts";
 type UserEvent = Exclude<ChatEvent, PostedEvent>;
 
 const withoutSelectors = (emoji: string): string => emoji.replace(/[\uFE0E\uFE0F]/g, "");
+
+/** The button that a reaction stands for. */
+function buttonFor(emoji: string, { adapter }: ChatUser["account"]): Button | undefined {
+  const isIt = (each: string): boolean => withoutSelectors(each) === withoutSelectors(emoji);
+  const decision = DECISIONS.find((each) => isIt(REACTIONS[each]));
+  if (decision) return { decision };
+  const choice = CHOICE_REACTIONS.slice(0, adapter.capabilities?.choices?.count ?? 0).findIndex(isIt);
+  return choice < 0 ? undefined : { choice };
+}
 
 /** Turns what people do in one account's chats into answers, and tells them what came of it. */
 export class Inbox {
@@ -79,9 +90,8 @@ export class Inbox {
   async #onText(event: TextEvent, user: ChatUser): Promise<void> {
     const { account, sender } = user;
     const command = parseCommand(event.text, event.mentioned);
-    switch (command?.name) {
-      case undefined:
-        return;
+    if (!command) return;
+    switch (command.name) {
       case "malformed":
         return this.#reply(event, usage(account.adapter));
       case "whoami":
@@ -94,6 +104,16 @@ export class Inbox {
       case "approve": {
         const result = await decide(this.#core, { ...command, by: { ...user, via: "command" } });
         if (!(await this.#isAnotherBots(result, user))) await this.#reply(event, replyTo(result));
+        return;
+      }
+      default: {
+        if (!isListed(account, sender.id)) return this.#reply(event, REFUSAL);
+        const reply = await runGrantCommand(this.#core, command, { ...user, via: "command" });
+        return this.#reply(
+          event,
+          reply,
+          command.name === "grants" || command.name === "revoke" ? "privately" : undefined,
+        );
       }
     }
   }
@@ -102,26 +122,21 @@ export class Inbox {
     const pressed = decodeToken(event.token);
     if (!pressed) return;
     const by = { ...user, via: "button", card: event.message } as const;
-    const result = await decide(this.#core, {
-      id: pressed.shortId,
-      decision: pressed.decision,
-      reason: event.reason,
-      by,
-    });
+    const result = await decide(this.#core, { ...pressed, reason: event.reason, by });
     await this.#reply(event, replyTo(result));
   }
 
   async #onReaction(event: ReactionEvent, user: ChatUser): Promise<void> {
-    const decision = DECISIONS.find((each) => withoutSelectors(REACTIONS[each]) === withoutSelectors(event.emoji));
+    const button = buttonFor(event.emoji, user.account);
     const card =
-      decision && (await findByMessage(this.#core.store.db, user.account.key, event.conversation.id, event.messageId));
-    if (!decision || card?.role !== "card") return;
+      button && (await findByMessage(this.#core.store.db, user.account.key, event.conversation.id, event.messageId));
+    if (!button || card?.role !== "card") return;
 
     // A reaction does not say which thread it is in.
     const conversation = card.conversation ?? event.conversation;
     const result = await decide(this.#core, {
       id: card.approvalId,
-      decision,
+      ...button,
       by: { ...user, conversation, via: "reaction" },
     });
     await this.#reply({ ...event, conversation }, replyTo(result));

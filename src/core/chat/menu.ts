@@ -7,5 +7,13 @@ import type { CommandInfo } from "../../channel/index.ts";
 export const COMMANDS: readonly CommandInfo[] = [
   { name: "approve", usage: "ID allow-once|allow-always|deny [reason]", description: "Answer a request" },
   { name: "pending", description: "List the requests that you may answer" },
+  { name: "grants", description: "List the grants in force" },
+  { name: "revoke", usage: "ID|all", description: "End a grant, or all of them" },
+  {
+    name: "exec",
+    usage: "ID security=full ask=off|security=deny|off [30m]",
+    description: "Trust or deny a request's whole session",
+  },
+  { name: "elevated", usage: "ID full|off [30m]", description: "Trust a request's whole session" },
   { name: "whoami", description: "Show your id, for the config" },
 ];

@@ -7,10 +7,11 @@ import { DECISIONS } from "../../model/terms.ts";
 import type { ChatUser } from "../access/approvers.ts";
 import { isAccepted, type Result } from "../approvals/decide.ts";
 import { field, text } from "../cards/blocks.ts";
+import { offerFields } from "../cards/choices.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
-import { DECIDED, describeDeciders } from "../cards/wording.ts";
+import { DECIDED, describeDeciders, describeGrant } from "../cards/wording.ts";
 
-const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
+export const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
 
 /** The same whether or not the id exists. */
 export const REFUSAL = reply(text("You are not an approver for that."));
@@ -32,6 +33,9 @@ export function whoami({ account, sender, conversation }: ChatUser): Reply {
   );
 }
 
+const grantedField = ({ granted }: Approval): Block[] =>
+  granted ? [field("Granted", describeGrant(granted, 400))] : [];
+
 function howItEnded(approval: Approval): Block[] {
   const { shortId, outcome } = approval;
   const finalAnswer = finalAnswerOf(approval);
@@ -39,6 +43,7 @@ function howItEnded(approval: Approval): Block[] {
     return [
       text(`${shortId} was already ${DECIDED[finalAnswer.decision].toLowerCase()}.`),
       field("By", clip(describeDeciders(finalAnswer.decision, finalAnswer.actor, approval.votes), 1000)),
+      ...grantedField(approval),
     ];
   }
   if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];
@@ -60,6 +65,7 @@ function blocksFor(result: Result): readonly Block[] {
         text(
           outcome ? `${decision}: ${shortId}.` : `Your answer to ${shortId} is stored, and on its way to the gateway.`,
         ),
+        ...grantedField(result.approval),
       ];
     }
     case "counted":
@@ -87,6 +93,13 @@ function blocksFor(result: Result): readonly Block[] {
       return [
         text(`That is not on offer for ${result.approval.shortId}. Choose ${result.approval.offered.join(" or ")}.`),
       ];
+    case "grant-not-offered": {
+      const { shortId, offers = [] } = result.approval;
+      const choices = [...offers.map(({ id }) => id), ...result.approval.offered];
+      return [text(`That grant is not on offer for ${shortId}. Choose ${choices.join(" or ")}.`)];
+    }
+    case "offer-not-shown":
+      return [text("Its card here has no room to show the grant. Allow it once, or give the grant in the console.")];
     case "too-long":
       return [
         text(
@@ -102,20 +115,27 @@ export function replyTo(result: Result): Reply {
   return { ...reply(...blocksFor(result)), accepted: isAccepted(result) && result.type !== "repeated" };
 }
 
-function entry({ shortId, request, expiresAt }: Approval, now: number): Block[] {
+function entry(approval: Approval, now: number): Block[] {
+  const { shortId, request, expiresAt } = approval;
   const content = contentOf(request);
   const heading: Block = { type: "heading", text: `${shortId}, ${formatDuration(expiresAt - now)} left` };
   return isBrief(content)
-    ? [heading, ...blocksOf(content)]
+    ? [heading, ...blocksOf(content), ...offerFields(approval)]
     : [heading, field("Read its card first; it starts", summaryOf(request))];
 }
 
-/** As many as fit in one message. */
-export function pendingList(approvals: readonly Approval[], adapter: Adapter, now: number): Reply {
-  if (approvals.length === 0) return reply(text("Nothing is waiting for you."));
-  for (let shown = approvals.length; ; shown -= 1) {
-    const more = shown < approvals.length ? [text("More are waiting. Answer these, or use the console.")] : [];
-    const list = reply(...approvals.slice(0, shown).flatMap((approval) => entry(approval, now)), ...more);
+/** As many entries as fit in one message, above a footer that knows how many those are. */
+export function fitList(entries: Block[][], adapter: Adapter, footer: (shown: number) => Block[]): Reply {
+  for (let shown = entries.length; ; shown -= 1) {
+    const list = reply(...entries.slice(0, shown).flat(), ...footer(shown));
     if (shown === 0 || adapter.fits(list)) return list;
   }
+}
+
+export function pendingList(approvals: readonly Approval[], adapter: Adapter, now: number): Reply {
+  if (approvals.length === 0) return reply(text("Nothing is waiting for you."));
+  const entries = approvals.map((approval) => entry(approval, now));
+  return fitList(entries, adapter, (shown) =>
+    shown < entries.length ? [text("More are waiting. Answer these, or use the console.")] : [],
+  );
 }

@@ -1,7 +1,7 @@
 import { testPattern } from "../../base/pattern.ts";
 import type { Match, Rule } from "../../config/config.ts";
 import { type ApprovalRequest, agentOf } from "../../model/request.ts";
-import { DECISIONS, type Decision } from "../../model/terms.ts";
+import { DECISIONS, type Decision, type Effect } from "../../model/terms.ts";
 import { matchesSession } from "./filters.ts";
 
 const among = (wanted: readonly string[] | undefined, value: string | undefined): boolean =>
@@ -30,23 +30,61 @@ function matches(match: Match, request: ApprovalRequest): boolean | undefined {
 const common = <T>(a: T[] | null, b: T[] | null): T[] | null =>
   a && b ? a.filter((each) => b.includes(each)) : (a ?? b);
 
+const isWithin = <T>(some: T[] | null, all: T[] | null): boolean =>
+  all === null || (some?.every((each) => all.includes(each)) ?? false);
+
+/** Whether answers that satisfy the first rule always satisfy the second. */
+const implies = (rule: Rule, other: Rule): boolean =>
+  rule.quorum >= other.quorum && isWithin(rule.approvers, other.approvers) && isWithin(rule.decisions, other.decisions);
+
+/** A rule that only answers which satisfy both of these can satisfy. */
+function both(rule: Rule, next: Rule): Rule {
+  const quorum = Math.max(rule.quorum, next.quorum);
+  const approvers = common(rule.approvers, next.approvers);
+  const decisions = common(rule.decisions, next.decisions);
+  return { ...rule, name: `${rule.name} and ${next.name}`, quorum, approvers, decisions };
+}
+
 /**
- * The first rule that matches. If a rule's pattern times out, assuming either result could pick the more lenient rule,
- * so the request must satisfy both that rule and the one that would otherwise apply.
+ * As `both`, for a request with several effects. That is common, so it must stay answerable where the rules share too
+ * few people: it then takes so many of all their people that each rule has its quorum among them.
  */
-export function ruleFor([rule, ...later]: readonly Rule[], request: ApprovalRequest): Rule | undefined {
-  const isMatch = rule && matches(rule.match, request);
-  if (!rule || isMatch) return rule;
-  const next = ruleFor(later, request);
-  if (isMatch === false) return next;
-  if (!next) return rule;
-  return {
-    ...rule,
-    name: `${rule.name} and ${next.name}`,
-    quorum: Math.max(rule.quorum, next.quorum),
-    approvers: common(rule.approvers, next.approvers),
-    decisions: common(rule.decisions, next.decisions),
-  };
+function stricter(rule: Rule, next: Rule): Rule {
+  if (implies(rule, next)) return rule;
+  if (implies(next, rule)) return next;
+  const joined = both(rule, next);
+  if (!rule.approvers || !next.approvers || (joined.approvers?.length ?? 0) >= joined.quorum) return joined;
+  const approvers = [...new Set([...rule.approvers, ...next.approvers])];
+  const spare = Math.min(new Set(rule.approvers).size - rule.quorum, new Set(next.approvers).size - next.quorum);
+  return { ...joined, approvers, quorum: approvers.length - spare };
+}
+
+/**
+ * The first rule that matches. There are two cases in which that could be the more lenient rule, and the request must
+ * then also satisfy the one that would otherwise apply: the rule's pattern timed out, or it names only some of the
+ * request's effects. An `unknown` effect could be any, so it matches every list of effects and is used up by none.
+ */
+export function ruleFor(
+  [rule, ...later]: readonly Rule[],
+  request: ApprovalRequest,
+  effects: readonly Effect[],
+): Rule | undefined {
+  if (!rule) return undefined;
+  const named = rule.match.effect;
+  const hasEffect = !named || effects.some((effect) => effect === "unknown" || named.includes(effect));
+  const isMatch = hasEffect && matches(rule.match, request);
+  if (isMatch === false) return ruleFor(later, request, effects);
+  if (isMatch === undefined) {
+    const next = ruleFor(later, request, effects);
+    return next ? both(rule, next) : rule;
+  }
+
+  const left = effects.filter((effect) => named && (effect === "unknown" || !named.includes(effect)));
+  if (left.length === 0) return rule;
+  // Most commands read something on the side, which matters only to a rule about effects.
+  const onlyReads = left.every((effect) => effect === "read");
+  const next = ruleFor(onlyReads ? later.filter(({ match }) => match.effect) : later, request, left);
+  return next ? stricter(rule, next) : rule;
 }
 
 /** What both the requester and the rule allow. Deny is always on offer. */

@@ -93,6 +93,7 @@ const exec = context
     cwd: text,
     host: text,
     nodeId: text,
+    ask: z.unknown().optional(),
     warningText: text,
     commandAnalysis: z.object({ warningLines: lines }).nullish(),
     envKeys: lines,
@@ -103,6 +104,7 @@ const exec = context
       command: request.command,
       cwd: request.cwd,
       host: request.nodeId ? `node ${request.nodeId}` : request.host,
+      ...(request.ask === "always" && { findings: { effects: [], misses: [], mustAsk: "ask-always" } }),
       ...shared(request, [
         request.warningText,
         ...(request.commandAnalysis?.warningLines ?? []),
