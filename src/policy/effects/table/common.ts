@@ -1,0 +1,74 @@
+// Rows that several families of developer tools share.
+
+import type { Effect } from "../../../model/terms.ts";
+import type { Row, Table } from "../row.ts";
+import { ANY } from "../values.ts";
+
+/** For a call whose arguments cannot change the verdict: it is grave, or it runs the project's code, in any case. */
+export const always = (effect: Effect): Row => ({ effect, flags: "*", operands: "text..." });
+
+export const RUNS = always("run");
+export const FETCHES = always("network");
+export const PUBLISHES = always("publish");
+export const DESTROYS = always("destroy");
+export const REVEALS = always("secret");
+
+/** Its name says nothing of what it will do, so each call needs its own answer. */
+export const ASKS: Row = { ...always("unknown"), grantable: false };
+
+/** Flags that take one of these values, between which stands `|`. */
+export const valued = (flags: string, values: string): string =>
+  flags
+    .split(" ")
+    .map((flag) => `${flag}=(${values})`)
+    .join(" ");
+
+/** Fits a value that depends on a variable or a substitution. */
+export const NOT_KNOWN = `*${ANY}*`;
+
+/** Every HTTP method but GET, HEAD and OPTIONS, by its first letter. */
+export const WRITING_METHODS = [..."abcdefijklmnpqrstuvwxyz"].map((letter) => `${letter}*`).join("|");
+
+/** Prints something, and takes no path. */
+export const prints = (flags = ""): Row => ({ effect: "read", flags, operands: "text..." });
+
+/**
+ * A program that runs a script of the project, or else the code that one of `inline` or its input holds. `modules` are
+ * tried before a script, and may be granted unless they say otherwise.
+ */
+export const interpreter = (flags: string, inline: string, version: string, modules: Table = {}): Row => ({
+  flags,
+  operands: "script",
+  grantable: false,
+  forms: [
+    { if: inline, operands: "read..." },
+    { if: "*", effect: "run", grantable: true },
+    { if: version, effect: "read", grantable: true },
+  ],
+  commands: Object.fromEntries(
+    Object.entries(modules).map(([name, row]) => [
+      name,
+      { grantable: true, ...(typeof row === "string" ? always(row) : row) },
+    ]),
+  ),
+});
+
+/** A task's name alone, or as the first or last part of a name such as `deploy:prod` or `docs-publish`. */
+const named = (...words: string[]): string =>
+  words
+    .flatMap((word) => [word, ...[":", "-", "_"].flatMap((mark) => [`${word}${mark}*`, `*${mark}${word}`])])
+    .join(" ");
+
+/** What a task does is the project's business. But these names announce it, and a grant must not cover them. */
+const GRAVE_TASKS: Table = {
+  [named("deploy", "publish", "release", "push", "upload")]: PUBLISHES,
+  [named("destroy", "drop", "reset", "nuke", "uninstall")]: DESTROYS,
+};
+
+/** One script of the project, whose name becomes part of what a grant covers. The words after it are its own. */
+export const scripts = (script: Row = RUNS): Table => ({ ...GRAVE_TASKS, "*": script });
+
+/** Several tasks in one call, as in `make lint test`. A grant covers just that list. */
+export function tasks(most = 4): Table {
+  return scripts(most === 0 ? ASKS : { effect: "run", commands: tasks(most - 1) });
+}
