@@ -67,6 +67,7 @@ export function assess(invocation: Invocation): Assessment {
     ...invocation,
     ...thisMachine(layers.configPath),
     cwd: invocation.cwdUncertain ? undefined : cwd,
+    likelyCwd: cwd,
     project,
   };
   const judgement = judge(call, effectivePolicy(layers, invocation.agentId));

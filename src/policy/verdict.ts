@@ -1,8 +1,9 @@
 import type { Cause, Findings, Miss } from "../model/findings.ts";
 import type { Entry } from "./approvals-file.ts";
 import { type Policy, type Tightening, tighten } from "./effective.ts";
-import { type Machine, readEffects } from "./effects/effects.ts";
+import { type Machine, type Part, readEffects } from "./effects/effects.ts";
 import { distinctCauses, findingsOf } from "./findings.ts";
+import { refineByLikelyFolder } from "./likely-folder.ts";
 import { type Listing, listedBy } from "./lists.ts";
 import { type JudgedPart, judgeParts } from "./part-verdict.ts";
 import { type JudgedSegment, segmentJudge } from "./segment-verdict.ts";
@@ -23,6 +24,8 @@ export interface Call extends Tightening, Omit<Machine, "env"> {
   command: string | string[];
   /** A real path. Undefined if the caller cannot know where the command will run. */
   cwd: string | undefined;
+  /** Where it probably runs, if `cwd` is undefined. */
+  likelyCwd?: string | undefined;
   project?: string | undefined;
   env: Record<string, string | undefined>;
   /** Set if an allow also takes the command out of the agent's sandbox. The preset and grants do not give that. */
@@ -146,14 +149,15 @@ export function judge(call: Call, layered: Policy): Judgement {
   const judgeSegments = segmentJudge(policy);
   const segments = judgeSegments(analysis.segments);
 
-  const { cwd, project, stateDir, guarded, leavesSandbox } = call;
+  const { cwd, likelyCwd, project, stateDir, guarded, leavesSandbox } = call;
   const surroundings = {
     cwd,
     project,
     programs: policy.programs,
     machine: { env: { ...call.env, ...overrides }, stateDir, guarded },
   };
-  const found = readEffects(call.command, surroundings);
+  const readIn = (folder?: string): Part[] => readEffects(call.command, { ...surroundings, cwd: folder });
+  const found = !cwd && likelyCwd ? refineByLikelyFolder(readIn(), readIn(likelyCwd)) : readIn(cwd);
   const listed = listedBy(policy, found);
   const effects = distinctCauses([
     ...found.flatMap(({ causes }) => causes),
