@@ -3,6 +3,7 @@ import type { Entry } from "./approvals-file.ts";
 import { commandsIn, fits, withoutToolName } from "./command-pattern.ts";
 import type { Policy } from "./effective.ts";
 import type { Part } from "./effects/part.ts";
+import { flagSynonyms } from "./flag-synonyms.ts";
 import { isInterpreter } from "./shell/interpreters.ts";
 import { isShell } from "./shell/shells.ts";
 
@@ -60,17 +61,25 @@ function runsUnreadCommands({ words, inline }: Part): boolean {
   return inline && (isShell(name) || ["eval", "source", "."].includes(name));
 }
 
+/** `bash deploy.sh now` is also `deploy.sh now`. The part's name has the script as a path. */
+function asScript({ name, spellings: [words = []] }: Part): string[][] {
+  const script = /^\S+ (.*\/.+)$/.exec(name)?.[1];
+  const at = script ? words.findIndex((word) => baseName(word) === baseName(script)) : -1;
+  return script && at > 0 ? [[baseName(script), ...words.slice(at + 1)]] : [];
+}
+
 function read(parts: Part[]): Reading {
-  const spellings = parts.flatMap(({ name, words, causes, spellings }) => {
+  const spellings = parts.flatMap((part) => {
+    const { name, words, causes } = part;
     const expanding = new Set(words.filter(({ literal }) => !literal).map(({ value }) => value));
     const argOf = (text: string): Arg =>
       expanding.has(text)
         ? { text: plainPath(text.replace(/["']/g, "")), literal: false }
         : { text: plainPath(text), literal: true };
     const harmless = causes.every(({ effect }) => effect === "read" || effect === "edit");
-    return spellings.map(([program = "", ...args]) => ({
+    return [...part.spellings, ...asScript(part)].map(([program = "", ...args]) => ({
       program: program.replace(/["']/g, ""),
-      args: args.map(argOf),
+      args: [...args, ...flagSynonyms(name, args)].map(argOf),
       hasSubcommand: name.includes(" "),
       harmless,
     }));
@@ -92,7 +101,8 @@ function read(parts: Part[]): Reading {
 function mayBecome(pattern: string, { text, literal }: Arg): boolean {
   if (literal) return false;
   const expandsAt = text.search(EXPANDS);
-  if (expandsAt < 0) return false;
+  // Such a word is `$HOME`, or stands for what xargs reads.
+  if (expandsAt < 0) return !text.startsWith("~");
   if (!/[$`?[{(]/.test(text) && !pattern.includes("*")) return fits(text, pattern);
   const [known, wanted = ""] = [text.slice(0, expandsAt), pattern.split("*")[0]];
   return wanted.startsWith(known) || (pattern.includes("*") && known.startsWith(wanted));
