@@ -3,22 +3,33 @@ import { addMissingProfiles, policyFindings } from "../../agents/policy-files/fi
 import { approvalsPath, readApprovalsText, readLayers } from "../../agents/policy-files/read.ts";
 import { ConfigError } from "../../model/config-file.ts";
 import { ApprovalsFileError, parseStoredApprovals } from "../../policy/approvals-file.ts";
-import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
+import { effectivePolicy, namedAgents, type Policy } from "../../policy/effective.ts";
 import { EVERY_AGENT } from "../../policy/knobs.ts";
 import { type Finding, fromKey, ok, problem } from "./finding.ts";
+
+function summary(policy: Policy): string {
+  const { security, ask, askFallback, preset } = policy.settings;
+  const lists = (["denylist", "asklist"] as const).filter((list) => policy[list].length > 0);
+  return [
+    `security ${security.value}, ask ${ask.value}, askFallback ${askFallback.value}`,
+    ...(preset.value === "none" ? [] : [`preset ${preset.value}`]),
+    ...lists.map((list) => `${policy[list].length} on the ${list}`),
+  ].join(", ");
+}
 
 function review(configFlag: string | undefined, stateDir: string, fix: boolean): Finding[] {
   const isFixing = fix && policyFindings(readLayers(configFlag, stateDir)).some(({ fixable }) => fixable);
   const added = isFixing ? addMissingProfiles(configFlag, stateDir) : [];
   const layers = readLayers(configFlag, stateDir);
-  const { security, ask, askFallback, preset } = effectivePolicy(layers, EVERY_AGENT).settings;
+  const forAll = summary(effectivePolicy(layers, EVERY_AGENT));
+  const differing = namedAgents(layers)
+    .map((id) => [id, summary(effectivePolicy(layers, id))])
+    .filter(([, own]) => own !== forAll);
   const path = approvalsPath(stateDir);
   const mistakes = lintApprovals(parseStoredApprovals(readApprovalsText(path), path), namedAgents(layers));
   return [
-    ok(
-      "exec policy",
-      `security ${security.value}, ask ${ask.value}, askFallback ${askFallback.value}${preset.value === "none" ? "" : `, preset ${preset.value}`}`,
-    ),
+    ok("exec policy", forAll),
+    ...differing.map(([id, own]) => ok("exec policy", `agent ${id}: ${own}`)),
     ...added.map(
       (name): Finding => ({
         status: "fixed",
