@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../base/duration.ts";
+import type { Client } from "../client/client.ts";
 import type { Config } from "../config/config.ts";
 import type { Origin } from "../model/request.ts";
 import { jsonText } from "./output.ts";
@@ -34,6 +35,15 @@ export async function storeOf(command: Command): Promise<string> {
     import("../store/open.ts"),
   ]);
   return storeLocation((await configOf(command, "store.url")).store.url, stateFolder());
+}
+
+/** A client that calls the server as an operator. */
+export async function operator(): Promise<Client> {
+  const [{ createClient }, { locateServer }] = await Promise.all([
+    import("../client/client.ts"),
+    import("../client/locate.ts"),
+  ]);
+  return createClient(locateServer("admin"));
 }
 
 export function origin(text: string): Origin {

@@ -9,6 +9,7 @@ import * as adminConsole from "./commands/console.ts";
 import * as doctor from "./commands/doctor.ts";
 import * as exec from "./commands/exec.ts";
 import * as execPolicy from "./commands/exec-policy.ts";
+import * as grants from "./commands/grants.ts";
 import * as hook from "./commands/hook.ts";
 import * as hostApprovals from "./commands/host-approvals.ts";
 import * as init from "./commands/init.ts";
@@ -28,6 +29,7 @@ const COMMANDS = [
   ask,
   approvals,
   hostApprovals,
+  grants,
   check,
   exec,
   execPolicy,

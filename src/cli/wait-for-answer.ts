@@ -5,7 +5,7 @@ import { raiseAndWait } from "../client/raise-and-wait.ts";
 import type { ApprovalRecord } from "../model/api.ts";
 import type { ApprovalRequest } from "../model/request.ts";
 import type { Status } from "../model/terms.ts";
-import { describeDelivery, describeStatus } from "./describe.ts";
+import { describeDelivery, describeOutcome, describeStatus } from "./describe.ts";
 import { printJson } from "./options.ts";
 
 const EXIT_CODES: Partial<Record<Status, number>> = { allowed: 0, denied: 1 };
@@ -53,6 +53,6 @@ export async function ask(request: ApprovalRequest, json: boolean): Promise<void
   const record = await raiseAndWait(endpoint, request, { signal: stop.signal, onRaised }).finally(() => stop.abort());
   if (record.status === "undeliverable") print(record);
   if (json) printJson(record);
-  else console.log(describeStatus(record));
+  else console.log(describeOutcome(record));
   process.exitCode = EXIT_CODES[record.status] ?? UNANSWERED;
 }

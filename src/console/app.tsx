@@ -7,6 +7,7 @@ import { SessionContext, sessionKey } from "./data/session.ts";
 import { useLoad } from "./data/use-load.ts";
 import { ApprovalPage } from "./pages/approval.tsx";
 import { ChannelsPage } from "./pages/channels/page.tsx";
+import { GrantsPage } from "./pages/grants/page.tsx";
 import { HistoryPage } from "./pages/history.tsx";
 import { InboxPage } from "./pages/inbox.tsx";
 import { PolicyPage } from "./pages/policy/page.tsx";
@@ -27,6 +28,8 @@ function CurrentPage(): ReactNode {
       return <InboxPage />;
     case "history":
       return id ? <ApprovalPage key={id} id={id} /> : <HistoryPage key={entry} />;
+    case "grants":
+      return <GrantsPage />;
     case "channels":
       return <ChannelsPage />;
     case "routing":

@@ -1,21 +1,14 @@
-import { type Command, InvalidArgumentError } from "commander";
-import type { Client } from "../../client/client.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDecision } from "../../core/chat/command.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
-import type { Decision } from "../../model/terms.ts";
-import { examples, printJson } from "../options.ts";
+import { type Decision, GRANT_SCOPES, type GrantScope } from "../../model/terms.ts";
+import { examples, operator, printJson } from "../options.ts";
 
 type Output = { json?: boolean };
 
-const SEARCH_LIMIT = 100;
+type ResolveOptions = Output & { reason?: string; grant?: GrantScope };
 
-async function operator(): Promise<Client> {
-  const [{ createClient }, { locateServer }] = await Promise.all([
-    import("../../client/client.ts"),
-    import("../../client/locate.ts"),
-  ]);
-  return createClient(locateServer("admin"));
-}
+const SEARCH_LIMIT = 100;
 
 function decision(text: string): Decision {
   const parsed = parseDecision(text);
@@ -42,6 +35,13 @@ async function search(text: string, { json }: Output): Promise<void> {
   else console.log(items.map((await import("../describe.ts")).historyLine).join("\n") || "No request matches.");
   if (nextCursor)
     console.error(`These are the newest ${SEARCH_LIMIT} matches. Give more of the text to find older ones.`);
+}
+
+async function resolve(id: string, chosen: Decision, { reason, grant, json }: ResolveOptions): Promise<void> {
+  if (grant && chosen !== "allow-once") throw new Error("--grant goes only with allow-once");
+  const record = await (await operator()).decide(id.trim(), chosen, reason, { grant });
+  if (json) printJson(record);
+  else console.log((await import("../describe.ts")).describeOutcome(record));
 }
 
 export function register(program: Command): void {
@@ -83,11 +83,18 @@ export function register(program: Command): void {
     .argument("<id>", "any form of its id")
     .argument("<decision>", "allow-once, allow-always or deny", decision)
     .option("--reason <text>", "for the agent, the card and the audit log")
+    .addOption(
+      new Option("--grant <scope>", "with allow-once: also take this grant, of those that show lists").choices(
+        GRANT_SCOPES,
+      ),
+    )
     .option("--json", "print the record")
-    .addHelpText("after", examples('countersign approvals resolve k7m2xq9d deny --reason "not on a Friday"'))
-    .action(async (id: string, chosen: Decision, { reason, json }: Output & { reason?: string }) => {
-      const record = await (await operator()).decide(id.trim(), chosen, reason);
-      if (json) printJson(record);
-      else console.log((await import("../describe.ts")).describeStatus(record));
-    });
+    .addHelpText(
+      "after",
+      examples(
+        'countersign approvals resolve k7m2xq9d deny --reason "not on a Friday"',
+        "countersign approvals resolve k7m2xq9d allow-once --grant session",
+      ),
+    )
+    .action(resolve);
 }

@@ -1,5 +1,6 @@
+import { realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ApprovalRequest, Origin } from "../../model/request.ts";
 import { type Decision, ONCE_OR_DENY, SEVERITIES, type Severity } from "../../model/terms.ts";
 import { commandText, takesCommand } from "../command-text.ts";
@@ -8,25 +9,35 @@ import { duration, examples, origin } from "../options.ts";
 interface AskOptions {
   agent?: string;
   session?: string;
+  project?: string;
   origin?: Origin;
   timeout?: number;
   offerAlways?: boolean;
   title?: string;
+  tool?: string;
   description?: string;
   severity?: Severity;
   json?: boolean;
 }
 
+/** Grants compare projects as text, so every way to write a folder must give the same one. */
+function folder(text: string): string {
+  if (!statSync(text, { throwIfNoEntry: false })?.isDirectory())
+    throw new InvalidArgumentError("There is no such folder.");
+  return realpathSync(text);
+}
+
 function requestFrom(words: string[], options: AskOptions): ApprovalRequest {
   const { agent: agentId, session: sessionKey, origin, timeout: timeoutMs, title, description, severity } = options;
+  const { tool: toolName } = options;
   // This command stores no allowlist entry, so Always is offered only if the caller says that it will remember it.
   const allowedDecisions: Decision[] | undefined = options.offerAlways ? undefined : [...ONCE_OR_DENY];
-  const context = { agentId, sessionKey, origin, timeoutMs, allowedDecisions };
+  const context = { agentId, sessionKey, project: options.project, origin, timeoutMs, allowedDecisions };
 
-  if (words.length > 0 && (title ?? description ?? severity) !== undefined) {
-    throw new Error("Give a command, or --title with its --description and --severity, but not both");
+  if (words.length > 0 && (title ?? description ?? severity ?? toolName) !== undefined) {
+    throw new Error("Give a command, or --title with its --description, --tool and --severity, but not both");
   }
-  if (title !== undefined) return { kind: "plugin", title, description, severity, ...context };
+  if (title !== undefined) return { kind: "plugin", title, description, toolName, severity, ...context };
   if (words.length === 0)
     throw new Error("Say what to ask about: countersign ask -- COMMAND, or countersign ask --title TEXT");
   return { kind: "exec", command: commandText(words), cwd: process.cwd(), host: hostname(), ...context };
@@ -40,12 +51,14 @@ export function register(program: Command): void {
     .usage("[options] -- COMMAND... | [options] --title TEXT")
     .argument("[command...]", "one word is shell text; several are an exact argv")
     .option("--agent <id>", "who asks")
-    .option("--session <key>", "the agent's session")
+    .option("--session <key>", "the agent's session; a grant can then be given for it")
+    .option("--project <folder>", "the project's root; a grant can then be given for it", folder)
     .option("--origin <channel:to>", "the chat where the request began", origin)
     .option("--timeout <duration>", "how long to wait (default: 30m)", duration)
     .option("--offer-always", "offer Always too, for a caller that remembers it")
     .option("--title <text>", "ask about a tool or an action, in place of a command")
     .option("--description <text>", "more about it")
+    .option("--tool <name>", "the tool's name, which a grant covers")
     .addOption(new Option("--severity <level>", "how much is at stake").choices(SEVERITIES))
     .option("--json", "print the record")
     .addHelpText(

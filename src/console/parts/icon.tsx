@@ -7,6 +7,7 @@ const PATHS = {
   chat: "M4 5h16v11h-9l-4 4v-4H4V5Z",
   route: "M3 12h6m0 0c3 0 2-6 6-6h6M9 12c3 0 2 6 6 6h6M18 3l3 3-3 3m0 6 3 3-3 3",
   shield: "M12 3 5 6v6c0 4 2.5 7 7 9 4.5-2 7-5 7-9V6l-7-3Z",
+  key: "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9Zm3.2 1.3L20 3.5m-3.5 3.5 3 3",
   terminal: "m5 7 5 5-5 5m8 0h6",
   tool: "M9 3v5m6-5v5M6 8h12v4a6 6 0 0 1-12 0V8Zm6 10v3",
   check: "m5 12.5 4.5 4.5L19 7.5",
@@ -20,9 +21,10 @@ const PATHS = {
 
 export type IconName = keyof typeof PATHS;
 
-export function Icon({ name }: { name: IconName }): ReactNode {
+/** Without a `label` it is decoration. */
+export function Icon({ name, label }: { name: IconName; label?: string }): ReactNode {
   return (
-    <svg className="icon" viewBox="0 0 24 24" aria-hidden="true">
+    <svg className="icon" viewBox="0 0 24 24" role="img" aria-label={label} aria-hidden={!label}>
       <path d={PATHS[name]} />
     </svg>
   );

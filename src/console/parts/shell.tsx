@@ -12,6 +12,7 @@ import { ShellNotice } from "./shell-notice.tsx";
 const PAGES: [page: string, title: string, icon: IconName][] = [
   ["", "Inbox", "inbox"],
   ["history", "History", "clock"],
+  ["grants", "Grants", "key"],
   ["channels", "Channels", "chat"],
   ["routing", "Routing", "route"],
   ["policy", "Policy", "shield"],

@@ -5,7 +5,8 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import type { Decision } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { useSession } from "../data/session.ts";
-import { sendAnswer, useAttempt } from "./answer.ts";
+import { type Answer, sendAnswer, useAttempt } from "./answer.ts";
+import { GrantOffers } from "./grant-offers.tsx";
 import { noticeOf } from "./notice.ts";
 import { MAX_REASON_LENGTH, ReasonForm } from "./reason-form.tsx";
 import { awaitsSource, ownVote } from "./status.ts";
@@ -63,12 +64,15 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
   const hint = note ?? (decisions.some(isUnread) ? "Show all of it before you allow it." : "");
   const [text, tone] = (!isGone && noticeOf(record, attempt, session)) || [hint, "plain"];
 
-  const send = (decision: Decision): void => {
-    void sendAnswer(record.id, decision === "deny" && isExplaining ? { decision, reason } : { decision });
+  const mayGive = (decision: Decision): boolean =>
+    decisions.includes(decision) && !isUnread(decision) && !isOverlong(decision);
+
+  const send = (answer: Answer): void => {
+    void sendAnswer(record.id, answer.decision === "deny" && isExplaining ? { ...answer, reason } : answer);
   };
-  const press = (decision: Decision, { detail: clicks }: MouseEvent): void => {
+  const press = (answer: Answer, { detail: clicks }: MouseEvent): void => {
     // A key press has a click count of 0. It goes to the focused button, so it cannot hit the wrong one.
-    if (!isNew || clicks === 0) send(decision);
+    if (!isNew || clicks === 0) send(answer);
   };
 
   return (
@@ -81,9 +85,9 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
                 key={decision}
                 type="button"
                 className={STYLES[decision]}
-                disabled={!decisions.includes(decision) || isUnread(decision) || isOverlong(decision)}
+                disabled={!mayGive(decision)}
                 aria-disabled={isNew || isSending}
-                onClick={(event) => press(decision, event)}
+                onClick={(event) => press({ decision }, event)}
               >
                 {LABELS[decision]}
               </button>
@@ -98,11 +102,21 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
             </button>
           </div>
         )}
+        {session.mayDecide && (
+          <GrantOffers
+            offers={record.grants ?? []}
+            mayAllow={mayGive("allow-once")}
+            isDimmed={isNew || isSending}
+            onPress={({ id }, event) => press({ decision: "allow-once", grant: id }, event)}
+          />
+        )}
         <div className="notice" role="status">
           <p className={tone}>{text}</p>
         </div>
       </div>
-      {isExplaining && <ReasonForm reason={reason} isOpen={isOpen} onChange={setReason} onDeny={() => send("deny")} />}
+      {isExplaining && (
+        <ReasonForm reason={reason} isOpen={isOpen} onChange={setReason} onDeny={() => send({ decision: "deny" })} />
+      )}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import { ApiError } from "../../client/errors.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
-import type { Decision } from "../../model/terms.ts";
+import type { Decision, GrantScope } from "../../model/terms.ts";
 import { call } from "../data/api.ts";
 import { cell } from "../data/cell.ts";
 import { applyRecord } from "../data/feed.ts";
@@ -11,6 +11,7 @@ const RETRY_MS = 2000;
 export interface Answer {
   decision: Decision;
   reason?: string;
+  grant?: GrantScope;
 }
 
 type Progress =

@@ -1,6 +1,7 @@
 import { type ReactNode, useId, useState } from "react";
 import type { ApprovalRecord } from "../../model/api.ts";
 import { Badge } from "../parts/badge.tsx";
+import { Effects } from "../parts/effects.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Countdown } from "../parts/time.tsx";
 import { AnswerBar } from "./answer-bar.tsx";
@@ -26,7 +27,7 @@ interface RequestCardProps {
  * No change to the record may change the card's height: the buttons below it would move under someone's finger.
  */
 export function RequestCard({ record, isGone = false, children }: RequestCardProps): ReactNode {
-  const { id, shortId, kind, status, expiresAt, request } = record;
+  const { id, shortId, kind, status, expiresAt, request, effects = [] } = record;
   const isPending = status === "pending";
   const [wasPending] = useState(isPending);
   const [isUnfolded, setUnfolded] = useState(false);
@@ -63,6 +64,7 @@ export function RequestCard({ record, isGone = false, children }: RequestCardPro
           {isUnfolded ? "Showing" : "Show"} all {foldedSize}
         </button>
       )}
+      <Effects causes={effects} />
       <Votes record={record} />
       {wasPending && <AnswerBar record={record} isFullyShown={isFullyShown} isGone={isGone} />}
       {children}

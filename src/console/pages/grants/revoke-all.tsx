@@ -1,0 +1,45 @@
+import { type ReactNode, useState } from "react";
+import type { GrantList, GrantRecord } from "../../../model/api.ts";
+import { call } from "../../data/api.ts";
+import { useAction } from "../../data/use-action.ts";
+import { Callout, Failure } from "../../parts/callout.tsx";
+
+interface RevokeAllProps {
+  inForce: GrantRecord[];
+  onEnded(grants: GrantRecord[]): void;
+}
+
+/** It takes two presses, on different buttons, since a grant cannot be put back. */
+export function RevokeAll({ inForce, onEnded }: RevokeAllProps): ReactNode {
+  const [isAsking, setAsking] = useState(false);
+  const { error, run } = useAction();
+  const isIdle = inForce.length === 0;
+  const revoke = async (): Promise<void> => {
+    onEnded((await call<GrantList>("DELETE", "v1/grants")).items);
+    setAsking(false);
+  };
+  const confirm = (
+    <button type="button" className="danger" onClick={() => run(revoke)}>
+      Revoke them
+    </button>
+  );
+  return (
+    <div className="stack revoke-all">
+      <button
+        type="button"
+        aria-expanded={isAsking}
+        aria-disabled={isIdle}
+        onClick={() => setAsking(!isAsking && !isIdle)}
+      >
+        Revoke all…
+      </button>
+      {isAsking && (
+        <Callout tone="warn" action={confirm}>
+          This ends every grant and override
+          {inForce.some(({ type }) => type === "deny-all") && ", also those that deny"}. Their requests will ask again.
+        </Callout>
+      )}
+      <Failure error={error} />
+    </div>
+  );
+}
