@@ -19,11 +19,6 @@ export interface ScopeEdit {
   remove?: EntryRule[];
 }
 
-export interface ScopeContent {
-  knobs: Knobs;
-  allowlist: EntryRule[];
-}
-
 export function ruleKey({ pattern, argPattern }: EntryRule): string {
   return JSON.stringify([pattern, argPattern ?? null]);
 }
@@ -67,14 +62,4 @@ export function withKnobs<T extends Knobs>(scope: T, edit: KnobEdit): T {
   if (!mode) return overlay(scope, edit);
   const paired = overlay(scope, { mode: null, ...MODES[mode] });
   return overlay(mode === "auto" ? { ...paired, mode } : paired, others);
-}
-
-/** The edit that turns one scope into the other. */
-export function editBetween(before: ScopeContent, after: ScopeContent): Required<Omit<ScopeEdit, "agent" | "list">> {
-  const changed = KNOB_NAMES.filter((name) => before.knobs[name] !== after.knobs[name]);
-  return {
-    knobs: Object.fromEntries(changed.map((name) => [name, after.knobs[name] ?? null])),
-    add: entriesNotIn(after.allowlist, before.allowlist),
-    remove: entriesNotIn(before.allowlist, after.allowlist),
-  };
 }

@@ -17,17 +17,27 @@ import { changeDetail } from "../../core/audit/settings.ts";
 import { ConfigError } from "../../model/config-file.ts";
 import { type Approvals, ApprovalsFileError, agentKey, type Entry, MAX_ENTRIES } from "../../policy/approvals-file.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
-import { DEFAULT_AGENT, EVERY_AGENT, KNOB_NAMES, type Knobs } from "../../policy/knobs.ts";
+import { DEFAULT_AGENT, EVERY_AGENT, KNOB_NAMES, type Knobs, LISTS } from "../../policy/knobs.ts";
 import { requestedIn } from "../../policy/requested.ts";
 import { execSchema } from "../../policy/schema.ts";
-import { type EntryRule, editBetween, type ScopeContent, type ScopeEdit } from "../../policy/scope-edit.ts";
+import type { ScopeEdit } from "../../policy/scope-edit.ts";
 import { actorOf, type Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
+import { editBetween, entriesIn, type Listed, type ScopeContent } from "./policy-diff.ts";
 import type { EditCheck, EntryView, PolicyEdit, PolicyView, ScopeView } from "./protocol.ts";
 
-const { mode, security, ask, askFallback, strictInlineEval, autoAllowSkills } = execSchema.shape;
-const entries = z.array(z.strictObject({ pattern: z.string(), argPattern: z.string().nullish() })).max(MAX_ENTRIES);
+const { mode, security, ask, askFallback, preset, strictInlineEval, autoAllowSkills } = execSchema.shape;
+const entries = z
+  .array(
+    z.strictObject({
+      pattern: z.string(),
+      kind: z.enum(["command", "tool"]).optional(),
+      argPattern: z.string().nullish(),
+      reason: z.string().max(4096).optional(),
+    }),
+  )
+  .max(MAX_ENTRIES);
 
 const scopeEditInput: z.ZodType<ScopeEdit> = z.strictObject({
   agent: z.string().min(1).max(4096).transform(agentKey).nullable().default(null),
@@ -37,10 +47,12 @@ const scopeEditInput: z.ZodType<ScopeEdit> = z.strictObject({
       security: security.nullable(),
       ask: ask.nullable(),
       askFallback: askFallback.nullable(),
+      preset: preset.nullable(),
       strictInlineEval: strictInlineEval.nullable(),
       autoAllowSkills: autoAllowSkills.nullable(),
     })
     .optional(),
+  list: z.enum(LISTS).optional(),
   add: entries.optional(),
   remove: entries.optional(),
 });
@@ -68,8 +80,8 @@ function asRefusal<T>(work: () => T): T {
 // Only named fields are sent: a file that OpenClaw wrote also holds its socket's token.
 const knobsOf = (scope: Knobs): Knobs => Object.fromEntries(KNOB_NAMES.map((name) => [name, scope[name]]));
 
-function entryView({ pattern, argPattern, commandText, lastUsedAt, lastUsedCommand }: Entry): EntryView {
-  return { pattern, argPattern, commandText, lastUsedAt, lastUsedCommand };
+function entryView({ pattern, kind, argPattern, reason, commandText, lastUsedAt, lastUsedCommand }: Entry): EntryView {
+  return { pattern, kind, argPattern, reason, commandText, lastUsedAt, lastUsedCommand };
 }
 
 /** Both layers are read from disk, as `check` and `exec` would read them now. */
@@ -81,7 +93,15 @@ export function policyView(config: Config, stateDir: string): PolicyView {
       const scope = scopeIn(host, agent);
       const layers = { requested, host: agent === null ? { ...host, agents: {} } : host };
       const effective = effectivePolicy(layers, agent ?? EVERY_AGENT).settings;
-      return { agent, knobs: knobsOf(scope), allowlist: (scope.allowlist ?? []).map(entryView), effective };
+      const { allowlist = [], asklist = [], denylist = [] } = scope;
+      return {
+        agent,
+        knobs: knobsOf(scope),
+        allowlist: allowlist.map(entryView),
+        asklist: asklist.map(entryView),
+        denylist: denylist.map(entryView),
+        effective,
+      };
     };
     return {
       hash,
@@ -93,15 +113,21 @@ export function policyView(config: Config, stateDir: string): PolicyView {
 /** Checks an edit as a save would, and writes nothing. */
 export function checkEdit(body: unknown): EditCheck {
   const edit = parseInput(scopeEditInput, body);
-  return { warnings: asRefusal(() => applyEdit({ version: 1 }, edit)).warnings };
+  const { added, warnings } = asRefusal(() => applyEdit({ version: 1 }, edit));
+  return { added: added.map(entryView), warnings };
+}
+
+function named({ list, pattern, kind, argPattern, reason }: Listed): string {
+  const note = list === "allowlist" ? argPattern : reason;
+  const noun = list === "allowlist" ? (kind === "tool" ? "the tool " : "") : `the ${list} entry `;
+  return `${noun}${pattern}${note ? ` (${note})` : ""}`;
 }
 
 function describeChanges(before: Approvals, after: Approvals, agent: string | null): string[] {
   const contentOf = (file: Approvals): ScopeContent => {
     const scope = scopeIn(file, agent);
-    return { knobs: scope, allowlist: scope.allowlist ?? [] };
+    return { knobs: scope, entries: entriesIn(scope) };
   };
-  const named = ({ pattern, argPattern }: EntryRule): string => (argPattern ? `${pattern} (${argPattern})` : pattern);
   const { knobs, add, remove } = editBetween(contentOf(before), contentOf(after));
   return [
     ...Object.entries(knobs).map(([name, value]) => (value === null ? `unset ${name}` : `set ${name} to ${value}`)),

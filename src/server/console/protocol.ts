@@ -6,8 +6,8 @@ import type { ConnectionStatus } from "../../model/api.ts";
 import type { Kind } from "../../model/terms.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
-import type { Knobs } from "../../policy/knobs.ts";
-import type { ScopeEdit } from "../../policy/scope-edit.ts";
+import type { Knobs, ListName } from "../../policy/knobs.ts";
+import type { EntryRule, ScopeEdit } from "../../policy/scope-edit.ts";
 
 // The types that the console's page and its private routes exchange. They ship together, so this is not a public API.
 
@@ -57,13 +57,12 @@ export interface RuleView extends Pick<Rule, "name" | "quorum" | "approvers" | "
   match: [key: string, values: string[]][];
 }
 
-export type EntryView = Pick<Entry, "pattern" | "argPattern" | "commandText" | "lastUsedAt" | "lastUsedCommand">;
+export type EntryView = EntryRule & Pick<Entry, "commandText" | "lastUsedAt" | "lastUsedCommand">;
 
 /** One part of the approvals file: an agent's, or with a null agent the defaults. */
-export interface ScopeView {
+export interface ScopeView extends Record<ListName, EntryView[]> {
   agent: string | null;
   knobs: Knobs;
-  allowlist: EntryView[];
   /** The settings that apply once the config is taken into account. */
   effective: Settings;
 }
@@ -81,5 +80,7 @@ export interface PolicyEdit {
 
 /** The reply about an edit that would be accepted. */
 export interface EditCheck {
+  /** The entries as they would be stored. */
+  added: EntryRule[];
   warnings: string[];
 }

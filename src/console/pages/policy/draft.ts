@@ -1,21 +1,31 @@
-import { EVERY_AGENT, KNOB_NAMES, type Knobs, MODE_NAMES, MODES, type Mode } from "../../../policy/knobs.ts";
 import {
-  type EntryRule,
+  EVERY_AGENT,
+  KNOB_NAMES,
+  type Knobs,
+  LISTS,
+  type ListName,
+  MODE_NAMES,
+  MODES,
+  type Mode,
+} from "../../../policy/knobs.ts";
+import { type EntryRule, type KnobEdit, type ScopeEdit, withKnobs } from "../../../policy/scope-edit.ts";
+import {
   editBetween,
-  entriesNotIn,
-  type KnobEdit,
-  ruleKey,
+  entriesIn,
+  entryKey,
+  exactKey,
+  type Listed,
   type ScopeContent,
-  type ScopeEdit,
-  withKnobs,
-} from "../../../policy/scope-edit.ts";
+  type ScopeDiff,
+  without,
+} from "../../../server/console/policy-diff.ts";
 import type { EntryView, PolicyView, ScopeView } from "../../../server/console/protocol.ts";
 
 /** Null stands for the defaults. */
 export type Agent = ScopeView["agent"];
 
 /** Unsaved changes to one scope. They are kept apart from it, so that they can be applied to a newer version. */
-export type Draft = Required<Omit<ScopeEdit, "agent" | "list">>;
+export type Draft = ScopeDiff;
 export type Drafts = ReadonlyMap<Agent, Draft>;
 export type DraftChange = (draft: Draft) => Draft;
 
@@ -24,12 +34,21 @@ export const EMPTY_DRAFT: Draft = { knobs: {}, add: [], remove: [] };
 /** An agent that the file does not name yet gets the settings of Every agent. */
 export function scopeOf({ scopes }: PolicyView, agent: Agent): ScopeView {
   const { effective } = scopes.find((scope) => scope.agent === EVERY_AGENT) as ScopeView;
-  return scopes.find((scope) => scope.agent === agent) ?? { agent, knobs: {}, allowlist: [], effective };
+  return (
+    scopes.find((scope) => scope.agent === agent) ?? {
+      agent,
+      knobs: {},
+      allowlist: [],
+      asklist: [],
+      denylist: [],
+      effective,
+    }
+  );
 }
 
 /** The scope as it would be after a save. */
-export function contentOf({ knobs, allowlist }: ScopeContent, draft: Draft = EMPTY_DRAFT): ScopeContent {
-  return { knobs: withKnobs(knobs, draft.knobs), allowlist: [...entriesNotIn(allowlist, draft.remove), ...draft.add] };
+export function contentOf(scope: ScopeView, { knobs, add, remove }: Draft = EMPTY_DRAFT): ScopeContent {
+  return { knobs: withKnobs(scope.knobs, knobs), entries: [...without(entriesIn(scope), [...remove, ...add]), ...add] };
 }
 
 export const countChanges = ({ knobs, add, remove }: Draft): number =>
@@ -44,8 +63,9 @@ function realChanges(scope: ScopeView, draft: Draft): Draft {
     const without = withKnobs(scope.knobs, others);
     if (KNOB_NAMES.every((each) => without[each] === wanted[each])) knobs = others;
   }
-  const absent = entriesNotIn(draft.remove, scope.allowlist);
-  return { knobs, add: entriesNotIn(draft.add, scope.allowlist), remove: entriesNotIn(draft.remove, absent) };
+  const saved = entriesIn(scope);
+  const absent = without(draft.remove, saved);
+  return { knobs, add: without(draft.add, saved, exactKey), remove: without(draft.remove, absent) };
 }
 
 /** The drafts with only their real differences from the view, and none that is empty. */
@@ -63,18 +83,38 @@ export function draftsSince(view: PolicyView, sent: Drafts, now: Drafts): Drafts
   return new Map([...sent.keys(), ...now.keys()].map((agent) => [agent, since(agent)]));
 }
 
-export const ruleOf = ({ pattern, argPattern }: EntryRule): EntryRule => ({ pattern, argPattern });
+const rulesOn = (list: ListName, entries: Listed[]): EntryRule[] =>
+  entries
+    .filter((entry) => entry.list === list)
+    .map(({ pattern, kind, argPattern, reason }) => ({ pattern, kind, argPattern, reason }));
 
-export function withEntry(entry: EntryRule): DraftChange {
+/** The draft as the server takes it, with one edit for each list that changes. */
+export function editsOf(agent: Agent, { knobs, add, remove }: Draft): ScopeEdit[] {
+  // Adding alone would keep a saved reason that the draft has cleared.
+  const lists = LISTS.map((list) => ({
+    agent,
+    list,
+    add: rulesOn(list, add),
+    remove: rulesOn(list, [...remove, ...add]),
+  }));
+  return [{ agent, knobs }, ...lists.filter((edit) => edit.remove.length > 0)];
+}
+
+export function withEntry(entry: Listed): DraftChange {
   return ({ knobs, add, remove }) => ({
     knobs,
-    add: [...entriesNotIn(add, [entry]), entry],
-    remove: entriesNotIn(remove, [entry]),
+    add: [...without(add, [entry]), entry],
+    remove: without(remove, [entry]),
   });
 }
 
-export function withoutEntry(entry: EntryRule): DraftChange {
-  return ({ knobs, add, remove }) => ({ knobs, add: entriesNotIn(add, [entry]), remove: [...remove, entry] });
+export function withoutEntry(entry: Listed): DraftChange {
+  return ({ knobs, add, remove }) => ({ knobs, add: without(add, [entry]), remove: [...remove, entry] });
+}
+
+/** Forgets any change to the entry. */
+export function withSavedEntry(entry: Listed): DraftChange {
+  return ({ knobs, add, remove }) => ({ knobs, add: without(add, [entry]), remove: without(remove, [entry]) });
 }
 
 /** The mode that a scope's security and ask amount to. */
@@ -99,17 +139,19 @@ export function withKnob(scope: ScopeView, picked: KnobEdit): DraftChange {
 }
 
 export interface Row {
-  entry: EntryView;
-  change?: "added" | "removed";
+  entry: Listed<EntryView>;
+  change?: "added" | "changed" | "removed";
 }
 
-export function rowsOf({ allowlist }: ScopeView, { add, remove }: Draft = EMPTY_DRAFT): Row[] {
-  const removed = new Set(remove.map(ruleKey));
-  const rows: Row[] = [
-    ...allowlist.map((entry): Row => ({ entry, change: removed.has(ruleKey(entry)) ? "removed" : undefined })),
-    ...add.map((entry): Row => ({ entry, change: "added" })),
-  ];
-  return [...new Map(rows.map((row) => [ruleKey(row.entry), row])).values()];
+/** The entries of all the scope's lists. */
+export function rowsOf(scope: ScopeView, { add, remove }: Draft = EMPTY_DRAFT): Row[] {
+  const removed = new Set(remove.map(entryKey));
+  const rows = new Map<string, Row>();
+  for (const entry of entriesIn(scope))
+    rows.set(entryKey(entry), { entry, change: removed.has(entryKey(entry)) ? "removed" : undefined });
+  for (const entry of add)
+    rows.set(entryKey(entry), { entry, change: rows.has(entryKey(entry)) ? "changed" : "added" });
+  return [...rows.values()];
 }
 
 /** What each part of the editor is given. */

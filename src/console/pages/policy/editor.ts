@@ -3,7 +3,7 @@ import type { PolicyEdit, PolicyView } from "../../../server/console/protocol.ts
 import { call } from "../../data/api.ts";
 import { cell } from "../../data/cell.ts";
 import { sessionKey } from "../../data/session.ts";
-import { type Agent, type DraftChange, type Drafts, draftsOver, draftsSince, EMPTY_DRAFT, ruleOf } from "./draft.ts";
+import { type Agent, type DraftChange, type Drafts, draftsOver, draftsSince, EMPTY_DRAFT, editsOf } from "./draft.ts";
 
 const READ_BACK_EVERY_MS = 2000;
 
@@ -87,12 +87,7 @@ async function send(view: PolicyView, sent: Drafts, isSignedIn: () => boolean): 
     notice: { tone: "good", text },
   });
   const failed = (text: string): Partial<EditorState> => ({ notice: { tone: "bad", text } });
-  const edits = [...sent].map(([agent, { knobs, add, remove }]) => ({
-    agent,
-    knobs,
-    add: add.map(ruleOf),
-    remove: remove.map(ruleOf),
-  }));
+  const edits = [...sent].flatMap(([agent, draft]) => editsOf(agent, draft));
 
   const reply = await call<PolicyView>("PUT", "console/policy", { hash: view.hash, edits } satisfies PolicyEdit).catch(
     (error: Error) => error,

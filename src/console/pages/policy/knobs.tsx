@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { ASK, EVERY_AGENT, type Knobs, MODE_NAMES, SECURITY } from "../../../policy/knobs.ts";
+import { ASK, EVERY_AGENT, type Knobs, MODE_NAMES, PRESET, SECURITY } from "../../../policy/knobs.ts";
 import type { ScopeView } from "../../../server/console/protocol.ts";
 import { type Choice, SelectField } from "../../parts/fields.tsx";
 import { Code, VisibleText } from "../../parts/visible-text.tsx";
@@ -22,6 +22,7 @@ const KNOBS: Knob[] = [
   },
   { name: "ask", values: ASK, meaning: "When a person is asked. With off, a command that needs approval is denied." },
   { name: "askFallback", values: SECURITY, meaning: "What runs when nobody can be reached." },
+  { name: "preset", values: PRESET, meaning: "With coding, what only reads or edits the project needs no entry." },
   { name: "strictInlineEval", values: FLAG, meaning: "Always ask about inline code, such as python -c." },
   { name: "autoAllowSkills", values: FLAG, meaning: "Also trust the names in skills.bins." },
 ];
@@ -81,7 +82,10 @@ export function KnobsPanel(props: KnobsProps): ReactNode {
     <section className="panel">
       <h2>{props.scope.agent === null ? "Defaults" : "Overrides"}</h2>
       {props.scope.agent === null && (
-        <p className="muted">For whatever an agent does not override. Allowlists are kept by agent.</p>
+        <p className="muted">
+          For whatever an agent does not override. The deny, ask and allow lists are under Every agent, and under each
+          agent.
+        </p>
       )}
       <div className="knobs">
         {KNOBS.map((knob) => (

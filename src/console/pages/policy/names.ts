@@ -1,5 +1,5 @@
 import { visibleLine } from "../../../base/visible.ts";
-import { EVERY_AGENT, type Knobs } from "../../../policy/knobs.ts";
+import { EVERY_AGENT, type Knobs, type ListName } from "../../../policy/knobs.ts";
 import type { Agent } from "./draft.ts";
 
 export const KNOB_LABELS: Record<keyof Knobs, string> = {
@@ -10,6 +10,12 @@ export const KNOB_LABELS: Record<keyof Knobs, string> = {
   preset: "Preset",
   strictInlineEval: "Strict inline eval",
   autoAllowSkills: "Auto-allow skills",
+};
+
+export const LIST_NAMES: Record<ListName, string> = {
+  allowlist: "allowlist",
+  asklist: "ask list",
+  denylist: "deny list",
 };
 
 export function titleOf(agent: Agent): string {

@@ -1,31 +1,63 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { type EntryRule, ruleKey } from "../../../policy/scope-edit.ts";
+import type { ListName } from "../../../policy/knobs.ts";
+import type { EntryRule } from "../../../policy/scope-edit.ts";
+import { entryKey, exactKey, type Listed } from "../../../server/console/policy-diff.ts";
 import type { EditCheck } from "../../../server/console/protocol.ts";
 import { call } from "../../data/api.ts";
 import { sessionKey } from "../../data/session.ts";
 import { useAction } from "../../data/use-action.ts";
 import { Callout, Failure } from "../../parts/callout.tsx";
-import { TextField } from "../../parts/fields.tsx";
+import { type Choice, SelectField, TextField } from "../../parts/fields.tsx";
 import { FormRow } from "../../parts/form-row.tsx";
 import { VisibleText } from "../../parts/visible-text.tsx";
 import type { Agent, Row } from "./draft.ts";
+import { LIST_NAMES } from "./names.ts";
+
+const KINDS: Choice[] = [
+  ["", "A program or command"],
+  ["tool", "A tool"],
+];
+
+const HINTS: Record<ListName, { pattern: string; note: string }> = {
+  allowlist: {
+    pattern: "Such as rg, /opt/bin/* or npm test *",
+    note: "For a program alone: a regular expression. Blank allows any.",
+  },
+  asklist: { pattern: "Such as git commit* or WebFetch", note: "Optional. The approver is told." },
+  denylist: { pattern: "Such as git push --force* or mcp__mail__*", note: "Optional. The agent is told." },
+};
 
 interface NewEntryProps {
   agent: Agent;
+  list: ListName;
   rows: Row[];
-  onAdd(entry: EntryRule): void;
+  /** An entry whose reason is to be changed. It fills the form each time that it is set. */
+  edited: Listed | undefined;
+  onAdd(entry: Listed): void;
 }
 
 /** The server checks each entry as it is added, since only it can look at the host's files. */
-export function NewEntry({ agent, rows, onAdd }: NewEntryProps): ReactNode {
+export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): ReactNode {
   const [pattern, setPattern] = useState("");
-  const [argPattern, setArgPattern] = useState("");
+  // The argument pattern on the allowlist, and the reason on the others.
+  const [note, setNote] = useState("");
+  const [kind, setKind] = useState("");
   const [warnings, setWarnings] = useState<string[]>([]);
   const { error, run, clear } = useAction();
   const findings = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (error || warnings.length > 0) findings.current?.scrollIntoView({ block: "nearest" });
   }, [error, warnings]);
+  const noteField = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (!edited) return;
+    setPattern(edited.pattern);
+    setNote(edited.reason ?? "");
+    noteField.current?.focus();
+  }, [edited]);
+  const isAllow = list === "allowlist";
+  const isListed = (entry: Listed, key: typeof entryKey): boolean =>
+    rows.some((row) => row.change !== "removed" && key(row.entry) === key(entry));
   const retype =
     (set: (text: string) => void) =>
     (text: string): void => {
@@ -34,26 +66,30 @@ export function NewEntry({ agent, rows, onAdd }: NewEntryProps): ReactNode {
     };
 
   const add = async (): Promise<void> => {
-    const entry = { pattern: pattern.trim(), argPattern: argPattern || undefined };
+    const typed: EntryRule = isAllow
+      ? { pattern, argPattern: note || undefined, kind: kind ? "tool" : undefined }
+      : { pattern, reason: note };
     setWarnings([]);
-    if (rows.some((row) => row.change !== "removed" && ruleKey(row.entry) === ruleKey(entry))) {
-      throw new Error("This entry is already on the allowlist");
-    }
     const key = sessionKey.get();
-    const check = await call<EditCheck>("POST", "console/policy/check", { agent, add: [entry] });
+    const check = await call<EditCheck>("POST", "console/policy/check", { agent, list, add: [typed] });
     if (sessionKey.get() !== key) return;
+    const entry = { ...(check.added[0] as EntryRule), list };
+    if (isListed(entry, exactKey)) throw new Error(`This entry is already on the ${LIST_NAMES[list]}`);
     onAdd(entry);
     setWarnings(check.warnings);
     // The next entry may have been started meanwhile.
     setPattern((now) => (now === pattern ? "" : now));
-    setArgPattern((now) => (now === argPattern ? "" : now));
+    setNote((now) => (now === note ? "" : now));
+    setKind((now) => (now === kind ? "" : now));
   };
+  const verb = isListed({ list, pattern: pattern.trim() }, entryKey) ? "Change on" : "Add to";
   return (
     <>
       <FormRow onSubmit={() => run(add)}>
+        {isAllow && <SelectField label="Kind" choices={KINDS} value={kind} onChange={retype(setKind)} />}
         <TextField
-          label="Program"
-          hint="A name on the PATH, or a glob on its path."
+          label={isAllow ? (kind ? "Tool" : "Program or command") : "Command or tool"}
+          hint={kind ? "Its name, such as mcp__github__get_*" : HINTS[list].pattern}
           className="mono"
           required
           pattern=".*\S.*"
@@ -61,13 +97,14 @@ export function NewEntry({ agent, rows, onAdd }: NewEntryProps): ReactNode {
           onChange={retype(setPattern)}
         />
         <TextField
-          label="Argument pattern"
-          hint="A regular expression. Blank allows any."
-          className="mono"
-          value={argPattern}
-          onChange={retype(setArgPattern)}
+          ref={noteField}
+          label={isAllow ? "Argument pattern" : "Reason"}
+          hint={HINTS[list].note}
+          className={isAllow ? "mono" : undefined}
+          value={note}
+          onChange={retype(setNote)}
         />
-        <button type="submit">Add the entry</button>
+        <button type="submit">{isAllow ? "Add the entry" : `${verb} the ${LIST_NAMES[list]}`}</button>
       </FormRow>
       <div ref={findings} className="stack">
         <Failure error={error} />
