@@ -22,6 +22,7 @@ export function describeDelivery({ role, channel, accountId, to, threadId, state
 export function describeStatus(record: ApprovalRecord): string {
   const { status, decision, decidedBy, reason, rule, votes } = record;
   const why = reason ? `: ${visibleLine(reason)}` : "";
+  if (record.coveredBy?.length) return status === "denied" ? `Denied by a session override${why}` : "Allowed by a grant";
   if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}${why}`;
   if (status === "expired") return "Expired: nobody answered in time";
   if (status !== "pending") return `${status === "withdrawn" ? "Withdrawn" : "Undeliverable"}${why}`;
@@ -68,6 +69,7 @@ export function describeRecord(record: ApprovalRecord): string {
     ["Id", `${record.shortId} (${record.id})`],
     ...fields,
     ...describeEffects(effects).map((text): Entry => ["Effect", text]),
+    ["Project", request.project],
     ["Session", request.sessionKey],
     ["Source", source ? `${source.name} (${source.id})` : undefined],
     ["Rule", rule ? `${rule.name}${rule.approvers ? ` (${rule.approvers.join(", ")})` : ""}` : undefined],

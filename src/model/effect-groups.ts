@@ -15,8 +15,9 @@ export interface EffectGroup {
 /** Each effect once, gravest first. */
 export function groupByEffect(causes: readonly Cause[]): EffectGroup[] {
   return EFFECTS.toReversed().flatMap((effect) => {
-    const all = [...new Set(causes.filter((cause) => cause.effect === effect).map(({ words }) => words))];
+    const own = causes.filter((cause) => cause.effect === effect);
+    const all = [...new Set(own.map(({ words }) => words))].filter(Boolean);
     const words = all.slice(0, WORDS_SHOWN);
-    return all.length > 0 ? { effect, words, more: all.length - words.length } : [];
+    return own.length > 0 ? { effect, words, more: all.length - words.length } : [];
   });
 }

@@ -1,4 +1,5 @@
 import type { GrantRecord } from "./api.ts";
+import type { ApprovalRequest } from "./request.ts";
 import type { Entry } from "./request-entries.ts";
 
 /** Which requests a grant applies to, as labelled fields. They are neither masked nor escaped. */
@@ -10,4 +11,9 @@ export function reachOf({ requester, agentId, host, project, sessionKey }: Grant
     ["Project", project ?? undefined],
     ["Session", sessionKey ?? undefined],
   ];
+}
+
+/** The folder that a grant for the project would hold in. */
+export function projectNamedBy(request: ApprovalRequest): string | undefined {
+  return request.project ?? (request.kind === "exec" ? request.cwd : undefined);
 }

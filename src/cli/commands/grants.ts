@@ -4,9 +4,7 @@ import { examples, operator, printJson } from "../options.ts";
 
 type Output = { json?: boolean };
 
-const NONE = "No grant is in force.";
-
-async function list({ json }: Output): Promise<void> {
+|| NONEasync function list({ json }: Output): Promise<void> {
   const { items } = await (await operator()).grants();
   if (json) printJson(items);
   else console.log(items.map((await import("../describe-grant.ts")).describeGrant).join("\n\n") || NONE);
@@ -20,7 +18,7 @@ async function revoke(typed: string, { json }: Output): Promise<void> {
   const ended: GrantRecord[] =
     id.toLowerCase() === "all" ? (await client.revokeAllGrants()).items : [await client.revokeGrant(id)];
   if (json) printJson(ended);
-  else console.log(ended.map((await import("../describe-grant.ts")).revokedLine).join("\n") || NONE);
+  else console.log(ended.map((await import("../describe-grant.ts")).revokedLine).join("\n") || "No grant that allows is in force.");
 }
 
 export function register(program: Command): void {
@@ -38,7 +36,7 @@ export function register(program: Command): void {
 
   grants
     .command("revoke")
-    .description("End one, or all. The requests that it covered ask again.")
+    .description("End one, or all that allow. An override that denies is ended only by its id.")
     .argument("<id>", "a grant's id, or all")
     .option("--json", "print the records of those that ended")
     .addHelpText("after", examples("countersign grants revoke all"))

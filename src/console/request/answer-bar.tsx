@@ -104,7 +104,7 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
         )}
         {session.mayDecide && (
           <GrantOffers
-            offers={record.grants ?? []}
+            record={record}
             mayAllow={mayGive("allow-once")}
             isDimmed={isNew || isSending}
             onPress={({ id }, event) => press({ decision: "allow-once", grant: id }, event)}

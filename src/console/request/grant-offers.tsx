@@ -1,37 +1,40 @@
-import { type MouseEvent, type ReactNode, useState } from "react";
-import type { GrantOffer } from "../../model/api.ts";
-import { VisibleText } from "../parts/visible-text.tsx";
+import { type MouseEvent, type ReactNode } from "react";
+import { formatDuration } from "../../base/duration.ts";
+import type { ApprovalRecord, GrantOffer } from "../../model/api.ts";
+import { projectNamedBy } from "../../model/grant-entries.ts";
+import type { OfferDurations } from "../../server/console/protocol.ts";
+import { useLoad } from "../data/use-load.ts";
+import { Code, VisibleText } from "../parts/visible-text.tsx";
 
 interface GrantOffersProps {
-  offers: GrantOffer[];
+  record: ApprovalRecord;
   /** This session may allow the request now. */
   mayAllow: boolean;
   isDimmed: boolean;
   onPress(offer: GrantOffer, event: MouseEvent): void;
 }
 
-/** The offers stay as they were first drawn, so that no button moves or changes its meaning. One that is gone is disabled. */
-export function GrantOffers({ offers, mayAllow, isDimmed, onPress }: GrantOffersProps): ReactNode {
-  const [drawn] = useState(offers);
-  if (drawn.length === 0) return null;
-  const isOnOffer = (offer: GrantOffer): boolean =>
-    offers.some((each) => each.id === offer.id && each.label === offer.label);
+/** A request's offers are fixed when it opens. Their durations load later, into a line that is kept free for them. */
+export function GrantOffers({ record, mayAllow, isDimmed, onPress }: GrantOffersProps): ReactNode {
+  const { id, request, grants = [] } = record;
+  const { value: lastsMs } = useLoad<OfferDurations>(grants.length > 0 ? `console/approvals/${id}/offers` : null);
+  if (grants.length === 0) return null;
+  const button = (offer: GrantOffer): ReactNode => {
+    const ms = lastsMs?.[offer.id];
+    return (
+      <button key={offer.id} type="button" disabled={!mayAllow} aria-disabled={isDimmed} onClick={(event) => onPress(offer, event)}>
+        <span className="lines label">
+          <VisibleText text={offer.label} />
+        </span>
+        <small className="one-line">{ms && `Lasts ${formatDuration(ms)}`}</small>
+        {offer.id === "project" && <Code text={projectNamedBy(request) ?? ""} />}
+      </button>
+    );
+  };
   return (
     <fieldset className="offers">
       <legend>Or allow it, and stop asking about</legend>
-      {drawn.map((offer) => (
-        <button
-          key={offer.id}
-          type="button"
-          disabled={!mayAllow || !isOnOffer(offer)}
-          aria-disabled={isDimmed}
-          onClick={(event) => onPress(offer, event)}
-        >
-          <span className="lines">
-            <VisibleText text={offer.label} />
-          </span>
-        </button>
-      ))}
+      {grants.map(button)}
     </fieldset>
   );
 }

@@ -13,12 +13,14 @@ const REASON_CHARACTERS = 80;
 export const shortReason = (reason: string): string => safeLine(reason, REASON_CHARACTERS);
 
 function outcomeNotice(record: ApprovalRecord, attempt: Attempt | undefined, session: SessionView): Notice {
-  const { status, reason } = record;
-  const outcome = `${describeOutcome(record)}.${reason ? ` Reason: ${shortReason(reason)}` : ""}`;
+  const { status, reason, grant } = record;
+  const granted = grant && !record.coveredBy?.length ? ` Granted: ${shortReason(grant.label)}.` : "";
+  const outcome = `${describeOutcome(record)}.${granted}${reason ? ` Reason: ${shortReason(reason)}` : ""}`;
   const decision = attempt?.answer.decision;
   const isAsAnswered =
     ownVote(record, session)?.decision === decision && status === (decision === "deny" ? "denied" : "allowed");
   if (attempt && !isAsAnswered) return [`Your answer did not decide this. ${outcome}`, "warn"];
+  if (attempt?.answer.grant && !grant) return [`No grant was made. ${outcome}`, "warn"];
   return [outcome, STATUSES[status][1]];
 }
 

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
-import { describeRun } from "../../core/cards/wording.ts";
-import type { ApprovalRecord } from "../../model/api.ts";
+import { describeActor, describeRun } from "../../core/cards/wording.ts";
+import type { ApprovalRecord, GrantRef } from "../../model/api.ts";
 import type { Status } from "../../model/terms.ts";
 import { Badge } from "../parts/badge.tsx";
-import { Facts } from "../parts/facts.tsx";
+import { type Fact, Facts } from "../parts/facts.tsx";
 import { VisibleText } from "../parts/visible-text.tsx";
 import { shortReason } from "./notice.ts";
 import { describeOutcome, STATUSES } from "./status.ts";
@@ -13,15 +13,29 @@ export function StatusBadge({ status }: { status: Status }): ReactNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
+function Grant({ id, label, givenBy }: GrantRef): ReactNode {
+  return (
+    <>
+      <span className="title">
+        <VisibleText text={label} />
+      </span>{" "}
+      <span className="id">{id}</span>
+      <p className="muted">Given by {describeActor(givenBy)}</p>
+    </>
+  );
+}
+
 /** How a request ended. If it ended while its card was shown, this adds only what the card's notice leaves out. */
 export function Outcome({ record }: { record: ApprovalRecord }): ReactNode {
-  const { status, reason, run } = record;
+  const { status, reason, run, grant, coveredBy = [] } = record;
   const [hasNotice] = useState(status === "pending");
   if (status === "pending") return null;
   return (
     <Facts
       facts={[
         ["Outcome", !hasNotice && describeOutcome(record)],
+        ...coveredBy.map((each): Fact => ["Covered by", <Grant key={each.id} {...each} />]),
+        ["Granted", grant && coveredBy.length === 0 && <Grant {...grant} />],
         [
           "Reason",
           reason && !(hasNotice && shortReason(reason) === reason) && (

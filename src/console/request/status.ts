@@ -32,7 +32,8 @@ export function ownVote({ votes }: ApprovalRecord, { name, person }: SessionView
   );
 }
 
-export function describeOutcome({ status, decision, decidedBy, votes }: ApprovalRecord): string {
+export function describeOutcome({ status, decision, decidedBy, votes, coveredBy }: ApprovalRecord): string {
+  if (coveredBy?.length) return status === "denied" ? "Denied by a session override" : "Allowed by a grant";
   if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}`;
   return status === "expired" ? "Expired unanswered" : STATUSES[status][0];
 }

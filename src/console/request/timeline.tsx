@@ -24,6 +24,9 @@ interface Detail extends Partial<FailureInfo> {
   reason?: string;
   corrects?: string;
   deleted?: boolean;
+  grant?: string;
+  label?: string;
+  givenBy?: string;
 }
 
 const REFUSALS: Readonly<Record<string, string>> = {
@@ -31,6 +34,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
   "outside-rule": "not listed by the rule",
   ended: "it had already ended",
   "not-offered": "that decision was not on offer",
+  "grant-not-offered": "that grant was not on offer",
   "too-long": "too long to read there",
   "not-shown": "it was not shown there",
 };
@@ -41,7 +45,7 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   "delivery-delayed": ({ role }) => [`The ${role} was delayed`, "warn"],
   "delivery-failed": ({ role }) => [`The ${role} failed`, "bad"],
   "card-closed": ({ role, deleted }) => [`${deleted ? "Deleted" : "Closed"} the ${role}`, "plain"],
-  answered: ({ person, decision }) => [`${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}`, "plain"],
+  answered: ({ person, decision, grant }) => [`${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}${grant ? `, with a grant for the ${grant}` : ""}`, "plain"],
   refused: ({ why }) => [`Refused an attempt: ${REFUSALS[why] ?? why}`, "warn"],
   reminded: () => ["A reminder was due", "plain"],
   escalated: ({ to }) => [`Escalated to ${to.join(", ") || "no new destination"}`, "warn"],
@@ -49,6 +53,9 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
     (decision ? DECIDED[decision] : STATUSES[status][0]) + (corrects ? `, which corrects "${corrects}"` : ""),
     STATUSES[status][1],
   ],
+  "grant-given": ({ grant, label }) => [`Gave the grant ${grant}: ${label}`, "good"],
+  "grant-used": ({ grant, label, givenBy }) => [`Covered by the grant ${grant}, given by ${givenBy}: ${label}`, "plain"],
+  "grant-ended": ({ grant, why }) => [`The grant ${grant} ended: ${why}`, "plain"],
   redeemed: () => ["The requester used the approval", "plain"],
   run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],
 };

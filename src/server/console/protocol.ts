@@ -3,7 +3,7 @@ import type { Rule } from "../../config/config.ts";
 import type { FailedReload } from "../../connections/replica-status.ts";
 import type { Explanation } from "../../core/access/explain.ts";
 import type { ConnectionStatus } from "../../model/api.ts";
-import type { Kind } from "../../model/terms.ts";
+import type { GrantScope, Kind } from "../../model/terms.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
 import type { Knobs, ListName } from "../../policy/knobs.ts";
@@ -23,6 +23,9 @@ export interface SessionView {
   /** The server's clock, which deadlines are measured by. */
   now: number;
 }
+
+/** How long each grant that a request offers would last, in ms. */
+export type OfferDurations = Partial<Record<GrantScope, number>>;
 
 export interface AccountView {
   addressForm: string;

@@ -8,7 +8,7 @@ import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
 import { checkBrowser, checkHost, joinSecret, sessionSecretOf, setCookie } from "./browser.ts";
 import { closeSession, createLink, newSecret, openSession, removeInvalid } from "./credentials.ts";
-import type { SessionView } from "./protocol.ts";
+import type { OfferDurations, SessionView } from "./protocol.ts";
 
 const CLEAN_UP_EVERY_MS = 3_600_000;
 
@@ -99,6 +99,10 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
   app.get<ById>("/console/approvals/:id/spans", async ({ params }) => {
     const { request } = await findOne(core, params.id, undefined);
     return request.kind === "exec" ? (await import("../../policy/shell/spans.ts")).commandSpans(request.command) : [];
+  });
+  app.get<ById>("/console/approvals/:id/offers", async ({ params }): Promise<OfferDurations> => {
+    const { offers = [] } = await findOne(core, params.id, undefined);
+    return Object.fromEntries(offers.map(({ id, lastsMs }) => [id, lastsMs]));
   });
   app.get<ById>(
     "/console/approvals/:id/excluded",

@@ -16,7 +16,7 @@ test("an allowlist is edited, and an edit is applied on top of someone else's ch
   await button("main").click();
   await shown("Last used 2h ago: rg TODO");
   await button("Remove rg").click();
-  await page.getByLabel("Program").fill("git");
+  await page.getByLabel("Program or command", { exact: true }).fill("git");
   await page.getByLabel("Argument pattern").fill("^status$");
   await button("Add the entry").click();
 
@@ -186,7 +186,7 @@ test("an agent shows the entries that it inherits", async () => {
   expect(await page.getByRole("region", { name: "Inherited entries" }).locator("code").allTextContents()).toEqual([
     "rg",
   ]);
-  expect(await page.getByText("No entries yet").count()).toBe(0);
+  expect(await page.getByRole("region", { name: "Allowlist", exact: true }).textContent()).toContain("No entries of its own");
   expect(await flawsOf(page)).toEqual([]);
 });
 
@@ -207,13 +207,13 @@ test("a mode replaces Security and Ask, as it does from the CLI", async () => {
 test("a bad entry is refused as it is added, and a doubtful one brings a warning", async () => {
   const { page, button, field, shown } = await openPolicy();
   await button("main").click();
-  await field("Program").fill("git status");
+  await field("Program or command").fill("git status && ls");
   await button("Add the entry").click();
-  await shown("A pattern names a program alone");
-  expect(await field("Program").inputValue()).toBe("git status");
+  await shown("an entry allows one command");
+  expect(await field("Program or command").inputValue()).toBe("git status && ls");
   expect(await page.getByText("To be added").count()).toBe(0);
 
-  await field("Program").fill("git");
+  await field("Program or command").fill("git");
   await field("Argument pattern").fill("^git status");
   await button("Add the entry").click();
   await shown("sees only the arguments");

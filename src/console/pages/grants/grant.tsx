@@ -44,7 +44,9 @@ function End({ grant: { expiresAt }, hasEnded }: Row): ReactNode {
 /** What changes while the page is open has a line of its own, so that the panel keeps its height. */
 export function GrantPanel({ grant, hasEnded, onEnded }: Row & { onEnded(): void }): ReactNode {
   const { id, label, type, scope, givenBy, createdAt, approvalId } = grant;
-  const { mayDecide } = useSession();
+  const { mayDecide, isAdmin } = useSession();
+  // Ending a denial lets more run.
+  const mayRevoke = type === "deny-all" ? isAdmin : mayDecide;
   const { isBusy, error, run } = useAction();
   const heading = useId();
   const [badge, tone] = hasEnded ? (["Ended", "plain"] as const) : BADGES[type === "allow" ? scope : type];
@@ -74,7 +76,7 @@ export function GrantPanel({ grant, hasEnded, onEnded }: Row & { onEnded(): void
             <End grant={grant} hasEnded={hasEnded} />
           </p>
         </div>
-        {mayDecide && (
+        {mayRevoke && (
           <button
             type="button"
             className="danger"
@@ -85,6 +87,7 @@ export function GrantPanel({ grant, hasEnded, onEnded }: Row & { onEnded(): void
             Revoke
           </button>
         )}
+        {mayDecide && !mayRevoke && <p className="muted">Only an admin can end it.</p>}
       </footer>
       {!hasEnded && <Failure error={error} />}
     </article>

@@ -13,7 +13,7 @@ interface RevokeAllProps {
 export function RevokeAll({ inForce, onEnded }: RevokeAllProps): ReactNode {
   const [isAsking, setAsking] = useState(false);
   const { error, run } = useAction();
-  const isIdle = inForce.length === 0;
+  const isIdle = inForce.every(({ type }) => type === "deny-all");
   const revoke = async (): Promise<void> => {
     onEnded((await call<GrantList>("DELETE", "v1/grants")).items);
     setAsking(false);
@@ -35,9 +35,8 @@ export function RevokeAll({ inForce, onEnded }: RevokeAllProps): ReactNode {
       </button>
       {isAsking && (
         <Callout tone="warn" action={confirm}>
-          This ends every grant and override
-          {inForce.some(({ type }) => type === "deny-all") && ", also those that deny"}. Their requests will ask again.
-        </Callout>
+          This ends every grant and override that allows, so their requests ask again. A denied session stays denied.
+</Callout>
       )}
       <Failure error={error} />
     </div>
