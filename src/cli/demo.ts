@@ -4,7 +4,14 @@ import type { ApprovalRequest } from "../model/request.ts";
 import { ONCE_OR_DENY } from "../model/terms.ts";
 
 const SAMPLES: ApprovalRequest[] = [
-  { kind: "exec", command: "npm install --save-exact zod", agentId: "builder", host: "ci-1", cwd: "/srv/shop" },
+  {
+    kind: "exec",
+    command: "npm install --save-exact zod",
+    agentId: "builder",
+    sessionKey: "upgrade-deps",
+    host: "ci-1",
+    cwd: "/srv/shop",
+  },
   {
     kind: "exec",
     command: 'psql postgres://app:not-a-real-one@db/main -c "drop table orders_2024" && echo dropped',

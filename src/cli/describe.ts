@@ -5,6 +5,7 @@ import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "
 import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
 import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
+import { projectNamedBy } from "../model/grant-entries.ts";
 import { type Entry, entriesOf } from "../model/request-entries.ts";
 
 // Records as a terminal shows them. Other people's text is escaped, so that it cannot send control sequences.
@@ -22,7 +23,8 @@ export function describeDelivery({ role, channel, accountId, to, threadId, state
 export function describeStatus(record: ApprovalRecord): string {
   const { status, decision, decidedBy, reason, rule, votes } = record;
   const why = reason ? `: ${visibleLine(reason)}` : "";
-  if (record.coveredBy?.length) return status === "denied" ? `Denied by a session override${why}` : "Allowed by a grant";
+  if (record.coveredBy?.length)
+    return status === "denied" ? `Denied by a session override${why}` : "Allowed by a grant";
   if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}${why}`;
   if (status === "expired") return "Expired: nobody answered in time";
   if (status !== "pending") return `${status === "withdrawn" ? "Withdrawn" : "Undeliverable"}${why}`;
@@ -31,8 +33,8 @@ export function describeStatus(record: ApprovalRecord): string {
 
 /** One entry for each effect, gravest first, such as `publish (git push)`. */
 export function describeEffects(causes: readonly Cause[]): string[] {
-  return groupByEffect(causes).map(
-    ({ effect, words, more }) => `${effect} (${words.join(", ")}${more > 0 ? ` and ${more} more` : ""})`,
+  return groupByEffect(causes).map(({ effect, words, more }) =>
+    words.length === 0 ? effect : `${effect} (${words.join(", ")}${more > 0 ? ` and ${more} more` : ""})`,
   );
 }
 
@@ -74,7 +76,12 @@ export function describeRecord(record: ApprovalRecord): string {
     ["Source", source ? `${source.name} (${source.id})` : undefined],
     ["Rule", rule ? `${rule.name}${rule.approvers ? ` (${rule.approvers.join(", ")})` : ""}` : undefined],
     ["On offer", record.allowedDecisions.join(", ")],
-    ...(status === "pending" ? grants : []).map(({ id, label }): Entry => [`With --grant ${id}`, label]),
+    ...(status === "pending" ? grants : []).map(
+      ({ id, label }): Entry => [
+        `With --grant ${id}`,
+        id === "project" ? `${label} (${projectNamedBy(request)})` : label,
+      ],
+    ),
     ...record.votes.map(({ decision, actor }): Entry => ["Answer", `${decision} by ${describeActor(actor)}`]),
     ["Run", run ? describeRun(run, 4096) : undefined],
   ];

@@ -52,3 +52,16 @@ test("it warns when a quorum cannot be met, and counts a person with two ids onc
   expect((await routeWith(withServer(config), "--agent", "other")).stderr).toContain(warning);
   expect((await routeWith(withServer(config))).stderr).toBe("");
 });
+
+test("it gives a command's effects, and those by which a rule matched", async () => {
+  const rules = [
+    { name: "shared", match: { effect: ["publish"] } },
+    { name: "rest", match: {} },
+  ];
+  const output = async (command) => (await routeWith({ rules }, "--", command)).stdout;
+  const push = await output("ls && git -C app push");
+  expect(push).toMatch(/^Effects\n {2}publish \(git.* push\)\n {2}read \(ls\)\n/);
+  expect(push).toContain("Rule shared\n  matched by the effect publish\n");
+  expect(await output("frobnicate")).toContain("matched by the effect unknown, which could be any");
+  expect(await output("echo hi > notes.txt")).toMatch(/ {2}edit \(.*Rule rest\n {2}needs/s);
+});

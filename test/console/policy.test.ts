@@ -63,6 +63,15 @@ test("a save changes what check allows, keeps what the page does not show, and i
   );
 });
 
+test("a change to the deny list is audited with its list and reason, and leaves the other lists alone", async () => {
+  const { server, save, read } = await start();
+  await save({ list: "denylist", add: [{ pattern: "git push*", reason: "Not today" }], remove: [{ pattern: "rg" }] });
+  expect(read().agents.main).toMatchObject({ ...FILE.agents.main, denylist: [{ pattern: "git push*" }] });
+  expect((await runCli(["audit", "--json"], { stateDir: server.stateDir })).stdout).toContain(
+    "agents.main: added the denylist entry git push* (Not today)",
+  );
+});
+
 test("a save that would overwrite another's change is refused", async () => {
   const { save, read } = await start();
   expect((await save({ agent: null, knobs: { security: "deny" } })).status).toBe(200);

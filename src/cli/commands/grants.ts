@@ -4,10 +4,13 @@ import { examples, operator, printJson } from "../options.ts";
 
 type Output = { json?: boolean };
 
-|| NONEasync function list({ json }: Output): Promise<void> {
+async function list({ json }: Output): Promise<void> {
   const { items } = await (await operator()).grants();
   if (json) printJson(items);
-  else console.log(items.map((await import("../describe-grant.ts")).describeGrant).join("\n\n") || NONE);
+  else
+    console.log(
+      items.map((await import("../describe-grant.ts")).describeGrant).join("\n\n") || "No grant is in force.",
+    );
 }
 
 async function revoke(typed: string, { json }: Output): Promise<void> {
@@ -18,7 +21,10 @@ async function revoke(typed: string, { json }: Output): Promise<void> {
   const ended: GrantRecord[] =
     id.toLowerCase() === "all" ? (await client.revokeAllGrants()).items : [await client.revokeGrant(id)];
   if (json) printJson(ended);
-  else console.log(ended.map((await import("../describe-grant.ts")).revokedLine).join("\n") || "No grant that allows is in force.");
+  else
+    console.log(
+      ended.map((await import("../describe-grant.ts")).revokedLine).join("\n") || "No grant that allows is in force.",
+    );
 }
 
 export function register(program: Command): void {

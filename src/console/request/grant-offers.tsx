@@ -1,4 +1,4 @@
-import { type MouseEvent, type ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import { formatDuration } from "../../base/duration.ts";
 import type { ApprovalRecord, GrantOffer } from "../../model/api.ts";
 import { projectNamedBy } from "../../model/grant-entries.ts";
@@ -22,7 +22,13 @@ export function GrantOffers({ record, mayAllow, isDimmed, onPress }: GrantOffers
   const button = (offer: GrantOffer): ReactNode => {
     const ms = lastsMs?.[offer.id];
     return (
-      <button key={offer.id} type="button" disabled={!mayAllow} aria-disabled={isDimmed} onClick={(event) => onPress(offer, event)}>
+      <button
+        key={offer.id}
+        type="button"
+        disabled={!mayAllow}
+        aria-disabled={isDimmed}
+        onClick={(event) => onPress(offer, event)}
+      >
         <span className="lines label">
           <VisibleText text={offer.label} />
         </span>

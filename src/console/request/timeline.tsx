@@ -45,7 +45,10 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   "delivery-delayed": ({ role }) => [`The ${role} was delayed`, "warn"],
   "delivery-failed": ({ role }) => [`The ${role} failed`, "bad"],
   "card-closed": ({ role, deleted }) => [`${deleted ? "Deleted" : "Closed"} the ${role}`, "plain"],
-  answered: ({ person, decision, grant }) => [`${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}${grant ? `, with a grant for the ${grant}` : ""}`, "plain"],
+  answered: ({ person, decision, grant }) => [
+    `${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}${grant ? `, with a grant for the ${grant}` : ""}`,
+    "plain",
+  ],
   refused: ({ why }) => [`Refused an attempt: ${REFUSALS[why] ?? why}`, "warn"],
   reminded: () => ["A reminder was due", "plain"],
   escalated: ({ to }) => [`Escalated to ${to.join(", ") || "no new destination"}`, "warn"],
@@ -54,7 +57,10 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
     STATUSES[status][1],
   ],
   "grant-given": ({ grant, label }) => [`Gave the grant ${grant}: ${label}`, "good"],
-  "grant-used": ({ grant, label, givenBy }) => [`Covered by the grant ${grant}, given by ${givenBy}: ${label}`, "plain"],
+  "grant-used": ({ grant, label, givenBy }) => [
+    `Covered by the grant ${grant}, given by ${givenBy}: ${label}`,
+    "plain",
+  ],
   "grant-ended": ({ grant, why }) => [`The grant ${grant} ended: ${why}`, "plain"],
   redeemed: () => ["The requester used the approval", "plain"],
   run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],

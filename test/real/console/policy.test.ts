@@ -186,7 +186,9 @@ test("an agent shows the entries that it inherits", async () => {
   expect(await page.getByRole("region", { name: "Inherited entries" }).locator("code").allTextContents()).toEqual([
     "rg",
   ]);
-  expect(await page.getByRole("region", { name: "Allowlist", exact: true }).textContent()).toContain("No entries of its own");
+  expect(await page.getByRole("region", { name: "Allowlist", exact: true }).textContent()).toContain(
+    "No entries of its own",
+  );
   expect(await flawsOf(page)).toEqual([]);
 });
 
@@ -218,6 +220,105 @@ test("a bad entry is refused as it is added, and a doubtful one brings a warning
   await button("Add the entry").click();
   await shown("sees only the arguments");
   await shown("To be added");
+});
+
+/** The form and the buttons of one list. */
+function listOn(page, name) {
+  const region = page.getByRole("region", { name, exact: true });
+  const field = (label) => region.getByLabel(label, { exact: true });
+  return {
+    field,
+    async add(pattern, reason = "") {
+      await field("Command or tool").fill(pattern);
+      await field("Reason").fill(reason);
+      await field("Reason").press("Enter");
+    },
+  };
+}
+
+test("the lists, a command, a tool and the preset are stored as the CLI stores them", async () => {
+  const { page, cli, button, field, pick, save, shown, stored, write } = await openPolicy(
+    {},
+    { viewport: PHONE, colorScheme: "dark" },
+  );
+  const added = (count) => shown(`${count} unsaved change`);
+  await button("main").click();
+  await listOn(page, "Deny list").add("git push --force*", "Open a <b>pull request</b>");
+  await added(1);
+  await listOn(page, "Ask list").add(" Bash(git commit:*) ");
+  await added(2);
+  await field("Program or command").fill("npm test *");
+  await button("Add the entry").click();
+  await added(3);
+  await pick("Kind", "tool");
+  await field("Tool").fill("send_report");
+  await button("Add the entry").click();
+  await added(4);
+  await pick("Preset", "coding");
+  await save();
+  await shown("Open a <b>pull request</b>");
+  expect(await flawsOf(page)).toEqual([]);
+
+  const withoutIds = () =>
+    JSON.parse(JSON.stringify(stored().agents.main, (key, value) => (key === "id" ? undefined : value)));
+  const fromConsole = withoutIds();
+  write({});
+  for (const args of [
+    ["denylist", "add", "git push --force*", "--reason", "Open a <b>pull request</b>"],
+    ["asklist", "add", " Bash(git commit:*) "],
+    ["allowlist", "add", "npm test *"],
+    ["allowlist", "add", "send_report", "--tool"],
+  ])
+    await cli("approvals", ...args, "--agent", "main");
+  expect(fromConsole).toEqual({ ...withoutIds(), preset: "coding" });
+});
+
+test("a deny entry that could never match is refused with the cause", async () => {
+  const { page, button, shown } = await openPolicy();
+  await button("main").click();
+  await listOn(page, "Deny list").add("^git push.*");
+  await shown("it is not a regular expression");
+  await shown("No unsaved changes");
+});
+
+test("a reason is changed or cleared, and a conflict keeps both sides' entries", async () => {
+  const denylist = [
+    { pattern: "git push*", reason: "old" },
+    { pattern: "rm *", reason: "old" },
+  ];
+  const { page, cli, button, save, shown, stored, conflicts } = await openPolicy({
+    agents: { main: { denylist, asklist: ["rm *"] } },
+  });
+  const { field } = listOn(page, "Deny list");
+  await button("main").click();
+  for (const [count, pattern, reason] of [
+    [1, "git push*", "mine"],
+    [2, "rm *", ""],
+  ]) {
+    await button(`Edit the reason of ${pattern} on the deny list`).click();
+    expect(await field("Reason").inputValue()).toBe("old");
+    await field("Reason").fill(reason);
+    await page.keyboard.press("Enter");
+    await shown(`${count} unsaved change`);
+  }
+  await button("Remove rm * on the ask list").click();
+  await cli("approvals", "denylist", "add", "git push*", "--reason", "theirs", "--agent", "main");
+  await cli("approvals", "asklist", "add", "git commit*", "--agent", "main");
+
+  await save("Nothing was saved");
+  expect(await conflicts()).toEqual([
+    ["main: git commit* on the ask list", "added", "–"],
+    ["main: git push* on the deny list", "changed, with the reason: theirs", "changed, with the reason: mine"],
+    ["main: rm * on the deny list", "–", "changed"],
+    ["main: rm * on the ask list", "–", "removed"],
+  ]);
+  await save();
+  const rules = (list) => stored().agents.main[list].map(({ pattern, reason }) => [pattern, reason]);
+  expect(rules("denylist")).toEqual([
+    ["git push*", "mine"],
+    ["rm *", undefined],
+  ]);
+  expect(rules("asklist")).toEqual([["git commit*", undefined]]);
 });
 
 const signOut = async (page) => {

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import type { GrantList, GrantRecord } from "../../../model/api.ts";
 import { call } from "../../data/api.ts";
 import { useAction } from "../../data/use-action.ts";
@@ -12,10 +12,13 @@ interface RevokeAllProps {
 /** It takes two presses, on different buttons, since a grant cannot be put back. */
 export function RevokeAll({ inForce, onEnded }: RevokeAllProps): ReactNode {
   const [isAsking, setAsking] = useState(false);
+  const opener = useRef<HTMLButtonElement>(null);
   const { error, run } = useAction();
   const isIdle = inForce.every(({ type }) => type === "deny-all");
   const revoke = async (): Promise<void> => {
     onEnded((await call<GrantList>("DELETE", "v1/grants")).items);
+    // The button that has the focus is about to go.
+    opener.current?.focus({ preventScroll: true });
     setAsking(false);
   };
   const confirm = (
@@ -26,6 +29,7 @@ export function RevokeAll({ inForce, onEnded }: RevokeAllProps): ReactNode {
   return (
     <div className="stack revoke-all">
       <button
+        ref={opener}
         type="button"
         aria-expanded={isAsking}
         aria-disabled={isIdle}
@@ -36,7 +40,7 @@ export function RevokeAll({ inForce, onEnded }: RevokeAllProps): ReactNode {
       {isAsking && (
         <Callout tone="warn" action={confirm}>
           This ends every grant and override that allows, so their requests ask again. A denied session stays denied.
-</Callout>
+        </Callout>
       )}
       <Failure error={error} />
     </div>
