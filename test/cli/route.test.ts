@@ -53,7 +53,7 @@ test("it warns when a quorum cannot be met, and counts a person with two ids onc
   expect((await routeWith(withServer(config))).stderr).toBe("");
 });
 
-test("it gives a command's effects, and those by which a rule matched", async () => {
+test("it gives a command's effects, and the rule that they match", async () => {
   const rules = [
     { name: "shared", match: { effect: ["publish"] } },
     { name: "rest", match: {} },
@@ -61,7 +61,7 @@ test("it gives a command's effects, and those by which a rule matched", async ()
   const output = async (command) => (await routeWith({ rules }, "--", command)).stdout;
   const push = await output("ls && git -C app push");
   expect(push).toMatch(/^Effects\n {2}publish \(git.* push\)\n {2}read \(ls\)\n/);
-  expect(push).toContain("Rule shared\n  matched by the effect publish\n");
-  expect(await output("frobnicate")).toContain("matched by the effect unknown, which could be any");
+  expect(push).toContain("Rule shared\n");
+  expect(await output("frobnicate")).toMatch(/ {2}unknown \(frobnicate\).*Rule shared/s);
   expect(await output("echo hi > notes.txt")).toMatch(/ {2}edit \(.*Rule rest\n {2}needs/s);
 });

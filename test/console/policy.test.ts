@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { editsOf } from "../../src/console/pages/policy/draft.ts";
 import { runCli, startServe } from "../process.ts";
 import { startRig } from "../rig.ts";
 import { signIn } from "./visitor.ts";
@@ -72,6 +73,24 @@ test("a change to the deny list is audited with its list and reason, and leaves 
   );
 });
 
+test("a save keeps the lists and keys that it does not know, even on an entry whose reason it changes", async () => {
+  const { visitor, write, read } = await start();
+  const push = { id: "2", pattern: "git push*", reason: "Not today", ticket: "OPS-7" };
+  const rest = { asklist: [{ pattern: "rm *", until: 1 }], watchlist: ["curl *"], colour: "red" };
+  const file = (entry) => ({
+    ...FILE,
+    defaults: { future: true },
+    agents: { main: { ...rest, denylist: [entry] }, ops: rest },
+  });
+  write(file(push));
+  for (const reason of ["Open a pull request", undefined]) {
+    const { hash } = await visitor.get("/console/policy");
+    const draft = { knobs: {}, add: [{ list: "denylist", pattern: push.pattern, reason }], remove: [] };
+    await visitor.call("PUT", "/console/policy", { hash, edits: editsOf("main", draft) });
+    expect(read()).toEqual(file({ ...push, reason }));
+  }
+});
+
 test("a save that would overwrite another's change is refused", async () => {
   const { save, read } = await start();
   expect((await save({ agent: null, knobs: { security: "deny" } })).status).toBe(200);
@@ -89,9 +108,8 @@ test("a command that ran meanwhile is no conflict, and its last use is kept", as
 });
 
 test.each([
-  [{ pattern: "git status" }, "A pattern names a program alone"],
-  [{ pattern: "/usr/bin/ls *" }, "a pattern names the program alone"],
-  [{ pattern: "/usr/bin/ls -l" }, "write /usr/bin/ls with the argument pattern ^-l$"],
+  [{ pattern: "git status && ls" }, "an entry allows one command"],
+  [{ pattern: "git status", argPattern: "^-s$" }, "goes only with a program alone"],
   [{ pattern: "bin/tool" }, "write the whole path, starting with / or ~/"],
   [{ pattern: "/opt/tools/" }, "it names a folder"],
   [{ pattern: "^ls$" }, "not a regular expression"],
@@ -109,7 +127,7 @@ test("one bad edit refuses the whole save", async () => {
   const { visitor, view, read } = await start();
   const edits = [
     { agent: null, knobs: { security: "full" } },
-    { agent: "main", add: [{ pattern: "git status" }] },
+    { agent: "main", add: [{ pattern: "git status && ls" }] },
   ];
   expect((await visitor.call("PUT", "/console/policy", { hash: view.hash, edits })).status).toBe(400);
   expect(read()).toEqual(FILE);

@@ -34,13 +34,17 @@ function requestFrom(words: string[], options: RouteOptions): ApprovalRequest {
 const place = ({ account, to, threadId }: ExplainedDestination): string =>
   `${account} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
 
-function lines({ destinations, excluded, notice, rule, decisions, approvers }: Explanation): string[] {
+function lines(
+  { destinations, excluded, notice, rule, decisions, approvers }: Explanation,
+  effects: string[],
+): string[] {
   const section = (title: string, items: string[]): string[] =>
     items.length > 0 ? [title, ...items.map((item) => `  ${item}`)] : [];
   const nowhere = notice
     ? `none; the origin chat, ${place(notice)}, gets a plain notice`
     : "none; the request is undeliverable unless a console or an event stream is connected";
   return [
+    ...section("Effects", effects),
     ...section(
       "Destinations",
       destinations.length > 0 ? destinations.map((each) => `${place(each)}  (${each.because})`) : [nowhere],
@@ -92,10 +96,17 @@ export function register(program: Command): void {
     )
     .action(async (words: string[], options: RouteOptions, command: Command) => {
       const config = await configOf(command);
-      const explanation = (await import("../../core/access/explain.ts")).explain(config, requestFrom(words, options));
+      const [{ explain }, { needOf }, { describeEffects }] = await Promise.all([
+        import("../../core/access/explain.ts"),
+        import("../../policy/grants/need.ts"),
+        import("../describe.ts"),
+      ]);
+      const request = requestFrom(words, options);
+      const explanation = explain(config, request);
+      const { effects } = needOf(request);
       for (const warning of config.warnings) console.error(`warning: ${describeFinding(warning)}`);
       if (explanation.warning) console.error(`warning: ${explanation.warning}`);
-      if (options.json) printJson(explanation);
-      else console.log(lines(explanation).map(visibleLine).join("\n"));
+      if (options.json) printJson({ ...explanation, effects });
+      else console.log(lines(explanation, describeEffects(effects)).map(visibleLine).join("\n"));
     });
 }

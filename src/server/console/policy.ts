@@ -20,7 +20,7 @@ import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
 import { DEFAULT_AGENT, EVERY_AGENT, KNOB_NAMES, type Knobs, LISTS } from "../../policy/knobs.ts";
 import { requestedIn } from "../../policy/requested.ts";
 import { execSchema } from "../../policy/schema.ts";
-import type { ScopeEdit } from "../../policy/scope-edit.ts";
+import { ruleKey, type ScopeEdit } from "../../policy/scope-edit.ts";
 import { actorOf, type Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
@@ -136,6 +136,16 @@ function describeChanges(before: Approvals, after: Approvals, agent: string | nu
   ].map((change) => `${agent === null ? "defaults" : `agents.${agent}`}: ${change}`);
 }
 
+/** The page changes a reason by replacing the entry. The new one keeps the old one's id, and any key that we do not know. */
+function applyKeepingKeys(before: Approvals, edit: ScopeEdit): Approvals {
+  const { file, added } = applyEdit(before, edit);
+  const { agent, list = "allowlist" } = edit;
+  if (list === "allowlist") return file;
+  const stored = new Map(scopeIn(before, agent)[list]?.map((entry) => [ruleKey(entry), entry]));
+  for (const entry of added) Object.assign(entry, stored.get(ruleKey(entry)), { reason: entry.reason });
+  return file;
+}
+
 /** Saves all of the edits or none. */
 export async function savePolicy(
   { core, stateDir }: ServerContext,
@@ -147,7 +157,7 @@ export async function savePolicy(
   policyView(core.config, stateDir);
   const save = (): string[] => {
     const before = snapshotApprovals(stateDir).file;
-    const after = edits.reduce((file, edit) => applyEdit(file, edit).file, before);
+    const after = edits.reduce(applyKeepingKeys, before);
     saveApprovals(after, hash, stateDir, 0);
     return [...new Set(edits.map(({ agent }) => agent))].flatMap((agent) => describeChanges(before, after, agent));
   };

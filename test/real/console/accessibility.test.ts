@@ -22,6 +22,14 @@ test.each([
   await check("The card failed");
   await visit("History");
   await check("Send the newsletter");
+  await visit("Grants");
+  await check("No grant is in force");
+  const { id } = await rig.raise({ command: "frobnicate all", sessionKey: "s1", cwd: `/srv/${"x".repeat(200)}` });
+  await rig.ops.decide(id, "allow-once", undefined, { grant: "project" });
+  await page.getByRole("button", { name: "Revoke all…" }).click();
+  await check("This ends every grant");
+  await page.getByRole("button", { name: "Revoke them" }).click();
+  await check("No longer in force");
   await visit("Channels");
   await check("Last error");
   await visit("Routing");
@@ -29,4 +37,6 @@ test.each([
   await check(/^Applies$/);
   await visit("Policy");
   await check("In force");
+  await page.getByRole("button", { name: "main", exact: true }).click();
+  await check("Deny list");
 });

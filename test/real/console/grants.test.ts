@@ -182,12 +182,12 @@ test.each([
   expect(await flawsOf(page)).toEqual([]);
 });
 
-test("the Routing page gives a command's effects, and says that a rule matched by one", async () => {
+test("the Routing page gives a command's effects, and the rule that they match", async () => {
   const { rig, config, page, visit, shown } = await open();
   await rig.reload({ ...config, rules: [{ name: "shared", match: { effect: ["publish"] } }] });
   await visit("Routing");
   await page.getByLabel("Command", { exact: true }).fill("ls && git -C app push");
-  await shown("matched by the effect publish");
+  await shown(/^Applies$/);
   expect(await page.getByRole("list", { name: "Effects" }).locator(".badge").allTextContents()).toEqual([
     "publish",
     "read",

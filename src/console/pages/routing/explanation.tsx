@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import type { ExplainedApprover, Explanation } from "../../../core/access/explain.ts";
 import { LABELS } from "../../../core/cards/wording.ts";
+import type { RouteView } from "../../../server/console/protocol.ts";
 import { Badge, type Tone } from "../../parts/badge.tsx";
 import { Callout } from "../../parts/callout.tsx";
 import { Destination, Exclusions } from "../../parts/destination.tsx";
+import { Effects } from "../../parts/effects.tsx";
 import { type Fact, Facts } from "../../parts/facts.tsx";
 import { Code } from "../../parts/visible-text.tsx";
 import { describeQuorum } from "./rules.tsx";
@@ -96,9 +98,23 @@ function Approvers(explanation: Explanation): ReactNode {
   );
 }
 
-export function ExplanationPanels(explanation: Explanation): ReactNode {
+function WhatItDoes({ effects }: RouteView): ReactNode {
+  if (effects.length === 0) return null;
+  return (
+    <section className="panel">
+      <h2>What it does</h2>
+      <Effects causes={effects} />
+      {effects.some(({ effect }) => effect === "unknown") && (
+        <p className="muted">An unknown effect could be any, so it matches every rule about effects.</p>
+      )}
+    </section>
+  );
+}
+
+export function ExplanationPanels(explanation: RouteView): ReactNode {
   return (
     <>
+      <WhatItDoes {...explanation} />
       <Destinations {...explanation} />
       <Approvers {...explanation} />
     </>
