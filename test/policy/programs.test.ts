@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { EFFECTS, GRAVE_EFFECTS } from "../../src/model/terms.ts";
 import { readEffects } from "../../src/policy/effects/effects.ts";
+import { TABLES } from "../../src/policy/effects/table/index.ts";
+import { programRows } from "../../src/policy/program-rows.ts";
 
 const HERE = { cwd: "/home/dev/project", project: "/home/dev/project" };
 const partsOf = (command) => readEffects(command, HERE).filter(({ causes }) => causes.length > 0);
@@ -18,27 +20,31 @@ const FAMILIES = {
       git branch  ·  git branch -avv  ·  git branch --list 'fix-*'  ·  git branch --contains abc1234  ·  git tag
       git tag -l 'v*'  ·  git stash list  ·  git stash show -p  ·  git remote -v  ·  git config user.name  ·  git reflog -5
       git config --get-regexp alias  ·  git worktree list  ·  git clean -nd  ·  git --version
-      git symbolic-ref --short HEAD`,
+      git symbolic-ref --short HEAD  ·  git config --global user.name  ·  git shortlog -sn  ·  git apply --check a.patch
+      git status --help  ·  rtk git status`,
     edit: `git add -A  ·  git commit -am 'Stop using --no-verify'  ·  git checkout -b fix origin/main  ·  git checkout main
       git checkout release/1.2  ·  git checkout -  ·  git switch -c fix  ·  git branch fix  ·  git branch -m better
       git tag -a v1 -m One  ·  git stash  ·  git stash push -m wip -- a.ts  ·  git stash pop  ·  git restore --staged a.ts
       git reset HEAD a.ts  ·  git reset --soft HEAD~1  ·  git rm -r --cached dist  ·  git mv a.ts b.ts  ·  git init
-      git cherry-pick abc1234  ·  git config user.email a@example.com  ·  git worktree add /tmp/other -b fix`,
+      git cherry-pick abc1234  ·  git commit --amend --no-edit  ·  git worktree add /tmp/other -b fix`,
     network: "git fetch origin main  ·  git pull --ff-only  ·  git clone https://example.com/a.git /tmp/a",
-    publish: "git push  ·  git -C sub push -u origin fix  ·  git subtree push --prefix=a origin b",
+    publish:
+      "git push  ·  git -C sub push -u origin fix  ·  git -c a=b push  ·  git subtree push --prefix=a origin b  ·  rtk git push",
     destroy: `git reset --hard  ·  git reset HEAD~1 --har  ·  git rebase main  ·  git rebase --continue  ·  git pull --rebase
-      git commit --amend --no-edit  ·  git checkout .  ·  git checkout -- a  ·  git checkout src/a.ts  ·  git checkout main a
+      git checkout src  ·  git checkout .  ·  git checkout -- a  ·  git checkout src/a.ts  ·  git checkout main a
       git checkout -f main  ·  git checkout -B main  ·  git switch --discard-changes main  ·  git restore a.ts
       git restore -SW a.ts  ·  git clean -fd  ·  git stash drop  ·  git stash clear  ·  git branch -D fix  ·  git branch -rd o/x
       git branch -f main HEAD~3  ·  git tag -d v1  ·  git rm a.ts  ·  git worktree remove x  ·  git push --force
       git push origin :fix  ·  git reflog expire --all  ·  git diff --output=/etc/x  ·  git -C /srv/other commit -m x
-      git worktree add ../other  ·  git merge --abort  ·  git fetch origin +main:main`,
+      git worktree add ../other  ·  git reset --h  ·  git read-tree -u --reset HEAD  ·  git merge --abort
+       git fetch origin +main:main`,
     secret: `git commit --no-verify -m x  ·  git commit -nm x  ·  git config core.hooksPath /dev/null  ·  git credential fill
-      git config alias.st '!rm -r .'  ·  git config core.pager user.name
+      git config alias.st '!rm -r .'  ·  git config core.pager 'sh -c x'
       git config set core.editor x  ·  git config --unset core.hooksPath  ·  git show HEAD:.env  ·  git add .env
       git diff --no-index /dev/null ~/.ssh/id_rsa  ·  pre-commit uninstall`,
+    unknown: "git apply a.patch  ·  git config --global user.name A  ·  git shortlog -n --output=/etc/x",
     asks: `git merge main  ·  git merge --ff-only origin/main  ·  git pull --no-rebase  ·  git -c core.pager=sh log  ·  git pushf
-      git config --global user.name A  ·  git diff --ext-diff  ·  git grep -Osh x  ·  git fetch --upload-pack=sh .
+      git -c color.ui=never log  ·  git diff --ext-diff  ·  git grep -Osh x  ·  git fetch --upload-pack=sh .
       git submodule foreach ls  ·  git remote set-url origin x  ·  git --git-dir=/srv/a.git commit -m x`,
   },
   GitHub: {
@@ -49,34 +55,39 @@ const FAMILIES = {
     publish: `gh pr create --fill  ·  gh pr merge 12  ·  gh pr comment 12 -b x  ·  gh issue close 1  ·  gh workflow run ci
       gh api repos/a/b/issues -f title=x  ·  gh api -XPOST x  ·  gh api --method=DELETE x  ·  gh api x --input body.json
       gh api -X GET -X PUT x  ·  gh api graphql -f query='mutation { x }'  ·  gh api graphql -F query=@q.graphql
-      gh api graphql --input q.json  ·  gh api repos/a/b/labels -f name=graphql  ·  glab mr merge 1`,
+      gh api -X PURGE x  ·  gh api graphql --input q.json  ·  gh api repos/a/b/labels -f name=graphql  ·  glab mr merge 1`,
     destroy: "gh repo delete a/b --yes  ·  gh pr checkout 12 --force",
     secret:
       "gh auth token  ·  gh auth status -t  ·  gh secret set A  ·  gh api user -q '$ENV.GH_TOKEN'  ·  gh alias set a b",
     asks: `gh my-extension  ·  gh api graphql -f query="$QUERY"  ·  gh api -X "$METHOD" x`,
   },
   JavaScript: {
-    read: "npm ls --depth=0  ·  npm run  ·  pnpm why zod  ·  npm --version",
+    read: "npm ls --depth=0  ·  npm run  ·  pnpm why zod  ·  npm --version  ·  node -v",
     run: `npm test  ·  npm run lint -- --fix  ·  pnpm --filter web build  ·  yarn workspace web test  ·  bun test a.test.ts
       bun run lint  ·  bun scripts/a.ts  ·  npx vitest run  ·  npx tsc --noEmit  ·  pnpm exec eslint .  ·  deno test -A
-      prettier --write src  ·  turbo run lint test --filter web  ·  npx tsx scripts/a.ts`,
+      prettier --write src  ·  turbo run lint test --filter web  ·  npx tsx scripts/a.ts
+      node a.js -e x  ·  node --test  ·  node --env-file=.env --import tsx a.ts  ·  pnpm exec ls  ·  npm run test:reset`,
     network: "npm ci  ·  pnpm add -D zod  ·  yarn  ·  bun install  ·  npm view zod version",
-    publish:
-      "npm publish  ·  npm run deploy  ·  pnpm release  ·  yarn docs:publish  ·  npx changeset publish  ·  turbo lint deploy",
+    publish: `npm publish  ·  npm run deploy  ·  pnpm release  ·  yarn docs:publish  ·  npx changeset publish
+      turbo lint deploy  ·  pnpm changeset publish  ·  yarn wrangler deploy`,
     destroy:
       "npm i -g x  ·  npm run db:reset  ·  prettier --write /etc/a.json  ·  npx rimraf src  ·  pnpm exec rm -r src",
     secret: "npm login  ·  npm config set script-shell x  ·  npm config get //example.com/:_authToken",
     asks: `bun -e 'x()'  ·  deno eval 'x()'  ·  npx tsx -e 'x()'  ·  npx -c 'x'  ·  npm test --script-shell=x
-      npx prisma migrate dev  ·  deno run https://example.com/a.ts  ·  npm run "$SCRIPT"  ·  npx vercel`,
+      npx prisma migrate dev  ·  deno run https://example.com/a.ts  ·  npm run "$SCRIPT"  ·  npx vercel
+      node  ·  node -pe 1  ·  node --import data:x a.js  ·  pnpm tsx -e x  ·  yarn node -e x  ·  bun run -  ·  bun /tmp/a.ts
+      NODE_OPTIONS=--require=x npm test  ·  corepack pnpm publish  ·  cross-env A=b git push`,
   },
   Python: {
     read: "pip list  ·  ruff check .  ·  ruff format --check .",
     edit: "ruff check --fix src  ·  black .",
-    run: "pytest -xq tests  ·  python -m pytest -k a  ·  uv run pytest  ·  uv run python a.py  ·  poetry run mypy .  ·  uv run a.py",
+    run: `pytest -xq tests  ·  python -m pytest -k a  ·  uv run pytest  ·  uv run python a.py  ·  poetry run mypy .  ·  uv run a.py
+      python3 -m json.tool a.json  ·  python -m ls  ·  uv run ls  ·  uv run coverage run -m pytest  ·  python manage.py test`,
     network: "pip install -e .  ·  uv sync  ·  uv pip install x  ·  uv run --with x pytest",
     publish: "uv publish  ·  python -m twine upload dist/a.whl  ·  uv run git push",
     destroy: "pip install --user x  ·  pip uninstall x  ·  ruff format /etc  ·  pytest --basetemp=/home/dev",
-    asks: "uv run python -c 'x()'  ·  uv run -  ·  alembic downgrade base  ·  python -m timeit 'x()'",
+    asks: `python3  ·  python -uc 'x()'  ·  python -c pytest  ·  uv run python -c 'x()'  ·  uv run -  ·  alembic downgrade base
+      python -m timeit 'x()'  ·  python manage.py shell  ·  PYTHONPATH=/tmp pytest`,
   },
   "Go and Rust": {
     read: "go version  ·  go env GOPATH  ·  go list -m all  ·  go doc -all fmt  ·  gofmt -l .  ·  cargo tree  ·  cargo fmt --check",
@@ -94,9 +105,9 @@ const FAMILIES = {
     run: "make  ·  make -j4 lint test  ·  mise run test:ci  ·  just test  ·  bundle exec rspec  ·  mvn -q test  ·  swift build",
     network: "mise install  ·  bundle install  ·  brew install jq",
     publish:
-      "make release  ·  make test deploy  ·  mise run deploy  ·  mvn clean deploy  ·  gem push a.gem  ·  mix hex.publish",
-    destroy: "make install  ·  rails db:drop  ·  brew uninstall jq  ·  apt-get install jq  ·  mise exec -- rm -r src",
-    asks: "make --eval 'a:;x' a  ·  mise run lint ::: ship  ·  rails runner 'x'  ·  make a b c d e f",
+      "make release  ·  make test deploy  ·  mise run deploy  ·  ./mvnw deploy  ·  gem push a.gem  ·  mix hex.publish",
+    destroy: "rails db:drop  ·  brew uninstall jq  ·  apt-get install jq  ·  mise exec -- rm -r src",
+    asks: "make --eval 'a:;x' a  ·  mise run lint ::: ship  ·  mise exec node@20 -- git push  ·  make a b c d e f  ·  make 'A=b c' deploy",
   },
   "containers and clusters": {
     read: `docker ps -a  ·  docker compose logs --tail 9 web  ·  docker inspect -f '{{.State.Status}}' a  ·  helm list -A
@@ -133,8 +144,8 @@ describe.for(Object.entries(FAMILIES))("%s", ([, { asks, ...byEffect }]) => {
     expect(lines(asks).filter((command) => gravest(command) !== "unknown" || grantable(command))).toEqual([]);
   });
 
-  test("what only reads, edits, runs or fetches may be granted", () => {
-    const mild = ["read", "edit", "run", "network"].flatMap((effect) =>
+  test("the others may be granted, unless they are grave", () => {
+    const mild = ["read", "edit", "run", "network", "unknown"].flatMap((effect) =>
       byEffect[effect] ? lines(byEffect[effect]) : [],
     );
     expect(mild.filter((command) => !grantable(command))).toEqual([]);
@@ -149,6 +160,20 @@ test.for([
   ["make -j4 lint ship", "make lint ship"],
   ["make test CC=x", "make test CC=x"],
   ["git -C sub fetch origin", "git fetch"],
+  ["uv run pytest -k a", "uv run pytest"],
+  ["python3 -m pytest -k a", "python3 pytest"],
+  ["node tools/a.js b", "node ./tools/a.js"],
+  ["./gradlew test", "gradlew test"],
+  ["rtk bun run lint", "bun run lint"],
 ])("a grant for `%s` is named `%s`", ([command, name]) => {
   expect(partsOf(command).map((part) => part.name)).toEqual([name]);
+});
+
+test("every built-in row passes the check that a user's rows get", () => {
+  expect(TABLES.flatMap((table) => programRows(table, []))).toEqual([]);
+});
+
+test("no program has two rows", () => {
+  const names = TABLES.flatMap(Object.keys).flatMap((key) => key.split(/\s+/));
+  expect(names.filter((name, at) => names.indexOf(name) !== at)).toEqual([]);
 });

@@ -15,7 +15,7 @@ const get: Row = {
     --field-selector= --sort-by= --containers --recursive --for= --timeout= --client --short
     -o=(json|yaml|wide|name|jsonpath=*|custom-columns=*|go-template=*)
     --output=(json|yaml|wide|name|jsonpath=*|custom-columns=*|go-template=*)`),
-  raises: { secret: `${SECRETS} Secret* --raw=`, unknown: OTHER_CLUSTER },
+  raises: { secret: `${SECRETS} Secret* SECRET* --raw=`, unknown: OTHER_CLUSTER },
 };
 
 const kubectl: Row = {

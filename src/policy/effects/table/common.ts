@@ -66,9 +66,16 @@ const GRAVE_TASKS: Table = {
 };
 
 /** One script of the project, whose name becomes part of what a grant covers. The words after it are its own. */
-export const scripts = (script: Row = RUNS): Table => ({ ...GRAVE_TASKS, "*": script });
+export const scripts = (script: Row = RUNS): Table => ({
+  "test:* lint:* check:* build:release build-release": script,
+  ...GRAVE_TASKS,
+  "*": script,
+});
 
-/** Several tasks in one call, as in `make lint test`. A grant covers just that list. */
+/**
+ * Several tasks in one call, as in `make lint test`. A grant covers just that list. A word with a blank fits no
+ * row and would hide the tasks after it, so it is raised.
+ */
 export function tasks(most = 4): Table {
-  return scripts(most === 0 ? ASKS : { effect: "run", commands: tasks(most - 1) });
+  return scripts(most === 0 ? ASKS : { effect: "run", raises: { unknown: "*" }, commands: tasks(most - 1) });
 }

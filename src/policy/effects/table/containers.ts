@@ -22,8 +22,7 @@ const build: Row = {
 /** What runs in a container can reach whatever is mounted, and the name does not say what that is. */
 const exec: Row = {
   grantable: false,
-  flags:
-    "-[ditT] -[euw]= --detach --interactive --tty --no-TTY --rm --no-deps --env= --user= --workdir= --env-file=read",
+  flags: "-[ditT] -[euw]= --detach --interactive --tty --no-TTY --rm --no-deps --env= --user= --workdir= --env-file=",
   operands: "text remote",
 };
 

@@ -12,7 +12,8 @@ const REVISIONS = `-# -[iEFPg] -[nL]= --all --all-match --not --branches=? --tag
   --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp --merges --merge --min-parents= --max-parents=
   --first-parent --ancestry-path=? --full-history --full-diff --simplify-* --cherry* --left-* --right-only --boundary
   --reverse --topo-order --date-order --author-date-order --graph --oneline --pretty=? --format=? --date= --relative-date
-  --abbrev-commit --decorate* --source --parents --children --follow --count --objects --notes=? --use-mailmap`;
+  --abbrev-commit --decorate* --source --parents --children --follow --count --objects --notes=? --use-mailmap
+  --show-signature --show-notes=? --timestamp`;
 
 /** `git show HEAD:.env` prints a file that no operand names as a path. */
 const COMMITTED_SECRETS = [".env", ".env.local", ".env.production", "*.pem", "*.key"]
@@ -31,10 +32,8 @@ export const REF_FORMAT = "--sort= --format= --color=? --no-color --column=? --n
 
 /** The subcommands of git that never change anything. */
 export const GIT_READING: Table = {
-  "log show diff shortlog whatchanged rev-list diff-tree diff-index diff-files range-diff": {
-    ...GIT_HISTORY,
-    flags: `${GIT_HISTORY.flags} -e --email --numbered`,
-  },
+  "log show diff whatchanged rev-list diff-tree diff-index diff-files range-diff": GIT_HISTORY,
+  shortlog: prints("-# -[nsec] --numbered --summary --email --all --no-merges --since= --until= --author= --format=?"),
   status: {
     effect: "read",
     flags: `-[sbvz] -u=? --short --branch --long --verbose --show-stash --ahead-behind --renames --no-* --porcelain=?
@@ -72,6 +71,6 @@ export const GIT_READING: Table = {
   "rev-parse merge-base show-ref show-branch name-rev describe cherry count-objects var version": prints("*"),
   "check-ignore check-attr check-ref-format check-mailmap patch-id": prints("*"),
   fsck: prints("-v --full --strict --unreachable --dangling --connectivity-only --name-objects --no-*"),
-  "verify-commit verify-tag": prints("-v --verbose --raw"),
+  "verify-commit verify-tag verify-pack": prints("-[vs] --verbose --raw --stat-only"),
   help: prints("-[ag] --all --guides"),
 };

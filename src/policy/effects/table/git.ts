@@ -25,22 +25,23 @@ const PICK: Row = {
 const STASH_FLAGS = "-[kuqS] -m= --keep-index --no-keep-index --include-untracked --staged --quiet --message=";
 
 const CONFIG_FLAGS = `-z --local --worktree --show-* --name-only --null --includes --bool --int --path --type= --default=
-  --all --regexp --get --get-all --get-regexp`;
-const OTHER_CONFIG = "--global --system -f=read --file=read";
+  --all --regexp --get --get-all --get-regexp --global --system -f=read --file=read`;
 const CHANGES_CONFIG = "--uns* --ad* --rep* --ren* --rem* -e --ed*";
-/** Many keys name a program, a hook or where to push. Setting one of these cannot. */
-const PLAIN_KEYS = "user.name user.email commit.gpgsign init.defaultBranch pull.rebase pull.ff core.autocrlf";
 const CREDENTIAL_KEYS = "*extraheader *extraHeader *token* *password*";
 
-/** A key is read as a subcommand: alone it is printed, and with a value it is set. */
+/** A key is read as a subcommand: alone it is printed, and with a value it is set. Many keys name a program or a hook. */
 const config: Row = {
   flags: CONFIG_FLAGS,
-  raises: { secret: CHANGES_CONFIG, unknown: OTHER_CONFIG },
-  forms: [{ if: "-l --list", effect: "read", flags: OTHER_CONFIG, raises: { secret: CHANGES_CONFIG } }],
+  raises: { secret: CHANGES_CONFIG },
+  forms: [{ if: "-l --list", effect: "read" }],
   commands: {
-    "get list": { ...prints(`${CONFIG_FLAGS} ${OTHER_CONFIG}`), raises: { secret: CREDENTIAL_KEYS } },
+    "get list": { ...prints(CONFIG_FLAGS), raises: { secret: CREDENTIAL_KEYS } },
     [`set unset edit rename-section remove-section ${CREDENTIAL_KEYS}`]: REVEALS,
-    [PLAIN_KEYS]: { effect: "read", raises: { secret: "-*" }, forms: [{ if: "*", effect: "edit", operands: "text" }] },
+    // Setting one of these starts nothing, but with --global it changes a file outside the project.
+    "user.name user.email commit.gpgsign": {
+      effect: "read",
+      forms: [{ if: "*", effect: "unknown", operands: "text" }],
+    },
     "*": { ...prints(), raises: { secret: "* -*" } },
   },
 };
@@ -61,11 +62,12 @@ const WORKING_TREE: Table = {
     // Staging a key is the step before publishing it.
     operands: "read...",
   },
+  // Amending does what a soft reset and a commit do, and only a push can make others see it.
   commit: {
     ...edits(`-[aqsvio] -[mC]= -F=read -S=? --all --quiet --verbose --signoff --only --include --message= --file=read
       --author= --date= --fixup= --squash= --trailer= --cleanup= --reuse-message= --reset-author --allow-empty*
-      --no-edit --gpg-sign=? --no-gpg-sign --dry-run`),
-    raises: { destroy: "--am*", secret: `-n ${SKIPS_HOOKS}` },
+      --amend --no-edit --gpg-sign=? --no-gpg-sign --dry-run`),
+    raises: { secret: `-n ${SKIPS_HOOKS}` },
   },
   mv: { effect: "edit", flags: "-[knv] --dry-run --verbose", operands: "write...", raises: { destroy: "-f --f*" } },
   rm: {
@@ -91,7 +93,7 @@ const WORKING_TREE: Table = {
   },
   reset: {
     ...edits("-[qN] --soft --mixed --quiet --intent-to-add"),
-    raises: { destroy: "--ha* --me* --k*" },
+    raises: { destroy: "--h --ha* --me* --k*" },
   },
   clean: {
     ...DESTROYS,
@@ -107,15 +109,18 @@ const WORKING_TREE: Table = {
       "drop clear": DESTROYS,
     },
   },
+  // A patch may change any file, an agent's settings included.
   apply: {
-    effect: "edit",
     flags: `-[3Rv] -[pC]= --3way --index --cached --reject --verbose --recount --unidiff-zero --whitespace= --ignore-*
-      --include= --exclude= --reverse --check --stat --numstat --summary`,
+      --include= --exclude= --reverse`,
+    forms: [{ if: "--check --stat --numstat --summary", effect: "read" }],
     raises: { destroy: "--uns*" },
   },
-  am: { effect: "edit", flags: "-[3qsk] --3way --signoff --continue", raises: { destroy: "--ab* --sk*" } },
+  am: { flags: "-[3qsk] --3way --signoff --continue", raises: { destroy: "--ab* --sk*" } },
   "cherry-pick revert": PICK,
-  "checkout-index read-tree": DESTROYS,
+  "read-tree": { ...edits("-[mnv] --reset --empty"), raises: { destroy: "-u" } },
+  "update-index": edits("-q --refresh --really-refresh --chmod= --assume-unchanged --no-assume-unchanged"),
+  "checkout-index": DESTROYS,
   "sparse-checkout": { commands: { list: prints() } },
 };
 
@@ -258,6 +263,7 @@ const REPOSITORIES: Table = {
 
 export const GIT: Table = {
   git: {
+    shared: "--help",
     flags: "-P -C=folder --no-pager --no-optional-locks --no-replace-objects --literal-pathspecs",
     raises: { unknown: "-c= --config-env= --exec-path=? --git-dir= --work-tree=" },
     env: "GIT_AUTHOR_* GIT_COMMITTER_* GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT",
@@ -265,7 +271,7 @@ export const GIT: Table = {
     commands: { ...GIT_READING, ...WORKING_TREE, ...HISTORY, ...REPOSITORIES, "*": ASKS },
   },
   // Each of these rewrites or pushes history under subcommands of its own.
-  "gt jj hg svn sl hub git-filter-repo bfg": ASKS,
+  "gt jj but hg svn sl hub git-filter-repo bfg": ASKS,
   "pre-commit prek lefthook": {
     commands: { run: always("run"), "install uninstall": REVEALS, "autoupdate install-hooks": always("network") },
   },

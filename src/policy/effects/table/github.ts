@@ -3,7 +3,7 @@ import { ASKS, DESTROYS, NOT_KNOWN, PUBLISHES, prints, REVEALS, valued, WRITING_
 
 const OUTPUT = "--json= -[qt]= --jq= --template=";
 /** gh's jq can print the environment, and so the token. */
-const PRINTS_ENV = valued("-q --jq", "env|env.*|env[*|*$ENV*");
+const PRINTS_ENV = valued("-q --jq", "env|env.*|env[*|*(env*|*$ENV*");
 
 const FILTERS = `-[LSs]= --limit= --search= --state= --author= --assignee= --label= --app= --mention= --milestone= --base=
   --head= --owner= --org= --sort= --order= --language= --topic= --visibility=`;
@@ -46,7 +46,7 @@ const api: Row = {
 const clone: Row = { effect: "network", operands: "text write", raises: { unknown: "--" } };
 
 const gh: Row = {
-  shared: "-R= --repo=",
+  shared: "-R= --repo= --help",
   env: "GH_REPO GH_PROMPT_DISABLED GH_NO_UPDATE_NOTIFIER GH_FORCE_TTY",
   commands: {
     api,
@@ -89,7 +89,11 @@ const gh: Row = {
     "label cache org ruleset variable project": group({
       "list ls view get check item-list field-list": lists("-[eko]= --env= --key= --ref= --format= --closed"),
     }),
-    search: { commands: { "code commits issues prs repos": { ...views("*"), raises: { unknown: "-w --web" } } } },
+    search: {
+      commands: {
+        "code commits issues prs repos": { ...views("*"), raises: { unknown: "-w --web", secret: PRINTS_ENV } },
+      },
+    },
     status: prints("-[eo]= --exclude= --org="),
     auth: {
       commands: {

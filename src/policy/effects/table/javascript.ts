@@ -1,5 +1,7 @@
 import type { Row, Table } from "../row.ts";
-import { ASKS, DESTROYS, FETCHES, interpreter, PUBLISHES, prints, REVEALS, RUNS, scripts, tasks } from "./common.ts";
+import { ASKS, DESTROYS, FETCHES, PUBLISHES, prints, REVEALS, RUNS, scripts } from "./common.ts";
+import { JAVASCRIPT_TOOLS } from "./javascript-tools.ts";
+import { CLOUD } from "./remote.ts";
 
 /** Each makes a package manager start another program, or load other settings. */
 const STARTS_PROGRAM = "--script-shell= --node-options= --userconfig= --globalconfig= --git= --shell= --config.*";
@@ -9,9 +11,17 @@ const install: Row = { ...FETCHES, raises: { destroy: GLOBAL, unknown: STARTS_PR
 const script: Row = { ...RUNS, raises: { unknown: STARTS_PROGRAM } };
 const inventory = prints("-[agpl] --all --global --json --long --parseable --depth= --omit= --prod --dev --recursive");
 
+/** pnpm, Yarn and Bun start a program if no script has its name. */
+const SCRIPTS_AND_TOOLS: Table = {
+  ...JAVASCRIPT_TOOLS,
+  ...CLOUD,
+  "sh bash zsh env git gh npx python python3 dotenv cross-env concurrently": ASKS,
+  ...scripts(script),
+};
+
 /** Without a script's name, these list the scripts. */
-const run = (flags: string): Row => ({ effect: "read", flags, commands: scripts(script) });
-const exec = (role: "command" | "package", flags: string): Row => ({ effect: "none", flags, operands: role });
+const run = (commands: Table): Row => ({ effect: "read", commands });
+const exec: Row = { effect: "none", operands: "package" };
 
 /** The subcommands that npm, pnpm, Yarn and Bun share. */
 const PACKAGES: Table = {
@@ -33,13 +43,13 @@ const NPM_FLAGS = `-s -w= -ws --silent --quiet --loglevel= --workspace= --worksp
   --no-audit --no-fund`;
 const NPX_FLAGS = "-[yq] --yes --no --no-install --quiet --silent --offline --prefer-offline --bun -w= --workspace=";
 
-const npx: Row = { ...exec("package", NPX_FLAGS), raises: { unknown: "-[pc]= --package= --call=" } };
+const npx: Row = { ...exec, flags: NPX_FLAGS, raises: { unknown: "-[pc]= --package= --call=" } };
 
 const npm: Row = {
   shared: NPM_FLAGS,
   commands: {
     ...PACKAGES,
-    "run run-script": run(""),
+    "run run-script": run(scripts(script)),
     "test t start stop restart": script,
     "exec x": npx,
     pkg: { commands: { get: prints("--json"), "set delete fix": { effect: "edit", operands: "text..." } } },
@@ -52,23 +62,22 @@ const pnpm: Row = {
     --reporter= --dir=folder`,
   commands: {
     ...PACKAGES,
-    "run run-script": run(""),
-    exec: exec("command", ""),
+    "run run-script": run(scripts(script)),
+    exec,
     dlx: npx,
     "env setup self-update": DESTROYS,
-    ...scripts(script),
+    ...SCRIPTS_AND_TOOLS,
   },
 };
 
 const YARN: Table = {
   ...PACKAGES,
-  run: run(""),
-  exec: exec("command", ""),
+  run: run(SCRIPTS_AND_TOOLS),
+  exec,
   dlx: npx,
-  node: ASKS,
   global: DESTROYS,
   npm: { commands: { ...PACKAGES, "*": ASKS } },
-  ...scripts(script),
+  ...SCRIPTS_AND_TOOLS,
 };
 
 const yarn: Row = {
@@ -81,27 +90,26 @@ const yarn: Row = {
   },
 };
 
-const SOURCE_FILE = "*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx */*";
-
-/** Bun's first operand is a file to run, or else the name of a script. */
 const bunRun: Row = {
   flags: "-b -F= --bun --silent --watch --hot --if-present --filter= --cwd=folder -[ep]=code --eval=code --print=code",
-  forms: [{ if: SOURCE_FILE, effect: "none", operands: "script" }],
   raises: { unknown: "-r= --preload=" },
 };
+
+/** Bun's first operand may also be a file. One outside the project, or its input, is not the project's code. */
+const BUN_SCRIPTS: Table = { "- /* ../*": ASKS, ...SCRIPTS_AND_TOOLS };
 
 const bun: Row = {
   ...bunRun,
   commands: {
     ...PACKAGES,
-    run: { ...bunRun, commands: scripts() },
+    run: { ...bunRun, commands: BUN_SCRIPTS },
     test: RUNS,
     build: { ...RUNS, flags: "* --outdir=write --outfile=write" },
     x: npx,
     pm: { commands: { "ls bin hash": inventory } },
     "repl exec": ASKS,
     upgrade: DESTROYS,
-    ...scripts(),
+    ...BUN_SCRIPTS,
   },
 };
 
@@ -118,28 +126,6 @@ const deno: Row = {
   },
 };
 
-/** It loads the project's config or plugins, and with one of these flags it rewrites its operands. */
-const fixer = (fixes: string): Row => ({
-  effect: "run",
-  flags: "*",
-  operands: "read...",
-  forms: [{ if: fixes, operands: "write..." }],
-});
-
-const nodeScript = interpreter(
-  `-[cT] --check --watch --no-* --trace-* --experimental-* --enable-source-maps --expose-gc --max-old-space-size=
-    --input-type= --conditions= --env-file=read --import=(tsx|tsx/esm) --transpile-only --esm --tsconfig=read --test-*`,
-  "-[ep]=code -pe=code --eval=code --print=code",
-  "-v --version",
-);
-const node: Row = {
-  ...nodeScript,
-  raises: { unknown: "-[ir] --interactive --require= --import= --loader= --experimental-loader= --inspect*" },
-  forms: nodeScript.forms?.toSpliced(1, 0, { if: "--test", effect: "run", operands: "read...", grantable: true }),
-};
-
-const TURBO_FLAGS = "* -F= --filter= --concurrency= --output-logs= --log-order= --ui= --cwd=folder";
-
 export const JAVASCRIPT: Table = {
   npm,
   pnpm,
@@ -147,34 +133,8 @@ export const JAVASCRIPT: Table = {
   bun,
   deno,
   "npx pnpx bunx": npx,
-  "node nodejs tsx ts-node vite-node": node,
-  "tsc tsgo vue-tsc": { ...RUNS, flags: "* --outDir=write --outFile=write --declarationDir=write" },
-  "vitest jest mocha ava tap karma cypress svelte-check knip madge depcheck publint attw typedoc": RUNS,
-  "webpack rollup esbuild tsup tsdown parcel swc babel tailwindcss postcss sass": {
-    ...RUNS,
-    flags: "* -o=write --output=write --outdir=write --outfile=write --out-dir=write",
+  ...JAVASCRIPT_TOOLS,
+  "nvm fnm volta corepack": {
+    commands: { "ls list current which": prints(), "install use enable prepare": FETCHES, "*": ASKS },
   },
-  "eslint oxlint stylelint markdownlint markdownlint-cli2 cspell": fixer("--fix"),
-  prettier: fixer("-w --write"),
-  biome: { commands: { "check lint format ci": fixer("--write --fix --apply --apply-unsafe") } },
-  playwright: { commands: { "test show-report": RUNS, install: FETCHES, "install-deps uninstall": DESTROYS } },
-  "vite next nuxt nuxi astro remix svelte-kit storybook ng nest expo react-scripts docusaurus vitepress tauri": {
-    ...RUNS,
-    commands: scripts(),
-  },
-  turbo: {
-    shared: TURBO_FLAGS,
-    commands: { run: { commands: tasks() }, "login logout link": REVEALS, ...tasks() },
-  },
-  "nx lerna": {
-    commands: { run: { commands: scripts() }, "exec run-many affected": ASKS, version: PUBLISHES, ...scripts() },
-  },
-  changeset: { commands: { "add status version": RUNS, publish: PUBLISHES } },
-  "semantic-release release-it np gh-pages": PUBLISHES,
-  // These act on whichever database the project's settings name.
-  "prisma drizzle-kit": {
-    commands: { "generate format validate check": RUNS, "*": { ...ASKS, raises: { destroy: "reset --force-reset" } } },
-  },
-  rimraf: DESTROYS,
-  "nvm fnm volta corepack": { commands: { "ls list current which": prints(), install: FETCHES, "exec run": ASKS } },
 };

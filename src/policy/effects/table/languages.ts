@@ -3,11 +3,17 @@
 import type { Row, Table } from "../row.ts";
 import { ASKS, DESTROYS, FETCHES, PUBLISHES, prints, REVEALS, RUNS, scripts, tasks } from "./common.ts";
 
+const RUBY_TOOLS: Table = {
+  "rspec rubocop standardrb brakeman": RUNS,
+  rails: { commands: { "runner r console c dbconsole db": ASKS, "credentials:*": REVEALS, ...scripts() } },
+};
+
 const RUBY: Table = {
   "bundle bundler": {
     effect: "network",
     commands: {
-      exec: { effect: "none", operands: "command" },
+      // It loads the Gemfile, which is code.
+      exec: { effect: "run", operands: "command", commands: RUBY_TOOLS },
       "install update add remove lock outdated": FETCHES,
       "list show info check": RUNS,
       config: REVEALS,
@@ -23,17 +29,16 @@ const RUBY: Table = {
       "signin exec": ASKS,
     },
   },
-  "rspec rubocop standardrb brakeman": RUNS,
-  rails: { commands: { "runner r console c dbconsole db": ASKS, "credentials:*": REVEALS, ...scripts() } },
+  ...RUBY_TOOLS,
 };
 
 const JVM: Table = {
-  gradle: {
+  "gradle gradlew": {
     effect: "run",
     shared: "-[qiS] -x= -p=folder --quiet --info --stacktrace --offline --continue --no-daemon --tests= --console=",
     commands: { "publish* *:publish*": PUBLISHES, ...tasks() },
   },
-  mvn: {
+  "mvn mvnw": {
     shared: "-[qBUoeX] -am -[DPT]= -pl= --quiet --batch-mode --offline",
     commands: { "exec:*": ASKS, ...tasks() },
   },
@@ -104,6 +109,7 @@ const C_AND_OTHERS: Table = {
     forms: [{ if: "-i", effect: "edit", operands: "write..." }],
   },
   zig: { commands: { build: { ...RUNS, commands: scripts() }, "test run fmt": RUNS, "version env": prints() } },
+  "tokei cloc scc": { effect: "read", operands: "list..." },
   shellcheck: { effect: "read", flags: "-[ax] -[efsS]= --external-sources --exclude= --format= --shell= --severity=" },
   shfmt: { effect: "read", flags: "-[dls] -ci -bn -i=", forms: [{ if: "-w", effect: "edit", operands: "write..." }] },
   "yamllint hadolint": { effect: "read", flags: "-s -f= -c=read --strict --format= --no-warnings" },

@@ -31,7 +31,17 @@ const TOOLS: Table = {
   // pytest empties the folder that --basetemp names.
   "pytest py.test": { ...RUNS, flags: "* --basetemp=delete --junitxml=write --junit-xml=write" },
   "mypy pyright basedpyright ty pyrefly pylint flake8 bandit vulture sphinx-build uvicorn gunicorn streamlit": RUNS,
-  coverage: { commands: { run: { ...RUNS, grantable: false }, "report html xml json lcov combine erase": RUNS } },
+  coverage: {
+    commands: {
+      run: {
+        effect: "run",
+        flags: "-[amp] --branch --source=",
+        operands: "script",
+        commands: { "pytest unittest": RUNS },
+      },
+      "report html xml json lcov combine erase": RUNS,
+    },
+  },
   twine: { commands: { check: RUNS, upload: PUBLISHES } },
   "mkdocs invoke poe": { commands: scripts() },
   "alembic django-admin ipython jupyter": ASKS,
@@ -44,10 +54,10 @@ const LAUNCHED: Table = {
 
 const MODULES: Table = {
   ...LAUNCHED,
-  "unittest doctest py_compile compileall build": RUNS,
+  "unittest doctest py_compile compileall build http.server": RUNS,
   "json.tool": { ...RUNS, flags: "* --indent=", operands: "read write" },
   "venv virtualenv": { ...rewrites, raises: { destroy: "--clear" } },
-  "timeit code pdb cProfile profile runpy trace asyncio sqlite3 http.server webbrowser IPython django": ASKS,
+  "timeit code pdb cProfile profile runpy trace asyncio sqlite3 webbrowser IPython django": ASKS,
   "manage.py ./manage.py": {
     commands: { "test check makemigrations showmigrations runserver": RUNS, "flush reset_db": DESTROYS, "*": ASKS },
   },
@@ -55,14 +65,14 @@ const MODULES: Table = {
 
 const python: Row = {
   ...interpreter("-[mBEIOPSbdqsuv] -[WX]=", "-c=code", "-V --version", MODULES),
-  env: "PYTHONPATH PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONIOENCODING PYTHONUTF8 PYTHONHASHSEED",
+  env: "PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONIOENCODING PYTHONUTF8 PYTHONHASHSEED",
 };
 
 /** Starts a command in the project's environment, which it may first build. */
 const inEnvironment: Row = { effect: "run", operands: "command", commands: { ...LAUNCHED, "python python3": python } };
 
 const UV_RUN = `-[Un] -p= --python= --extra= --group= --only-group= --package= --all-extras --all-groups --all-packages --dev
-  --no-dev --no-sync --no-project --no-cache --locked --frozen --isolated --active --exact --env-file=read`;
+  --no-dev --no-sync --no-project --no-cache --locked --frozen --isolated --active --exact --env-file=`;
 const UV_FETCHES = "-w= --with= --with-editable= --with-requirements=";
 
 const uvx: Row = {

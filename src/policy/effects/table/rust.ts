@@ -37,7 +37,7 @@ const COMMANDS: Table = {
 
 export const RUST: Table = {
   cargo: {
-    shared: "-[qv] --quiet --verbose --locked --frozen --offline --color=",
+    shared: "-[qv] --quiet --verbose --locked --frozen --offline --color= --help --version",
     raises: STARTS_PROGRAM,
     env: "RUST_LOG RUST_BACKTRACE RUST_TEST_THREADS CARGO_TERM_* CARGO_INCREMENTAL CARGO_BUILD_JOBS SQLX_OFFLINE",
     // `+nightly` chooses a toolchain.

@@ -8,7 +8,7 @@ const mise: Row = {
   shared: "-[qvy] -C=folder --quiet --verbose --yes --silent --cd=folder",
   commands: {
     "run r": { effect: "run", flags: "-f -[jo]= --force --raw --jobs= --output=", commands: miseTasks },
-    "exec x": { effect: "none", operands: "command", raises: { unknown: "-c= --command=" } },
+    "exec x": { effect: "none", operands: "command", raises: { unknown: "-c= --command= *@*" } },
     "ls list current which where version doctor help": prints("-[cJ] --current --installed --json"),
     tasks: { ...prints("--all --json"), commands: { "ls info deps": prints("--all --json"), "*": ASKS } },
     "install i use upgrade up outdated ls-remote latest": { ...FETCHES, raises: { destroy: "-g --global" } },
@@ -26,24 +26,30 @@ export const TASK_RUNNERS: Table = {
     effect: "run",
     shared: `-[Bikns] -j=? -C=folder -f=script --always-make --keep-going --dry-run --just-print --silent --quiet --jobs=?
       --no-print-directory --directory=folder --file=script`,
-    raises: { unknown: "-E= --eval=" },
-    commands: { install: DESTROYS, ...tasks() },
+    raises: { unknown: "-E= --eval= *" },
+    commands: tasks(),
   },
   just: {
     effect: "run",
     shared: "-[qvn] --quiet --verbose --dry-run --unsorted",
     forms: [{ if: "-l -s= --list --summary --show= --dump", effect: "read" }],
-    raises: { unknown: "-c= --command= --shell= --set==" },
+    raises: { unknown: "-c= --command= --shell= --set== *" },
     commands: tasks(),
   },
   task: {
     effect: "run",
     shared: "-[fpsv] -d=folder --force --parallel --silent --verbose --dry --dir=folder",
     forms: [{ if: "-[la] --list --list-all", effect: "run" }],
+    raises: { unknown: "*" },
     commands: tasks(),
   },
   mise,
-  "rake mage ninja": { effect: "run", shared: "-[vT] -j= -C=folder --trace --tasks", commands: tasks() },
+  "rake mage ninja": {
+    effect: "run",
+    raises: { unknown: "*" },
+    shared: "-[vT] -j= -C=folder --trace --tasks",
+    commands: tasks(),
+  },
   "bazel bazelisk buck2": {
     commands: { "build test coverage query cquery info": RUNS, run: { commands: scripts() }, fetch: FETCHES },
   },
