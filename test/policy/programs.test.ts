@@ -31,6 +31,7 @@ const FAMILIES = {
     publish:
       "git push  ·  git -C sub push -u origin fix  ·  git -c a=b push  ·  git subtree push --prefix=a origin b  ·  rtk git push",
     destroy: `git reset --hard  ·  git reset HEAD~1 --har  ·  git rebase main  ·  git rebase --continue  ·  git pull --rebase
+      git pull -j --rebase
       git checkout src  ·  git checkout .  ·  git checkout -- a  ·  git checkout src/a.ts  ·  git checkout main a
       git checkout -f main  ·  git checkout -B main  ·  git switch --discard-changes main  ·  git restore a.ts
       git restore -SW a.ts  ·  git clean -fd  ·  git stash drop  ·  git stash clear  ·  git branch -D fix  ·  git branch -rd o/x

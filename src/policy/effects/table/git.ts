@@ -9,7 +9,7 @@ const edits = (flags = ""): Row => ({ effect: "edit", flags, operands: "text..."
 /** The hooks are among what guards the agent. */
 const SKIPS_HOOKS = "--no-veri*";
 
-const TRANSFER = `-[qv46] -j= --quiet --verbose --progress --no-* --depth= --shallow-since= --filter= --jobs= --tags
+const TRANSFER = `-[qv46] -j=? --quiet --verbose --progress --no-* --depth= --shallow-since= --filter= --jobs=? --tags
   --recurse-submodules=?`;
 const FETCH = `${TRANSFER} -[apt] --all --prune --dry-run --deepen= --unshallow --set-upstream`;
 /** These name a program for git to start. */
