@@ -2,14 +2,17 @@ import { DefaultRestOptions, REST, type RESTOptions, type RequestData, type Rout
 import type { Network } from "../../src/channel/index.ts";
 
 const TIMEOUT_MS = 15_000;
+const UPLOAD_TIMEOUT_MS = 60_000;
 
 /** Turns off the SDK's retries and its waiting at rate limits, because Countersign's delivery queue does both. */
 export function restOptions(root: string | undefined, network: Network): Partial<RESTOptions> {
   const send = network.dispatcher ? (network.fetch as RESTOptions["makeRequest"]) : DefaultRestOptions.makeRequest;
   return {
     api: root ?? DefaultRestOptions.api,
-    // The SDK's own time-out does not cover the body of the reply.
-    makeRequest: (url, init) => send(url, { ...init, signal: withTimeout(init.signal as AbortSignal) }),
+    // The SDK's own time-out is the same for every call, and does not cover the body of the reply.
+    timeout: UPLOAD_TIMEOUT_MS,
+    makeRequest: (url, init) =>
+      send(url, { ...init, signal: withTimeout(init.signal as AbortSignal, init.body instanceof FormData) }),
     retries: 0,
     rejectOnRateLimit: () => true,
     globalRequestsPerSecond: Number.POSITIVE_INFINITY,
@@ -18,8 +21,8 @@ export function restOptions(root: string | undefined, network: Network): Partial
   };
 }
 
-function withTimeout(signal: AbortSignal | undefined): AbortSignal {
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+function withTimeout(signal: AbortSignal | undefined, isUpload: boolean): AbortSignal {
+  const timeout = AbortSignal.timeout(isUpload ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
   return signal ? AbortSignal.any([signal, timeout]) : timeout;
 }
 
@@ -36,11 +39,15 @@ export class Api {
   async call<Result>(
     method: "get" | "post" | "patch" | "delete",
     route: RouteLike,
-    { body, signal }: Pick<RequestData, "body" | "signal"> = {},
+    { body, files, signal }: Pick<RequestData, "body" | "files" | "signal"> = {},
   ): Promise<Result> {
     // The SDK forgets the token after a 401, and would then fail every call with "no token was set".
     this.#rest.setToken(this.#token);
     // This time-out also covers the wait in the SDK's queue.
-    return (await this.#rest[method](route, { body, signal: withTimeout(signal) })) as Result;
+    return (await this.#rest[method](route, {
+      body,
+      files,
+      signal: withTimeout(signal, files !== undefined),
+    })) as Result;
   }
 }

@@ -1,5 +1,6 @@
 import {
   type APIApplicationCommandOptionChoice,
+  type APIApplicationCommandStringOption,
   ApplicationCommandOptionType,
   ApplicationIntegrationType,
   type AutocompleteInteraction,
@@ -7,7 +8,7 @@ import {
   InteractionContextType,
   type RESTPostAPIChatInputApplicationCommandsJSONBody,
 } from "discord.js";
-import { DECISIONS } from "../../src/channel/index.ts";
+import { type CommandInfo, DECISIONS } from "../../src/channel/index.ts";
 import { MAX_REASON_CHARS } from "./components.ts";
 
 const MAX_CHOICES = 25;
@@ -19,51 +20,54 @@ const inServersAndDms = {
   contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
 };
 
-export const COMMANDS: readonly RESTPostAPIChatInputApplicationCommandsJSONBody[] = [
-  {
+export type SlashCommand = RESTPostAPIChatInputApplicationCommandsJSONBody;
+type Field = APIApplicationCommandStringOption;
+
+const ID: Field = { type, name: "id", description: "The id on the card", required: true, autocomplete: true };
+const REASON: Field = { type, name: "reason", description: "Why you deny it", max_length: MAX_REASON_CHARS };
+const DECISION: Field = {
+  type,
+  name: "decision",
+  description: "Your answer",
+  required: true,
+  choices: DECISIONS.map((value) => ({ name: value, value })),
+};
+const CODE: Field = { type, name: "code", description: "The one-time code from countersign init" };
+
+/** A leading `ID` gets a field that suggests requests. The rest of the usage is one field of free text. */
+function fieldsOf({ name, usage = "" }: CommandInfo): Field[] {
+  if (name === "approve") return [ID, DECISION, REASON];
+  if (name === "whoami") return [CODE];
+  const [, id, rest] = /^(ID(?: |$))?(.*)/.exec(usage) ?? [];
+  return [...(id ? [ID] : []), ...(rest ? [freeText(rest)] : [])];
+}
+
+function freeText(usage: string): Field {
+  if (usage === "[reason]") return REASON;
+  return { type, name: "text", description: shortened(usage), ...(!usage.startsWith("[") && { required: true }) };
+}
+
+export function slashCommands(commands: readonly CommandInfo[] = []): SlashCommand[] {
+  return commands.map((command) => ({
     ...inServersAndDms,
-    name: "approve",
-    description: "Allow or deny a pending request",
-    options: [
-      { type, name: "id", description: "The id on the card", required: true, autocomplete: true },
-      {
-        type,
-        name: "decision",
-        description: "Your answer",
-        required: true,
-        choices: DECISIONS.map((value) => ({ name: value, value })),
-      },
-      { type, name: "reason", description: "Why you deny it", max_length: MAX_REASON_CHARS },
-    ],
-  },
-  { ...inServersAndDms, name: "pending", description: "List the open requests that you may answer" },
-  {
-    ...inServersAndDms,
-    name: "whoami",
-    description: "Show the id that names you as an approver",
-    options: [{ type, name: "code", description: "The one-time code from countersign init" }],
-  },
-];
+    name: command.name,
+    description: command.description,
+    options: fieldsOf(command),
+  }));
+}
 
 function option({ options }: ChatInputCommandInteraction | AutocompleteInteraction, name: string): string {
   return options.getString(name)?.trim() ?? "";
 }
 
-/** The command as text, as it is typed on other platforms. Undefined if another program registered it. */
-export function commandText(command: ChatInputCommandInteraction): string | undefined {
-  switch (command.commandName) {
-    case "approve": {
-      // One word only: "ID allow-once" pasted as the id must not override the decision that was picked.
-      const [id] = option(command, "id").split(/\s/);
-      return `/approve ${id} ${option(command, "decision")} ${option(command, "reason")}`.trimEnd();
-    }
-    case "pending":
-      return "/pending";
-    case "whoami":
-      return `/whoami ${option(command, "code")}`.trimEnd();
-    default:
-      return undefined;
-  }
+/** The command as text, as it is typed on other platforms. */
+export function commandText(interaction: ChatInputCommandInteraction, command: CommandInfo): string {
+  const values = fieldsOf(command).map(({ name }) => {
+    const value = option(interaction, name);
+    // One word only: "ID allow-once" pasted as the id must not override the decision that was picked.
+    return name === ID.name ? value.split(/\s/)[0] : value;
+  });
+  return [`/${command.name}`, ...values].join(" ").trimEnd();
 }
 
 /** The requests whose id or summary contains what has been typed so far. */

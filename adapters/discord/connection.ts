@@ -4,6 +4,7 @@ import {
   type APIMessage,
   ChannelType,
   RESTJSONErrorCodes as Code,
+  MessageFlags,
   Routes,
 } from "discord.js";
 import {
@@ -17,23 +18,29 @@ import {
   type Network,
   type PostOptions,
   type Session,
+  type TextFile,
+  waitAtMost,
 } from "../../src/channel/index.ts";
 import { Api, restOptions } from "./api.ts";
-import { COMMANDS } from "./commands.ts";
 import { messageBody } from "./components.ts";
-import { fail, refusedWith } from "./errors.ts";
+import { fail, failUpload, refusedWith } from "./errors.ts";
 import { Gateway } from "./gateway.ts";
 import type { DiscordConfig } from "./index.ts";
 import { Interactions } from "./interactions.ts";
+import { registerCommands } from "./register.ts";
+
+/** Discord allows only a few registrations at a time. The rest are made while the account is already working. */
+const REGISTRATION_WAIT_MS = 3000;
 
 export class DiscordConnection implements Connection {
   readonly #api: Api;
   readonly #gateway: Gateway;
-  readonly #unregistered = new Set(COMMANDS);
+  readonly #host: Host;
 
   constructor(config: DiscordConfig, network: Network, host: Host) {
     const token = config.token.trim().replace(/^Bot\s+/i, "");
     const rest = restOptions(config.apiRoot, network);
+    this.#host = host;
     // The gateway's client has a REST queue of its own, so a rate-limited bot can still respond to interactions.
     this.#api = new Api(rest, token);
     this.#gateway = new Gateway({ rest, token, network, host, interactions: new Interactions(host) });
@@ -41,16 +48,21 @@ export class DiscordConnection implements Connection {
 
   async listen(session: Session): Promise<void> {
     const { signal } = session;
+    const ended = new AbortController();
     try {
       const application = await this.#application(signal);
-      // One by one, because the bulk call would delete the application's other commands.
-      for (const command of this.#unregistered) {
-        await this.#api.call("post", Routes.applicationCommands(application.id), { body: command, signal }).catch(fail);
-        this.#unregistered.delete(command);
-      }
+      const registering = registerCommands(
+        this.#api,
+        application.id,
+        this.#host,
+        AbortSignal.any([signal, ended.signal]),
+      );
+      await waitAtMost(REGISTRATION_WAIT_MS, registering);
       await this.#gateway.run(application, session);
     } catch (error) {
       if (!signal.aborted) throw error;
+    } finally {
+      ended.abort();
     }
   }
 
@@ -71,16 +83,21 @@ export class DiscordConnection implements Connection {
     return { id: channel.id, direct: channel.type === ChannelType.DM };
   }
 
-  async post(conversation: Conversation, message: Message, { key, replyTo }: PostOptions): Promise<MessageRef> {
-    const body = {
-      ...messageBody(message),
-      nonce: key,
-      enforce_nonce: true,
-      message_reference: replyTo && { message_id: replyTo, fail_if_not_exists: false },
-    };
+  async post(conversation: Conversation, message: Message, options: PostOptions): Promise<MessageRef> {
+    const body = { ...messageBody(message), ...postFields(options) };
     const { id } = await this.#api
       .call<APIMessage>("post", Routes.channelMessages(conversation.id), { body })
       .catch(fail);
+    return { conversation, id };
+  }
+
+  /** A file makes no notification, since its card does. */
+  async upload(conversation: Conversation, { name, text }: TextFile, options: PostOptions): Promise<MessageRef> {
+    const body = { flags: MessageFlags.SuppressNotifications, ...postFields(options) };
+    const files = [{ name, data: Buffer.from(text), contentType: "text/plain; charset=utf-8" }];
+    const { id } = await this.#api
+      .call<APIMessage>("post", Routes.channelMessages(conversation.id), { body, files })
+      .catch(failUpload);
     return { conversation, id };
   }
 
@@ -130,4 +147,12 @@ export class DiscordConnection implements Connection {
       if (!refusedWith(error, Code.UnknownMessage, Code.UnknownChannel)) fail(error);
     }
   }
+}
+
+function postFields({ key, replyTo }: PostOptions): object {
+  return {
+    nonce: key,
+    enforce_nonce: true,
+    message_reference: replyTo && { message_id: replyTo, fail_if_not_exists: false },
+  };
 }

@@ -25,6 +25,11 @@ const MISSING_PERMISSION: Failure = [
   "the bot lacks a permission in this channel",
   "Give it View Channel, Send Messages, Send Messages in Threads and Read Message History there.",
 ];
+const TOO_LARGE: Failure = [
+  "too-large",
+  "Discord refused a file of this size",
+  "If `apiRoot` is set, let the server there take files of 10 MiB.",
+];
 const UNKNOWN_USER: Failure = [
   "unknown-user",
   "Discord knows no person with this id",
@@ -72,6 +77,13 @@ const REFUSALS: Readonly<Record<number | string, Failure>> = {
   [Code.CannotSendMessagesToThisUserDueToHavingNoMutualGuilds]: DM_CLOSED,
   [Code.CannotSendMessagesInNonTextChannel]: NOT_TEXT_CHANNEL,
   [Code.CannotSendAMessageInAForumChannel]: NOT_TEXT_CHANNEL,
+  [Code.RequestEntityTooLarge]: TOO_LARGE,
+  [Code.FileUploadedExceedsMaximumSize]: TOO_LARGE,
+  400001: [
+    "uploads-limited",
+    "Discord has limited file uploads in this server",
+    "Send cards to a DM or to another server, or read the request in the console.",
+  ],
   [Code.ThreadLocked]: ["thread-locked", "the thread is locked", "Unlock it, or give the bot Manage Threads."],
   [Code.MessageWasBlockedByAutomaticModeration]: [
     "filtered",
@@ -117,6 +129,16 @@ export function fail(error: unknown): never {
   throw restError(error);
 }
 
+/** As `fail`, for an upload. Discord does not say which permission is missing. */
+export function failUpload(error: unknown): never {
+  if (!refusedWith(error, Code.MissingPermissions)) fail(error);
+  throw ChannelError.permanent(
+    "missing-permission",
+    "the bot may not attach files in this channel",
+    "Give it Attach Files there, as well as Send Messages and Send Messages in Threads.",
+  );
+}
+
 export function refusedWith(error: unknown, ...codes: Code[]): boolean {
   return error instanceof DiscordAPIError && codes.some((code) => code === error.code);
 }
@@ -131,7 +153,7 @@ export function finalClose(code: number | undefined): ChannelError | undefined {
       return ChannelError.permanent(
         "intents-refused",
         `Discord refused the bot's intents (close code ${code})`,
-        "Countersign asks for none. Check that no proxy behind `apiRoot` adds any.",
+        "Countersign asks for no privileged intent. Check that no proxy behind `apiRoot` adds any.",
       );
     case Close.InvalidShard:
     case Close.ShardingRequired:

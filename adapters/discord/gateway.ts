@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type {
-  APIApplication,
-  APIGatewayBotInfo,
-  GatewayDispatchPayload,
-  Interaction,
-  RESTOptions,
-  SessionInfo,
+import {
+  type APIApplication,
+  type APIGatewayBotInfo,
+  GatewayDispatchEvents,
+  type GatewayDispatchPayload,
+  type RESTOptions,
+  type SessionInfo,
 } from "discord.js";
 import { ChannelError, type Host, type Network, type Session } from "../../src/channel/index.ts";
 import { type ClientLink, runClient } from "./client.ts";
 import { finalClose } from "./errors.ts";
 import type { Interactions } from "./interactions.ts";
+import { INTENTS, replyEvent } from "./replies.ts";
 import { runSocket } from "./socket.ts";
 
 const SOCKET_GAP_MS = 1000;
@@ -48,23 +49,24 @@ export class Gateway {
 
   /** Rejects when it cannot reconnect, and on abort. */
   run(application: APIApplication, session: Session): Promise<void> {
-    const { rest, token } = this.#options;
+    const { rest, token, interactions } = this.#options;
     return runClient({
       rest,
       token,
       application,
       signal: session.signal,
-      onInteraction: (interaction) => void this.#handle(interaction),
-      connect: (client) => this.#stayConnected(client, application.id, session),
+      onInteraction: (interaction) => void this.#handle(interaction.id, () => interactions.handle(interaction)),
+      connect: (client) => this.#stayConnected(client, application, session),
     });
   }
 
   /** Replaces a dropped socket at once, since a press expires in 3 s. */
-  async #stayConnected(client: ClientLink, applicationId: string, session: Session): Promise<never> {
+  async #stayConnected(client: ClientLink, application: APIApplication, session: Session): Promise<never> {
     const { signal } = session;
     let gateway = await client.gatewayInfo(false);
     // A stored session names where the token is sent, so it must not outlive a change of bot or `apiRoot`.
-    this.#stateKey = `session:${applicationId}:${gateway.url}`;
+    // It also keeps the intents of its login.
+    this.#stateKey = `session:${application.id}:${INTENTS}:${gateway.url}`;
     this.#cursor.session = JSON.parse((await this.#options.host.state.get(this.#stateKey)) ?? "null");
 
     for (let first = true; ; first = false) {
@@ -84,7 +86,7 @@ export class Gateway {
           session.ready();
           void this.#checkpoint();
         },
-        onEvent: (event) => this.#dispatch(client, event),
+        onEvent: (event) => this.#dispatch(client, event, application.bot?.id ?? application.id),
       });
       signal.throwIfAborted();
 
@@ -106,11 +108,13 @@ export class Gateway {
     }
   }
 
-  #dispatch(client: ClientLink, event: GatewayDispatchPayload): void {
+  #dispatch(client: ClientLink, event: GatewayDispatchPayload, botId: string): void {
     try {
       client.dispatch(event);
+      const reply = event.t === GatewayDispatchEvents.MessageCreate && replyEvent(event.d, botId);
+      if (reply) void this.#handle(reply.id, () => this.#options.interactions.handleReply(reply));
     } catch (error) {
-      this.#options.host.log.warn(`An interaction could not be read: ${(error as Error).message}`);
+      this.#options.host.log.warn(`An event could not be read: ${(error as Error).message}`);
     }
   }
 
@@ -125,12 +129,12 @@ export class Gateway {
     this.#lastLoginAt = Date.now();
   }
 
-  async #handle(interaction: Interaction): Promise<void> {
+  async #handle(id: string, work: () => Promise<void>): Promise<void> {
     // An interaction can be acknowledged only once, so a duplicate must not race the original.
-    if (this.#inFlight.has(interaction.id)) return;
-    this.#inFlight.add(interaction.id);
-    await this.#options.interactions.handle(interaction);
-    this.#inFlight.delete(interaction.id);
+    if (this.#inFlight.has(id)) return;
+    this.#inFlight.add(id);
+    await work();
+    this.#inFlight.delete(id);
     await this.#checkpoint();
   }
 

@@ -43,7 +43,9 @@ export const discord: Adapter<DiscordConfig> = {
   capabilities: {
     // Five rows of five buttons, less the row for the decisions.
     choices: { count: 20, labelLength: 80 },
+    files: { maxBytes: 10 * 1024 * 1024 },
     headline: true,
+    replies: true,
   },
   commandPrefixes: ["/"],
   forms: { userId: 'a user id in quotes, such as "123456789012345678"', address: "channel:<id> or user:<id>" },

@@ -9,6 +9,7 @@ import {
 } from "discord.js";
 import {
   type ButtonEvent,
+  type CommandInfo,
   type Host,
   type Message,
   type Reply,
@@ -51,6 +52,13 @@ export class Interactions {
     }
   }
 
+  /** Reports a reply to a message, after the interactions that came before it. Never rejects. */
+  async handleReply(event: TextEvent): Promise<void> {
+    await this.#report(event, Promise.resolve(true)).catch((error: Error) =>
+      this.#host.log.warn(`Reply ${event.id} could not be stored: ${error.message}`),
+    );
+  }
+
   async #dispatch(interaction: Interaction): Promise<void> {
     const { id, user, channelId, guildId, context } = interaction;
     if (!channelId) return;
@@ -61,10 +69,11 @@ export class Interactions {
     };
 
     if (interaction.isAutocomplete()) {
-      if (interaction.commandName === "approve") await this.#suggest(interaction, event);
+      if (this.#commandOf(interaction)) await this.#suggest(interaction, event);
     } else if (interaction.isChatInputCommand()) {
-      const text = commandText(interaction);
-      if (text) await this.#command(interaction, { ...event, type: "text", text });
+      const command = this.#commandOf(interaction);
+      if (command)
+        await this.#command(interaction, { ...event, type: "text", text: commandText(interaction, command) });
     } else if (interaction.isButton() || interaction.isModalSubmit()) {
       const control = readCustomId(interaction.customId);
       if (control?.asksReason) {
@@ -79,6 +88,10 @@ export class Interactions {
         });
       }
     }
+  }
+
+  #commandOf({ commandName }: { commandName: string }): CommandInfo | undefined {
+    return this.#host.commands?.find(({ name }) => name === commandName);
   }
 
   async #suggest(interaction: AutocompleteInteraction, { sender, conversation }: UserEvent): Promise<void> {

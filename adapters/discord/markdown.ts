@@ -20,7 +20,9 @@ export function fits(message: Pick<Message, "headline" | "blocks">): boolean {
  * is not the message's content, so a grave headline gets a red mark.
  */
 function renderHeadline({ text, grave }: NonNullable<Message["headline"]>): string {
-  return `${grave ? "🔴 " : ""}**${text.includes("`") ? escaped(text) : `\`${text}\``}**`;
+  // Discord looks for the end of bold text before it looks for code inside it.
+  const inert = /[`*\\]/.test(text) ? escaped(text) : `\`${text}\``;
+  return `${grave ? "🔴 " : ""}**${inert}**`;
 }
 
 function renderBlock(block: Block): string {

@@ -11,6 +11,7 @@ import type { APIGatewayBotInfo, GatewayDispatchPayload } from "discord.js";
 import { Agent } from "undici";
 import type { ChannelError, Network } from "../../src/channel/index.ts";
 import { openRelay, type Relay } from "./relay.ts";
+import { INTENTS } from "./replies.ts";
 
 export interface SocketOptions {
   network: Network;
@@ -67,11 +68,10 @@ async function runShard({ token, gateway, cursor, signal, ...on }: SocketOptions
   signal.throwIfAborted();
   const shard = new SingleUseShard(
     {
-      // Interactions arrive without any intent.
       options: {
         ...DefaultWebSocketManagerOptions,
         token,
-        intents: 0,
+        intents: INTENTS,
         gatewayInformation: { ...gateway, url },
         shardCount: 1,
       },

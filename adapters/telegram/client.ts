@@ -8,7 +8,7 @@ function sdkFetch(network: Network): ApiClientOptions["fetch"] {
     const native = new AbortController();
     if (signal?.aborted) native.abort();
     signal?.addEventListener("abort", () => native.abort());
-    return network.fetch(url, { method, headers, body, signal: native.signal });
+    return network.fetch(url, { method, headers, body, duplex: "half", signal: native.signal });
   };
 }
 

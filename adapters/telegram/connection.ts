@@ -1,4 +1,5 @@
-import type { Api } from "grammy";
+import { type Api, InputFile } from "grammy";
+import type { ReplyParameters } from "grammy/types";
 import type {
   Address,
   Connection,
@@ -9,6 +10,7 @@ import type {
   Network,
   PostOptions,
   Session,
+  TextFile,
 } from "../../src/channel/index.ts";
 import { conversationAt } from "./address.ts";
 import { createApi } from "./client.ts";
@@ -19,17 +21,26 @@ import { LONG_POLL_SECONDS, Poller } from "./poller.ts";
 import { format } from "./render.ts";
 
 const CALL_TIMEOUT_SECONDS = 15;
+const UPLOAD_TIMEOUT_SECONDS = 60;
 /** Ids between this and zero are basic groups, which get a new id when they become supergroups. */
 const SUPERGROUP_IDS_BELOW = -1e12;
+
+/** Where in a chat a new message goes. */
+interface Place {
+  message_thread_id?: number;
+  reply_parameters?: ReplyParameters;
+}
 
 export class TelegramConnection implements Connection {
   readonly #api: Api;
   readonly #pollingApi: Api;
+  readonly #uploadApi: Api;
   readonly #host: Host;
 
   constructor(config: TelegramConfig, network: Network, host: Host) {
     this.#api = createApi(config, network, CALL_TIMEOUT_SECONDS);
     this.#pollingApi = createApi(config, network, LONG_POLL_SECONDS + CALL_TIMEOUT_SECONDS);
+    this.#uploadApi = createApi(config, network, UPLOAD_TIMEOUT_SECONDS);
     this.#host = host;
   }
 
@@ -46,16 +57,17 @@ export class TelegramConnection implements Connection {
 
   post(conversation: Conversation, message: Message, { replyTo }: PostOptions): Promise<MessageRef> {
     const { text, options } = content(message);
-    return this.#followingUpgrade(conversation, async (target) => {
-      // Message ids from before an upgrade to a supergroup are not valid in it.
-      const replyToId = target === conversation && replyTo;
-      const sent = await this.#api.sendMessage(target.id, text, {
-        ...options,
-        ...topic(target),
-        reply_parameters: replyToId ? { message_id: Number(replyToId), allow_sending_without_reply: true } : undefined,
-      });
-      return { conversation: target, id: String(sent.message_id) };
-    });
+    return this.#send(conversation, replyTo, (chatId, place) =>
+      this.#api.sendMessage(chatId, text, { ...options, ...place }),
+    );
+  }
+
+  /** A file makes no sound, since its card does. */
+  upload(conversation: Conversation, { name, text }: TextFile, { replyTo }: PostOptions): Promise<MessageRef> {
+    const options = { disable_notification: true, disable_content_type_detection: true };
+    return this.#send(conversation, replyTo, (chatId, place) =>
+      this.#uploadApi.sendDocument(chatId, new InputFile(Buffer.from(text), name), { ...options, ...place }),
+    );
   }
 
   async update({ conversation, id }: MessageRef, message: Message): Promise<void> {
@@ -83,6 +95,22 @@ export class TelegramConnection implements Connection {
     );
   }
 
+  #send(
+    conversation: Conversation,
+    replyTo: string | undefined,
+    call: (chatId: string, place: Place) => Promise<{ message_id: number }>,
+  ): Promise<MessageRef> {
+    return this.#followingUpgrade(conversation, async (target) => {
+      // Message ids from before an upgrade to a supergroup are not valid in it.
+      const replyToId = target === conversation && replyTo;
+      const sent = await call(target.id, {
+        ...topic(target),
+        reply_parameters: replyToId ? { message_id: Number(replyToId), allow_sending_without_reply: true } : undefined,
+      });
+      return { conversation: target, id: String(sent.message_id) };
+    });
+  }
+
   async #followingUpgrade<T>(conversation: Conversation, call: (target: Conversation) => Promise<T>): Promise<T> {
     try {
       return await call(conversation);
@@ -101,6 +129,6 @@ function content(message: Message): { text: string; options: NonNullable<Paramet
   return { text, options: { entities, reply_markup: keyboard(message), link_preview_options: { is_disabled: true } } };
 }
 
-function topic({ threadId }: Conversation): { message_thread_id?: number } {
+function topic({ threadId }: Conversation): Pick<Place, "message_thread_id"> {
   return threadId === undefined ? {} : { message_thread_id: Number(threadId) };
 }

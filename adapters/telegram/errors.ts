@@ -50,6 +50,18 @@ const REFUSALS: readonly { wording: RegExp; code: string; cause: string; mend: s
     mend: "add the bot to the group or channel",
   },
   {
+    wording: /rights to send documents|CHAT_SEND_(DOCS|MEDIA)_FORBIDDEN/i,
+    code: "no-file-rights",
+    cause: "the bot may not send files in this chat",
+    mend: "in the group's Permissions, turn on Files under Send Media, or make the bot an administrator",
+  },
+  {
+    wording: /Request Entity Too Large|file is too big/i,
+    code: "too-large",
+    cause: "the Bot API server refused a file of this size",
+    mend: "if apiRoot is set, let the server there take requests of 50 MB",
+  },
+  {
     wording: /(not enough|no|administrator) rights|no write access|CHAT_(\w+_FORBIDDEN|RESTRICTED|ADMIN_REQUIRED)/i,
     code: "no-rights",
     cause: "the bot may not write in this chat",

@@ -3,6 +3,7 @@ import type { ButtonEvent, Conversation, Sender, TextEvent } from "../../src/cha
 import { conversationAt } from "./address.ts";
 
 const LEADING_MENTION = /^@(\w+)[\s,:]*/;
+const NAMED_COMMAND = /^[/!]\w*@\w/;
 
 export function buttonEvent({ id, from, message, data }: CallbackQuery): ButtonEvent | undefined {
   if (!message || data === undefined) return undefined;
@@ -17,12 +18,15 @@ export function buttonEvent({ id, from, message, data }: CallbackQuery): ButtonE
   };
 }
 
-/** Undefined unless the message could be a command to this bot, in the sender's own words. */
+/** Undefined unless the message could be a command or is a reply to this bot, in the sender's own words. */
 export function textEvent(message: Message, bot: UserFromGetMe): TextEvent | undefined {
   const { text, from, sender_chat: chat } = message;
   if (!text || !from || from.id === bot.id || isQuotedOrForwarded(message)) return undefined;
-  const command = commandIn(text, bot.username);
-  if (!command) return undefined;
+  const replyTo = repliedTo(message, bot);
+  // A reply may be any text, unless it is a command that names another bot.
+  const asReply = replyTo && !NAMED_COMMAND.test(text) ? { text } : undefined;
+  const content = commandIn(text, bot.username) ?? asReply;
+  if (!content) return undefined;
   return {
     type: "text",
     id: `message:${message.chat.id}:${message.message_id}`,
@@ -30,8 +34,14 @@ export function textEvent(message: Message, bot: UserFromGetMe): TextEvent | und
     sender: chat ? { id: String(chat.id), name: chat.title, human: false } : person(from),
     conversation: conversationOf(message),
     messageId: String(message.message_id),
-    ...command,
+    ...content,
+    ...(replyTo && { replyTo }),
   };
+}
+
+/** In a forum, a message that replies to nothing is given as a reply to the notice that opened its topic. */
+function repliedTo({ reply_to_message: parent }: Message, bot: UserFromGetMe): string | undefined {
+  return parent?.from?.id === bot.id && !parent.forum_topic_created ? String(parent.message_id) : undefined;
 }
 
 /** Forwarded, written by an inline bot, or with a block quote where the command would begin. */

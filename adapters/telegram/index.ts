@@ -28,7 +28,9 @@ export const telegram: Adapter<TelegramConfig> = {
   capabilities: {
     // Telegram publishes no limit for keyboards, and refuses very large ones. These stay well below what it takes.
     choices: { count: 30, labelLength: 64 },
+    files: { maxBytes: 50_000_000 },
     headline: true,
+    replies: true,
   },
   commandPrefixes: ["/"],
   forms: {

@@ -10,12 +10,6 @@ export const LONG_POLL_SECONDS = 25;
 /** Telegram refuses a late acknowledgement, and the tap then looks to its sender as if it had failed. */
 const ACKNOWLEDGE_WITHIN_MS = 2500;
 
-const MENU = [
-  { command: "pending", description: "List the requests that you may answer" },
-  { command: "approve", description: "Answer a request by its id" },
-  { command: "whoami", description: "Show your Telegram id" },
-];
-
 /** grammy's types ask for a polyfilled `AbortSignal`, but Node's own works. */
 type SdkSignal = Parameters<Api["getMe"]>[0];
 
@@ -57,7 +51,7 @@ export class Poller {
     // A poll that returns at once shows that answers can arrive, before any card goes out.
     let updates = await next(0);
     this.#session.ready();
-    this.#inBackground("set the command menu", this.#setDefaultMenu());
+    this.#inBackground("set the command menu", this.#completeMenu());
 
     for (;;) {
       // One at a time, so that the answer given first is the one that wins.
@@ -96,10 +90,16 @@ export class Poller {
     await stored;
   }
 
-  /** A menu that the bot's owner has set is left alone. */
-  async #setDefaultMenu(): Promise<void> {
+  /** Adds the commands that the menu lacks. What is there stays, since the bot's owner may have written it. */
+  async #completeMenu(): Promise<void> {
     const menu = await this.#api.getMyCommands({}, this.#signal);
-    if (menu.length === 0) await this.#api.setMyCommands(MENU, {}, this.#signal);
+    const missing = (this.#host.commands ?? [])
+      .filter(({ name }) => !menu.some(({ command }) => command === name))
+      .map(({ name, description, usage }) => ({
+        command: name,
+        description: usage ? `${description}: /${name} ${usage}` : description,
+      }));
+    if (missing.length > 0) await this.#api.setMyCommands([...menu, ...missing], {}, this.#signal);
   }
 
   /** Runs an optional call without waiting for it, so that it cannot delay an answer or make it fail. */

@@ -41,7 +41,10 @@ export interface TextEvent extends UserEvent {
   /** It began with a mention of this bot, so a command needs no prefix. */
   mentioned?: boolean;
   messageId?: string;
-  /** The id of the message that this one replies to. `text` holds none of that message. */
+  /**
+   * The id of the message that this one replies to. `text` holds none of that message, and is empty if the
+   * platform withholds the reply's own text.
+   */
   replyTo?: string;
 }
 

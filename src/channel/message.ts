@@ -10,7 +10,7 @@ export type Block =
   | { type: "text"; text: string }
   /** One line. With `at` (epoch ms) it is a time, which a platform may show in the reader's zone instead. */
   | { type: "field"; label: string; text: string; at?: number }
-  /** `language` is a hint for colouring. Tabs in the text must stay tabs. */
+  /** `language` is a hint for colouring. Tabs stay tabs or, if the platform cannot carry them, show as `⇥`. */
   | { type: "code"; text: string; language?: "diff" };
 
 /** A button on an open card. `token` is at most 16 ASCII characters, and comes back in a `button` event. */

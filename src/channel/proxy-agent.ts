@@ -44,6 +44,14 @@ function proxyClient({ url, setting }: ProxySettings, options: Pool.Options): Di
   });
 }
 
+/** undici knows only its own `FormData`, and would send Node's as the text "[object FormData]". */
+async function withEncodedForm(init: globalThis.RequestInit = {}): Promise<globalThis.RequestInit> {
+  if (!(init.body instanceof FormData)) return init;
+  const encoded = new Response(init.body);
+  const headers = { ...Object.fromEntries(new Headers(init.headers)), ...Object.fromEntries(encoded.headers) };
+  return { ...init, headers, body: await encoded.arrayBuffer() };
+}
+
 export function proxiedNetwork(settings: ProxySettings): Network {
   const { url, noProxy } = settings;
   const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
@@ -58,7 +66,8 @@ export function proxiedNetwork(settings: ProxySettings): Network {
     dispatcher,
     async fetch(target, init) {
       try {
-        return (await fetch(target, { ...(init as RequestInit), dispatcher })) as unknown as Response;
+        const request = (await withEncodedForm(init)) as RequestInit;
+        return (await fetch(target, { ...request, dispatcher })) as unknown as Response;
       } catch (error) {
         const { cause } = error as Error;
         throw cause instanceof ChannelError ? cause : error;

@@ -60,5 +60,5 @@ test("an interaction that the SDK cannot read is logged, and the next one counts
   fake.gateway.deliver(account, { id: "1", type: 3 });
   await fake.press(person, seen, "deny");
   await expect.poll(() => host.events).toMatchObject([{ token: "deny-token" }]);
-  expect(JSON.stringify(host.logged)).toContain("An interaction could not be read");
+  expect(JSON.stringify(host.logged)).toContain("An event could not be read");
 });

@@ -207,19 +207,6 @@ describe("typed commands", () => {
     const [inTopic] = await heard({ text: "/pending", message_thread_id: 5, is_topic_message: true });
     expect([inChain.conversation.threadId, inTopic.conversation.threadId]).toEqual([undefined, "5"]);
   });
-
-  test("the command menu is set only on a bot that has none", async () => {
-    const { fake, bot, connection, api } = await setUp();
-    const commands = async () => (await api.getMyCommands()).map(({ command }) => command);
-    const first = await listening(connection);
-    await expect.poll(commands).toEqual(["pending", "approve", "whoami"]);
-    await first.stop();
-
-    await api.setMyCommands([{ command: "own", description: "Set by the owner" }]);
-    await listening(connection);
-    await expect.poll(() => fake.polling(bot)).toBe(true);
-    expect(await commands()).toEqual(["own"]);
-  });
 });
 
 describe("taps", () => {

@@ -9,6 +9,7 @@ import { fakeHttp } from "./discord/http.ts";
 import { type Cause, fakeInteractions } from "./discord/interactions.ts";
 import { INTERACTION } from "./discord/limits.ts";
 import { readMarkdown } from "./discord/markdown.ts";
+import { wireMessage } from "./discord/messages.ts";
 import { type Button, CHANNEL, type Channel, type StoredMessage, World } from "./discord/world.ts";
 
 /** A reader tells the buttons apart by colour: blue, green and red. */
@@ -45,6 +46,8 @@ export async function startFakeDiscord() {
   const { listener, faults } = fakeHttp(world, interactions, `ws://${origin}`);
   server.on("request", listener);
 
+  let lastMessage: { id: string; deliver(): void } | undefined;
+
   const chatOf = ({ id }: Channel): FakeChat => ({ to: `channel:${id}` });
   const channel = ({ to, threadId }: FakeChat) => world.channels.get(threadId ?? to.replace("channel:", ""));
 
@@ -76,6 +79,24 @@ export async function startFakeDiscord() {
     interactions.raise(cause, INTERACTION.command, data);
   }
 
+  /** An ordinary message, or a reply to `parent`. Discord's apps ping the parent's author unless that is turned off. */
+  function write({ bot, person, channel, message: parent }: Cause, content: string, { ping = true } = {}) {
+    const referenced = parent && wireMessage(parent);
+    const message = {
+      id: world.nextId(),
+      type: parent ? 19 : 0,
+      channel_id: channel.id,
+      ...(channel.type !== CHANNEL.dm && { guild_id: world.guildId }),
+      author: { id: person.id, username: person.name, ...(person.bot && { bot: true }) },
+      content,
+      mentions: parent && ping ? [referenced.author] : [],
+      referenced_message: referenced,
+    };
+    const deliver = () => gateway.deliverMessage(bot, message);
+    deliver();
+    lastMessage = { id: message.id, deliver };
+  }
+
   const platform: FakePlatform = {
     adapter: discord,
     idempotent: true,
@@ -97,6 +118,7 @@ export async function startFakeDiscord() {
 
     messages: (chat) => [...channel(chat).messages.values()].map(seen),
     privateReplies: (person) => [...world.people.get(person.id).privateReplies.values()].filter(Boolean),
+    menu: (bot) => [...world.bots.get(bot.id).commands.keys()],
 
     press: async (person, message, decision) => void click(person, message, (b) => DECISIONS[b.style] === decision),
     async choose(person, message: ReturnType<typeof seen>, index) {
@@ -106,13 +128,20 @@ export async function startFakeDiscord() {
       const cause = causeIn(person, bot, chat);
       const [first, ...words] = text.trim().split(/ +/);
       const command = /^[/!]/.test(first) && cause.bot.commands.get(first.slice(1).toLowerCase());
-      // Anything else is an ordinary message, which a bot without intents never hears of.
-      if (!command) return;
+      if (!command) return write(cause, text);
       const names = command.options?.map(({ name }) => name) ?? [];
       const values = names.map((name, i) => [name, i === names.length - 1 ? words.slice(i).join(" ") : words[i]]);
       invoke(cause, command.name, Object.fromEntries(values));
     },
-    replay: async () => interactions.replay(),
+    async reply(person, { id }, text, options?) {
+      const message = world.messages.get(id);
+      write(
+        { bot: message.bot, person: world.people.get(person.id), channel: message.channel, message },
+        text,
+        options,
+      );
+    },
+    replay: async () => (lastMessage?.id > interactions.lastId() ? lastMessage.deliver() : interactions.replay()),
 
     fail: (kind, left) => void Object.assign(faults, { kind, left }),
     revoke({ id }) {
@@ -140,12 +169,12 @@ export async function startFakeDiscord() {
     command: (person: FakePerson, bot: FakeBot, chat: FakeChat, name: string, values: Record<string, string>) =>
       invoke(causeIn(person, bot, chat), name, values),
 
-    /** Types into the `id` field of `/approve`, and gives what is suggested. */
-    async suggestions(person: FakePerson, bot: FakeBot, chat: FakeChat, value: string) {
+    /** Types into the `id` field of a command, and gives what is suggested. */
+    async suggestions(person: FakePerson, bot: FakeBot, chat: FakeChat, value: string, name = "approve") {
       const data = {
         id: world.nextId(),
         type: 1,
-        name: "approve",
+        name,
         options: [{ type: 3, name: "id", value, focused: true }],
       };
       const { responded } = interactions.raise(causeIn(person, bot, chat), INTERACTION.autocomplete, data);

@@ -37,6 +37,9 @@ export async function startFakeTelegram({ rateLimits = false } = {}) {
   function write(person, bots, { to, threadId }, fields, kind = "message") {
     const chat = world.findChat(bots[0], to);
     const message = envelope(chat, Number(threadId ?? 0), ++chat.lastMessageId);
+    // In a topic, a message that replies to nothing is a reply to the notice that opened it. Here the bot opened it.
+    const opening = { ...envelope(chat, Number(threadId), Number(threadId)), from: bots[0].user };
+    if (threadId) message.reply_to_message = { ...opening, forum_topic_created: { name: "Deploys", icon_color: 0 } };
     raise(bots, kind, { ...message, from: world.user(person.id), ...fields });
   }
 
@@ -73,6 +76,7 @@ export async function startFakeTelegram({ rateLimits = false } = {}) {
       return [...chats].flatMap((chat) => [...chat.topics.get(Number(threadId ?? 0))].map(seen));
     },
     privateReplies: (person) => [...world.people.get(person.id).toasts],
+    menu: (bot) => (botOf(bot).menus.get("default ") ?? []).map(({ command }) => command),
 
     async press(person, shown, decision) {
       const message = world.findMessage(shown);
@@ -96,6 +100,11 @@ export async function startFakeTelegram({ rateLimits = false } = {}) {
       const entities = command && [{ type: "bot_command", offset: 0, length: command.length }];
       write(person, named ? [...world.bots.values()] : [botOf(bot)], chat, { text: sent, entities });
     },
+    async reply(person, shown, text) {
+      const parent = world.findMessage(shown);
+      const chat = { to: String(parent.chat.info.id), threadId: parent.topic || undefined };
+      write(person, [parent.bot], chat, { text, reply_to_message: onTheWire(parent) });
+    },
     /** Gives one bot a message with exactly these Bot API fields, as a `message` update or another kind. */
     send: (person, bot, chat, fields, kind) => write(person, [botOf(bot)], chat, fields, kind),
     async replay() {
@@ -109,6 +118,9 @@ export async function startFakeTelegram({ rateLimits = false } = {}) {
     /** From now on, writing to the chat fails with this description. */
     refuse(bot, chat, description) {
       world.findChat(botOf(bot), chat.to).refusal = description;
+    },
+    forbidFiles(group) {
+      world.findChat(undefined, group.to).filesForbidden = true;
     },
     /** Turns a basic group into a supergroup, which has a new id. */
     upgrade(group) {

@@ -69,6 +69,22 @@ describe.each(["telegram", "slack", "discord"])("%s", (name) => {
   });
 });
 
+test.each(["telegram", "discord"])("%s uploads a file through the proxy", async (name) => {
+  const [{ fake, bot }, proxy] = [await takeSeat(name), await startTinyproxy()];
+  useProxy(proxy.url);
+  const group = fake.addGroup();
+  const connection = await fake.adapter.open(bot.config, recordingHost());
+  const conversation = await connection.resolve(fake.adapter.parseAddress(group.to));
+  const file = { name: "change.diff", text: "+\tnaïve\n" };
+  await connection.upload(conversation, file, { key: "first" });
+  expect(fake.messages(group)).toMatchObject([{ file }]);
+
+  await proxy.stop();
+  await expect(connection.upload(conversation, file, { key: "second" })).rejects.toMatchObject({
+    fault: { kind: "transient" },
+  });
+});
+
 test("an account's proxy carries nothing else of the process", async () => {
   const [{ fake, bot }, proxy] = [await takeSeat("telegram"), await startTinyproxy()];
   useProxy("");

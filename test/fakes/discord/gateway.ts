@@ -5,9 +5,12 @@ import type { Bot, World } from "./world.ts";
 
 const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, reconnect: 7, invalid: 9, hello: 10, ack: 11 };
 const PRIVILEGED_INTENTS = (1 << 1) | (1 << 8) | (1 << 15);
+const GUILD_MESSAGES = 1 << 9;
+const DIRECT_MESSAGES = 1 << 12;
 
 interface Session {
   id: string;
+  intents: number;
   socket?: WebSocket;
   /** Every dispatch so far; a sequence number is an index plus one. */
   log: string[];
@@ -49,7 +52,7 @@ export function fakeGateway(world: World, server: Server, url: string) {
     if (!Number.isInteger(intents)) return socket.close(4013);
     if (intents & PRIVILEGED_INTENTS) return socket.close(4014);
     if (settings.loginCloseCode) return socket.close(settings.loginCloseCode);
-    const session = { id: randomUUID(), log: [] };
+    const session = { id: randomUUID(), intents, log: [] };
     forget(bot, (other) => !other.socket);
     sessions.get(bot).push(session);
     attach(bot, session, socket);
@@ -98,6 +101,15 @@ export function fakeGateway(world: World, server: Server, url: string) {
       const all = sessions.get(bot) ?? [];
       for (const session of all) dispatch(session, "INTERACTION_CREATE", interaction);
       return all.find(({ socket }) => socket)?.socket;
+    },
+    /** Without the privileged intent, a server's message has its text only if it mentions the bot. */
+    deliverMessage(bot: Bot, message) {
+      const readable = !message.guild_id || message.mentions.some(({ id }) => id === bot.id);
+      const intent = message.guild_id ? GUILD_MESSAGES : DIRECT_MESSAGES;
+      for (const session of sessions.get(bot) ?? []) {
+        if (session.intents & intent)
+          dispatch(session, "MESSAGE_CREATE", { ...message, ...(!readable && { content: "" }) });
+      }
     },
     drop: () => each((socket) => socket.terminate()),
     closeWith: (code: number) => each((socket) => socket.close(code)),

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { text } from "node:stream/consumers";
 import type { FakeFault } from "../../../src/testing/platform.ts";
+import { readBody } from "../multipart.ts";
 import type { fakeInteractions } from "./interactions.ts";
 import { command } from "./limits.ts";
 import { channelCalls } from "./messages.ts";
@@ -50,8 +50,17 @@ export function fakeHttp(world: World, interactions: ReturnType<typeof fakeInter
       bot: { id: bot.id, username: bot.name, bot: true },
       interactions_endpoint_url: bot.interactionsUrl,
     }),
+    "GET /applications/(\\d+)/commands": (bot: Bot) =>
+      [...bot.commands.values()].map(({ options, ...rest }) => ({
+        id: bot.id,
+        type: 1,
+        ...rest,
+        ...(options?.length > 0 && { options }),
+      })),
     "POST /applications/(\\d+)/commands"(bot: Bot, [applicationId], body) {
       if (applicationId !== bot.applicationId) throw new Refusal(50001);
+      const refusal = bot.onRegister?.(body.name);
+      if (refusal) throw new Refusal(refusal);
       bot.commands.set(body.name, world.check(command, body));
       return { id: world.nextId(), application_id: applicationId, ...body };
     },
@@ -112,12 +121,14 @@ export function fakeHttp(world: World, interactions: ReturnType<typeof fakeInter
   }
 
   async function listener(request: IncomingMessage, response: ServerResponse) {
-    const raw = await text(request).catch(() => undefined);
-    if (raw === undefined) return;
+    const read = await readBody(request).catch(() => undefined);
+    if (!read) return void response.destroy();
     try {
-      serve(request, response, raw ? JSON.parse(raw) : undefined);
+      const { payload_json: payload, ...files } = read.parts ?? {};
+      serve(request, response, payload ? { ...JSON.parse(payload.text), files } : read.json);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
+      if (error.status === 429) return rateLimit(response, false);
       respond(response, error.status, { message: error.message, code: error.code });
     }
   }

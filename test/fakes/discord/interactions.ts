@@ -80,6 +80,7 @@ export function fakeInteractions(world: World, deliver: (bot: Bot, payload: unkn
     },
 
     lastResponse: () => last.responded.promise,
+    lastId: () => last?.payload.id ?? "",
     replay: () => void (last && deliver(last.bot, last.payload)),
 
     /** Those that a connected bot left without a response for too long. */

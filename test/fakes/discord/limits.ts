@@ -24,6 +24,8 @@ const rows = z
 
 export const SUPPRESS_EMBEDS = 4;
 export const EPHEMERAL = 64;
+const SUPPRESS_NOTIFICATIONS = 4096;
+export const MAX_FILE_BYTES = 10 * 2 ** 20;
 
 export const messageEdit = z.strictObject({
   content: text(0, 2000).optional(),
@@ -33,6 +35,9 @@ export const messageEdit = z.strictObject({
 });
 
 export const messagePost = messageEdit.extend({
+  flags: z.literal([0, SUPPRESS_EMBEDS, SUPPRESS_NOTIFICATIONS, SUPPRESS_EMBEDS | SUPPRESS_NOTIFICATIONS]).optional(),
+  /** The parts of a form beside `payload_json`. */
+  files: z.strictObject({ "files[0]": z.object({ name: z.string(), text: z.string() }) }).optional(),
   nonce: text(1, 25).optional(),
   enforce_nonce: z.boolean().optional(),
   message_reference: z.strictObject({ message_id: z.string(), fail_if_not_exists: z.boolean().optional() }).optional(),

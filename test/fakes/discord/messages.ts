@@ -1,4 +1,4 @@
-import { messageEdit, messagePost } from "./limits.ts";
+import { MAX_FILE_BYTES, messageEdit, messagePost } from "./limits.ts";
 import { type Bot, CHANNEL, type Channel, Refusal, type StoredMessage, type World } from "./world.ts";
 
 /** Pings are decided on the server from the raw content, whatever markup surrounds them. */
@@ -60,7 +60,10 @@ export function channelCalls(world: World) {
       if (channel.type === CHANNEL.forum) throw new Refusal(50008);
       if (channel.locked) throw new Refusal(160005);
       const body = world.check(messagePost, raw);
-      if (!body.content?.trim() && !body.components?.length) throw new Refusal(50006);
+      const file = body.files?.["files[0]"];
+      if (file && channel.filesForbidden) throw new Refusal(50013);
+      if (file && Buffer.byteLength(file.text) > MAX_FILE_BYTES) throw new Refusal(40005);
+      if (!body.content?.trim() && !body.components?.length && !file) throw new Refusal(50006);
       const { message_id: replyTo, fail_if_not_exists: strict = true } = body.message_reference ?? {};
       if (replyTo && strict && !channel.messages.has(replyTo)) throw new Refusal(50035);
       const earlier = body.enforce_nonce && nonces.get(`${bot.id}:${body.nonce}`);
@@ -76,6 +79,7 @@ export function channelCalls(world: World) {
         pastButtons: [],
         pings: [],
         replyTo,
+        file,
       };
       channel.messages.set(message.id, message);
       world.messages.set(message.id, message);

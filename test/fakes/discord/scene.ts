@@ -1,5 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { discord } from "../../../adapters/discord/index.ts";
+import { COMMANDS } from "../../../src/core/chat/menu.ts";
 import { listening, recordingHost } from "../../adapters/host.ts";
 import { startFakeDiscord } from "../discord.ts";
 
@@ -35,7 +36,7 @@ export async function fakeDiscord() {
 export async function scene(overrides = {}) {
   const fake = await fakeDiscord();
   const bot = fake.addBot();
-  const host = recordingHost(overrides);
+  const host = recordingHost({ commands: COMMANDS, ...overrides });
   const open = (config = {}) => discord.open(discord.config.parse({ ...bot.config, ...config }), host);
   const connection = await open();
   const group = fake.addGroup();

@@ -9,6 +9,8 @@ export interface Bot {
   token: string;
   revoked: boolean;
   commands: Map<string, { name: string; options?: CommandOption[] }>;
+  /** Called for each command that is registered. It may return the error code with which to refuse it. */
+  onRegister?(name: string): number | undefined;
   /** When it logged in. A resume is not a login. */
   logins: number[];
   loginLimit: { total: number; remaining: number; reset_after: number };
@@ -58,11 +60,14 @@ export interface Channel {
   locked?: boolean;
   /** The JSON error code with which every post is refused. */
   refusal?: number;
+  /** The bot lacks Attach Files. */
+  filesForbidden?: boolean;
   messages: Map<string, StoredMessage>;
 }
 
 const REFUSALS = {
   0: [401, "401: Unauthorized"],
+  429: [429, "You are being rate limited."],
   10003: [404, "Unknown Channel"],
   10008: [404, "Unknown Message"],
   10013: [404, "Unknown User"],
@@ -70,9 +75,11 @@ const REFUSALS = {
   10062: [404, "Unknown interaction"],
   20016: [400, "This action cannot be performed due to slowmode rate limit"],
   20028: [400, "The write action you are performing on the channel has hit the write rate limit"],
+  30032: [400, "Maximum number of application commands reached"],
   30046: [400, "Maximum number of edits to messages older than 1 hour reached. Try again later"],
   40003: [400, "You are opening direct messages too fast"],
   40004: [403, "Send messages has been temporarily disabled"],
+  40005: [413, "Request entity too large"],
   40006: [403, "This feature has been temporarily disabled server-side"],
   40058: [400, "Cannot send a message in a forum channel"],
   40060: [400, "Interaction has already been acknowledged."],

@@ -44,6 +44,21 @@ export function botApi(world) {
     return message;
   }
 
+  function send(bot, params, readContent) {
+    const chat = writableChat(bot, params.chat_id);
+    const topic = knownTopic(chat, params);
+    const reply = params.reply_parameters;
+    if (reply && !(reply.message_id <= chat.lastMessageId) && !reply.allow_sending_without_reply) {
+      throw badRequest("message to be replied not found");
+    }
+    const content = { ...readContent(chat), keyboard: readKeyboard(params.reply_markup) };
+    const message = { id: ++chat.lastMessageId, bot, chat, topic, onceOffered: new Map(), ...content };
+    chat.posts.set(message.id, message);
+    chat.topics.get(topic).add(message);
+    world.record("post", message);
+    return onTheWire(message);
+  }
+
   function edit(bot, params, newText) {
     const message = ownMessage(bot, params, "edit");
     const edited = { ...message, ...newText, keyboard: readKeyboard(params.reply_markup) };
@@ -85,20 +100,16 @@ export function botApi(world) {
     sendChatAction: (bot, params) => void knownTopic(writableChat(bot, params.chat_id), params),
     setMessageReaction: (bot, params) => void writableChat(bot, params.chat_id),
 
-    sendMessage(bot, params) {
-      const chat = writableChat(bot, params.chat_id);
-      const topic = knownTopic(chat, params);
-      const reply = params.reply_parameters;
-      if (reply && !(reply.message_id <= chat.lastMessageId) && !reply.allow_sending_without_reply) {
-        throw badRequest("message to be replied not found");
-      }
-      const content = { ...readText(params), keyboard: readKeyboard(params.reply_markup) };
-      const message = { id: ++chat.lastMessageId, bot, chat, topic, onceOffered: new Map(), ...content };
-      chat.posts.set(message.id, message);
-      chat.topics.get(topic).add(message);
-      world.record("post", message);
-      return onTheWire(message);
-    },
+    sendMessage: (bot, params) => send(bot, params, () => readText(params)),
+    sendDocument: (bot, params) =>
+      send(bot, params, (chat) => {
+        const file = params.document;
+        if (!file?.name) throw malformed("there is no document in the request");
+        if (!file.text) throw malformed("file must be non-empty");
+        if (Buffer.byteLength(file.text) > 50 * 2 ** 20) throw new Refusal(413, "Request Entity Too Large");
+        if (chat.filesForbidden) throw badRequest("not enough rights to send documents to the chat");
+        return { text: "", entities: [], effects: [], file };
+      }),
     editMessageText: (bot, params) => edit(bot, params, readText(params)),
     editMessageReplyMarkup: (bot, params) => edit(bot, params, {}),
     deleteMessage(bot, params) {

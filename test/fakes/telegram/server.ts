@@ -1,10 +1,17 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text as readBody } from "node:stream/consumers";
+import { readBody } from "../multipart.ts";
 import { botApi } from "./methods.ts";
 import { Refusal } from "./refusal.ts";
 
-const WRITES = new Set(["sendMessage", "editMessageText", "editMessageReplyMarkup", "deleteMessage"]);
+const WRITES = new Set(["sendMessage", "sendDocument", "editMessageText", "editMessageReplyMarkup", "deleteMessage"]);
+
+/** In a form, an object is given as JSON, and a file as `attach://` with the name of its part. */
+function formParams(parts = {}) {
+  const read = ({ text }) =>
+    text.startsWith("attach://") ? parts[text.slice(9)] : /^[{[]|^(true|false)$/.test(text) ? JSON.parse(text) : text;
+  return Object.fromEntries(Object.entries(parts).map(([key, part]) => [key, part.name ? part : read(part)]));
+}
 
 /** Serves the Bot API on loopback, with the faults that a test has asked for. */
 export async function serveBotApi(world) {
@@ -40,7 +47,8 @@ export async function serveBotApi(world) {
     const send = (status, body) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     try {
-      const params = { ...Object.fromEntries(url.searchParams), ...JSON.parse((await readBody(request)) || "{}") };
+      const { json, parts } = await readBody(request);
+      const params = { ...Object.fromEntries(url.searchParams), ...json, ...formParams(parts) };
       send(200, { ok: true, result: (await call(token, method, params, response)) ?? true });
     } catch (error) {
       if (!request.complete) return;
