@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Decision } from "../channel/index.ts";
+import type { Adapter, Decision } from "../channel/index.ts";
 import { sendJson } from "../client/transport.ts";
 import { type Client, createClient, createForwarder, type Forwarder } from "../index.ts";
 import type { ApprovalRecord, AuditRecord } from "../model/api.ts";
@@ -11,6 +11,7 @@ import type { ExecRequest, Origin, PluginRequest } from "../model/request.ts";
 import { ChatObserver } from "./chat-observer.ts";
 import type { FakeBot, FakeChat, FakePerson, FakePlatform, SeenMessage } from "./platform.ts";
 import { configFor, type Settings } from "./settings.ts";
+import { CAPABILITIES, type Capability, without } from "./without.ts";
 
 export interface ContractOptions {
   /** Loads the adapter as the config's `package` key does, from a package's name or an absolute path. */
@@ -40,7 +41,10 @@ export class Harness extends ChatObserver {
   readonly group: FakeChat;
   readonly client: Client;
   readonly logged: string[] = [];
-  readonly #package: string | undefined;
+  /** The adapter that is running: the fake's own, unless a case has replaced it. */
+  adapter: Adapter;
+  #package: string | undefined;
+  readonly #misuses: string[] = [];
   readonly #endpoint = { url: "", token: randomUUID() };
   readonly #stateDir: string;
   #settings: Settings;
@@ -49,6 +53,7 @@ export class Harness extends ChatObserver {
   constructor(fake: FakePlatform, options: ContractOptions) {
     super(fake, options.timeoutMs);
     this.fake = fake;
+    this.adapter = fake.adapter;
     this.bot = fake.addBot();
     this.otherBot = fake.addBot();
     this.approver = fake.addPerson();
@@ -67,6 +72,7 @@ export class Harness extends ChatObserver {
       // If the adapter broke a platform rule, report that: it explains a missing card better than a time-out does.
       await testCase(this).finally(() => this.stop().then(() => this.#assertNoViolation()));
       this.#assertNoCredential();
+      assert.deepEqual(this.#misuses, []);
     } catch (error) {
       if (error instanceof Error) error.cause ??= `The forwarder logged:\n${this.logged.join("\n")}`;
       throw error;
@@ -81,7 +87,7 @@ export class Harness extends ChatObserver {
     this.#forwarder = await createForwarder({
       config: this.#config(),
       stateDir: this.#stateDir,
-      adapters: this.#package ? [] : [this.fake.adapter],
+      adapters: this.#package ? [] : [this.adapter],
       log: { debug: record, info: record, warn: record, error: record },
     });
     this.#endpoint.url = this.#forwarder.url;
@@ -91,6 +97,20 @@ export class Harness extends ChatObserver {
   async stop(): Promise<void> {
     await this.#forwarder?.close();
     this.#forwarder = undefined;
+  }
+
+  async restartWith(adapter: Adapter): Promise<void> {
+    await this.stop();
+    this.adapter = adapter;
+    this.#package = undefined;
+    await this.start();
+    await this.connected();
+  }
+
+  /** Runs the rest of the case as if the adapter lacked these capabilities. It fails if one is used all the same. */
+  async takeAway(capabilities: readonly Capability[] = CAPABILITIES): Promise<void> {
+    if (!capabilities.some((name) => this.adapter.capabilities?.[name])) return;
+    await this.restartWith(without(this.adapter, capabilities, (what) => this.#misuses.push(what)));
   }
 
   async connected(): Promise<void> {

@@ -1,6 +1,9 @@
 // The contract suite, published as `countersign/testing`.
 import { answerCases } from "./cases/answers.ts";
+import { capabilityCases } from "./cases/capabilities.ts";
+import { choiceCases } from "./cases/choices.ts";
 import { faultCases } from "./cases/faults.ts";
+import { fileCases } from "./cases/files.ts";
 import { placeCases } from "./cases/places.ts";
 import { textCases } from "./cases/text.ts";
 import { type ContractOptions, Harness } from "./harness.ts";
@@ -15,12 +18,22 @@ export interface ContractCase {
   run(): Promise<void>;
 }
 
+const CASES = {
+  ...placeCases,
+  ...answerCases,
+  ...textCases,
+  ...faultCases,
+  ...choiceCases,
+  ...fileCases,
+  ...capabilityCases,
+};
+
 /** What every adapter must do, as cases for any test runner. */
 export function contractCases(
   startPlatform: () => Promise<FakePlatform>,
   options: ContractOptions = {},
 ): ContractCase[] {
-  return Object.entries({ ...placeCases, ...answerCases, ...textCases, ...faultCases }).map(([title, testCase]) => ({
+  return Object.entries(CASES).map(([title, testCase]) => ({
     title,
     async run() {
       const fake = await startPlatform();

@@ -83,6 +83,29 @@ const FAULTS = {
     caughtBy: /lost reply to a post/,
     saying: /2 cards were posted/,
   },
+  "declares more choices than fit": {
+    spoil: (adapter) => ({ ...adapter, capabilities: { choices: { count: 100, labelLength: 64 } } }),
+    caughtBy: /longest choices/,
+    saying: /reply markup is too long/,
+  },
+  "shows a headline as ordinary text": {
+    spoil: posting((post, [to, { headline, ...message }, options]) => {
+      const blocks = [{ type: "text", text: `${headline.grave ? "🔴 " : ""}${headline.text}` }, ...message.blocks];
+      return post(to, { ...message, blocks }, options);
+    }),
+    caughtBy: /headline comes first/,
+    saying: /the headline took effect/,
+  },
+  "sends a file outside its thread": {
+    spoil: changing((sound) => ({ upload: (to, ...rest) => sound.upload({ ...to, threadId: undefined }, ...rest) })),
+    caughtBy: /file arrives unchanged/,
+    saying: /nothing came/,
+  },
+  "declares replies and reports none": {
+    spoil: reporting((event) => ({ ...event, replyTo: undefined })),
+    caughtBy: /reply names/,
+    saying: /replyTo/,
+  },
   "stores its token": {
     spoil: changing((sound, config, host) => ({
       listen: (session) => host.state.set("token", config.botToken).then(() => sound.listen(session)),

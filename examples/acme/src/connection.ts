@@ -1,4 +1,4 @@
-import type { ChatEvent, Connection, Conversation, Host, Message } from "countersign/channel";
+import type { ChatEvent, Choice, Connection, Conversation, Host, Message } from "countersign/channel";
 import { apiFor } from "./api.ts";
 import { toHtml } from "./html.ts";
 import type { Config } from "./index.ts";
@@ -22,9 +22,12 @@ function report(event: AcmeEvent): ChatEvent {
     : { ...base, type: "text", text: event.text, messageId: message };
 }
 
+const asButton = ({ label, token }: Choice) => ({ label, value: token });
+
 const content = (message: Message) => ({
   html: toHtml(message),
-  buttons: message.actions.map(({ label, token }) => ({ label, value: token })),
+  buttons: message.actions.map(asButton),
+  options: message.choices?.map(asButton) ?? [],
 });
 
 export function connect(config: Config, host: Host): Connection {

@@ -15,6 +15,7 @@ export default {
   approvers: { exec: approvers, plugin: approvers },
   nativeDelivery: "auto",
   pacing: { account: [], direct: perRoom, group: perRoom },
+  capabilities: { choices: { count: 12, labelLength: 40 } },
   commandPrefixes: ["/"],
   forms: { userId: "a user id such as U7", address: "a room such as R3, or a user id" },
 

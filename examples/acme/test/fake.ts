@@ -12,12 +12,13 @@ const decisionOf = ({ label }: Button): Decision =>
   /deny/i.test(label) ? "deny" : /always/i.test(label) ? "allow-always" : "allow-once";
 
 /** As Acme's apps show it: a mention or an address takes effect anywhere but in `<code>` and `<pre>`. */
-function seen(id: string, { bot, html, buttons }: Post): SeenMessage {
+function seen(id: string, { bot, html, buttons, options }: Post): SeenMessage {
   return {
     id,
     botId: bot.id,
     text: html.replace(/<[^>]*>/g, "").replace(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code))),
     offers: buttons.map(decisionOf),
+    choices: options.map(({ label }) => label),
     effects: html.replace(/<(code|pre)>.*?<\/\1>/gs, "").match(/@\w+|https?:\/\/\S+/g) ?? [],
   };
 }
@@ -61,6 +62,11 @@ export async function startFakeAcme(): Promise<FakePlatform> {
     press(person, { id: message }, decision) {
       const { bot, room, thread, firstButtons } = server.posts.get(message) ?? assert.fail("no such message");
       const { value } = firstButtons.find((button) => decisionOf(button) === decision) ?? assert.fail("no such button");
+      return raise(bot, { ...by(person), type: "click", room, thread, message, value });
+    },
+    choose(person, { id: message }, index) {
+      const { bot, room, thread, options } = server.posts.get(message) ?? assert.fail("no such message");
+      const { value } = options[index] ?? assert.fail("no such option");
       return raise(bot, { ...by(person), type: "click", room, thread, message, value });
     },
     type: (person, bot, { to: room, threadId: thread }, text) =>

@@ -13,6 +13,7 @@ type Body = {
   key: string;
   html: string;
   buttons: Button[];
+  options: Button[];
 };
 type Answer = { status: number; body?: object };
 
@@ -93,6 +94,10 @@ export class AcmeServer {
     if (method === "DELETE") return ok({ deleted: this.posts.delete(id) });
     if (body.html.length > 4000 || /[<>]/.test(body.html.replace(/<\/?(b|code|pre)>/g, ""))) {
       this.violations.push("a message was too long, or held an unknown tag");
+      return { status: 400 };
+    }
+    if (body.options.length > 12 || body.options.some(({ label }) => label.length > 40)) {
+      this.violations.push("a message had too many options, or one that was too long");
       return { status: 400 };
     }
     if (method === "PUT") {

@@ -67,6 +67,7 @@ export const placeCases: Cases = {
   },
 
   async "parts, card, replies and outcome stay in the request's thread"(harness) {
+    await harness.takeAway(["files"]);
     const { fake, group } = harness;
     const [chat, otherThread] = [fake.addThread(group), fake.addThread(group)];
     const { approval, card } = await harness.show({ command: longCommand(fake.adapter) }, chat);
@@ -107,6 +108,7 @@ export const placeCases: Cases = {
   },
 
   async "cleanupAfterResolve deletes a card and its parts, on a platform that has execApprovals"(harness) {
+    await harness.takeAway(["files"]);
     const { fake, group } = harness;
     const configured = harness.configure({ execApprovals: { cleanupAfterResolve: true } });
     if (!fake.adapter.nativeDelivery) return assert.rejects(configured, /execApprovals/);

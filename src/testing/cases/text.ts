@@ -8,7 +8,7 @@ import type { Cases, Harness, RequestWithCard } from "../harness.ts";
 const AWKWARD = `é&<😀>*_"\\\u0001\u0001`;
 const TAIL = ";rm${IFS}-rf${IFS}data";
 
-const MARKUP = [
+export const MARKUP = [
   "@everyone @here @room @channel @someone <!channel> <@U012AB3CD> <@123456789012345678> <at>all</at>",
   "https://example.org/a?b=c&d [docs](https://example.org) <https://example.org|docs> www.example.org",
   '<a href="https://example.org">x</a> </code></pre> &amp; &#42; \\* {{DATE(2030-01-01T00:00:00Z)}}',
@@ -39,7 +39,7 @@ export function longCommand(adapter: Adapter): string {
 }
 
 /** Checks that the whole command is on the card, or else in separate messages posted in order before it. */
-function assertReadable({ fake, group }: Harness, { approval, card }: RequestWithCard, command: string): void {
+export function assertReadable({ fake, group }: Harness, { approval, card }: RequestWithCard, command: string): void {
   if (card.text.includes(escaped(command))) return;
   const messages = fake.messages(group).filter(({ text }) => text.includes(approval.shortId));
   const parts = messages.slice(
@@ -107,6 +107,7 @@ export const textCases: Cases = {
   },
 
   async "a long command arrives whole, in parts ahead of its card"(harness) {
+    await harness.takeAway(["files"]);
     const command = longCommand(harness.fake.adapter);
     const shown = await harness.show({ command });
     assertReadable(harness, shown, command);
@@ -116,11 +117,13 @@ export const textCases: Cases = {
   },
 
   async "the end of a 5,000-character command is shown before Allow is offered"(harness) {
+    await harness.takeAway(["files"]);
     const command = commandOf("a", 5000);
     assertReadable(harness, await harness.show({ command }), command);
   },
 
   async "a card near the platform's limit is accepted, and so is the edit that adds a long reason"(harness) {
+    await harness.takeAway(["files"]);
     const most = capacity(harness.fake.adapter, "a");
     for (const length of [2900, most, most - 500, most - 1000, most - 1500, most - 2500]) {
       const command = commandOf("a", length);
@@ -132,6 +135,7 @@ export const textCases: Cases = {
   },
 
   async "a command too long to read can only be denied"(harness) {
+    await harness.takeAway(["files"]);
     const command = commandOf("\u0001", Number.POSITIVE_INFINITY);
     const approval = await harness.delivered(await harness.raise({ command }));
     // A platform with very large messages can show any request.
