@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "../src/client/client.ts";
 import { judge, percentile, report, spread } from "./figures.ts";
 import { flood } from "./load.ts";
-import { READ_TOKEN, type Served, serve, TOKEN } from "./server.ts";
+import { NOWHERE, READ_TOKEN, type Served, serve, TOKEN } from "./server.ts";
 
 const HISTORY = 100_000;
 const IDLE_SAMPLES = 1000;
@@ -15,9 +15,6 @@ const STREAMS = 40;
 const LARGE_REQUESTS = 500;
 const LARGE_COMMAND = "x".repeat(60_000);
 const FILL_SOCKETS_MS = 5000;
-
-/** With no destination, each request ends at once as undeliverable. */
-const NOWHERE = { channels: { terminal: { enabled: false } } };
 
 /** The token may only read, since a request would stay pending for a listener that could answer it. */
 async function openStream({ url }: Served, headers: Record<string, string> = {}): Promise<IncomingMessage> {

@@ -8,8 +8,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export const TOKEN = "bench-token-0123456789abcdef";
 export const READ_TOKEN = "bench-reader-0123456789abcdef";
+export const AGENT_TOKEN = "bench-agent-0123456789abcdef";
 export const BIN = join(import.meta.dirname, "../dist/src/cli/bin.js");
 const READY_WITHIN_MS = 60_000;
+
+/** With no destination, a request ends at once as undeliverable, unless an operator is listening. */
+export const NOWHERE = { channels: { terminal: { enabled: false } } };
 
 export interface Served extends AsyncDisposable {
   url: string;
@@ -50,6 +54,7 @@ export async function serve(config: object, nodeFlags: string[] = []): Promise<S
   const tokens = [
     { name: "bench", token: TOKEN, scopes: ["admin"] },
     { name: "reader", token: READ_TOKEN, scopes: ["read"] },
+    { name: "agent", token: AGENT_TOKEN, scopes: ["request"] },
   ];
   const served = await launch([...nodeFlags, BIN, "serve"], { ...config, server: { port: 0, tokens } });
   const signal = AbortSignal.timeout(READY_WITHIN_MS);
