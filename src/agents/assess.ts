@@ -51,7 +51,7 @@ function projectFor({ project }: Requester, cwd: string | undefined): string | u
   return (stated && projectOf(stated)) || (cwd && projectOf(cwd));
 }
 
-const thisMachine = (configPath: string): Machine => ({
+export const thisMachine = (configPath: string): Machine => ({
   env: process.env,
   stateDir: stateFolder(),
   guarded: [configPath, approvalsPath()],

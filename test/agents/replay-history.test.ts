@@ -38,7 +38,7 @@ test("a Claude Code transcript gives its Bash calls, each with its session, fold
     { type: "user", message: { content: [{ type: "tool_result", tool_use_id: "a", content: "go.mod" }] } },
     assistant(2, [toolUse("c", { command: "go get", allowed_domains: ["go.dev"] })], { cwd: "/Users/ana/app/cmd" }),
   ]);
-  const common = { agent: "claude-code", sessionId: "s1" };
+  const common = { agent: "claude-code", sessionId: "s1", leavesSandbox: false };
   expect(history).toEqual({
     commands: [
       { ...common, command: "ls", cwd: "/Users/ana/app", at: Date.UTC(2026, 0, 1, 0, 0, 1) },

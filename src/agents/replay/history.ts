@@ -6,7 +6,7 @@ import { DIALECTS } from "../dialects/index.ts";
 import { linesOf } from "./lines.ts";
 
 /** A command that an agent once issued, as its hook would have been told of it. */
-export interface PastCommand extends Pick<Prompt, "cwd" | "cwdUncertain" | "network"> {
+export interface PastCommand extends Pick<Prompt, "cwd" | "cwdUncertain" | "network" | "leavesSandbox"> {
   command: string;
   sessionId: string;
   /** The name of the dialect whose transcript held it. */
@@ -46,9 +46,19 @@ function fromPlainLine({ command, session, cwd, timestamp }: Record<string, unkn
 
 function fromCall(dialect: Dialect, { id, timestamp, event }: ShellCall): Found {
   try {
-    const { command, sessionId, cwd, cwdUncertain, network } = dialect.readEvent(event) ?? {};
+    const { command, sessionId, cwd, cwdUncertain, network, leavesSandbox } = dialect.readEvent(event) ?? {};
     if (command === undefined) return undefined;
-    return { id, command, sessionId, cwd, cwdUncertain, network, agent: dialect.name, at: timeIn(timestamp) };
+    return {
+      id,
+      command,
+      sessionId,
+      cwd,
+      cwdUncertain,
+      network,
+      leavesSandbox,
+      agent: dialect.name,
+      at: timeIn(timestamp),
+    };
   } catch {
     return undefined;
   }

@@ -11,6 +11,7 @@ import {
   SECURITY,
 } from "../../policy/knobs.ts";
 import { examples, printJson } from "../options.ts";
+import { registerReplay } from "./replay.ts";
 
 interface Options extends Pick<Knobs, "mode" | "security" | "ask" | "askFallback"> {
   strictInlineEval?: string;
@@ -117,4 +118,6 @@ export function register(program: Command): void {
     .addArgument(new Argument("<name>").choices(Object.keys(PRESETS)))
     .option("--agent <id>", "only for this agent")
     .action((name: PresetName, _options: Options, command: Command) => preset(name, command.optsWithGlobals()));
+
+  registerReplay(policy);
 }

@@ -1,0 +1,57 @@
+import { mask } from "../../base/mask.ts";
+import type { Miss } from "../../model/findings.ts";
+import type { Entry } from "../../policy/approvals-file.ts";
+import type { Judged, PastJudge } from "./judge-history.ts";
+
+const MOST_ENTRIES = 8;
+/** Each costs a second judging of its commands. */
+const MOST_TRIED = 30;
+const FEWEST_COMMANDS = 3;
+/** Words that mean the same in a pattern and in a shell. A path would depend on where the entry is pasted. */
+const PLAIN_NAME = /^\w[\w.+-]*( [\w@][\w.+:@/-]*)*$/;
+
+export interface Suggestion {
+  pattern: string;
+  /** How many commands have a miss that it passes. */
+  commands: number;
+}
+
+/** An entry passes its program with any arguments, and those can turn a fetch into an upload or a listing into a deletion. */
+const onlyRunsProject = ({ name, effects, grantable }: Miss): boolean =>
+  grantable &&
+  effects.includes("run") &&
+  effects.every((effect) => ["read", "edit", "run"].includes(effect)) &&
+  PLAIN_NAME.test(name) &&
+  mask(name) === name;
+
+const hasMiss = ({ misses }: Judged, name: string): boolean => misses.some((miss) => miss.name === name);
+
+/** Allowlist entries for the project's own code, and how many commands would pass with all of them. */
+export function suggestEntries(history: Judged[], judge: PastJudge): { entries: Suggestion[]; passing: number } {
+  const asking = history.filter(({ verdict }) => verdict === "ask");
+  const misses = asking.flatMap((judged) => judged.misses.map((miss) => ({ miss, judged })));
+  const candidates = [...Map.groupBy(misses, ({ miss }) => miss.name)]
+    .filter(([, uses]) => uses.length >= FEWEST_COMMANDS && uses.every(({ miss }) => onlyRunsProject(miss)))
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, MOST_TRIED);
+
+  const entries: Suggestion[] = [];
+  const added: Entry[] = [];
+  const passing = new Set<Judged>();
+  for (const [name] of candidates) {
+    if (entries.length === MOST_ENTRIES) break;
+    const entry: Entry = { pattern: `${name} *`, kind: "command" };
+    // `make *` also matches the misses named `make deploy`.
+    const matching = asking.filter(({ misses }) => misses.some((miss) => `${miss.name} `.startsWith(`${name} `)));
+    const tried = matching.map((before) => ({ before, after: judge(before.past, [...added, entry]) }));
+    const passesMore = tried.some(({ before, after }) =>
+      before.misses.some((miss) => !onlyRunsProject(miss) && !hasMiss(after, miss.name)),
+    );
+    const commands = tried.filter(({ before, after }) => hasMiss(before, name) && !hasMiss(after, name)).length;
+    if (passesMore || commands < FEWEST_COMMANDS) continue;
+    added.push(entry);
+    entries.push({ pattern: entry.pattern, commands });
+    for (const { before, after } of tried) if (after.verdict === "allow") passing.add(before);
+  }
+  return { entries, passing: passing.size };
+}
