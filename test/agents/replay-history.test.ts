@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { zstdCompressSync } from "node:zlib";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { readHistory } from "../../src/agents/replay/history.ts";
@@ -49,6 +50,16 @@ test("a Claude Code transcript gives its Bash calls, each with its session, fold
   });
 });
 
+test("a subagent's call counts once, whether it is in its own transcript, its parent's or both", async () => {
+  const progress = (data) => ({ type: "progress", sessionId: "s1", cwd: "/Users/ana/app", data });
+  const wrapped = ({ sessionId, cwd, ...message }) => progress({ type: "agent_progress", message });
+  const call = (second, command) => assistant(second, [toolUse(command, { command })]);
+  const hook = progress({ type: "hook_progress", command: "a hook's command" });
+  const history = await read([wrapped(call(1, "ls")), hook, wrapped(call(2, "pwd")), call(2, "pwd"), call(3, "id")]);
+  expect(texts(history)).toEqual(["ls", "pwd", "id"]);
+  expect(history.commands[0]).toMatchObject({ sessionId: "s1", cwd: "/Users/ana/app" });
+});
+
 test("a Codex rollout gives the calls of each version's shell tool", async () => {
   const item = (payload) => ({ type: "response_item", payload });
   const call = (name, args) => item({ type: "function_call", name, arguments: JSON.stringify(args) });
@@ -85,6 +96,14 @@ test("a folder's transcripts are merged by time, and the calls that a resumed se
   const history = await readHistory([at("all")]);
   expect(texts(history)).toEqual(["ls", "pwd", "ls"]);
   expect(history).toMatchObject({ skipped: [], filesWithoutCommands: [chat] });
+});
+
+test("a compressed transcript is read, and one that is damaged is named", async () => {
+  const { save, at } = scratch();
+  save("all/old.jsonl.zst", zstdCompressSync(jsonLines([{ command: "ls" }, { command: "pwd" }])));
+  expect(texts(await readHistory([at("all")]))).toEqual(["ls", "pwd"]);
+  save("all/torn.jsonl.zst", "not compressed");
+  await expect(readHistory([at("all")])).rejects.toThrow(/Cannot read \S+torn.jsonl.zst: /);
 });
 
 test("any commands come back the same, however the file was saved", async () => {

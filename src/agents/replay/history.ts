@@ -88,7 +88,7 @@ function filesAt(path: string): string[] {
   if (!stats) throw new Error(`There is no file or folder ${path}`);
   if (!stats.isDirectory()) return [path];
   return readdirSync(path, { recursive: true, withFileTypes: true })
-    .filter((entry) => !entry.isDirectory() && entry.name.endsWith(".jsonl"))
+    .filter((entry) => !entry.isDirectory() && /\.jsonl(\.zst)?$/.test(entry.name))
     .map((entry) => join(entry.parentPath, entry.name))
     .sort();
 }
