@@ -72,6 +72,7 @@ function WhyNot({ record: { id, deliveries } }: { record: ApprovalRecord }): Rea
 
 /** Where each card went, and why none went elsewhere. */
 export function Deliveries({ record }: { record: ApprovalRecord }): ReactNode {
+  if (record.coveredBy?.length) return <footer className="muted">It was answered at once, so no card was sent.</footer>;
   return (
     <footer>
       {record.deliveries.length > 0 && <DeliveryList deliveries={record.deliveries} />}

@@ -32,7 +32,8 @@ export function GrantOffers({ record, mayAllow, isDimmed, onPress }: GrantOffers
         <span className="lines label">
           <VisibleText text={offer.label} />
         </span>
-        <small className="one-line">{ms && `Lasts ${formatDuration(ms)}`}</small>
+        {/* An empty line has no baseline, so the folder beside it would move when the text came. */}
+        <small className="one-line">{ms ? `Lasts ${formatDuration(ms)}` : "\u00A0"}</small>
         {offer.id === "project" && <Code text={projectNamedBy(request) ?? ""} />}
       </button>
     );

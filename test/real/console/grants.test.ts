@@ -41,6 +41,7 @@ test("an offer is taken by keyboard, and a request that it covers names it and i
   await page.getByRole("link", { name: /go test \.\/y.*Allowed by a grant/ }).click();
   await shown(`Covered by the grant ${grant.id}, given by token:admin: go test … in this project`);
   await shown("Given by admin in the console");
+  await shown("It was answered at once, so no card was sent");
   expect(await flawsOf(page)).toEqual([]);
 });
 
@@ -61,19 +62,18 @@ test("an offer takes no click as it appears, and none until a long request is un
   const { rig, page, offer, inForce, shown } = await open();
   let answers = 0;
   page.on("request", (request) => request.url().endsWith("/decision") && answers++);
-  const clicked = page.evaluate(
-    () =>
-      new Promise((resolve) =>
-        new MutationObserver((_, observer) => {
-          const button = document.querySelector(".offers button");
-          if (!button) return;
-          observer.disconnect();
-          resolve(button.dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 1 })));
-        }).observe(document.body, { childList: true, subtree: true }),
-      ),
-  );
+  await page.evaluate(() => {
+    globalThis.clicked = new Promise((resolve) =>
+      new MutationObserver((_, observer) => {
+        const button = document.querySelector(".offers button");
+        if (!button) return;
+        observer.disconnect();
+        resolve(button.dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 1 })));
+      }).observe(document.body, { childList: true, subtree: true }),
+    );
+  });
   const first = await rig.raise(GO_TEST);
-  await clicked;
+  await page.evaluate("clicked");
   await rig.agent.withdraw(first.id);
   await shown("Withdrawn");
   expect(answers).toBe(0);
@@ -182,9 +182,13 @@ test.each([
   expect(await flawsOf(page)).toEqual([]);
 });
 
-test("the Routing page gives a command's effects, and the rule that they match", async () => {
+test("the Routing page gives a command's effects, and marks each rule that they match", async () => {
   const { rig, config, page, visit, shown } = await open();
-  await rig.reload({ ...config, rules: [{ name: "shared", match: { effect: ["publish"] } }] });
+  const rules = [
+    { name: "shared", match: { effect: ["publish"] }, approvers: ["lead"] },
+    { name: "lossy", match: { effect: ["destroy"] }, decisions: ["allow-once", "deny"] },
+  ];
+  await rig.reload({ ...config, rules });
   await visit("Routing");
   await page.getByLabel("Command", { exact: true }).fill("ls && git -C app push");
   await shown(/^Applies$/);
@@ -193,4 +197,8 @@ test("the Routing page gives a command's effects, and the rule that they match",
     "read",
   ]);
   expect(await flawsOf(page)).toEqual([]);
+
+  await page.getByLabel("Command", { exact: true }).fill("git push --force");
+  await shown("shared and lossy");
+  expect(await page.getByText(/^Applies$/).count()).toBe(2);
 });

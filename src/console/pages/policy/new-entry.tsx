@@ -14,7 +14,7 @@ import type { Agent, Row } from "./draft.ts";
 import { LIST_NAMES } from "./names.ts";
 
 const KINDS: Choice[] = [
-  ["", "A program or command"],
+  ["", "A command"],
   ["tool", "A tool"],
 ];
 

@@ -18,13 +18,16 @@ function factsOf(rule: RuleView): Fact[] {
   ];
 }
 
+/** Rules that apply together are named "one and another". */
+const isAmong = (name: string, applied: string): boolean => ` and ${applied} and `.includes(` and ${name} and `);
+
 export function Rules({ rules, applied }: { rules: RuleView[]; applied: string | undefined }): ReactNode {
   return (
     <section className="panel">
       <h2>Rules</h2>
       <p className="muted">
         {rules.length > 0
-          ? "The first that matches applies."
+          ? "The first that matches applies. If it names only some of a request's effects, so does the next for the rest."
           : "The config has none, so one answer from any approver decides. A rule can ask for two people, remind, or escalate."}
       </p>
       <ol className="items">
@@ -34,7 +37,7 @@ export function Rules({ rules, applied }: { rules: RuleView[]; applied: string |
               <h3>{rule.name}</h3>
               <Facts inline facts={factsOf(rule)} />
             </div>
-            {rule.name === applied && <Badge tone="good">Applies</Badge>}
+            {applied && isAmong(rule.name, applied) && <Badge tone="good">Applies</Badge>}
           </li>
         ))}
       </ol>
