@@ -37,7 +37,7 @@ export function register(program: Command): void {
     .command("list", { isDefault: true })
     .description("List those in force, newest first, with their use. This is the default.")
     .option("--json", "print the records")
-    .addHelpText("after", examples("countersign grants --json"))
+    .addHelpText("after", examples("countersign grants list --json"))
     .action(list);
 
   grants
