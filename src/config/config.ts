@@ -3,6 +3,7 @@ import type { Finding } from "../base/finding.ts";
 import type { Adapter, Pacing } from "../channel/index.ts";
 import type { Target } from "../model/target.ts";
 import type { Decision, Effect, Kind, Scope, Severity } from "../model/terms.ts";
+import type { Table } from "../policy/effects/row.ts";
 
 export interface Token {
   name: string;
@@ -111,6 +112,8 @@ export interface Config {
   owners: string[];
   rules: Rule[];
   grants: GrantSettings;
+  /** The user's rows for the table of programs, as they hold for one agent. */
+  programsFor(agentId: string | undefined): Table;
   commandHighlighting: boolean;
   secrets: string[];
   warnings: Finding[];

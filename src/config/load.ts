@@ -3,6 +3,9 @@ import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { Adapter } from "../channel/index.ts";
 import { ConfigError, type ConfigFile } from "../model/config-file.ts";
+import { effectivePolicy } from "../policy/effective.ts";
+import { DEFAULT_AGENT } from "../policy/knobs.ts";
+import type { Requested } from "../policy/requested.ts";
 import { readAccounts } from "./accounts.ts";
 import { type Account, type Config, LOCAL_TOKENS, type Token } from "./config.ts";
 import { Diagnostics, keyOf, suggest } from "./diagnostics.ts";
@@ -93,6 +96,8 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
     people,
     owners: [...owners].flatMap(([channel, ids]) => ids.map((id) => `${channel}:${id}`)),
     grants: written.grants,
+    programsFor: (agentId = DEFAULT_AGENT) =>
+      effectivePolicy({ requested: written as Requested, host: { version: 1 } }, agentId).programs,
     rules: readRules(written.rules, { ...context, names: Object.keys(written.people), people, tokens: tokensInForce }),
     commandHighlighting: valueAt(written, ["tools", "exec", "commandHighlighting"]) === true,
     secrets,

@@ -1,5 +1,6 @@
 import { type Config, formatDelay, LOCAL_TOKENS, type Rule } from "../../config/config.ts";
-import type { ApprovalRequest } from "../../model/request.ts";
+import type { Cause } from "../../model/findings.ts";
+import { type ApprovalRequest, agentOf } from "../../model/request.ts";
 import { accountKey } from "../../model/target.ts";
 import type { Decision } from "../../model/terms.ts";
 import { needOf } from "../../policy/grants/need.ts";
@@ -37,6 +38,7 @@ export interface Explanation {
     remindAfter: string | null;
     escalate: { after: string; destinations: ExplainedDestination[] }[];
   } | null;
+  effects: Cause[];
   decisions: Decision[];
   approvers: ExplainedApprover[];
   /** Why nobody could allow it, if that is so. */
@@ -62,7 +64,8 @@ function quorumWarning(rule: Rule | null, approvers: ExplainedApprover[]): strin
 
 export function explain(config: Config, request: ApprovalRequest): Explanation {
   const { destinations, excluded } = route(config, request);
-  const effects = needOf(request).effects.map(({ effect }) => effect);
+  const need = needOf(request, { programs: config.programsFor(agentOf(request)) });
+  const effects = need.effects.map(({ effect }) => effect);
   const rule = ruleFor(config.rules, request, effects) ?? null;
   const origin = originTarget(config, request);
   const originKey = originAccount(config, request)?.key;
@@ -116,6 +119,7 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
         destinations: targets.map((target) => explained({ ...target, because: `the rule ${rule.name}` })),
       })),
     },
+    effects: need.effects,
     decisions: decisionsOnOffer(request, rule ?? undefined),
     approvers,
     warning: quorumWarning(rule, approvers),

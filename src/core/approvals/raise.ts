@@ -5,7 +5,7 @@ import { mask } from "../../base/mask.ts";
 import type { Delay } from "../../config/config.ts";
 import type { Approval } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
-import type { ApprovalRequest } from "../../model/request.ts";
+import { type ApprovalRequest, agentOf } from "../../model/request.ts";
 import { DEFAULT_TIMEOUT_MS } from "../../model/request-schema.ts";
 import { type Need, needOf } from "../../policy/grants/need.ts";
 import { findByIdempotencyKey, insertApproval, isShortIdTaken, wakeTime } from "../../store/approvals.ts";
@@ -36,8 +36,8 @@ export interface Opening extends Pick<Approval, "request" | "createdAt" | "expir
 }
 
 /** Call it before the write begins, so that other writes do not wait while a long command is read. */
-export function readRequest(request: ApprovalRequest): Need {
-  return needOf(request, { home: homedir() });
+export function readRequest({ config }: Core, request: ApprovalRequest): Need {
+  return needOf(request, { programs: config.programsFor(agentOf(request)), home: homedir() });
 }
 
 /** The request as the audit log keeps it: masked, and with nothing from the plan but its environment. */
@@ -79,7 +79,7 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
     redeemedAt: null,
     run: null,
   };
-  const { answering, offers } = await consultGrants(core, tx, approval, need);
+  const { answering, offers } = await consultGrants(core, tx, approval, need, rule);
   approval.offers = offers;
   const seq = tx.audit({
     type: "requested",
@@ -112,7 +112,7 @@ export function raise(
   options: { requester: string } & Pick<Opening, "idempotencyKey" | "testIn">,
 ): Promise<RaiseResult> {
   const { requester, idempotencyKey } = options;
-  const need = readRequest(request);
+  const need = readRequest(core, request);
   return core.store.write(async (tx): Promise<RaiseResult> => {
     const earlier = idempotencyKey && (await findByIdempotencyKey(tx.db, requester, idempotencyKey));
     if (earlier) {

@@ -43,7 +43,7 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
   return {
     ...own,
     raised: ({ id, ...opening }) => {
-      const need = readRequest(opening.request);
+      const need = readRequest(core, opening.request);
       return store.write(async (tx) => {
         const earlier = (await findBySource(tx.db, name, id)).filter(({ kind }) => kind === opening.request.kind);
         // A record that we withdrew ourselves, while its source was out of the config, is raised again.

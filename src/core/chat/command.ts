@@ -23,6 +23,11 @@ const DECISION = `(?:allow(?:(?: *${DASH}+ *|\\s+)(?:once|always))?|once|always|
 const ANSWER = new RegExp(`^\`*([^\\s\`]{1,200})\`*\\s+\`?(${DECISION})\`?[.,:!]?(?:\\s+(.*))?$`, "is");
 /** After an allow, any of these makes the answer unclear, as in a copied `allow-once | allow-always | deny`. */
 const SECOND_DECISION = new RegExp(`^[|/]|^${DASH}|^(?:or\\s+)?${DECISION}\\b`, "i");
+/** `session`, `allow-once session`, `grant=session` or `allow for this session`, and the same for `project`. */
+const GRANT = new RegExp(
+  `^(?:(${DECISION}),? ?${DASH}?)?(?:${DASH}{0,2}grant ?[=:]? ?)?(?:(?:for |in )?this )?(${GRANT_SCOPES.join("|")})$`,
+  "i",
+);
 /** A second `/approve` in the message. If it were read as the reason, that answer would be silently lost. */
 const SECOND_ANSWER = /(?:^|\s)[/!]approve\b/i;
 
@@ -39,9 +44,13 @@ const wordsOf = (text: string): string[] => text.replaceAll("`", "").replace(/[.
 
 function parseAnswer(rest: string): Command {
   // A grant takes no reason, so that a remark such as "project looks wrong" never gives one.
-  const [first = "", second = "", ...more] = wordsOf(rest);
-  const grant = GRANT_SCOPES.find((scope) => scope === second.toLowerCase());
-  if (grant && more.length === 0) return { name: "approve", id: idOf(first), decision: "allow-once", grant };
+  const [first = "", ...words] = wordsOf(rest);
+  const [, along = "once", scope] = GRANT.exec(words.join(" ")) ?? [];
+  const grant = GRANT_SCOPES.find((each) => each === scope?.toLowerCase());
+  if (grant && parseDecision(along) === "allow-once")
+    return { name: "approve", id: idOf(first), decision: "allow-once", grant };
+  // Always never ends, so it is not what someone means by "always for this session".
+  if (grant && parseDecision(along) === "allow-always") return { name: "malformed" };
 
   const [, id, word = "", reason] = ANSWER.exec(rest) ?? [];
   const decision = parseDecision(word);

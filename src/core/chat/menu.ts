@@ -5,7 +5,11 @@ import type { CommandInfo } from "../../channel/index.ts";
  * After a change, `vitest run test/adapters/manifests.test.ts -u` updates the manifests in docs/.
  */
 export const COMMANDS: readonly CommandInfo[] = [
-  { name: "approve", usage: "ID allow-once|allow-always|deny [reason]", description: "Answer a request" },
+  {
+    name: "approve",
+    usage: "ID allow-once|allow-always|session|project|deny [reason]",
+    description: "Answer a request",
+  },
   { name: "pending", description: "List the requests that you may answer" },
   { name: "grants", description: "List the grants in force" },
   { name: "revoke", usage: "ID|all", description: "End a grant, or all of them" },

@@ -11,6 +11,9 @@ import { asProject, plainFolder } from "./folders.ts";
 const MAX_READ_LENGTH = 16_384;
 const CAUSES_PER_EFFECT = 8;
 const WORDS_LENGTH = 200;
+/** A tool with one of these words in its name runs whatever it is given, as an interpreter does. */
+const RUNS_CODE =
+  /^(?:exec|execute|execution|eval|evaluate|repl|(?:ba|z|s)?sh|(?:power)?shell|terminal|process|command)$/i;
 
 /** What a request does, and what a grant would have to cover. */
 export interface Need extends Pick<Coverage, "agentId" | "kind" | "host" | "tool"> {
@@ -73,6 +76,9 @@ function needsPerson(request: ApprovalRequest): boolean {
   );
 }
 
+const runsCode = (tool: string): boolean =>
+  tool.split(/[\W_]|(?<=[a-z])(?=[A-Z])/).some((word) => RUNS_CODE.test(word));
+
 /** Whether the names of its misses say enough about what it will do. */
 function isGrantable(request: ApprovalRequest, misses: Miss[], effects: Cause[], parts: Part[]): boolean {
   const all = [...effects.map(({ effect }) => effect), ...misses.flatMap((miss) => miss.effects)];
@@ -80,7 +86,7 @@ function isGrantable(request: ApprovalRequest, misses: Miss[], effects: Cause[],
   if (misses.length === 0 || misses.some(({ name, grantable }) => !grantable || !name.trim())) return false;
   // Without findings, a warning may tell of anything: a payment, a gateway's hidden variables, leaving a sandbox.
   if (!request.findings && request.warnings?.length) return false;
-  if (request.kind === "plugin") return Boolean(request.toolName);
+  if (request.kind === "plugin") return !!request.toolName && !runsCode(request.toolName);
   return Object.entries(request.plan?.env ?? {}).every(isDisplayVariable);
 }
 

@@ -1,3 +1,4 @@
+import type { Rule } from "../../../config/config.ts";
 import type { Approval, FinalAnswer } from "../../../model/approval.ts";
 import { type Grant, grantRef, type TimedOffer } from "../../../model/grant.ts";
 import { cover, offersFor } from "../../../policy/grants/cover.ts";
@@ -9,14 +10,19 @@ import { audienceOf, couldAnswer, whyLapsed } from "../../access/givers.ts";
 import type { Core } from "../core.ts";
 import { grantDetail, requesterOf } from "./lifecycle.ts";
 
-/** Whether one person's earlier word may stand in for an allow. */
-function takesStandingAllow(core: Core, approval: Approval, need: Need): boolean {
+/** A rule that takes Always away wants each request answered, as one with a quorum does. */
+function wantsEachAnswered({ quorum, decisions }: Rule): boolean {
+  return quorum > 1 || decisions?.includes("allow-always") === false;
+}
+
+/** Whether one person's earlier answer may stand in for an allow. */
+function takesStandingAllow(core: Core, approval: Approval, need: Need, rule: Rule | undefined): boolean {
   return (
     need.answerableBy !== "person" &&
     (need.sessionKey ?? need.project) !== undefined &&
     !approval.isTest &&
     approval.offered.includes("allow-once") &&
-    (approval.rule?.quorum ?? 1) === 1 &&
+    !(rule && wantsEachAnswered(rule)) &&
     !core.isOnDenyOrAskList(approval.request, need.parts)
   );
 }
@@ -46,13 +52,14 @@ export async function consultGrants(
   tx: Transaction,
   approval: Approval,
   need: Need,
+  rule: Rule | undefined,
 ): Promise<{ answering: Grant[]; offers: TimedOffer[] }> {
   const { config } = core;
   const stored = approval.expiresAt > tx.now ? await findGrants(tx.db, keysOf(approval, need), tx.now) : [];
   // The store may have been unavailable when the config changed, or another replica may still have the old one.
   const found = stored.filter((grant) => !whyLapsed(config, grant));
   const denying = found.filter(({ type }) => type === "deny-all");
-  if (denying.length > 0 || !takesStandingAllow(core, approval, need)) return { answering: denying, offers: [] };
+  if (denying.length > 0 || !takesStandingAllow(core, approval, need, rule)) return { answering: denying, offers: [] };
 
   const answering = allowing(core, approval, need, found);
   const offers = answering.length === 0 && config.grants.enabled ? offersFor(need) : [];
