@@ -64,6 +64,31 @@ test("a request raised on either replica is seen, streamed and waited for on the
   expect(approver.messages()).toHaveLength(2);
 });
 
+test("a grant given on one replica covers on the other, and revoking it holds on both", async () => {
+  const { holder, standby, gateway, url } = await served();
+  const request = { command: "go test ./x", sessionKey: "s1" };
+  const give = (replica, id) => replica.ops.decide(id, "allow-once", undefined, { grant: "session" });
+  for (const [here, there] of [
+    [holder, standby],
+    [standby, holder],
+  ]) {
+    const { grant } = await give(here, (await here.raise(request)).id);
+    const covered = await Promise.all([here, there, here, there].map((replica) => replica.raise(request)));
+    expect(covered).toMatchObject(Array(4).fill({ status: "allowed", grant, deliveries: [] }));
+    expect(await there.ops.grants()).toMatchObject({ items: [{ id: grant.id, uses: 4 }] });
+    await here.ops.revokeGrant(grant.id);
+    expect([await there.raise(request), await here.raise(request)]).toMatchObject(Array(2).fill({ status: "pending" }));
+  }
+
+  // The holder has the gateway's connection.
+  const first = gateway.raiseExec(request);
+  await expect.poll(() => standby.ops.get(first)).toBeDefined();
+  await give(standby, first);
+  const second = gateway.raiseExec(request);
+  await expect.poll(() => gateway.outcome(second).status).toBe("allowed");
+  expect(await verify(url)).toMatchObject({ intact: true });
+});
+
 test("of answers that race on two replicas exactly one wins", async () => {
   const { holder, standby, url } = await served();
   for (let round = 0; round < 25; round += 1) {

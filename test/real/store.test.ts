@@ -10,7 +10,7 @@ import { telegramApprover } from "../openclaw/approver.ts";
 import { runCli } from "../process.ts";
 import { startRig } from "../rig.ts";
 import { contents, openStore, placeOf, verify } from "../store/opened.ts";
-import { storeTests } from "../store/suite.ts";
+import { coveringGrant, giveGrant, storeTests } from "../store/suite.ts";
 import { query, startPostgres } from "./postgres.ts";
 
 let postgres = null;
@@ -34,11 +34,12 @@ test("a SQLite store is copied whole, once, and a server carries on from the cop
   const channels = { telegram: approver.account };
   const before = await startRig({ channels }, from);
   await Promise.all(Array.from({ length: 250 }, (_, index) => before.raise({ command: `echo \0 ${index}` })));
+  const grant = await giveGrant(before);
   const approval = await before.delivered(await before.raise());
   await before.stop();
 
   const copy = () => runCli(["store", "copy", "env:DATABASE_URL"], { ...from, env: { DATABASE_URL: to.location } });
-  expect(await copy()).toMatchObject({ code: 0, stdout: expect.stringContaining("Copied 251 approvals") });
+  expect(await copy()).toMatchObject({ code: 0, stdout: expect.stringContaining("Copied 252 approvals") });
   expect(await copy()).toMatchObject({ code: 2, stderr: expect.stringContaining("already holds records") });
   expect(await contents(to.location)).toEqual(await contents(from.location));
 
@@ -46,6 +47,7 @@ test("a SQLite store is copied whole, once, and a server carries on from the cop
   const after = await startRig({ ...to.config, channels }, to);
   await approver.closed("make deploy", "Allowed once");
   expect(await after.status(approval)).toBe("allowed");
+  expect(await coveringGrant(after)).toEqual(grant);
   expect(await verify(to.location)).toMatchObject({ intact: true });
 });
 

@@ -24,7 +24,7 @@ export const verify = (location) => readDatabase(location, ({ snapshot }) => sna
 export function contents(location) {
   return readDatabase(location, async ({ db }) => {
     const tables = {};
-    for (const table of ["format", "head", "approvals", "deliveries", "audit", "state"]) {
+    for (const table of ["format", "head", "approvals", "deliveries", "grants", "audit", "state"]) {
       const rows = await db.selectFrom(table).selectAll().execute();
       tables[table] = rows.map((row) => JSON.stringify(row)).sort();
     }

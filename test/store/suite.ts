@@ -21,6 +21,12 @@ const ODD = "nul\0 half\ud83d other\udc00 😀 'quote' \\u0000 $1 ? %_";
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const note = (store, change) => store.write(async (tx) => tx.audit({ type: "policy", detail: { change } }));
 
+const GO_TEST = { command: "go test ./x", agentId: "main", sessionKey: "s1", cwd: "/srv/shop" };
+/** Gives a grant for `GO_TEST` in its project. */
+export const giveGrant = async (rig) =>
+  (await rig.ops.decide((await rig.raise(GO_TEST)).id, "allow-once", undefined, { grant: "project" })).grant;
+export const coveringGrant = async (rig) => (await rig.raise(GO_TEST)).grant;
+
 const fixture = (name) => readFileSync(join(import.meta.dirname, "../fixtures", name), "utf8");
 
 /** What holds on every database. `newPlace` gives an empty one, and `runScript` runs SQL there. */
@@ -210,6 +216,22 @@ export function storeTests(newPlace, runScript) {
     expect(await verify(place.location)).toMatchObject({ intact: true, rows: 3 });
   });
 
+  test("a grant outlives the pruning of the request on which it was given", async () => {
+    const { rig, ...place } = await served();
+    const grant = await giveGrant(rig);
+    await rig.stop();
+    const store = await openStore(place, () => Date.now() + 2 * DAY_MS);
+    await prune(store, 1);
+    await store.close();
+    expect((await contents(place.location)).approvals).toEqual([]);
+
+    await rig.start();
+    expect(await coveringGrant(rig)).toEqual(grant);
+    await rig.ops.revokeGrant(grant.id);
+    expect((await contents(place.location)).grants).toEqual([]);
+    expect(await verify(place.location)).toMatchObject({ intact: true });
+  });
+
   test("state keeps any text, apart for each scope", async () => {
     const store = await openStore(await newPlace());
     const [one, other] = [stateOf(store, "one"), stateOf(store, "other")];
@@ -241,12 +263,18 @@ export function storeTests(newPlace, runScript) {
     expect(await rig.agent.raise(pending.request, { idempotencyKey: "deploy-1" })).toMatchObject({ id: pending.id });
     // The stored vote makes this the second of two.
     expect(await rig.ops.decide(pending.shortId, "allow-once")).toMatchObject({ status: "allowed" });
+    // Format 1 had no grants, and nothing in it becomes one.
+    const stored = records.find(({ request }) => request.command === GO_TEST.command)?.grant;
+    if (format === 1) expect(await rig.ops.grants()).toEqual({ items: [] });
+    const grant = format === 1 ? await giveGrant(rig) : stored;
+    expect(await coveringGrant(rig)).toMatchObject({ id: grant.id });
     expect(await verify(place.location)).toMatchObject({ intact: true });
   });
 
   test("a backup made while serving holds one whole moment, and a server runs on it", async () => {
     const { rig, stateDir, config } = await served();
     const early = await times(250, () => rig.raise());
+    const grant = await giveGrant(rig);
     const restored = placeOf();
     const env = { COUNTERSIGN_CONFIG: join(scratchFolder(), "config.json5") };
     writeFileSync(env.COUNTERSIGN_CONFIG, JSON.stringify(config));
@@ -263,12 +291,13 @@ export function storeTests(newPlace, runScript) {
     const count = (rows, key, value) => rows.filter((row) => JSON.parse(row)[key] === value).length;
     expect(JSON.parse(result.stdout).approvals).toBe(approvals.length);
     expect(count(audit, "type", "requested")).toBe(approvals.length);
-    expect(count(audit, "type", "resolved")).toBe(count(approvals, "status", "denied"));
+    expect(count(audit, "type", "resolved")).toBe(count(approvals, "status", "denied") + 1);
     expect(JSON.parse(head).pending).toBe(count(approvals, "status", "pending"));
     expect(await verify(restored.location)).toMatchObject({ intact: true });
     expect(await backUp()).toMatchObject({ code: 2, stderr: expect.stringContaining("already exists") });
 
     const second = await served(restored);
     expect(await second.rig.ops.decide(early.at(-1).id, "allow-once")).toMatchObject({ status: "allowed" });
+    expect(await coveringGrant(second.rig)).toEqual(grant);
   });
 }
