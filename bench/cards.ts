@@ -6,6 +6,7 @@ import { BIN, NOWHERE, serve } from "./server.ts";
 import { allowEveryCard, makeWorkstation } from "./workstation.ts";
 
 const MOST_CARDS_PER_100 = 18;
+const PROGRESS_EVERY = 500;
 
 const git = (rest: string): RegExp => new RegExp(String.raw`\bgit(\s+-[Cc]\s+\S+|\s+--\S+)*\s+${rest}`);
 
@@ -37,6 +38,8 @@ async function sendThroughHook(history: string, project: string | undefined): Pr
     const { behavior } = await desk.hook(moved(command), sessionId, folder);
     if (behavior !== "allow") results.push([command, "denied"]);
     else results.push([command, operator.cards.length > cardsBefore ? "card" : "passed"]);
+    if (results.length % PROGRESS_EVERY === 0)
+      report(`cards in the first ${results.length}`, `${operator.cards.length}`);
   }
   return results;
 }
@@ -48,10 +51,11 @@ export async function benchCards(history: string | undefined, project: string | 
     return;
   }
   console.log("A history under the coding preset, with the widest grant taken at each card");
+  const start = performance.now();
   const results = await sendThroughHook(history, project);
   const count = (wanted: Result): number => results.filter(([, result]) => result === wanted).length;
   const per100 = (100 * count("card")) / results.length;
-  report("commands", results.length.toLocaleString("en"));
+  report("commands", `${results.length.toLocaleString("en")}, in ${((performance.now() - start) / 1000).toFixed(0)} s`);
   report("cards", count("card").toLocaleString("en"));
   judge(`at most ${MOST_CARDS_PER_100} cards per 100`, per100.toFixed(1), per100 <= MOST_CARDS_PER_100);
   // A denial raises no card, and so would flatter the figure.
