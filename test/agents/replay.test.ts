@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { replay } from "../../src/agents/replay/report.ts";
 import { layersOf } from "../policy/machine.ts";
 import { startHost } from "./desk.ts";
@@ -75,6 +75,35 @@ describe("counting cards", () => {
     expect(result.causes).toMatchObject([{ count: 2, name: expect.stringContaining("asklist entry git log*") }]);
     expect(report(commands, { lists, agent: "other" })).toMatchObject({ passed: 3, denied: 0 });
     expect(report(commands, { preset: "cautious", exec: { preset: "coding" } }).passed).toBe(0);
+  });
+});
+
+describe("entries worth adding", () => {
+  const patterns = (commands) => report(thrice(...commands)).suggestions.map(({ pattern }) => pattern);
+
+  test("a program need not be installed here, and a command passes only if the entries cover all of it", () => {
+    vi.stubEnv("PATH", "/nowhere");
+    onTestFinished(() => vi.unstubAllEnvs());
+    const result = report(thrice("cargo test -q 2>&1 | tail", "cargo test && git push", "go vet && cargo test"));
+    expect(result.suggestions).toMatchObject([
+      { pattern: "cargo test *", commands: 9 },
+      { pattern: "go vet *", commands: 3 },
+    ]);
+    expect(result.withEntries.cards).toBe(3);
+  });
+
+  test.each([
+    ["publishes", ["npm publish"]],
+    ["destroys", ["git reset --hard"]],
+    ["reads a secret", ["cat .env"]],
+    ["is inline code", ["node -e 1"]],
+    ["fetches", ["npm install"]],
+    ["did more than run the project on one occasion", ["go test", "go test -exec mystery"]],
+    ["could publish with one more word", ["mvn test"]],
+    ["is a path", ["./build.sh"]],
+    ["needs quoting", ["npm run '$(id)'", "npm run 'a*'"]],
+  ])("none is suggested for a command that %s", (_, commands) => {
+    expect(patterns([...commands, "cargo check"])).toEqual(["cargo check *"]);
   });
 });
 

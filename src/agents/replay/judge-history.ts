@@ -6,7 +6,9 @@ import { effectivePolicy, type Layers, type Policy } from "../../policy/effectiv
 import { projectOf } from "../../policy/effects/effects.ts";
 import { type Need, needOf } from "../../policy/grants/need.ts";
 import { DEFAULT_AGENT, PRESETS, type PresetName } from "../../policy/knobs.ts";
+import type { JudgedPart } from "../../policy/part-verdict.ts";
 import { realPathOf } from "../../policy/shell/executable.ts";
+import { showWords } from "../../policy/shell/words.ts";
 import { judge, type Verdict } from "../../policy/verdict.ts";
 import { thisMachine } from "../assess.ts";
 import type { PastCommand } from "./history.ts";
@@ -27,6 +29,8 @@ export interface Judged {
   reason: string;
   effects: Cause[];
   misses: Miss[];
+  /** The misses that an entry of their name would pass, if their program were on this machine's PATH. */
+  notInstalled: string[];
   /** Set if it asks, for the grants. */
   need?: Need;
 }
@@ -45,6 +49,19 @@ function policyUnder({ layers, preset }: Trial, agentId: string): Policy {
 /** A folder that has gone, or that is on another machine, is taken as it is spelt. */
 const folderAt = (path: string): string => realPathOf(path) ?? resolve(path);
 
+function onlyLacksProgram({ name, words, segment, coverable }: JudgedPart): boolean {
+  const isAbsent = segment?.role === "program" && !segment.executable && !segment.obstacle;
+  return isAbsent && `${showWords(words)} `.startsWith(`${name} `) && coverable();
+}
+
+function notInstalledAmong(parts: JudgedPart[]): string[] {
+  const missed = Map.groupBy(
+    parts.filter(({ missed }) => missed.length > 0),
+    ({ name }) => name,
+  );
+  return [...missed].filter(([, same]) => same.every(onlyLacksProgram)).map(([name]) => name);
+}
+
 export function judgeFor(trial: Trial, commands: PastCommand[]): PastJudge {
   const machine = thisMachine(trial.layers.configPath);
   const policies = new Map<string, Policy>();
@@ -60,11 +77,18 @@ export function judgeFor(trial: Trial, commands: PastCommand[]): PastJudge {
     const project = stated ?? projectOf(folderAt(firstFolders.get(sessionId) ?? cwd)) ?? projectOf(cwd);
 
     const call = { ...machine, command, cwd: cwdUncertain ? undefined : cwd, project, leavesSandbox };
-    const { verdict, reasons, findings } = judge(
+    const {
+      verdict,
+      reasons,
+      findings,
+      parts = [],
+    } = judge(
       { ...call, ask: network ? "always" : undefined },
       { ...policy, allowlist: [...policy.allowlist, ...more] },
     );
-    const judged = { past, verdict, reason: reasons[0] ?? "", effects: findings.effects, misses: findings.misses };
+    const { effects, misses } = findings;
+    const notInstalled = more.length > 0 ? notInstalledAmong(parts) : [];
+    const judged = { past, verdict, reason: reasons[0] ?? "", effects, misses, notInstalled };
     if (verdict !== "ask") return judged;
     const request = { kind: "exec" as const, command, cwd, project, agentId, sessionKey: sessionId, findings };
     // A long history would keep every parsed command in memory.
