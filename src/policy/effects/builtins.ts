@@ -44,7 +44,7 @@ function declare(call: Call, name: string, args: Value[], scope: Scope): Scope {
     const fixed = name === "readonly" || args.some(({ text }) => /^-\w*r/.test(text));
     if (fixed) call.add("unknown", variable);
     // Outside a function, bash refuses `local`.
-    const sure = name !== "local" || before.variables.has("1") || !before.variables.has(variable);
+    const sure = name !== "local" || scope.inFunction;
     return assign(call, before, variable, (sure && value) || UNKNOWN_VALUE, exported);
   }, scope);
 }
@@ -65,10 +65,11 @@ function onlyPrints(args: Value[]): boolean {
 
 /** `-v` names a variable, and a subscript in that name is arithmetic. */
 const onlyTests = (args: Value[]): boolean =>
-  args.every(
-    ({ text, splits }, at) =>
-      !splits && !(/^-[vRt]$/.test(text) && !/^\w+$/.test(args[at + 1]?.text ?? "")) && !/\$\(|`/.test(text),
-  );
+  args.every(({ text, splits }, at) => {
+    const next = args[at + 1]?.text ?? "";
+    const namesVariable = /^-[vRt]$/.test(text) ? !/^\w+$/.test(next) : text.includes(ANY) && next.includes(ANY);
+    return !splits && !namesVariable && !/\$\(|`/.test(text);
+  });
 
 /** Undefined if the words are not such a builtin. `scope` lacks the assignments that stand before the command. */
 export function readBuiltin(call: Call, words: Value[], scope: Scope, jumps: Scope[]): Outcome | undefined {
@@ -93,7 +94,7 @@ export function readBuiltin(call: Call, words: Value[], scope: Scope, jumps: Sco
       return inner && unchanged(after({ ok: after(inner), failed: scope }));
     }
     case "exit":
-      if (!texts.every(isNumeric)) call.addHidden(args.map(show).join(" "));
+      if (args.length > 1 || !texts.every(isNumeric)) call.addHidden(args.map(show).join(" "));
       return unchanged({ ...scope, unreachable: true });
     case "break":
     case "continue":

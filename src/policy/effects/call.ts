@@ -48,13 +48,22 @@ export class Call {
     this.reader = reader;
     this.scope = scope;
     this.input = input;
-    this.part = { name, causes: [], grantable: true, inline: false, words: [], cwd: undefined, spellings: [] };
+    this.part = {
+      name,
+      causes: [],
+      grantable: true,
+      inline: false,
+      words: [],
+      cwd: undefined,
+      folders: [],
+      spellings: [],
+    };
     this.#noteFolder();
   }
 
   #noteFolder(): void {
-    const [folder = ANY, ...others] = this.scope.folders;
-    this.part.cwd = others.length === 0 && isKnown(folder) ? folder : undefined;
+    const folders = this.scope.folders.map((folder) => (isKnown(folder) ? folder : undefined));
+    Object.assign(this.part, { folders, cwd: folders.length === 1 ? folders[0] : undefined });
   }
 
   /** Adds the part to the result. */
@@ -69,7 +78,7 @@ export class Call {
   }
 
   addWords(effect: Effect, text: string): void {
-    const words = shorten(text.trim());
+    const words = shorten(text.trim()) || "''";
     const alike = this.part.causes.filter((cause) => cause.effect === effect);
     if (alike.length < MAX_CAUSES_OF_EFFECT && !alike.some((cause) => cause.words === words))
       this.part.causes.push({ effect, words });

@@ -62,7 +62,8 @@ export function readEffects(command: string | string[], given: Surroundings): Pa
   const surroundings = completed(given);
   const { parts, shellsDiffer } = read(command, surroundings, "bash");
   if (shellsDiffer) parts.push(...read(command, surroundings, "zsh").parts);
-  for (const part of parts) if (part.cwd?.startsWith(UNNAMED_PROJECT)) part.cwd = undefined;
+  const named = (folder: string | undefined) => (folder?.startsWith(UNNAMED_PROJECT) ? undefined : folder);
+  for (const part of parts) Object.assign(part, { cwd: named(part.cwd), folders: part.folders.map(named) });
   // A loop's body is read more than once.
   return [...new Map(parts.map((part) => [JSON.stringify(part), part])).values()];
 }

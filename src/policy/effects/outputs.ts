@@ -83,7 +83,8 @@ export function outputOf(call: Call, program: string, { given, operands }: Appli
     case "grep":
     case "rg":
       if (has(/^(-l|--files(-with-matches)?)$/)) return foundUnder(call, operands.slice(has(/^(-e|--files)$/) ? 0 : 1));
-      if (texts.length === 1 && program === "grep" && has(/^-c$/) && only(/^-[cviEF]$/)) return NUMBER;
+      if (texts.length <= 2 && isKnown(texts[1] ?? "") && program === "grep" && has(/^-c$/) && only(/^-[cviEF]$/))
+        return NUMBER;
       return texts.length === 1 && only(/^-[viEFw]$/) ? lines : undefined;
     case "head":
     case "tail":

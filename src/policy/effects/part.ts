@@ -33,6 +33,8 @@ export interface Part {
   words: Word[];
   /** The folder that it runs in, if that is certain. */
   cwd: string | undefined;
+  /** Each folder that it may run in, as after a `cd` that may fail. Undefined stands for one that is not known. */
+  folders: (string | undefined)[];
   /** What the deny and ask lists are tried on: its words under its base name, with and without global options. */
   spellings: string[][];
 }

@@ -12,6 +12,8 @@ import { walk } from "./walk.ts";
 const MAX_DEPTH = 100;
 /** One unit is about one node of syntax, one look at the disk, or 25 characters to parse. */
 const MAX_WORK = 40_000;
+/** The server reads only the text, and other requests wait while it does. */
+const MAX_WORK_ON_TEXT = 10_000;
 
 export function createReader(surroundings: Surroundings, shell: Reader["shell"]): Reader {
   let work = 0;
@@ -20,7 +22,7 @@ export function createReader(surroundings: Surroundings, shell: Reader["shell"])
 
   function spend(more: number): void {
     work += more;
-    if (work > MAX_WORK) throw new RangeError();
+    if (work > (surroundings.machine ? MAX_WORK : MAX_WORK_ON_TEXT)) throw new RangeError();
   }
 
   function nested<T>(step: () => T): T {

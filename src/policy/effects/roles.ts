@@ -28,7 +28,7 @@ export function useShellText(call: Call, { text, shown }: Value, args: Value[] =
   const { scope, reader } = call;
   if (!isKnown(text)) call.addInline(shown);
   const variables = new Map([...scope.variables].filter(([name]) => scope.exported.has(name)));
-  const inner = withArguments({ ...scope, variables, functions: new Map() }, args);
+  const inner = withArguments({ ...scope, variables, functions: new Map(), inFunction: false }, args);
   if (text !== ANY) reader.readScript(replaceMarks(text, "${_}"), inner);
 }
 
@@ -54,6 +54,8 @@ export function useRole(call: Call, role: Role, words: Value[], flag = ""): void
   else if (role === "remote") useRemote(call, words);
   else if (role === "command" || role === "package")
     call.output = call.reader.readArgv(words, call.scope, call.input, role);
+  // A glob such as `-g '!.env'` leaves files out.
+  else if (/^(-g|--i?glob)$/.test(flag) && word.text.startsWith("!")) return;
   else if (word.text !== "-" || role === "delete") {
     const sent = role === "read" ? /^(?:[^=@]*=)?[@<]([^;]+)/.exec(word.text)?.[1] : undefined;
     for (const path of sent ? [word, { ...word, text: sent }] : [word])

@@ -10,6 +10,7 @@ export interface Scope {
   exported: ReadonlySet<string>;
   /** A function that only one branch defines is not `certain`. */
   functions: ReadonlyMap<string, { node: ShellFunction; certain: boolean }>;
+  inFunction?: boolean | undefined;
   /** Set after an `exit`, or where a `cd` that cannot fail has failed. */
   unreachable?: boolean;
 }
@@ -69,6 +70,7 @@ export function merge(one: Scope, other: Scope): Scope {
     ),
     exported: new Set([...one.exported, ...other.exported]),
     functions: new Map(functions),
+    inFunction: one.inFunction && other.inFunction,
   };
   const folders = [...one.folders, ...other.folders];
   return withFolders(merged, folders.includes(ANY) ? [ANY] : folders);

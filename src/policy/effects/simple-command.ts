@@ -11,6 +11,8 @@ import type { Context } from "./walk.ts";
 
 type CallFunction = (node: Syntax.Function, args: Value[], scope: Scope) => Scope;
 
+const SPECIAL_BUILTIN = /^(:|break|continue|export|readonly|return|set|shift|trap|unset)$/;
+
 function assignedValue({ value, index, append, text }: Syntax.Assignment, call: Call): Value {
   if (index && !/^\d+$/.test(index.text)) call.addHidden(text);
   if (value.type === "Word" && !index && !append) return expandText(value, call);
@@ -44,6 +46,8 @@ export function readSimpleCommand(
     const value = assignedValue(each, call);
     call.scope = first ? withVariable(call.scope, each.name, value, true) : assign(call, call.scope, each.name, value);
     call.part.name ||= `${each.name}=`;
+    // Before one of these, sh keeps an assignment, where bash and zsh drop it.
+    if (SPECIAL_BUILTIN.test(first?.text ?? "")) call.addHidden(each.text);
   }
   call.part.name ||= "redirection";
 
@@ -61,7 +65,7 @@ export function readSimpleCommand(
   if (node.redirects.every(({ operator }) => operator.startsWith("<<"))) return outcome;
   // If a redirection fails, the command does not run.
   const keepsOutput = node.redirects.every(
-    (each) => each.type === "Redirect" && each.descriptor && each.target?.text === "/dev/null",
+    (each) => each.type === "Redirect" && (each.descriptor ? each.target?.text === "/dev/null" : each.operator === "<"),
   );
   return { ok: outcome.ok, failed: merge(outcome.failed, scope), output: keepsOutput ? outcome.output : undefined };
 }

@@ -151,9 +151,10 @@ function test(node: Syntax.SyntaxNode, call: Call): void {
 }
 
 function callFunction(node: Syntax.Function, args: Value[], scope: Scope, context: Context): Scope {
-  const end = leavable(context, (inner) => after(walk(node.body, withArguments(scope, args), inner)));
+  const start = { ...withArguments(scope, args), inFunction: true };
+  const end = leavable(context, (inner) => after(walk(node.body, start, inner)));
   // What it set may have been local.
-  return merge(scope, end);
+  return { ...merge(scope, end), inFunction: scope.inFunction };
 }
 
 function step(node: Node, scope: Scope, context: Context): Outcome | Scope {

@@ -69,7 +69,8 @@ export function judgeSed(call: Call, args: Arguments): void {
   }
   for (const file of operands) {
     call.usePath(inPlace ? "write" : "read", file);
-    if (suffix) call.usePath("write", { ...file, text: file.text + suffix });
+    // It puts a new file in the place of a link, and of the backup.
+    if (inPlace) for (const text of [file.text, file.text + suffix]) call.usePath("move", { ...file, text });
   }
 }
 

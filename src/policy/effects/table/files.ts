@@ -28,7 +28,7 @@ export const FILE_TOOLS: Table = {
   touch: { effect: "edit", flags: "-[acm] -[dt]= -r=list --date= --no-create", operands: "write..." },
   mktemp: { effect: "edit", flags: "-[dqut] --directory --suffix=(.*) -p=write", operands: "write..." },
   tee: { effect: "read", flags: "-[aip] --append", operands: "write..." },
-  truncate: { effect: "edit", flags: "-c -s= --size=", operands: "delete..." },
+  truncate: { effect: "edit", flags: "-c -s= --size=", operands: "write..." },
   // A mode such as -x looks like a flag, and then the first operand is a file.
   chmod: {
     effect: "edit",

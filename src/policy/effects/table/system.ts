@@ -20,7 +20,7 @@ export const SYSTEM_TOOLS: Table = {
   top: { effect: "read", flags: "-b -[lnop]= -pid= -stats=", operands: "" },
   date: {
     effect: "read",
-    flags: "-[ujR] -I=? -[dvfr]= --utc --date= --iso-8601=? --rfc-3339=",
+    flags: "-[ujR] -I=? -[dvr]= -f=read --utc --date= --iso-8601=? --rfc-3339=",
     operands: "",
     forms: [{ if: "-j +*", operands: "text..." }],
     raises: { destroy: "-s= --set=" },
