@@ -68,32 +68,34 @@ function asScript({ name, spellings: [words = []] }: Part): string[][] {
   return script && at > 0 ? [[baseName(script), ...words.slice(at + 1)]] : [];
 }
 
+const isHarmless = ({ causes }: Part): boolean => causes.every(({ effect }) => effect === "read" || effect === "edit");
+
+/** Runs of words in a part that may be a command: all of them if it may start anything, or else each quoted phrase. */
+function possibleCommands({ causes, grantable, words, spellings }: Part): string[][] {
+  const program = spellings[0]?.[0] ?? "";
+  const texts = words.map(({ value }) => value);
+  const startsAnything =
+    !grantable || isShell(program) || isInterpreter(program) || causes.some(({ effect }) => effect === "unknown");
+  const runs = startsAnything ? [texts.join(" ")] : texts.filter((text) => text.includes(" "));
+  return runs.map((text) => text.match(/[^\s'"`;&|(),[\]=!]+/g) ?? []);
+}
+
 function read(parts: Part[]): Reading {
   const spellings = parts.flatMap((part) => {
-    const { name, words, causes } = part;
+    const { name, words } = part;
     const expanding = new Set(words.filter(({ literal }) => !literal).map(({ value }) => value));
     const argOf = (text: string): Arg =>
       expanding.has(text)
         ? { text: plainPath(text.replace(/["']/g, "")), literal: false }
         : { text: plainPath(text), literal: true };
-    const harmless = causes.every(({ effect }) => effect === "read" || effect === "edit");
     return [...part.spellings, ...asScript(part)].map(([program = "", ...args]) => ({
       program: program.replace(/["']/g, ""),
       args: [...args, ...flagSynonyms(name, args)].map(argOf),
       hasSubcommand: name.includes(" "),
-      harmless,
+      harmless: isHarmless(part),
     }));
   });
-  const isOpaque = ({ causes, grantable, spellings }: Part): boolean => {
-    const program = spellings[0]?.[0] ?? "";
-    if (causes.every(({ effect }) => effect === "read" || effect === "edit")) return false;
-    return (
-      !grantable || isShell(program) || isInterpreter(program) || causes.some(({ effect }) => effect === "unknown")
-    );
-  };
-  const opaque = parts
-    .filter(isOpaque)
-    .map(({ words }) => words.slice(1).flatMap(({ value }) => value.match(/[^\s'"`;&|(),[\]]+/g) ?? []));
+  const opaque = parts.filter((part) => !isHarmless(part)).flatMap(possibleCommands);
   return { spellings, opaque, unreadable: parts.some(runsUnreadCommands) };
 }
 

@@ -147,7 +147,7 @@ export function judge(call: Call, layered: Policy): Judgement {
   const obstacles = [...analysis.obstacles, ...overridden];
   if (analysis.segments.length + obstacles.length === 0) obstacles.push(obstacle("no command"));
   const judgeSegments = segmentJudge(policy);
-  const segments = judgeSegments(analysis.segments);
+  const written = judgeSegments(analysis.segments);
 
   const { cwd, likelyCwd, project, stateDir, guarded, leavesSandbox } = call;
   const surroundings = {
@@ -167,7 +167,10 @@ export function judge(call: Call, layered: Policy): Judgement {
   const isCoding = policy.settings.preset.value === "coding";
   const partsOf = (): JudgedPart[] => judgeParts(found, surroundings, judgeSegments, isCoding);
   const parts = isCoding ? partsOf() : undefined;
-  const byEntries = obstacles.length === 0 && segments.every(({ passes }) => passes);
+  // The preset reads further than the segments do, as into `xargs python3 -c`. What needs a person there still does.
+  const further = (parts ?? []).flatMap(({ segment }) => (segment?.needsPerson ? segment : []));
+  const segments = written.some(({ needsPerson }) => needsPerson) ? written : [...written, ...further];
+  const byEntries = obstacles.length === 0 && written.every(({ passes }) => passes);
   const uncovered = parts ? overridden : obstacles;
   const heldBySandbox = parts !== undefined && leavesSandbox && !byEntries;
   const trusted = parts
