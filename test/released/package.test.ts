@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, globSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -118,4 +118,22 @@ describe.each([
     await rig.ops.decide((await rig.ops.list()).items[0].id, "deny", "not today");
     expect((await asking).decision).toEqual({ behavior: "deny", message: expect.stringContaining("not today") });
   });
+});
+
+test("the built hook gives the same answer with no code cache, a good one and a damaged one", async () => {
+  const machine = makeMachine();
+  onTestFinished(machine.remove);
+  machine.write("state/exec-approvals.json", { version: 1, defaults: { preset: "coding" } });
+  const env = { HOME: machine.at("home"), PATH: "/usr/bin:/bin", COUNTERSIGN_STATE_DIR: machine.at("state") };
+  const event = { hook_event_name: "PermissionRequest", cwd: machine.at("work"), tool_name: "Bash" };
+  const input = JSON.stringify({ ...event, tool_input: { command: "ls 2>&1" } });
+  const call = () => run(process.execPath, [join(installed, "dist/src/cli/bin.js"), "hook", "codex"], { env, input });
+
+  const first = await call();
+  expect(first).toContain('"allow"');
+  expect(await call()).toBe(first);
+  const [cache] = globSync(machine.at("state/compile-cache/*/answer.cjs.cache"));
+  writeFileSync(cache, readFileSync(cache).subarray(0, 1000));
+  expect(await call()).toBe(first);
+  expect(readFileSync(cache).length).toBeGreaterThan(1000);
 });

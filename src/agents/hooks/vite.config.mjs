@@ -1,21 +1,18 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
-// Run after tsc. It replaces dist/src/agents/hooks/answer.js with one file that holds all that an allowlisted call needs:
-// finding and linking those forty modules one by one takes longer than starting Node. All that asks the server goes
-// in a second file, forward-prompt.js, which is loaded only then.
+// Run after tsc. It bundles all that a call which passes needs as answer.cjs: finding and linking those modules one by
+// one takes longer than starting Node. All that asks the server goes in forward-prompt.cjs, which is loaded only then.
 
 const root = join(import.meta.dirname, "../../..");
 const licence = (path) => `/*! ${path}\n${readFileSync(join(root, "node_modules", path), "utf8")}*/`;
 
-/** Importing a built-in module evaluates all of its lazy exports, and for node:fs that loads the stream library. */
-const lazyBuiltins = {
-  name: "lazy-builtins",
-  renderChunk: (code) =>
-    code.replace(
-      /^import (\{.*\}) from ("node:[\w/]+");$/gm,
-      (_line, names, id) => `const ${names.replaceAll(" as ", ": ")} = process.getBuiltinModule(${id});`,
-    ),
+const loader = {
+  name: "loader",
+  generateBundle() {
+    const source = readFileSync(join(import.meta.dirname, "load-bundle.mjs"), "utf8");
+    this.emitFile({ type: "asset", fileName: "answer.js", source });
+  },
 };
 
 /** Left as tsc wrote them: a hook never loads most of these, and the watcher starts a program that lies beside it. */
@@ -36,17 +33,22 @@ export default {
   root,
   publicDir: false,
   logLevel: "warn",
-  plugins: [lazyBuiltins, unbundled],
+  plugins: [loader, unbundled],
   ssr: { noExternal: true },
   build: {
     ssr: "src/agents/hooks/answer.ts",
     outDir: "dist/src/agents/hooks",
     emptyOutDir: false,
+    minify: true,
     rolldownOptions: {
       // So the second file imports what they share from the first, and there is no third.
       preserveEntrySignatures: "allow-extension",
       output: {
-        chunkFileNames: "[name].js",
+        format: "cjs",
+        strict: true,
+        dynamicImportInCjs: false,
+        entryFileNames: "[name].cjs",
+        chunkFileNames: "[name].cjs",
         postBanner: ["unbash/LICENSE", "json5/LICENSE.md"].map(licence).join("\n"),
       },
     },
