@@ -8,7 +8,8 @@ test("markup is shown as text, and a hidden character as an escape that typed te
   await rig.raise({ command: `echo '${markup}' a\u202Eb \\u{200B}`, cwd: "/srv\nHost: other", agentId: markup });
   await shown("holds hidden characters");
   expect(await page.locator("article pre").textContent()).toBe(`echo '${markup}' a\\u{202E}b \\u{200B}`);
-  expect(await page.locator("mark").allTextContents()).toEqual(["\\u{202E}", "\\u{000A}"]);
+  expect(await page.locator(".content mark").allTextContents()).toEqual(["\\u{202E}", "\\u{000A}"]);
+  expect(await page.locator(".offers mark").allTextContents()).toEqual(["\\u{000A}"]);
   expect(await page.locator("main :is(img, b)").count()).toBe(0);
 });
 
