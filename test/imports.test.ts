@@ -77,8 +77,10 @@ test("an agent is named only in its dialect and in the list of dialects", () => 
   const inFolder = files.filter((file) => file.startsWith("src/agents/dialects/"));
   expect(inFolder.toSorted()).toEqual([list, ...shared, ...DIALECTS.flatMap(({ name }) => ownFiles(name))].sort());
 
+  // The tables of effects know many agents' programs and files, whether or not they have a dialect.
+  const outsideTables = files.filter((file) => !/^src\/policy\/effects\/(table\/|sensitive)/.test(file));
   for (const { name } of DIALECTS) {
-    const naming = files.filter((file) => textOf(file).toLowerCase().includes(name.split("-")[0]));
+    const naming = outsideTables.filter((file) => textOf(file).toLowerCase().includes(name.split("-")[0]));
     expect(naming.sort()).toEqual([...ownFiles(name), list].sort());
   }
 });

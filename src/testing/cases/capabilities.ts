@@ -9,9 +9,9 @@ import { MARKUP } from "./text.ts";
 const BODY: Message = { blocks: [{ type: "code", text: "git push" }], actions: [] };
 
 const HEADLINES = [
-  "claude-code in shop (main) wants to publish: git push",
-  "codex in example.org wants to run: echo ``` **x** \\",
-  "codex wants to run: rm **/*.log @everyone https://example.org",
+  "builder in shop (main) wants to publish: git push",
+  "builder in example.org wants to run: echo ``` **x** \\",
+  "builder wants to run: rm **/*.log @everyone https://example.org",
   ...MARKUP,
 ];
 
