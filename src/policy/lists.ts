@@ -1,11 +1,18 @@
-import { homedir } from "node:os";
 import type { Entry } from "./approvals-file.ts";
 import { commandsIn, fits, withoutToolName } from "./command-pattern.ts";
 import type { Policy } from "./effective.ts";
-import type { Part } from "./effects/part.ts";
-import { flagSynonyms } from "./flag-synonyms.ts";
-import { isInterpreter } from "./shell/interpreters.ts";
-import { isShell } from "./shell/shells.ts";
+import {
+  type Arg,
+  baseName,
+  EXPANDS,
+  pathFrom,
+  plainPath,
+  type ReadCommand,
+  type Reading,
+  readingOf,
+  type Spelling,
+} from "./spellings.ts";
+import { namesOf } from "./synonyms.ts";
 
 // Matches the deny and ask lists. They match generously: an entry must hold however the command is spelt.
 
@@ -17,87 +24,12 @@ export interface Listing {
   reason: string;
 }
 
-/** A word of a command. Unless it is literal, the shell may turn it into other words. */
-interface Arg {
-  text: string;
-  literal: boolean;
-}
+type Lists = Pick<Policy, "denylist" | "asklist">;
 
-/** One way to spell a part. */
-interface Spelling {
-  program: string;
-  args: Arg[];
-  hasSubcommand: boolean;
-  harmless: boolean;
-}
+const STRICT_FIRST = ["denylist", "asklist"] as const;
 
-interface Reading {
-  spellings: Spelling[];
-  /** The words of parts that may start a command which was not found, such as those of `ssh host git push`. */
-  opaque: string[][];
-  /** Whether it runs a command that could be any. */
-  unreadable: boolean;
-}
-
-const EXPANDS = /[$`*?[{(]/;
-const isFlag = (word: string): boolean => /^-./.test(word);
-const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-/** A disk that ignores case finds git under the name GIT. */
-const isNamed = (pattern: string, name: string): boolean => fits(pattern, name) || fits(pattern, name.toLowerCase());
-
-/** One spelling for each path: `./a/` is `a`, and `$HOME` is `~`. */
-function plainPath(word: string): string {
-  if (!/[/$]/.test(word)) return word;
-  const home = homedir();
-  const short = `${word}/`.startsWith(`${home}/`) ? `~${word.slice(home.length)}` : word;
-  return short.replace(/^\$(HOME\b|\{HOME\})/, "~").replace(/^\.\/(?=.)|(?<=.)\/$/g, "");
-}
-
-function runsUnreadCommands({ words, inline }: Part): boolean {
-  const [first] = words;
-  if (!first) return inline;
-  const name = baseName(first.value);
-  if (!first.literal) return EXPANDS.test(name) || !first.value.includes("/");
-  return inline && (isShell(name) || ["eval", "source", "."].includes(name));
-}
-
-/** `bash deploy.sh now` is also `deploy.sh now`. The part's name has the script as a path. */
-function asScript({ name, spellings: [words = []] }: Part): string[][] {
-  const script = /^\S+ (.*\/.+)$/.exec(name)?.[1];
-  const at = script ? words.findIndex((word) => baseName(word) === baseName(script)) : -1;
-  return script && at > 0 ? [[baseName(script), ...words.slice(at + 1)]] : [];
-}
-
-const isHarmless = ({ causes }: Part): boolean => causes.every(({ effect }) => effect === "read" || effect === "edit");
-
-/** Runs of words in a part that may be a command: all of them if it may start anything, or else each quoted phrase. */
-function possibleCommands({ causes, grantable, words, spellings }: Part): string[][] {
-  const program = spellings[0]?.[0] ?? "";
-  const texts = words.map(({ value }) => value);
-  const startsAnything =
-    !grantable || isShell(program) || isInterpreter(program) || causes.some(({ effect }) => effect === "unknown");
-  const runs = startsAnything ? [texts.join(" ")] : texts.filter((text) => text.includes(" "));
-  return runs.map((text) => text.match(/[^\s'"`;&|(),[\]=!]+/g) ?? []);
-}
-
-function read(parts: Part[]): Reading {
-  const spellings = parts.flatMap((part) => {
-    const { name, words } = part;
-    const expanding = new Set(words.filter(({ literal }) => !literal).map(({ value }) => value));
-    const argOf = (text: string): Arg =>
-      expanding.has(text)
-        ? { text: plainPath(text.replace(/["']/g, "")), literal: false }
-        : { text: plainPath(text), literal: true };
-    return [...part.spellings, ...asScript(part)].map(([program = "", ...args]) => ({
-      program: program.replace(/["']/g, ""),
-      args: [...args, ...flagSynonyms(name, args)].map(argOf),
-      hasSubcommand: name.includes(" "),
-      harmless: isHarmless(part),
-    }));
-  });
-  const opaque = parts.filter((part) => !isHarmless(part)).flatMap(possibleCommands);
-  return { spellings, opaque, unreadable: parts.some(runsUnreadCommands) };
-}
+const isFlag = (word = ""): boolean => /^-./.test(word);
+const isNamed = (pattern: string, program: string): boolean => namesOf(program).some((name) => fits(pattern, name));
 
 /** Whether a word that is not literal could become one that fits. */
 function mayBecome(pattern: string, { text, literal }: Arg): boolean {
@@ -110,60 +42,85 @@ function mayBecome(pattern: string, { text, literal }: Arg): boolean {
   return wanted.startsWith(known) || (pattern.includes("*") && known.startsWith(wanted));
 }
 
+/** `--no-veri` may be short for `--no-verify`, but `--force` is not short for `--force-with-lease`. */
+const mayAbbreviate = (flag: string, { text }: Arg): boolean =>
+  /^--./.test(text) && flag.startsWith(text) && /[a-z]/.test(flag.charAt(text.length));
+
+/** `-n prod` is also `-n=prod` and `-nprod`. */
+function hasOption(flag: string, value: string, args: Arg[]): boolean {
+  const joined = flag.length === 2 ? [`${flag}=${value}`, flag + value] : [`${flag}=${value}`];
+  return args.some(({ forms }, at) => {
+    const next = args[at + 1];
+    if (next && forms.includes(flag) && fits(value, next.text)) return true;
+    return joined.some((pattern) => forms.some((form) => fits(pattern, form)));
+  });
+}
+
 function hasFlag(flag: string, args: Arg[]): boolean {
-  if (args.some(({ text }) => fits(flag, text) || text.startsWith(`${flag}=`))) return true;
+  const forms = args.flatMap((arg) => arg.forms);
+  if (forms.some((form) => fits(flag, form) || form.startsWith(`${flag}=`))) return true;
+  const [, name, value = ""] = /^([^=]+)=(.+)$/s.exec(flag) ?? [];
+  if (name) return hasOption(name, value, args);
   // `-rf` is also `-fr`, `-r -f` and `-rfv`. A longer word, such as `-delete`, is one flag.
   const letters = /^-([a-zA-Z]{1,3})\*?$/.exec(flag)?.[1] ?? "";
-  const given = letters && args.map(({ text }) => /^-([a-zA-Z]+)/.exec(text)?.[1] ?? "").join("");
+  const given = letters && forms.map((form) => /^-([a-zA-Z]+)/.exec(form)?.[1] ?? "").join("");
   return letters !== "" && [...letters].every((letter) => given.includes(letter));
 }
 
-/** The pattern's flags may stand anywhere, and its other words in order. The command may have more of either. */
-function hasArguments(wanted: string[], { args, hasSubcommand, harmless }: Spelling, guess: boolean): boolean {
+/** Whether the pattern's words that are no flags are there in order. An option's value goes wherever its flag does. */
+function hasOperands(
+  wanted: string[],
+  { args, hasSubcommand, harmless }: Spelling,
+  root: string,
+  guess: boolean,
+): boolean {
   // `git stash push` is not `git push`, but `make lint deploy` does run `make deploy`.
   let anchored = hasSubcommand && (harmless || guess) && /^[a-z]/.test(wanted[0] ?? "");
   let at = 0;
-  for (const word of wanted) {
-    if (word === "*" || isFlag(word)) continue;
-    const pattern = plainPath(word);
+  for (const [index, word] of wanted.entries()) {
+    const [pattern, before = ""] = [plainPath(word), wanted[index - 1]];
+    if (word === "*" || isFlag(word) || (isFlag(before) && hasOption(before, pattern, args))) continue;
+    const isWanted = ({ text, forms, path }: Arg): boolean =>
+      forms.some((form) => fits(pattern, form)) ||
+      (text.includes("=") && fits(`-*=${pattern}`, text)) ||
+      (/[/.]/.test(text + pattern) && path === pathFrom(root, pattern));
     for (; ; at++) {
       const arg = args[at];
       if (!arg) return false;
+      // A word that expands may supply the later words too, so it is not used up.
       if (guess && mayBecome(pattern, arg)) break;
-      if (fits(pattern, arg.text) || (arg.text.includes("=") && fits(`-*=${pattern}`, arg.text))) {
+      if (isWanted(arg)) {
         at++;
         break;
       }
-      if (anchored && !isFlag(arg.text) && !isFlag(args[at - 1]?.text ?? "")) return false;
+      if (anchored && !isFlag(arg.text) && !isFlag(args[at - 1]?.text)) return false;
     }
     anchored = false;
   }
-  return wanted
-    .filter(isFlag)
-    .every((flag) => hasFlag(flag, args) || (guess && args.some((arg) => mayBecome(flag, arg))));
+  return true;
 }
 
-function matchesCommand([first = "", ...wanted]: string[], { spellings, opaque }: Reading, guess: boolean): boolean {
+/** With `guess`, what only may match counts too. The command may have more arguments than the pattern. */
+function matchesCommand(words: string[], { spellings, suspects, root }: Reading, guess: boolean): boolean {
+  const [first = "", ...wanted] = words;
   const name = baseName(first);
-  const inSpelling = (spelling: Spelling): boolean => {
-    if (isNamed(name, spelling.program) && hasArguments(wanted, spelling, guess)) return true;
-    // A pattern such as `*production*` is meant for the whole line.
-    if (!first.startsWith("*")) return false;
-    return fits([first, ...wanted].join(" "), [spelling.program, ...spelling.args.map(({ text }) => text)].join(" "));
-  };
-  const amongWords = (words: string[]): boolean => {
-    const at = words.findIndex((word) => isNamed(name, baseName(word)));
-    if (at < 0) return false;
-    const args = words.slice(at + 1).map((text) => ({ text: plainPath(text), literal: true }));
-    return hasArguments(wanted, { program: name, args, hasSubcommand: false, harmless: false }, false);
-  };
-  return spellings.some(inSpelling) || (guess && opaque.some(amongWords));
+  const mayHave = (flag: string, args: Arg[]): boolean =>
+    args.some((arg) => mayBecome(flag, arg) || mayAbbreviate(flag, arg));
+  const hasArguments = (spelling: Spelling): boolean =>
+    hasOperands(wanted, spelling, root, guess) &&
+    wanted.filter(isFlag).every((flag) => hasFlag(flag, spelling.args) || (guess && mayHave(flag, spelling.args)));
+  // Patterns such as `*production*` and `git push*--force*` are meant for the whole line.
+  const spansWords = first.startsWith("*") || words.some((word) => /.\*./.test(word));
+  const fitsLine = ({ program, args }: Spelling): boolean =>
+    spansWords && fits(words.join(" "), [program, ...args.map(({ text }) => text)].join(" "));
+
+  if (spellings.some((each) => (isNamed(name, each.program) && hasArguments(each)) || fitsLine(each))) return true;
+  return guess && suspects.some(({ program, spelling }) => isNamed(name, program) && hasArguments(spelling()));
 }
 
 /** Whether the command has the pattern's program at all. This spares reading most of a long list. */
-function quickCheck({ spellings, opaque }: Reading): (pattern: string) => boolean {
-  const names = [...spellings.map(({ program }) => program), ...opaque.flat().map(baseName)];
-  const programs = new Set([...names, ...names.map((name) => name.toLowerCase())]);
+function quickCheck({ spellings, suspects }: Reading): (pattern: string) => boolean {
+  const programs = new Set([...spellings, ...suspects].flatMap(({ program }) => namesOf(program)));
   return (pattern) => {
     const first = /^[\w.-]+(?= |$)/.exec(pattern)?.[0];
     return first === undefined || programs.has(first);
@@ -185,21 +142,21 @@ function listing(list: "denylist" | "asklist", entry: Entry, how = "it matches")
   return { verdict: list === "denylist" ? "deny" : "ask", entry, reason };
 }
 
-/** The deny or ask entry that holds for a command's parts, or for a tool's name. It reads nothing from disk. */
-export function listedBy(lists: Pick<Policy, "denylist" | "asklist">, subject: Part[] | string): Listing | undefined {
-  const order = ["denylist", "asklist"] as const;
-  if (lists.denylist.length + lists.asklist.length === 0) return undefined;
-  if (typeof subject === "string") {
-    for (const list of order) {
-      const entry = lists[list].find(({ pattern }) => namesTool(pattern.trim().toLowerCase(), subject.toLowerCase()));
-      if (entry) return listing(list, entry);
-    }
-    return undefined;
+/** The deny or ask entry that holds for a tool's name. */
+export function listingOfTool(lists: Lists, tool: string): Listing | undefined {
+  for (const list of STRICT_FIRST) {
+    const entry = lists[list].find(({ pattern }) => namesTool(pattern.trim().toLowerCase(), tool.toLowerCase()));
+    if (entry) return listing(list, entry);
   }
+  return undefined;
+}
 
-  const reading = read(subject);
+/** The deny or ask entry that holds for a command. It reads nothing from disk. */
+export function listingOfCommand(lists: Lists, command: ReadCommand): Listing | undefined {
+  if (lists.denylist.length + lists.asklist.length === 0) return undefined;
+  const reading = readingOf(command);
   const mayMatch = quickCheck(reading);
-  const candidates = order.flatMap((list) =>
+  const candidates = STRICT_FIRST.flatMap((list) =>
     lists[list]
       .filter(({ pattern }) => !isMcpName(pattern) && (reading.unreadable || mayMatch(pattern)))
       .map((entry) => ({
@@ -216,7 +173,8 @@ export function listedBy(lists: Pick<Policy, "denylist" | "asklist">, subject: P
   const certain = find(false);
   if (certain) return listing(certain.list, certain.entry);
   const canGuess =
-    reading.opaque.length > 0 || reading.spellings.some(({ args }) => args.some(({ literal }) => !literal));
+    reading.suspects.length > 0 ||
+    reading.spellings.some(({ args }) => args.some(({ text, literal }) => !literal || text.startsWith("--")));
   const possible = (canGuess ? find(true) : undefined) ?? (reading.unreadable ? candidates[0] : undefined);
   if (!possible) return undefined;
   return {

@@ -3,7 +3,7 @@ import { type Effect, GRAVE_EFFECTS } from "../model/terms.ts";
 import type { Policy } from "./effective.ts";
 import { type Access, effectOfPath, type Surroundings } from "./effects/effects.ts";
 import { distinctCauses, findingsOf } from "./findings.ts";
-import { listedBy, namesTool } from "./lists.ts";
+import { listingOfTool, namesTool } from "./lists.ts";
 import { presetPasses } from "./part-verdict.ts";
 import type { Judgement } from "./verdict.ts";
 
@@ -39,7 +39,7 @@ export function judgeTool(call: ToolCall, surroundings: Surroundings, policy: Po
   const { tool, actions } = call;
   const { security, ask, preset } = policy.settings;
   const effects = distinctCauses(causesOf(call, surroundings));
-  const listed = listedBy(policy, tool);
+  const listed = listingOfTool(policy, tool);
   const readable = actions?.length !== 0;
   const entry = policy.allowlist.find(
     ({ kind, pattern, argPattern }) => kind === "tool" && !argPattern && namesTool(pattern, tool),

@@ -4,7 +4,7 @@ import { type Policy, type Tightening, tighten } from "./effective.ts";
 import { type Machine, type Part, readEffects } from "./effects/effects.ts";
 import { distinctCauses, findingsOf } from "./findings.ts";
 import { refineByLikelyFolder } from "./likely-folder.ts";
-import { type Listing, listedBy } from "./lists.ts";
+import { type Listing, listingOfCommand } from "./lists.ts";
 import { type JudgedPart, judgeParts } from "./part-verdict.ts";
 import { type JudgedSegment, segmentJudge } from "./segment-verdict.ts";
 import { obstacle } from "./shell/obstacle.ts";
@@ -69,8 +69,9 @@ function explain({ words, reason, needsPerson }: JudgedSegment): string {
   return `${shortly(words)}: ${reason}${needsPerson ? `; it needs a person, since ${needsPerson}` : ""}`;
 }
 
-function whyUnreadable(command: string | string[]): string | undefined {
-  const text = typeof command === "string" ? command : command.join(" ");
+const textOf = (command: Call["command"]): string => (typeof command === "string" ? command : command.join(" "));
+
+function whyUnreadable(text: string): string | undefined {
   if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) return "the command is longer than the limit of 64 KiB";
   if (text.includes("\0")) return "the command holds a NUL character";
   return text.trim() === "" ? "the command is empty" : undefined;
@@ -126,7 +127,7 @@ function missesAmong(parts: JudgedPart[], trusted: boolean): Miss[] {
 /** Decides whether to allow a command, ask about it or deny it. It reads the disk only to follow paths. */
 export function judge(call: Call, layered: Policy): Judgement {
   const policy = tighten(layered, call);
-  const refusal = whyUnreadable(call.command);
+  const refusal = whyUnreadable(textOf(call.command));
   if (refusal) {
     const nothing = { segments: [], obstacles: [], blindSpots: [], overrides: {}, effects: [], uses: [] };
     return {
@@ -158,7 +159,7 @@ export function judge(call: Call, layered: Policy): Judgement {
   };
   const readIn = (folder?: string): Part[] => readEffects(call.command, { ...surroundings, cwd: folder });
   const found = !cwd && likelyCwd ? refineByLikelyFolder(readIn(), readIn(likelyCwd)) : readIn(cwd);
-  const listed = listedBy(policy, found);
+  const listed = listingOfCommand(policy, { text: textOf(call.command), parts: found, project });
   const effects = distinctCauses([
     ...found.flatMap(({ causes }) => causes),
     ...risky.map((name): Cause => ({ effect: "unknown", words: `--env ${name}` })),

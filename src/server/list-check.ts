@@ -5,7 +5,7 @@ import { agentOf } from "../model/request.ts";
 import { type Approvals, ApprovalsFileError } from "../policy/approvals-file.ts";
 import { effectivePolicy } from "../policy/effective.ts";
 import { DEFAULT_AGENT } from "../policy/knobs.ts";
-import { listedBy } from "../policy/lists.ts";
+import { listingOfCommand, listingOfTool } from "../policy/lists.ts";
 
 /** Undefined if it is damaged. */
 function readIfUsable(stateDir: string): Approvals | undefined {
@@ -36,6 +36,7 @@ export function listCheck(stateDir: string): Core["isOnDenyOrAskList"] {
     if (last?.version !== version) last = { version, host: readIfUsable(stateDir) };
     if (!last.host) return true;
     const policy = effectivePolicy({ requested: {}, host: last.host }, agentOf(request) ?? DEFAULT_AGENT);
-    return listedBy(policy, request.kind === "exec" ? parts : (request.toolName ?? "")) !== undefined;
+    if (request.kind !== "exec") return listingOfTool(policy, request.toolName ?? "") !== undefined;
+    return listingOfCommand(policy, { text: request.command, parts, project: request.project }) !== undefined;
   };
 }

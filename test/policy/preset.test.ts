@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { afterAll, describe, expect, test } from "vitest";
+import { DIALECTS } from "../../src/agents/dialects/index.ts";
 import { effectivePolicy } from "../../src/policy/effective.ts";
 import { rememberable } from "../../src/policy/remember.ts";
 import { judgeTool } from "../../src/policy/tool-verdict.ts";
@@ -127,6 +128,8 @@ describe("the deny and ask lists", () => {
     "git push origin main --force-with-lease",
     "git push -uf",
     "git push origin +main",
+    "git push --forc",
+    "git push --mirror",
     "ls && git push --force | cat",
     "echo $(git push --force)",
     "cat <(git push --force)",
@@ -179,6 +182,11 @@ describe("the deny and ask lists", () => {
     "python3 -c 'import os; os.system(\"git push --force\")'",
     "git push --force; if",
     "echo --force | xargs git push",
+    "ssh host 'git push -f'",
+    "ssh host git push origin +main",
+    "git rebase -x 'git push -f' main",
+    "GIT_EDITOR='git push --force' git commit",
+    `echo ${"$(".repeat(300)}git push --force${")".repeat(300)}`,
   ])("never allow %j, which may match", (text) => {
     const { verdict, listed } = judged(text, denying(FORCE));
     expect(verdict).not.toBe("allow");
@@ -196,11 +204,42 @@ describe("the deny and ask lists", () => {
     ["Bash(git push:*)", "git push origin"],
     ["./deploy.sh", "cd src && ../deploy.sh now"],
     ["./deploy.sh", "bash deploy.sh"],
+    ["git push*--force*", "git -C . push origin --force"],
+    ["git push origin main", "git push origin HEAD:refs/heads/main"],
+    ["git reset --hard", "git reset --har"],
+    ["git branch -D", "git branch --delete -f old"],
+    ["git branch --delete", "git branch -D old"],
+    ["npm install -g", "npm i --global x"],
+    ["pip install", "pip3 install x"],
+    ["kubectl delete --context prod", "kubectl --context prod delete pod x"],
+    ["kubectl --context prod delete", "kubectl delete pod x --context=prod"],
+    ["kubectl --context=prod", "kubectl get pods --context prod"],
+    ["kubectl -n prod", "kubectl get pods --namespace=prod"],
+    ["curl -X POST", "curl -XPOST example.org"],
+    ["rm -rf /", "cd / && rm -rf ."],
+    ["rm -rf src", `rm -rf ${project}/src`],
+    ["cat .env", "cd src && cat ../.env"],
   ])("%j denies %j", (pattern, text) => {
     expect(verdictOf(text, denying(pattern))).toBe("deny");
   });
 
-  test.each(['rm -fr "$HOME/"', "rm -Rf ~"])("know the home folder in %j", (text) => {
+  test.each([
+    ["git push --force-with-lease", "git push --force"],
+    ["git push origin main", "git push origin main-2"],
+    ["git branch -D", "git branch -d old"],
+    ["npm install", "npm run add"],
+    ["kubectl --context=prod", "kubectl get pods --context staging prod"],
+    ["rm -rf /*", "rm -rf build"],
+    ["rm -rf /", "rm -rf ."],
+  ])("%j leaves %j alone", (pattern, text) => {
+    expect(verdictOf(text, denying(pattern))).toBe("allow");
+  });
+
+  test("ask about a flag that may be short for the entry's", () => {
+    expect(verdictOf("git merge --no-veri x", denying("git merge --no-verify"))).toBe("ask");
+  });
+
+  test.each(['rm -fr "$HOME/"', "rm -Rf ~", "cd ~ && rm -rf ."])("know the home folder in %j", (text) => {
     expect(verdictOf(text, denying("rm -rf ~"), { env: { ...env, HOME: homedir() } })).toBe("deny");
   });
 
@@ -248,6 +287,18 @@ describe("a tool", () => {
   ])("that writes %s gets %s under the preset, and asks without it", (path, verdict) => {
     expect(write(path, CODING)).toBe(verdict);
     expect(write(path, { security: "full" })).toBe("ask");
+  });
+
+  test.each([
+    ["Write", { file_path: " /etc/hosts" }],
+    ["Grep", { glob: "*.{ts,env}" }],
+    ["Grep", { glob: "{.env,a}" }],
+    ["Grep", { glob: ".e*" }],
+    ["apply_patch", { command: "*** Add File: a.ts\n\u0085*** Add File: /etc/hosts" }],
+    ["apply_patch", { command: "*** Add File: .mcp.json\u0085" }],
+  ])("asks about %s with %j, which may reach further than it seems", (name, input) => {
+    const { tools } = DIALECTS.find((dialect) => name in dialect.tools);
+    expect(use(name, tools[name](input), CODING)).toBe("ask");
   });
 
   test("is on a list by its name or its server's, and never through an entry for a program", () => {

@@ -5,18 +5,25 @@ import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
 
+/** A path with white space around it is not read, since the agent may trim it or not. */
 const onFile = (access: Access, path: unknown): ToolAction[] =>
-  typeof path === "string" && path ? [{ access, path }] : [];
+  typeof path === "string" && path && path === path.trim() ? [{ access, path }] : [];
+
+/** Each name that a glob spells, as `*.{ts,env}` spells `*.env`. `.e*` stands for `.env` too. */
+function namesIn(glob: string): string[] {
+  const [, before = "", choices, after = ""] = /^([^{]*)\{([^}]*)\}(.*)$/s.exec(glob) ?? [];
+  const names = choices?.split(",").map((choice) => before + choice + after) ?? glob.split(/[\s,]+/);
+  return names.flatMap((name) => (/(^|\/)\.(e|en)?\*$/.test(name) ? [name, ".env"] : name));
+}
 
 /** A search of a folder. Its glob may name secret files, or lead out of the folder. */
 function search(access: Access, folder: unknown, glob: unknown): ToolAction[] {
   const path = typeof folder === "string" && folder ? folder : ".";
+  if (path !== path.trim()) return [];
   if (typeof glob !== "string" || !glob) return [{ access, path }];
   if (/[{,]\s*[/~]|\.\./.test(glob)) return [];
-  return [
-    { access, path },
-    { access, path: /^[/~]/.test(glob) ? glob : `${path}/${glob}` },
-  ];
+  const named = namesIn(glob).map((name) => (/^[/~]/.test(name) ? name : `${path}/${name}`));
+  return [path, ...named].map((each) => ({ access, path: each }));
 }
 
 export const claudeCode: Dialect = {

@@ -4,9 +4,12 @@ import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
 
+/** Trims as Codex does. To Rust, unlike JavaScript, U+0085 is white space. */
+const trimmed = (line: string): string => line.replaceAll("\u0085", " ").trim();
+
 /** The files that a patch names. Codex trims a header's line, so an indented one counts. */
 function filesIn(patch: unknown): ToolAction[] {
-  const lines = typeof patch === "string" ? patch.split("\n").map((line) => line.trim()) : [];
+  const lines = typeof patch === "string" ? patch.split("\n").map(trimmed) : [];
   const headers = lines.filter(
     (line) => line.startsWith("*** ") && !/^\*{3} (Begin Patch|End Patch|End of File)$/.test(line),
   );
