@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { zstdCompressSync } from "node:zlib";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
@@ -111,6 +112,8 @@ test("any commands come back the same, however the file was saved", async () => 
   const savings = [
     (text) => text,
     (text) => text.trimEnd(),
+    (text) => `[${text.trimEnd().replaceAll("\n", ",")}]`,
+    (text) => `[\n  ${text.trimEnd().replaceAll("\n", ",\n  ")}\n]\n`,
     (text) => `\uFEFF${text.replaceAll("\n", "\r\n\r\n")}`,
     (text) => text.replaceAll("\n", "\n\uFEFF"),
     (text) => Buffer.from(`\uFEFF${text}`, "utf16le"),
@@ -129,6 +132,17 @@ test("any commands come back the same, however the file was saved", async () => 
   await fc.assert(property, { seed: 13, numRuns: 60 });
 });
 
+test("a plain line may have a type, another name for its session, a folder under ~ and a time in numbers", async () => {
+  const { commands } = await read([
+    { type: "bash", session: "a", command: "ls", timestamp: 1_767_225_601_000 },
+    { session_id: "b", command: "pwd", cwd: "~/app", timestamp: 1_767_225_600 },
+  ]);
+  expect(commands).toMatchObject([
+    { sessionId: "b", cwd: `${homedir()}/app`, at: 1_767_225_600_000 },
+    { sessionId: "a", at: 1_767_225_601_000 },
+  ]);
+});
+
 test("a line that spans several reads keeps its characters whole", async () => {
   const command = "é€".repeat(600_000);
   expect(texts(await read([{ command }, { command: "ls" }]))).toEqual([command, "ls"]);
@@ -143,7 +157,7 @@ test("lines that cannot be read are counted, and the rest is kept", async () => 
 test.each([
   ["empty", "", /no shell commands in \S+history.jsonl\. Give a transcript from Claude Code or Codex/],
   ["a chat", '{"type":"user"}', /no shell commands/],
-  ["indented JSON", '[\n  {"command": "TOKEN=hunter2 ls"},\n]', /^(?!.*hunter2).*Line 1 of \S+ cannot be read/],
+  ["indented JSON", '{\n  "command": "TOKEN=hunter2 ls"\n}', /^(?!.*hunter2).*Line 1 of \S+ cannot be read/],
 ])("a file that is %s is an error", async (_, content, message) => {
   await expect(read(content)).rejects.toThrow(message);
 });

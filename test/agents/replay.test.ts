@@ -56,6 +56,11 @@ describe("counting cards", () => {
     expect(report(["go test", { command: "go test", ...difference }]).withGrants.cards).toBe(2);
   });
 
+  test("a read passes where the folder is only likely, as it does through Codex's hook", () => {
+    const commands = ["cat src/a.ts", "touch a.txt"].map((command) => ({ command, cwdUncertain: true }));
+    expect(report(commands)).toMatchObject({ passed: 1, cards: 1 });
+  });
+
   test("no grant is taken if the config turns them off", () => {
     expect(report(thrice("go test"), { grants: { ...GRANTS, enabled: false } }).withGrants.cards).toBe(3);
   });

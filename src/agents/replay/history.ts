@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { expandHome } from "../../base/paths.ts";
 import { isObject } from "../../base/shape.ts";
 import type { Dialect, Prompt, ShellCall } from "../dialects/dialect.ts";
 import { DIALECTS } from "../dialects/index.ts";
@@ -26,22 +27,41 @@ export interface History {
 /** Undefined stands for something that could not be read. */
 type Found = (Omit<PastCommand, "sessionId"> & { sessionId?: string | undefined; id?: unknown }) | undefined;
 
-const timeIn = (timestamp: unknown): number => (typeof timestamp === "string" && Date.parse(timestamp)) || 0;
+/** Any time in seconds since 1970 is below this, and any in milliseconds since 1974 is above. */
+const MOST_SECONDS = 1e11;
 
-function parseLine(text: string | undefined): Record<string, unknown> | undefined {
+function timeIn(timestamp: unknown): number {
+  if (typeof timestamp === "number") return timestamp < MOST_SECONDS ? timestamp * 1000 : timestamp;
+  return (typeof timestamp === "string" && Date.parse(timestamp)) || 0;
+}
+
+/** The values on a line: one, or those of a JSON array that is saved on one line or with a line for each. */
+function parseLine(text: string): unknown[] {
+  // Trimming also drops a byte order mark, which joined files have in the middle.
+  const values = text.trim().replace(/^\[|[,\]]$/g, "");
   try {
-    // Trimming also drops a byte order mark, which joined files have in the middle.
-    const value: unknown = JSON.parse(text?.trim() ?? "");
-    return isObject(value) ? value : undefined;
+    return JSON.parse(`[${values}]`);
   } catch {
-    return undefined;
+    return [undefined];
   }
 }
 
-function fromPlainLine({ command, session, cwd, timestamp }: Record<string, unknown>): Found {
+const sessionIn = (line: Record<string, unknown>): unknown => line.session ?? line.session_id ?? line.sessionId;
+
+/** Every line of a transcript has a `type`, and none has a `session`. */
+const isPlainLine = (line: Record<string, unknown>): boolean =>
+  "command" in line && ("session" in line || "session_id" in line || !("type" in line));
+
+function fromPlainLine(line: Record<string, unknown>): Found {
+  const { command, cwd, timestamp } = line;
   if (typeof command !== "string") return undefined;
-  const sessionId = typeof session === "string" || typeof session === "number" ? String(session) : undefined;
-  return { command, sessionId, cwd: typeof cwd === "string" && cwd ? cwd : undefined, at: timeIn(timestamp) };
+  const session = sessionIn(line);
+  return {
+    command,
+    sessionId: typeof session === "string" || typeof session === "number" ? String(session) : undefined,
+    cwd: typeof cwd === "string" && cwd ? expandHome(cwd) : undefined,
+    at: timeIn(timestamp),
+  };
 }
 
 function fromCall(dialect: Dialect, { id, timestamp, event }: ShellCall): Found {
@@ -72,13 +92,13 @@ async function* findIn(file: string): AsyncIterable<[lineNumber: number, found: 
   let lineNumber = 0;
   for await (const text of linesOf(file)) {
     lineNumber += 1;
-    if (text?.trim() === "") continue;
-    const line = parseLine(text);
-    if (!line) yield [lineNumber, undefined];
-    else if ("command" in line && !("type" in line)) yield [lineNumber, fromPlainLine(line)];
-    else {
-      for (const { dialect, read } of readers)
-        for (const call of read?.(line) ?? []) yield [lineNumber, fromCall(dialect, call)];
+    for (const line of text === undefined ? [undefined] : parseLine(text)) {
+      if (!isObject(line)) yield [lineNumber, undefined];
+      else if (isPlainLine(line)) yield [lineNumber, fromPlainLine(line)];
+      else {
+        for (const { dialect, read } of readers)
+          for (const call of read?.(line) ?? []) yield [lineNumber, fromCall(dialect, call)];
+      }
     }
   }
 }

@@ -76,7 +76,7 @@ export function judgeFor(trial: Trial, commands: PastCommand[]): PastJudge {
     const cwd = folderAt(past.cwd ?? stated ?? ".");
     const project = stated ?? projectOf(folderAt(firstFolders.get(sessionId) ?? cwd)) ?? projectOf(cwd);
 
-    const call = { ...machine, command, cwd: cwdUncertain ? undefined : cwd, project, leavesSandbox };
+    const call = { ...machine, command, cwd: cwdUncertain ? undefined : cwd, likelyCwd: cwd, project, leavesSandbox };
     const {
       verdict,
       reasons,
