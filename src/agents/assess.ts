@@ -95,6 +95,11 @@ export function denial({ reasons }: Pick<Judgement, "reasons">): string {
   return `The exec policy denies it: ${abbreviate(reasons, 8, 500).join("; ")}`;
 }
 
+/** Why a request was not allowed. If an entry made it ask, the agent learns that too, with the entry's reason. */
+export function refusal({ listed }: Pick<Judgement, "listed">, outcome: string): string {
+  return listed ? `${outcome.replace(/\.$/, "")}. ${listWarnings({ listed })}` : outcome;
+}
+
 /** For the card: why a person is asked, whatever else would allow it. */
 export function listWarnings({ listed }: Pick<Judgement, "listed">): string[] {
   return listed ? abbreviate([`It needs a person, since ${listed.reason}`], 1, 1000) : [];

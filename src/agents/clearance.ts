@@ -4,7 +4,7 @@ import type { ExecRequest, Run } from "../model/request.ts";
 import { DECISIONS, ONCE_OR_DENY } from "../model/terms.ts";
 import { type AlwaysEntries, rememberable } from "../policy/remember.ts";
 import { askPerson, type WaitOptions } from "./ask-person.ts";
-import { type Assessment, abbreviate, assess, denial, listWarnings } from "./assess.ts";
+import { type Assessment, abbreviate, assess, denial, listWarnings, refusal } from "./assess.ts";
 import { changeSince, findBindingGaps, makePlan, type RunPlan } from "./plan.ts";
 import { addEntries } from "./policy-files/approvals-edit.ts";
 import { reportPolicyChange } from "./report-policy-change.ts";
@@ -119,7 +119,7 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
     onNotice(`${reply.reason}. askFallback is ${policy.settings.askFallback.value}, so it is allowed`);
     return clear();
   }
-  if (reply.outcome !== "allowed") return refuse(reply.reason);
+  if (reply.outcome !== "allowed") return refuse(refusal(assessment, reply.reason));
 
   const { client, record } = reply;
   try {

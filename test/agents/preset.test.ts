@@ -42,6 +42,50 @@ test("the preset is set for one agent, shows in check and doctor, and another pr
   expect((await check(host, "--agent", "codex", "--", text)).verdict).toBe("ask");
 });
 
+test("the preset leaves nothing of yolo in the approvals file, and warns of an agent that no hook uses", async () => {
+  const host = startHost();
+  await host.run(["exec-policy", "preset", "yolo"]);
+  await host.run(["exec-policy", "preset", "coding"]);
+  const otherConfig = host.write("other.json5", {});
+  expect((await check(host, "--config", otherConfig, "--", "rm -r sub")).verdict).toBe("ask");
+  expect((await host.run(["exec-policy", "preset", "coding", "--agent", "claude"])).stderr).toContain("is claude-code");
+});
+
+test("an agent's id cannot add a line or a control sequence to what is shown", async () => {
+  const { stdout } = await startHost().run(["exec-policy", "show", "--agent", "a\u001b[2J\n  security full"]);
+  expect(stdout.split("\n")[0]).toBe("Agent a\\u{001B}[2J\\u{000A}  security full");
+});
+
+test("allowlist add takes a command, a tool and a program, and a reader that knows no kind trusts only the last", async () => {
+  const host = startHost();
+  for (const name of ["npm", "make"]) host.program(`bin/${name}`);
+  for (const pattern of ["npm test *", "mcp__docs__*", "make"])
+    await host.run(["approvals", "allowlist", "add", pattern]);
+  const behaviors = async () => {
+    const commands = ["npm test -- -u", "npm publish", "make"].map((command) => bash(host, command));
+    return (await Promise.all([...commands, hook(host, "codex", "mcp__docs__search", {})])).map(
+      (each) => each.behavior,
+    );
+  };
+  expect(await behaviors()).toEqual(["allow", "deny", "allow", "allow"]);
+
+  const { allowlist } = JSON.parse(host.read("state/exec-approvals.json")).agents["*"];
+  setFile(host, { allowlist: allowlist.map(({ pattern }) => ({ pattern })) });
+  expect(await behaviors()).toEqual(["deny", "deny", "allow", "deny"]);
+});
+
+test("an ask entry's reason is on the card, and reaches the agent with a refusal", async () => {
+  const { host, card } = await startProject();
+  setFile(host, { asklist: ["ls", "WebFetch"].map((pattern) => ({ pattern, reason: "Look in the index first" })) });
+  for (const ask of [() => bash(host, "ls"), () => hook(host, "claude-code", "WebFetch", { url: "a" })]) {
+    const decision = ask();
+    const shown = await card();
+    expect(shown.text).toContain("Look in the index first");
+    await shown.press("deny");
+    expect((await decision).message).toMatch(/It was denied.*Look in the index first$/);
+  }
+});
+
 test("a deny entry gives the agent its reason, until it is removed", async () => {
   const host = startHost({ exec: { mode: "full" } });
   await host.run(["approvals", "denylist", "add", "git push --force*", "--reason", "Open a pull request"]);

@@ -48,3 +48,35 @@ test.each([
 ])("the defaults %j with the edit %j become %j", (defaults, knobs, expected) => {
   expect(applyEdit({ version: 1, defaults }, { agent: null, knobs }).file.defaults).toEqual(expected);
 });
+
+const adding = (list, rule, agent = "*") => applyEdit({ version: 1 }, { agent, list, add: [rule] });
+
+test.each([
+  ["Bash", "matched by its commands"],
+  ["go test …", "write * for any text"],
+  ["git push —force", "typographic"],
+  ["“git push”", "typographic"],
+  ["'git push'", "make it one word"],
+])("%s is refused on the deny and ask lists, where it would hold for nothing", (pattern, cause) => {
+  for (const list of ["denylist", "asklist"]) expect(() => adding(list, { pattern })).toThrow(cause);
+});
+
+test.each([
+  [{ pattern: "Bash" }, "matched by its commands"],
+  [{ pattern: "go test …" }, "write * for any text"],
+  [{ pattern: "r*", kind: "tool" }, "Start with the tool's name"],
+])("%j is refused on the allowlist", (rule, cause) => {
+  expect(() => adding("allowlist", rule)).toThrow(cause);
+});
+
+test("a star that ends a subcommand gets a warning on the allowlist, where it stays within its word", () => {
+  expect(adding("allowlist", { pattern: "git diff*" }).warnings).toEqual([expect.stringContaining('"git diff *"')]);
+  expect(adding("allowlist", { pattern: "git diff *" }).warnings).toEqual([]);
+});
+
+test("an entry for no agent is refused, and one for nearly a hook's agent gets a warning", () => {
+  const rule = { pattern: "git push" };
+  expect(() => adding("denylist", rule, "")).toThrow("Name an agent");
+  expect(adding("denylist", rule, "claude").warnings).toEqual([expect.stringContaining("is claude-code")]);
+  expect(adding("denylist", rule, "claude-code").warnings).toEqual([]);
+});

@@ -8,6 +8,7 @@ import {
   assessTool,
   denial,
   listWarnings,
+  refusal,
   type ToolAssessment,
   type ToolInvocation,
 } from "../assess.ts";
@@ -87,7 +88,7 @@ export async function askAboutTool(
     timeoutMs,
   };
   const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }));
-  if (reply.outcome !== "allowed") return deny(reply.reason);
+  if (reply.outcome !== "allowed") return deny(refusal(assessment, reply.reason));
   // The policy may have changed during the wait.
   const now = assessTool(invocation);
   return now.verdict === "deny" ? deny(denial(now)) : { behavior: "allow" };

@@ -7,13 +7,13 @@ import type { ListName } from "../../policy/knobs.ts";
 import { type EntryRule, entriesNotIn, ruleKey, type ScopeEdit, withKnobs } from "../../policy/scope-edit.ts";
 import { quote } from "../../policy/shell/words.ts";
 import {
-  agentMistake,
   commandMistake,
   entryMistake,
   hasArguments,
   isToolName,
   patternMistake,
   statOf,
+  typedAgentMistake,
 } from "./approvals-lint.ts";
 
 export class InvalidEditError extends Error {
@@ -69,8 +69,9 @@ function whyRefused(rule: EntryRule, list: ListName): string | undefined {
   if (pattern === "") return "Name a program: a pattern is text that is not empty";
   if (kind || list !== "allowlist") {
     if (typeof argPattern === "string") return "An argument pattern goes only with a program alone, on the allowlist";
-    // Another reader of the file, which knows no `kind`, would take such a pattern for every program.
-    if (kind === "tool" && !/^\w[^\s/]*$/.test(pattern)) return "Start with the tool's name, as in mcp__github__*";
+    // A reader of the file that knows no `kind` would take `*` or `r*` for a glob of programs.
+    if (kind === "tool" && !/^(?![a-z\d-]*[*?[{])\w[^\s/]*$/.test(pattern))
+      return "Start with the tool's name, as in mcp__github__*";
     if (kind === "command" && /^[^~/'].*?\//.test(pattern.split(" ")[0] ?? "") && !pattern.startsWith("**/"))
       return "Give the program's whole path, starting with / or ~/";
     return commandMistake(pattern, list) && entryMistake(rule, inWords, list);
@@ -117,6 +118,7 @@ export function applyEdit(file: Approvals, edit: ScopeEdit, cwd?: string): Appli
   const agent = edit.agent === null ? null : agentKey(edit.agent);
   const changesList = add.length + remove.length > 0;
   if (agent === null && changesList) throw new InvalidEditError(`The defaults have no ${list}. Name an agent`);
+  if (agent?.trim() === "" && add.length > 0) throw new InvalidEditError("Name an agent, or * for every agent");
 
   const rules = add.map((typed) => {
     const rule = ruleFrom(typed, list, cwd);
@@ -132,7 +134,7 @@ export function applyEdit(file: Approvals, edit: ScopeEdit, cwd?: string): Appli
 
   const mistakes = [
     ...rules.map((rule) => entryMistake(rule, inWords, list)),
-    agent === null ? undefined : agentMistake(agent),
+    agent === null ? undefined : typedAgentMistake(agent),
   ];
   return { file: withScope(file, agent, scope), added, warnings: mistakes.filter((each) => each !== undefined) };
 }

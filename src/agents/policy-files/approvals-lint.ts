@@ -65,6 +65,7 @@ export function hasArguments(pattern: string): boolean {
 export function patternMistake(pattern: string, format: EntryFormat = JSON.stringify): string | undefined {
   if (/^=[\w-]+:/.test(pattern))
     return "it is an internal marker that only OpenClaw reads; answer Always to that command again";
+  if (pattern === "Bash") return commandMistake(pattern, "allowlist");
   if (isMcpName(pattern)) return `it is taken for a program's name; write ${format({ pattern, kind: "tool" })}`;
   const command = withoutToolName(pattern).replace(/:\*$/, " *");
   if (command !== pattern || hasArguments(command)) {
@@ -103,6 +104,11 @@ export function commandMistake(pattern: string, list: ListName): string | undefi
   const commands = commandsIn(withoutToolName(pattern.trim()));
   const words = commands.flat();
   if (!words[0]) return "it names no command";
+  if (pattern === "Bash") return "the shell is matched by its commands; name one, such as git push";
+  if (words.some((word) => /^(…|\.{3})$/.test(word))) return "dots are taken as they are; write * for any text";
+  if (/(^|\s)[“”‘’–—]/.test(pattern.replace(/'[^']*'|"[^"]*"/g, "")))
+    return "it has typographic quotes or dashes; type plain ones";
+  if (/^[^/]*\s/.test(words[0])) return "its quotes make it one word; leave them out";
   if (/^\^|^\S+\$$|\s\.\*$|^[\w-]+\.\*/.test(pattern))
     return "it is not a regular expression; write words, with * for any text";
   if (/^\w+\(.*\)$/.test(words.join(" "))) return "a tool is matched by its name alone; leave out the brackets";
@@ -125,6 +131,9 @@ export function entryMistake(entry: Entry, format?: EntryFormat, list: ListName 
   if (entry.kind === "command" && /^\S+ [\w-]+:\*$/.test(pattern)) {
     return `${shown} matches only a word with a colon; for any arguments write ${JSON.stringify(pattern.replace(/:\*$/, " *"))}`;
   }
+  if (entry.kind === "command" && / [a-z][a-z-]*[a-z]\*$/.test(pattern)) {
+    return `${shown} matches no further arguments; for any arguments write ${JSON.stringify(pattern.replace(/\*$/, " *"))}`;
+  }
   if (pattern.startsWith("*/") && !pattern.includes("**")) {
     return `${shown} means ${pattern.slice(1)}, since one * does not cross folders; write ${JSON.stringify(`*${pattern}`)}`;
   }
@@ -137,6 +146,17 @@ export function agentMistake(id: string, otherIds: ReadonlySet<string> = new Set
   const plain = id.trim().toLowerCase();
   if (plain === id || !(plain === "*" || USUAL_AGENTS.includes(plain) || otherIds.has(plain))) return undefined;
   return `${JSON.stringify(id)} does not apply to the agent ${plain}, since ids are compared exactly; write "${plain}"`;
+}
+
+/** For an id that a person types. One that is nearly a hook's may be meant, so a file that has it gets no warning. */
+export function typedAgentMistake(id: string): string | undefined {
+  const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
+  const meant = DIALECTS.find(({ name }) => letters(id).length >= 5 && letters(name).startsWith(letters(id)));
+  if (!meant || meant.name === id) return agentMistake(id);
+  return (
+    agentMistake(id) ??
+    `${JSON.stringify(id)} does not apply to the hook of ${meant.title}, whose agent is ${meant.name}`
+  );
 }
 
 /** Where a field belongs, if it has a meaning elsewhere. */

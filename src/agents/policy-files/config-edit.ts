@@ -50,7 +50,7 @@ export function setKnobs(knobs: Knobs, configFlag?: string, stateDir: string = s
 
 /**
  * What `coding` writes to the approvals file. A `security` or `ask` there would block every session override, so
- * each is written only to replace a stricter value.
+ * each is written only to replace a stricter value. A looser one is removed, since it would hold under another config.
  */
 function codingInFile(host: Approvals, agent: string | null): KnobEdit {
   const { security, ask, ...others } = PRESETS.coding;
@@ -58,7 +58,13 @@ function codingInFile(host: Approvals, agent: string | null): KnobEdit {
     { requested: {}, host: agent === null ? { ...host, agents: {} } : host },
     agent ?? EVERY_AGENT,
   ).host;
-  return { ...others, ...(stated.security === "deny" && { security }), ...(stated.ask === "always" && { ask }) };
+  return {
+    ...others,
+    ...(stated.security === "deny" && { security }),
+    ...(stated.security === "full" && { security: null }),
+    ...(stated.ask === "always" && { ask }),
+    ...(stated.ask === "off" && { ask: null }),
+  };
 }
 
 /** Applies a preset in both layers, for one agent or for all. Any other preset turns `coding` off for them. */

@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from "commander";
+import { visibleLine } from "../../base/visible.ts";
 import type { Policy, Settings } from "../../policy/effective.ts";
 import {
   ASK,
@@ -29,9 +30,8 @@ function describe(policy: Policy): string {
   const lists = LISTS.map(
     (list) => `${list.padEnd(18)}${policy[list].length} ${policy[list].length === 1 ? "entry" : "entries"}`,
   );
-  return [`Agent ${agentId}`, ...rows, ...lists, `${"safeBins".padEnd(18)}${safeBins.join(" ") || "none"}`].join(
-    "\n  ",
-  );
+  const lines = [`Agent ${agentId}`, ...rows, ...lists, `${"safeBins".padEnd(18)}${safeBins.join(" ") || "none"}`];
+  return lines.map(visibleLine).join("\n  ");
 }
 
 async function show({ agent, config, json }: Options): Promise<void> {
@@ -81,6 +81,9 @@ async function preset(name: PresetName, options: Options): Promise<void> {
   if (agent?.trim() === "") throw new Error("Give --agent an id, or leave it out for every agent");
   (await edits()).setPreset(name, agent, config);
   await announce(`Applied the preset ${name}${agent ? ` to agent ${agent}` : ""}`, options);
+  const { typedAgentMistake } = await import("../../agents/policy-files/approvals-lint.ts");
+  const mistake = agent && typedAgentMistake(agent);
+  if (mistake) console.error(`warning: ${visibleLine(mistake)}`);
 }
 
 export function register(program: Command): void {
@@ -112,7 +115,8 @@ export function register(program: Command): void {
 
   add(
     "preset",
-    "Choose a whole policy. Under coding, reads and edits in the project pass, and all else asks.",
+    "Choose a whole policy. Under coding, reads and edits in the project pass, and all else asks. " +
+      "It guards against accidents: an agent that may edit, and run the project's code, can do anything.",
     "coding",
   )
     .addArgument(new Argument("<name>").choices(Object.keys(PRESETS)))

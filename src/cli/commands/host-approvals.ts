@@ -132,7 +132,10 @@ function registerList(approvals: Command, list: ListName): void {
       .option("--arg-pattern <regex>", "only with arguments that match, joined by single spaces")
       .option("--tool", "the pattern names a tool; not needed for mcp__… or an agent's file and web tools");
   } else {
-    adding.option("--reason <text>", `what the ${list === "denylist" ? "agent" : "approver"} is told`);
+    adding.option(
+      "--reason <text>",
+      list === "denylist" ? "what the agent is told" : "what the approver is told, and the agent if it is refused",
+    );
   }
 
   entryCommand("remove")
