@@ -127,10 +127,23 @@ test("a project's grant holds in every session, for what runs inside that folder
   const { run, give, opens } = await grantScene();
   await give("go test ./x", "project");
   expect(await opens("go test", { sessionKey: "s2", cwd: "/srv/shop/api/" })).toBe("allowed");
-  expect(await opens("cd api && go test")).toBe("allowed");
+  for (const command of [
+    "cd api && go test",
+    "cd api\ngo test",
+    "cd api && go test ../lib/...",
+    "go test /srv/shop/api -args /tmp/input",
+  ])
+    expect(await opens(command), command).toBe("allowed");
   for (const cwd of ["/srv/shop-old", "/srv", "/srv/shop/../bank", "shop", undefined])
     expect(await opens("go test", { cwd }), cwd).toBe("pending");
-  for (const command of ["cd ../bank && go test", 'cd "$DIR" && go test'])
+  for (const command of [
+    "cd ../bank && go test",
+    'cd "$DIR" && go test',
+    "cd /tmp/x; go test",
+    "go test ../bank/...",
+    "go test /srv/bank",
+    "go test ~/bank",
+  ])
     expect(await opens(command), command).toBe("pending");
 
   for (const cwd of ["/", "/home/kim", "/Users/kim/", "/root"])

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findings, grantScene } from "./scene.ts";
+import { findings, grantScene, MINUTE } from "./scene.ts";
 
 const ASKED_WITHOUT_OFFERS = { status: "pending", grants: [] };
 
@@ -61,8 +61,37 @@ test("an interpreter, a launcher, a client of remote systems and a tool that run
     "aws s3 rb s3://shop",
   ])
     expect(await run(command), command).toMatchObject(ASKED_WITHOUT_OFFERS);
-  for (const tool of ["exec", "Bash", "run_shell_command", "mcp__ide__executeCode"])
+  for (const tool of [
+    "exec",
+    "Bash",
+    "run_shell_command",
+    "mcp__ide__executeCode",
+    "mcp__browser__run_code",
+    "code_interpreter",
+    "python",
+    "ssh",
+  ])
     expect(await useTool(tool), tool).toMatchObject(ASKED_WITHOUT_OFFERS);
+});
+
+test("nor is a tool that is given a command, whatever its name", async () => {
+  const { rig, useTool } = await grantScene();
+  const { id } = await useTool("Monitor", { detail: "description: the build" });
+  await rig.ops.decide(id, "allow-once", undefined, { grant: "session" });
+  const detail = "description: the build\ncommand: git push";
+  expect(await useTool("Monitor", { detail })).toMatchObject(ASKED_WITHOUT_OFFERS);
+});
+
+test("a tool for files is granted only if its requester has judged the path", async () => {
+  const { useTool } = await grantScene();
+  const found = (name, effect, words) => ({
+    findings: { effects: [{ effect, words }], misses: [{ name, effects: [effect], grantable: true }] },
+  });
+  for (const tool of ["Write", "read", "apply_patch", "mcp__fs__write_file"]) {
+    expect(await useTool(tool), tool).toMatchObject(ASKED_WITHOUT_OFFERS);
+    expect(await useTool(tool, found(tool, "unknown", tool)), tool).toMatchObject(ASKED_WITHOUT_OFFERS);
+  }
+  expect((await useTool("Write", found("Write", "edit", "Write notes.md"))).grants).toHaveLength(1);
 });
 
 test("the deny and ask lists beat a grant, from the moment that they are saved", async () => {
@@ -128,4 +157,28 @@ test("the rows of the server's config count, for each agent", async () => {
   }));
   expect(await run("shipit now")).toMatchObject({ effects: [{ effect: "publish" }], grants: [] });
   expect((await run("shipit now", { agentId: "sandboxed" })).grants).toHaveLength(2);
+});
+
+test("the grant of someone who is asked only on escalation does not answer sooner", async () => {
+  const { rig, run, tell, card, dm, lead, opens } = await grantScene(({ fake, channels, lead, oncall }) => ({
+    channels: {
+      telegram: {
+        accounts: {
+          first: { ...channels([oncall]).telegram, ...fake.addBot().config },
+          later: channels([lead]).telegram,
+        },
+      },
+    },
+    rules: [
+      { name: "all", escalate: [{ after: "5m", targets: [{ channel: "telegram", accountId: "later", to: lead.id }] }] },
+    ],
+  }));
+  const record = await run("go test ./x");
+  await rig.skip(5 * MINUTE);
+  await card(dm(lead), record);
+  expect(await tell(lead, `/approve ${record.shortId} session`)).toContain("Granted");
+  expect(await opens("go test ./y")).toBe("pending");
+
+  await tell(lead, `/exec ${record.shortId} security=deny`);
+  expect(await opens("go test ./y")).toBe("denied");
 });

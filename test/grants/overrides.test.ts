@@ -63,6 +63,8 @@ test("a stricter host file, the two lists and a quorum win over a trusted sessio
   await tell(lead, `/elevated ${(await run("go test ./x")).shortId} full`);
   for (const more of [{ strictHost: true }, { mustAsk: "asklist" }, { mustAsk: "ask-always" }])
     expect(await opens("go test", { findings: findings(more) }), JSON.stringify(more)).toBe("pending");
+  // A hook of release 0.1.0 does not say whether its approvals file requires the question.
+  expect(await opens("git push", { plan: { command: "git push" } })).toBe("pending");
   const tooLongToRead = `git push --force # ${"x".repeat(20_000)}`;
   for (const command of ["git -C api push --force", "npm publish", "go test ./prod", tooLongToRead])
     expect(await opens(command), command.slice(0, 30)).toBe("pending");
@@ -103,4 +105,11 @@ test("a session has one override, and off ends either kind and leaves its grants
     expect(await opens("git push"), settings).toBe(status);
   }
   expect(await opens("go test")).toBe("allowed");
+});
+
+test("the reply to an override gives the command that ends it", async () => {
+  const { run, tell, lead, opens } = await grantScene(() => TRUSTING);
+  const reply = await tell(lead, `/elevated ${(await run("go vet")).shortId} full`);
+  await tell(lead, /\/revoke \w+/.exec(reply)[0]);
+  expect(await opens("git push")).toBe("pending");
 });

@@ -10,9 +10,9 @@ import { hasScope, personOf } from "./approvers.ts";
 type Audience = Grant["audience"];
 type Identity = Pick<Actor, "channel" | "id" | "accountId">;
 
-/** Who would be asked about this request, whether or not its cards were sent. */
-export function audienceOf(config: Config, { request, escalations, rule }: Approval): Audience {
-  const targets = [...route(config, request).destinations, ...escalations.flatMap((step) => step.targets)];
+/** Who is asked about this request, whether or not its cards were sent. An escalation's people cannot answer yet. */
+export function audienceOf(config: Config, { request, rule }: Approval): Audience {
+  const targets = route(config, request).destinations;
   const origin = originTarget(config, request);
   return {
     accounts: [...new Set(targets.map(accountKey).concat(originAccount(config, request)?.key ?? []))],

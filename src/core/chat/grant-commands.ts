@@ -47,16 +47,17 @@ function grantList(grants: Grant[], adapter: Adapter, now: number): Reply {
   ]);
 }
 
-function overrideBlocks(result: OverrideResult, config: Config, now: number): readonly Block[] {
+function overrideBlocks(result: OverrideResult, config: Config, prefix: string, now: number): readonly Block[] {
   switch (result.type) {
     case "set": {
       const { grant, approval } = result;
-      const verb =
-        grant.type === "allow-all" ? "allowed with no card, unless a list, a rule or its host requires one" : "denied";
+      const time = formatDuration(grant.expiresAt - grant.createdAt);
+      const effect =
+        grant.type === "allow-all"
+          ? "allowed with no card, even a push or a deletion, unless a list, a rule or its host requires one"
+          : "denied";
       return [
-        text(
-          `For ${formatDuration(grant.expiresAt - grant.createdAt)}, what this session asks is ${verb} (grant ${grant.id}).`,
-        ),
+        text(`For ${time}, what this session asks is ${effect}. To end that, type ${prefix}revoke ${grant.id}`),
         field("Session", safeLine(grant.within, 200)),
         ...(isOpen(approval, now) ? [text(`${approval.shortId} was asked earlier, so it still needs an answer.`)] : []),
       ];
@@ -96,22 +97,20 @@ async function revokeBlocks(core: Core, id: string, by: ChatAnswerer): Promise<r
 /** Carries out the command of someone on an approver list, and gives the reply. */
 export async function runGrantCommand(core: Core, command: GrantCommand, by: ChatAnswerer): Promise<Reply> {
   const { adapter } = by.account;
+  const [prefix = "/"] = adapter.commandPrefixes;
   switch (command.name) {
     case "grants":
       return grantList(await grantsFor(core, by), adapter, core.store.now());
     case "revoke":
       return reply(...(await revokeBlocks(core, command.id, by)));
-    case "override":
-      return reply(...overrideBlocks(await overrideSession(core, command, by), core.config, core.store.now()));
-    case "usage":
-      return reply(
-        text(
-          `Nothing was changed. Type one of these${command.of === "override" ? ", with the id of any request of the session" : ""}:`,
-        ),
-        {
-          type: "code",
-          text: USAGE[command.of].map((form) => adapter.commandPrefixes[0] + form).join("\n"),
-        },
-      );
+    case "override": {
+      const result = await overrideSession(core, command, by);
+      return reply(...overrideBlocks(result, core.config, prefix, core.store.now()));
+    }
+    case "usage": {
+      const withId = command.of === "override" ? ", with the id of any request of the session" : "";
+      const forms = USAGE[command.of].map((form) => prefix + form).join("\n");
+      return reply(text(`Nothing was changed. Type one of these${withId}:`), { type: "code", text: forms });
+    }
   }
 }

@@ -5,15 +5,13 @@ import { type ApprovalRequest, agentOf } from "../../model/request.ts";
 import { GRAVE_EFFECTS } from "../../model/terms.ts";
 import { type Part, readEffects, type Table } from "../effects/effects.ts";
 import { isDisplayVariable } from "../shell/shells.ts";
-import { asProject, plainFolder } from "./folders.ts";
+import { asProject, placesOf } from "./folders.ts";
+import { isGrantableTool } from "./tools.ts";
 
 /** A longer command is not read, since that would hold up other requests. Its effect is `unknown`. */
 const MAX_READ_LENGTH = 16_384;
 const CAUSES_PER_EFFECT = 8;
 const WORDS_LENGTH = 200;
-/** A tool with one of these words in its name runs whatever it is given, as an interpreter does. */
-const RUNS_CODE =
-  /^(?:exec|execute|execution|eval|evaluate|repl|(?:ba|z|s)?sh|(?:power)?shell|terminal|process|command)$/i;
 
 /** What a request does, and what a grant would have to cover. */
 export interface Need extends Pick<Coverage, "agentId" | "kind" | "host" | "tool"> {
@@ -22,11 +20,11 @@ export interface Need extends Pick<Coverage, "agentId" | "kind" | "host" | "tool
   effects: Cause[];
   /** The command's parts, by its text alone. */
   parts: Part[];
-  /** One for each name, with the folders that it runs in. A folder that is not certain is undefined. */
+  /** One for each name, with the places that it may run in. One that is not known is undefined. */
   misses: (Pick<Miss, "name" | "effects"> & { folders: (string | undefined)[] })[];
   /** The least that can answer it in a person's place. */
   answerableBy: "grant" | "override" | "person";
-  /** The requester's approvals file requires the question, so an override does not skip it. */
+  /** The requester's approvals file requires the question, or may, so an override does not skip it. */
   strictHost: boolean;
 }
 
@@ -67,17 +65,16 @@ function missesOf(request: ApprovalRequest, acting: Part[]): Miss[] {
   }));
 }
 
+/** A hook or `exec` of version 0.1.0 sends a plan, but no findings. */
+const isFromFirstRelease = (request: ApprovalRequest): boolean =>
+  request.kind === "exec" && request.plan !== undefined && !request.findings;
+
 function needsPerson(request: ApprovalRequest): boolean {
   if (request.findings?.mustAsk) return true;
   if (request.kind === "plugin") return request.severity === "critical";
-  // A hook of version 0.1.0 sends no findings. Leaving out Always is its only sign of `ask: always`.
-  return (
-    !request.findings && request.plan !== undefined && request.allowedDecisions?.includes("allow-always") === false
-  );
+  // Leaving out Always is that release's only sign of `ask: always`.
+  return isFromFirstRelease(request) && request.allowedDecisions?.includes("allow-always") === false;
 }
-
-const runsCode = (tool: string): boolean =>
-  tool.split(/[\W_]|(?<=[a-z])(?=[A-Z])/).some((word) => RUNS_CODE.test(word));
 
 /** Whether the names of its misses say enough about what it will do. */
 function isGrantable(request: ApprovalRequest, misses: Miss[], effects: Cause[], parts: Part[]): boolean {
@@ -86,7 +83,7 @@ function isGrantable(request: ApprovalRequest, misses: Miss[], effects: Cause[],
   if (misses.length === 0 || misses.some(({ name, grantable }) => !grantable || !name.trim())) return false;
   // Without findings, a warning may tell of anything: a payment, a gateway's hidden variables, leaving a sandbox.
   if (!request.findings && request.warnings?.length) return false;
-  if (request.kind === "plugin") return !!request.toolName && !runsCode(request.toolName);
+  if (request.kind === "plugin") return isGrantableTool(request);
   return Object.entries(request.plan?.env ?? {}).every(isDisplayVariable);
 }
 
@@ -112,10 +109,10 @@ export function needOf(request: ApprovalRequest, options: ReadOptions = {}): Nee
       name,
       effects: [...new Set(same.flatMap((miss) => miss.effects))],
       // The requester may name a part otherwise than we do, and then it could be any of them.
-      folders: (partsByName.get(name) ?? acting).map(({ cwd }) => plainFolder(cwd)),
+      folders: (partsByName.get(name) ?? acting).flatMap(placesOf),
     })),
     // The deny and ask lists cannot be tried on a text that was not read.
     answerableBy: !parts || needsPerson(request) ? "person" : withoutPerson,
-    strictHost: request.findings?.strictHost === true,
+    strictHost: request.findings?.strictHost === true || isFromFirstRelease(request),
   };
 }

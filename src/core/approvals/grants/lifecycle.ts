@@ -52,7 +52,7 @@ export async function giveGrant(
   { type, givenBy, label, lastsMs, coverage }: Giving,
 ): Promise<Grant | undefined> {
   const audience = audienceOf(config, approval);
-  // An escalation that has fired is no longer in the record.
+  // The giver may have been reached by an escalation.
   const ownAccount = givenBy.accountId === undefined ? [] : accountKey({ ...givenBy, accountId: givenBy.accountId });
   const grant: Grant = {
     ...coverage,

@@ -2,7 +2,9 @@ import { safeLine } from "../../../base/safe-line.ts";
 import type { Approval } from "../../../model/approval.ts";
 import type { Coverage, Grant } from "../../../model/grant.ts";
 import { agentOf } from "../../../model/request.ts";
+import { accountKey } from "../../../model/target.ts";
 import { findApprovals } from "../../../store/approvals.ts";
+import { deliveriesByApproval } from "../../../store/deliveries.ts";
 import { findGrants } from "../../../store/grants.ts";
 import type { Transaction } from "../../../store/transaction.ts";
 import { audienceOf, couldAnswer, isOwner } from "../../access/givers.ts";
@@ -40,10 +42,13 @@ async function apply(core: Core, tx: Transaction, override: Override, by: ChatAn
 
   const found = meantBy(id, await findApprovals(tx.db, id));
   if (found.length === 0) return { type: "unknown" };
-  // The id only names a session, so that request's rule does not matter. Each later request is held to its own.
-  const candidates = found.filter((each) =>
-    couldAnswer(config, actor, each.kind, { ...audienceOf(config, each), people: null }),
-  );
+  const deliveries = await deliveriesByApproval(tx.db, found);
+  const candidates = found.filter((each) => {
+    const { accounts, origin } = audienceOf(config, each);
+    const reached = (deliveries.get(each.id) ?? []).map(({ target }) => accountKey(target));
+    // The id only names a session, so that request's rule does not matter. Each later request is held to its own.
+    return couldAnswer(config, actor, each.kind, { accounts: [...accounts, ...reached], origin, people: null });
+  });
   const [approval] = candidates;
   if (!approval) return { type: "forbidden" };
   if (candidates.length > 1) return { type: "ambiguous", candidates };
