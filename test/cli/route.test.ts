@@ -65,3 +65,9 @@ test("it gives a command's effects, and the rule that they match", async () => {
   expect(await output("frobnicate")).toMatch(/ {2}unknown \(frobnicate\).*Rule shared/s);
   expect(await output("echo hi > notes.txt")).toMatch(/ {2}edit \(.*Rule rest\n {2}needs/s);
 });
+
+test("the effects that it prints are those that the rules saw, by the config's rows", async () => {
+  const config = { tools: { exec: { programs: { shipit: "publish" } } } };
+  const { effects } = JSON.parse((await routeWith(config, "--json", "--", "shipit")).stdout);
+  expect(effects).toEqual([{ effect: "publish", words: "shipit" }]);
+});

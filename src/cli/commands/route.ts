@@ -96,17 +96,14 @@ export function register(program: Command): void {
     )
     .action(async (words: string[], options: RouteOptions, command: Command) => {
       const config = await configOf(command);
-      const [{ explain }, { needOf }, { describeEffects }] = await Promise.all([
+      const [{ explain }, { describeEffects }] = await Promise.all([
         import("../../core/access/explain.ts"),
-        import("../../policy/grants/need.ts"),
         import("../describe.ts"),
       ]);
-      const request = requestFrom(words, options);
-      const explanation = explain(config, request);
-      const { effects } = needOf(request);
+      const explanation = explain(config, requestFrom(words, options));
       for (const warning of config.warnings) console.error(`warning: ${describeFinding(warning)}`);
       if (explanation.warning) console.error(`warning: ${explanation.warning}`);
-      if (options.json) printJson({ ...explanation, effects });
-      else console.log(lines(explanation, describeEffects(effects)).map(visibleLine).join("\n"));
+      if (options.json) printJson(explanation);
+      else console.log(lines(explanation, describeEffects(explanation.effects)).map(visibleLine).join("\n"));
     });
 }

@@ -3,7 +3,6 @@ import type { Rule } from "../../config/config.ts";
 import type { FailedReload } from "../../connections/replica-status.ts";
 import type { Explanation } from "../../core/access/explain.ts";
 import type { ConnectionStatus } from "../../model/api.ts";
-import type { Cause } from "../../model/findings.ts";
 import type { GrantScope, Kind } from "../../model/terms.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
@@ -53,7 +52,6 @@ export interface ChannelsView {
 }
 
 export interface RouteView extends Explanation {
-  effects: Cause[];
   /** What a blank field of an exec request stands for. */
   defaults: ExecDefaults;
 }

@@ -5,7 +5,6 @@ import { explain } from "../../core/access/explain.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { TEXT_BYTES } from "../../model/request-schema.ts";
 import { KINDS, SEVERITIES } from "../../model/terms.ts";
-import { needOf } from "../../policy/grants/need.ts";
 import { parseInput } from "../problems.ts";
 import type { RouteView, RuleView } from "./protocol.ts";
 
@@ -37,8 +36,7 @@ export function explainSample(config: Config, body: unknown): RouteView {
   const context = { agentId, sessionKey, origin };
   const request: ApprovalRequest =
     kind === "exec" ? { kind, command, host, ...context } : { kind, title: "", toolName, severity, ...context };
-  const { effects } = needOf(request);
-  return { ...explain(config, withExecDefaults(request)), effects, defaults: execDefaults(sessionKey) };
+  return { ...explain(config, withExecDefaults(request)), defaults: execDefaults(sessionKey) };
 }
 
 export function ruleViews({ rules }: Config): RuleView[] {
