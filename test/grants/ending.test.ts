@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { runCli } from "../process.ts";
 import { TOKENS } from "../rig.ts";
 import { DAY, grantScene, HOUR, MINUTE } from "./scene.ts";
 
@@ -110,4 +111,14 @@ test("the same grant from two open cards is one grant, so that one revoke ends i
     await rig.ops.decide(id, "allow-once", undefined, { grant: "session" });
   await rig.ops.revokeGrant((await inForce())[0].id);
   expect(await opens("go test")).toBe("pending");
+});
+
+test("an offer that is taken after grants were turned off allows once, and says that it made no grant", async () => {
+  const { rig, config, run, tell, lead } = await grantScene();
+  const [typed, resolved] = [await run("go test ./x"), await run("go vet")];
+  await rig.reload({ ...config, grants: { enabled: false } });
+  expect(await tell(lead, `/approve ${typed.shortId} session`)).toMatch(/Allowed once.*No grant was made/s);
+  const env = { COUNTERSIGN_URL: rig.url, COUNTERSIGN_TOKEN: TOKENS.ops };
+  const args = ["approvals", "resolve", resolved.id, "allow-once", "--grant", "session"];
+  expect((await runCli(args, { stateDir: rig.stateDir, env })).stderr).toContain("No grant was made");
 });

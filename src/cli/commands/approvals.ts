@@ -42,6 +42,8 @@ async function resolve(id: string, chosen: Decision, { reason, grant, json }: Re
   const record = await (await operator()).decide(id.trim(), chosen, reason, { grant });
   if (json) printJson(record);
   else console.log((await import("../describe.ts")).describeOutcome(record));
+  if (grant && record.status === "allowed" && !record.grant)
+    console.error("warning: No grant was made, since the config no longer permits it");
 }
 
 export function register(program: Command): void {

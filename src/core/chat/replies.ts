@@ -33,8 +33,11 @@ export function whoami({ account, sender, conversation }: ChatUser): Reply {
   );
 }
 
-const grantedField = ({ granted }: Approval): Block[] =>
-  granted ? [field("Granted", describeGrant(granted, 400))] : [];
+function grantedField({ granted, outcome }: Approval): Block[] {
+  if (granted) return [field("Granted", describeGrant(granted, 400))];
+  const wasTaken = outcome?.status === "allowed" && outcome.grant;
+  return wasTaken ? [text("No grant was made, since the config no longer permits it.")] : [];
+}
 
 function howItEnded(approval: Approval): Block[] {
   const { shortId, outcome } = approval;
