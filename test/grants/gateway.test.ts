@@ -2,9 +2,12 @@ import { expect, test } from "vitest";
 import { fakeGateway } from "../openclaw/linked.ts";
 import { CONTEXT, grantScene } from "./scene.ts";
 
-async function served() {
+async function served(more = () => ({})) {
   const [main, other] = [await fakeGateway("main"), await fakeGateway("other")];
-  const scene = await grantScene(() => ({ sources: { openclaw: { main: main.config, other: other.config } } }));
+  const scene = await grantScene((chat) => ({
+    sources: { openclaw: { main: main.config, other: other.config } },
+    ...more(chat),
+  }));
   async function raiseAt(gateway, command, more = {}) {
     const id = gateway.raiseExec({ ...CONTEXT, command, ...more });
     await expect.poll(() => scene.rig.ops.get(id)).toBeDefined();
@@ -52,4 +55,29 @@ test("a denied session's requests are denied at the gateway", async () => {
   const { source, deliveries } = await raiseAt(main, "ls");
   await expect.poll(() => main.outcome(source.id).status).toBe("denied");
   expect(deliveries).toEqual([]);
+});
+
+test("a command that the gateway has escaped, masked or cut could do anything, so it takes a person", async () => {
+  const { rig, main, raiseAt, tell, lead } = await served(() => ({
+    grants: { trustSessions: true },
+    rules: [{ name: "releases", match: { effect: "publish" } }],
+  }));
+  const first = await raiseAt(main, "go test ./x");
+  await rig.ops.decide(first.id, "allow-once", undefined, { grant: "session" });
+  await tell(lead, `/elevated ${first.shortId} full`);
+  for (const command of [
+    "go test ./x\\u{A}git push",
+    'go test ./x -args --password "a***"',
+    "go test ./x -args --token=abcdef…push",
+    "[exec approval command exceeds display size limit; full text suppressed]",
+  ]) {
+    const { deliveries, grants, rule } = await raiseAt(main, command);
+    expect([deliveries.length, grants, rule?.name], command).toEqual([2, [], "releases"]);
+  }
+  for (const command of [String.raw`/bin/sh -lc "go test \\; git push"`, "go test # -exec ./other"]) {
+    const { grants, rule } = await raiseAt(main, command, { host: "node", nodeId: "mac" });
+    expect([grants, rule?.name], command).toEqual([[], "releases"]);
+  }
+  const plain = await raiseAt(main, `/bin/sh -lc "go test -run 'A#1'"`, { host: "node", nodeId: "mac" });
+  expect(plain.request.findings).toBeUndefined();
 });

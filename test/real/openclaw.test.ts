@@ -52,6 +52,7 @@ test("an exec request arrives whole and redacted, and an allow reaches the agent
     host: "gateway",
     agentId: "main",
     allowedDecisions: ["allow-once", "deny"],
+    findings: expect.objectContaining({ mustAsk: "ask-always" }),
     warnings: ["Contains inline-eval: python3 -c", expect.stringContaining("Sets DEPLOY_KEY")],
     origin: { channel: "telegram", to: "telegram:-1001234567890:topic:77", threadId: "77" },
   });
@@ -62,6 +63,14 @@ test("an exec request arrives whole and redacted, and an allow reaches the agent
   expect(await source.submit(request, "allow-once")).toEqual(outcome);
   expect(await request.decision()).toBe("allow-once");
   await expect.poll(() => host.outcomes.get(request.id)).toEqual(outcome);
+});
+
+test("a command that the gateway alters is left to a person, and a plain one is not", async () => {
+  const { host, pending } = await linked();
+  const mustAsk = async (command) => host.requests.get((await pending({ command })).id).request.findings?.mustAsk;
+  expect(await mustAsk("go test ./x")).toBeUndefined();
+  for (const command of ["go test\ngit push", "go test --token abc", "go test --token sk-0123456789abcdefghijklmnopq"])
+    expect(await mustAsk(command), command).toBe("needs-person");
 });
 
 test("a plugin request arrives, and a deny reaches the agent", async () => {

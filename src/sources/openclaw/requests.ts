@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Cause, Findings } from "../../model/findings.ts";
 import type { ExecRequest, Origin, PluginRequest } from "../../model/request.ts";
 import type { SourceRequest } from "../../model/source.ts";
 import { DECISIONS, type Kind, SEVERITIES } from "../../model/terms.ts";
@@ -87,6 +88,23 @@ function shared(request: Context, cautions: (string | undefined)[]): Shared {
   };
 }
 
+/** What the gateway leaves where it has escaped a character, masked a secret or cut the text. */
+const ALTERED = /\\u\{[0-9A-F]+\}|\*\*\*|…|^\[exec approval command exceeds/;
+
+/** A node's argv is shown with little quoting, so a shell would misread a backslash, and a bare `#` or `'`. */
+const isMisquoted = (argv: string): boolean =>
+  /\\(?!")/.test(argv) || /[#']/.test(argv.replaceAll('\\"', "").replace(/"[^"]*"/g, ""));
+
+/** An altered text is not what the shell will read: an escaped line break or a mask can hide a second command. */
+function findingsOf({ command, host, ask }: { command: string; host?: string; ask?: unknown }): Findings | undefined {
+  const isAltered = ALTERED.test(command) || (host === "node" && isMisquoted(command));
+  const effects: Cause[] = isAltered
+    ? [{ effect: "unknown", words: "text that the gateway has escaped or hidden" }]
+    : [];
+  if (ask === "always") return { effects, misses: [], mustAsk: "ask-always" };
+  return effects.length > 0 ? { effects, misses: [], mustAsk: "needs-person" } : undefined;
+}
+
 const exec = context
   .extend({
     command: z.string().min(1),
@@ -104,7 +122,7 @@ const exec = context
       command: request.command,
       cwd: request.cwd,
       host: request.nodeId ? `node ${request.nodeId}` : request.host,
-      ...(request.ask === "always" && { findings: { effects: [], misses: [], mustAsk: "ask-always" } }),
+      findings: findingsOf(request),
       ...shared(request, [
         request.warningText,
         ...(request.commandAnalysis?.warningLines ?? []),
