@@ -118,12 +118,16 @@ function matchesCommand(words: string[], { spellings, suspects, root }: Reading,
   return guess && suspects.some(({ program, spelling }) => isNamed(name, program) && hasArguments(spelling()));
 }
 
-/** Whether the command has the pattern's program at all. This spares reading most of a long list. */
+/** Whether the command has the pattern's program and subcommand at all. This spares reading most of a long list. */
 function quickCheck({ spellings, suspects }: Reading): (pattern: string) => boolean {
   const programs = new Set([...spellings, ...suspects].flatMap(({ program }) => namesOf(program)));
+  const args = spellings.flatMap((spelling) => spelling.args);
+  const mayHaveAnyWord = suspects.length > 0 || args.some(({ literal }) => !literal);
+  const words = new Set(args.flatMap(({ forms, path }) => [baseName(path), ...forms.join(" ").split(/[ =]/)]));
   return (pattern) => {
-    const first = /^[\w.-]+(?= |$)/.exec(pattern)?.[0];
-    return first === undefined || programs.has(first);
+    const [, program, subcommand] = /^([\w.-]+)(?: (\w[\w-]*))?(?= |$)/.exec(pattern) ?? [];
+    if (program === undefined) return true;
+    return programs.has(program) && (subcommand === undefined || mayHaveAnyWord || words.has(subcommand));
   };
 }
 
