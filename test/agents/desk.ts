@@ -49,13 +49,13 @@ export async function deadUrl() {
 }
 
 /** A host, a server that shares no files with it, and an approver on Telegram. */
-export async function startDesk(policy) {
+export async function startDesk(policy, configure = (_approver) => ({})) {
   const telegram = await startFakeTelegram();
   onTestFinished(() => telegram.close());
   const bot = telegram.addBot();
   const approver = telegram.addPerson();
   const account = { ...bot.config, ...UNPACED, execApprovals: { approvers: [approver.id] } };
-  const rig = await startRig({ channels: { telegram: account } });
+  const rig = await startRig({ channels: { telegram: account }, ...configure(approver) });
   const host = startHost(policy);
   host.connect(rig.url);
   const messages = () => telegram.messages(telegram.directChat(bot, approver));

@@ -167,6 +167,26 @@ test("the host's file wins over a project's grant to exec", async () => {
   expect((await goTest()).stderr).toContain("denylist entry go");
 });
 
+test("a trusted session covers what the preset asks about, and nothing on the host's two lists", async () => {
+  const { host, rig, card, type } = await startDesk(CODING, ({ id }) => ({
+    grants: { trustSessions: true },
+    commands: { ownerAllowFrom: [`telegram:${id}`] },
+  }));
+  setFile(host, { denylist: ["git push --force*"], asklist: ["git tag"] });
+  const first = bash(host, "git push");
+  const shown = await card();
+  await type(`/elevated ${shown.record.shortId} full`);
+  await expect.poll(async () => (await rig.ops.grants()).items).toHaveLength(1);
+  await shown.press("deny");
+  await first;
+
+  expect(await bash(host, "git push origin")).toEqual(ALLOW);
+  expect((await bash(host, "git push -f")).message).toContain("denylist entry");
+  const listed = bash(host, "git tag v1");
+  await (await card()).press("deny");
+  expect((await listed).behavior).toBe("deny");
+});
+
 test("a tool's grant covers that tool's next use", async () => {
   const { host, rig, card } = await startProject();
   const search = (query) => hook(host, "claude-code", "mcp__docs__search", { query });

@@ -2,6 +2,7 @@ import { symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { afterAll, describe, expect, test } from "vitest";
 import { DIALECTS } from "../../src/agents/dialects/index.ts";
+import { isReviewable } from "../../src/agents/reviewer.ts";
 import { effectivePolicy } from "../../src/policy/effective.ts";
 import { rememberable } from "../../src/policy/remember.ts";
 import { judgeTool } from "../../src/policy/tool-verdict.ts";
@@ -249,6 +250,11 @@ describe("the deny and ask lists", () => {
       const verdicts = ["git status", "wc -l", "git tag"].map((text) => verdictOf(text, { ...lists, preset }));
       expect(verdicts).toEqual(["ask", "ask", "deny"]);
     }
+  });
+
+  test("keep a command from the reviewer", () => {
+    expect(isReviewable(judged("go test", { mode: "auto" }))).toBe(true);
+    expect(isReviewable(judged("go test", { mode: "auto", asklist: ["go test"] }))).toBe(false);
   });
 
   test("an ask entry is never remembered or granted, and never loosens a denial", () => {
