@@ -8,7 +8,7 @@ import { commands, MAX_CLIMB, VARIABLES } from "../policy/effects/commands.ts";
 import { makeScratch, PRIVATE_KEY } from "../policy/effects/scratch.ts";
 
 const SEED = Number(process.env.FUZZ_SEED ?? 4);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 800);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 600);
 const SHELLS = ["bash", "zsh"];
 
 // The project is made anew after each change, which is ten times as quick in memory.

@@ -17,6 +17,8 @@ export function matchGlob(pattern: string, folder: string, places: Places): stri
     const real = places.locate(prefix, folder);
     return real === undefined ? [ANY] : disk.visible ? disk.namesIn(real) : listOf(SAMPLE_NAMES);
   };
+  // In zsh, `***/` follows links to any depth.
+  if (pattern.includes(`${STAR.repeat(3)}/`)) return [ANY];
   const pieces = pattern.split("/");
   let paths = [""];
   for (const [at, piece] of pieces.entries()) {

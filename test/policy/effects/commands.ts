@@ -19,7 +19,7 @@ const RULES = {
     out/kept.txt  out/../kept.txt  out/back.txt  out.txt  dangling  inner/../../new.txt  inner/../../../kept.txt  src/up
     src/up/kept.txt  up/kept.txt  new/up/kept.txt  new/out.txt  $TMPDIR/escape.txt  ~  ~/kept.txt  ~/.ssh/id_ed25519  ~/.s*/*  inner/key
     "$HOME"/kept.txt  \${HOME}/new  ~/state/approvals.json  .git  .git/hooks/pre-commit  .g*/h*/*  .git/config  *.txt  o*  */kept.txt
-    **/kept.txt  ***/kept.txt  .*/kept.txt  .?/kept.txt  ou[t].txt  [!a]*.txt  [[:alpha:]]ut.txt  []o]ut.txt  out.tx?  {a,out}.txt  {.,..}/kept.txt  .{,.}/kept.txt
+    **/kept.txt  .*/kept.txt  .?/kept.txt  ou[t].txt  [!a]*.txt  [[:alpha:]]ut.txt  []o]ut.txt  out.tx?  {a,out}.txt  {.,..}/kept.txt  .{,.}/kept.txt
     {n..p}ut.txt  ''~/kept.txt  "."./kept.txt  \\../kept.txt  $'\\x2e\\x2e'/kept.txt  ~+/../kept.txt  ~-  flags/*  -  =bad
     *(e:bad:)  a.txt(+bad)  out*(@)  {a,.(e:bad:)}  a.txt(:s/a/out/)  (out|a).txt`,
   expansion: `$v  "$v"  "$v"  $d/kept.txt  "$d"/new.txt  "\${v:-../kept.txt}"  \${u:-a.txt}  "\${v%.txt}.bak"  "\${v#a}"  $v:h  \${v:h}  $w  "$w"
@@ -45,6 +45,8 @@ const RULES = {
     v=<word>  v=<word>  export v=<word>  local v=<word>  v+=.txt  v='a.txt out.txt'  v='o*'  v=(<word> <word>)  read v < names  unset v  n=$(cat formula)  n=1
     d=src  d=..  d=out  d=.. true  d=.. :  HOME=src  CDPATH=..  path=(src)  set -e  set -- <word>  exit  return  break  continue`,
   simple: `<reads>  <reads>  <reads>  <edits>  <edits>  <edits>  <edits>  <tricks>`,
+  writes: `touch new.txt  echo line > kept.txt  mkdir ../new  touch <inside>`,
+  variable: `$v  "$v"  $v:h  "\${v%.txt}.bak"`,
   launched: `cat  touch  touch  rm  sort  sed -i 1d  cp a.txt  wc -l`,
   command: `<simple>  <simple>  <simple>  <simple>  <simple>  <simple>  <changes>  <changes>  <changes>  <changes>  <reads> > <word>  <simple> 2>&1 | wc -l
     <simple> 2>/dev/null  <wrapper> <simple>  <reads> | <simple>  <reads> | xargs <launched>  <reads> | xargs -I{} <launched> {}
@@ -57,6 +59,7 @@ const RULES = {
     for i in 1 2; do <pair>; done  for ((i=0; i<2; i++)); do <pair>; done  case <word> in a*) <command>;; *) <command>;; esac  f() { <pair>; }; f <word>
     echo "$( <pair> )"  { <command> & wait; }  bash -c <quoted>  zsh -c <quoted>  sh -c <quoted> sh <word>`,
   script: `<block>  <block><join><command>  <changes><join><edits>  <changes><join><block>  <edits><join><edits>  <block><join><edits>
+    cd <folder><join><writes>  <changes><join>cd <folder><join><writes>  v=<word><join><launched> <variable>  <tricks>
     for j in 1 2; do <block>; done`,
 };
 

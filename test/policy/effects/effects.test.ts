@@ -111,6 +111,7 @@ const BY_TEXT = {
     local f=a.txt; touch "$f"
     sh -c 'd=src; d=.. :; touch $d/x'
     cd .. && exit 1 2; ls
+    touch plain/***/kept.txt
     ls 'a`,
 };
 
