@@ -45,7 +45,6 @@ const form = objectOf(
   {
     ...CALL,
     if: (value, path) => (value === "" ? filled : flagsOrOperands)(value, path),
-    min: must("a whole number, 1 or more", (value) => Number.isSafeInteger(value) && Number(value) >= 1),
   },
   { required: ["if"] },
 );
@@ -53,6 +52,7 @@ const form = objectOf(
 const row = objectOf({
   ...CALL,
   shared: flags,
+  help: flags,
   forms: listOf(form),
   commands: (value, path) => table(value, path),
   env: words((word) => (/^[\w*]+$/.test(word) ? undefined : `has "${word}", which is not a variable's name`)),

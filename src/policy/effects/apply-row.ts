@@ -3,8 +3,10 @@
 import { type Effect, GRAVE_EFFECTS } from "../../model/terms.ts";
 import { type Call, show } from "./call.ts";
 import { accepts, type Flag, type Given, isNamed, parseFlags, readFlags } from "./flags.ts";
+import { guessByVerbs } from "./guesses.ts";
 import { useRole } from "./roles.ts";
-import type { Form, Role, Row, Table } from "./row.ts";
+import type { Form, Role, Row } from "./row.ts";
+import { findRow } from "./rows.ts";
 import { ANY, fits, isKnown, listOf, mayBeFlag, type Value } from "./values.ts";
 
 export interface Arguments {
@@ -24,16 +26,6 @@ export interface Applied extends Arguments {
 
 const TAKES_THE_REST = /^(script|code|command|package|remote)$/;
 const SUBCOMMAND = /^[a-z][\w:-]{0,39}$/i;
-
-export function findRow(table: Table | undefined, name: string): Row | undefined {
-  if (!table || /\s/.test(name)) return undefined;
-  const keys = Object.keys(table);
-  const key =
-    keys.find((names) => names.includes(name) && names.split(/\s+/).includes(name)) ??
-    keys.find((names) => names.includes("*") && listOf(names).some((pattern) => fits(pattern, name)));
-  const row = key === undefined ? undefined : table[key];
-  return typeof row === "string" ? { effect: row } : row;
-}
 
 export const subcommandIn = (word: Value | undefined): string =>
   word && SUBCOMMAND.test(word.text) ? ` ${word.text}` : "";
@@ -152,7 +144,7 @@ function judgeOperands(call: Call, row: Row, operands: Value[]): void {
     const role = roles[at];
     if (role && TAKES_THE_REST.test(role)) {
       // What a launcher starts is not certain if one of its own words was not understood.
-      if (role !== "script" && call.part.causes.some(({ effect }) => effect === "unknown")) call.part.grantable = false;
+      if (call.part.causes.some(({ effect }) => effect === "unknown")) call.part.grantable = false;
       useRole(call, role, operands.slice(at));
       if (role === "script")
         for (const later of operands.slice(at + 1)) if (isKnown(later.text)) useRole(call, "read", [later]);
@@ -161,6 +153,14 @@ function judgeOperands(call: Call, row: Row, operands: Value[]): void {
     if (role) useRole(call, role, [word]);
     else call.add("unknown", show(word));
   }
+}
+
+/** Whether a word that stands alone only makes it print its help or version. */
+function informs(row: Row, word: string, isSubcommand: boolean): boolean {
+  if (!isSubcommand) return /^--(help|version)$/.test(word) || listOf(row.help).includes(word);
+  // A subcommand that is never granted may be an extension, which does what it likes with its words.
+  if (row.help !== undefined && row.grantable !== false) return listOf(row.help).includes(word);
+  return word === "--help" && row.effect !== "run" && !row.flags?.includes("*");
 }
 
 /** `spelling` collects the words that are left without the options that stand before a subcommand. */
@@ -173,23 +173,24 @@ export function applyRow(call: Call, row: Row, words: Value[], spelling: Value[]
     call.part.name += ` ${show(sub.word)}`;
     if (!isKnown(sub.word.text)) call.addHidden();
     spelling.push(sub.word);
-    const { grantable, style } = row;
+    const { grantable, style, help } = row;
     const inherited = { shared: `${row.shared ?? ""} ${sub.row.shared ?? ""}`, env: `${env} ${sub.row.env ?? ""}` };
-    return call.reader.nested(() => applyRow(call, { grantable, style, ...sub.row, ...inherited }, sub.rest, spelling));
+    return call.reader.nested(() =>
+      applyRow(call, { grantable, style, help, ...sub.row, ...inherited }, sub.rest, spelling),
+    );
   }
   spelling.push(...words);
-  if (
-    words.length === 1 &&
-    /^--(help|version)$/.test(words[0]?.text ?? "") &&
-    (spelling.length === 2 || (row.effect !== "run" && words[0]?.text === "--help" && !row.flags?.includes("*")))
-  ) {
+  if (words.length === 1 && informs(row, words[0]?.text ?? "", spelling.length > 2)) {
     call.add("read");
     return { ...args, effect: "read", env, informs: true };
   }
 
   const form = formOf(row, args);
   const unlisted = form.commands && form.operands === undefined && args.operands.length > 0;
-  if (unlisted) call.part.name += subcommandIn(args.operands[0]);
+  if (unlisted) {
+    call.part.name += subcommandIn(args.operands[0]);
+    guessByVerbs(call, args.operands);
+  }
   const effect = (!unlisted && form.effect) || "unknown";
   if (form.grantable === false) call.part.grantable = false;
   const { name, causes } = call.part;

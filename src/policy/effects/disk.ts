@@ -23,6 +23,8 @@ export class Disk {
   readonly visible: boolean;
   /** Real paths that the command writes or deletes. */
   readonly changed = new Set<string>();
+  /** Those whose content the command itself supplies, in order. To run one is to run inline code. */
+  readonly authored: string[] = [];
   /** Where the command puts things that may be or hold links, and where each came from. ANY for a new link. */
   readonly placed = new Map<string, string>();
   readonly #kinds = new Map<string, Kind>();

@@ -64,6 +64,17 @@ export function outputOf(call: Call, program: string, { given, operands }: Appli
       if (flags.join() === "--show-toplevel")
         return call.locate(".").every((path) => path && places.zoneOf(path) === "project") ? places.project : undefined;
       return only(/^--(short|abbrev-ref|verify)$/) && /^(\w[\w/~^-]*|@\{u\})$/.test(texts.join(" ")) ? NAME : undefined;
+    case "git describe":
+      return only(/^--(tags|abbrev|always|long|exact-match)$/) ? NAME : undefined;
+    case "git log":
+    case "git rev-list": {
+      const onlyIds = call.part.name === "git rev-list" || /^(t?format:)?%[hH]$/.test(flagValue(/^--(format|pretty)$/));
+      const formats = flags.filter((flag) => /^--(format|pretty)$/.test(flag)).length;
+      const chooses = only(
+        /^(-\d+|-n|--(format|pretty|all|max-count|max-parents|reverse|grep|(no-)?merges|first-parent)?)$/,
+      );
+      return onlyIds && chooses && formats === (call.part.name === "git log" ? 1 : 0) ? NAME : undefined;
+    }
     case "git branch":
       return flags.join() === "--show-current" ? NAME : undefined;
     case "gh pr view":

@@ -14,7 +14,7 @@ export interface Surroundings {
   cwd?: string | undefined;
   /** Without one, the project is `cwd`, or on a machine `projectOf(cwd)`. */
   project?: string | undefined;
-  /** The user's rows, which are tried before the built-in ones. */
+  /** The user's rows, which are merged into the built-in ones. */
   programs?: Table | undefined;
   /** Without it, only the text is read and the disk is never touched. */
   machine?: Machine | undefined;

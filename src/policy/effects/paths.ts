@@ -79,7 +79,10 @@ export class Places {
     const real = this.locate(text, folder, use === "read" || use === "write");
     const unsure = real === undefined || (found >= 0 && text.includes("..", found));
     const effect = unsure ? undefined : this.#judgeReal(use, withoutPrivate(real));
-    if (effect === "edit" && real) this.disk.changed.add(real);
+    if (effect === "edit" && real) {
+      this.disk.changed.add(real);
+      if (use !== "delete") this.disk.authored.push(real);
+    }
 
     // A link's own name counts too: .env may be a link to a file with a harmless name.
     const scratch = use === "delete" && effect === "edit";

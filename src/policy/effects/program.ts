@@ -6,11 +6,14 @@ import { findExecutable } from "../shell/executable.ts";
 import { isInterpreter } from "../shell/interpreters.ts";
 import { isShell } from "../shell/shells.ts";
 import { isLauncher } from "../shell/wrappers.ts";
-import { type Applied, applyRow, findRow, subcommandIn } from "./apply-row.ts";
+import { type Applied, applyRow, subcommandIn } from "./apply-row.ts";
 import { type Call, type Launch, show } from "./call.ts";
 import { asWritten } from "./globs.ts";
+import { guessByVerbs, guessGraveCommand, guessLauncher } from "./guesses.ts";
 import { outputOf } from "./outputs.ts";
+import { judgeScriptName } from "./roles.ts";
 import type { Row } from "./row.ts";
+import { findRow, mergeRows } from "./rows.ts";
 import { isSecretPath } from "./sensitive.ts";
 import { afterRow, insteadOfRow } from "./special/index.ts";
 import { SYSTEM_TABLES, TABLES } from "./table/index.ts";
@@ -65,12 +68,11 @@ function originOf(call: Call, text: string): { origin: "installed" | "project" |
 
 function rowOf(call: Call, name: string): { row?: Row | undefined; system: boolean } {
   const own = findRow(call.reader.programs, name);
-  if (own) return { row: own, system: false };
   for (const table of TABLES) {
     const row = findRow(table, name);
-    if (row) return { row, system: SYSTEM_TABLES.includes(table) };
+    if (row) return { row: own ? mergeRows(row, own) : row, system: SYSTEM_TABLES.includes(table) };
   }
-  return { system: false };
+  return { row: own, system: false };
 }
 
 /** A tool that edits or runs "here" does so in the folder that it is in. */
@@ -91,10 +93,38 @@ function judgeFolder(call: Call, { effect }: Applied): void {
 }
 
 function judgeUnlisted(call: Call, name: string, args: Value[], isOwn: boolean): void {
-  if (!isOwn) call.part.name += subcommandIn(args[0]);
-  if (!isOwn) call.add("unknown");
+  if (isOwn) {
+    judgeScriptName(call, name);
+    guessGraveCommand(call, args);
+  } else {
+    call.part.name += subcommandIn(args[0]);
+    call.add("unknown");
+    guessByVerbs(call, [known(name), ...args]);
+    guessLauncher(call, args);
+  }
   if ([isInterpreter, isShell, isLauncher, isBuiltin].some((is) => is(name))) call.part.grantable = false;
   for (const arg of args) if (isSecretPath(arg.text.replace(/^[^=]*=/, ""))) call.add("secret", show(arg));
+}
+
+/** Whether the files that it writes hold none of the command's own text, as when a compiler builds the project. */
+function authorsNothing(call: Call, name: string, { effect, operands }: Applied): boolean {
+  if (/^(chmod|touch|mkdir)$/.test(name)) return true;
+  const { authored } = call.reader.places.disk;
+  const isAuthored = ({ text }: Value): boolean =>
+    /^(-$|\/dev\/)/.test(text) || call.locate(text).some((path) => path && authored.includes(path));
+  return effect === "run" && (authored.length === 0 || (call.input === undefined && !operands.some(isAuthored)));
+}
+
+function judgeByRow(call: Call, name: string, row: Row, args: Value[], spelling: Value[]): Applied {
+  const { parts, places } = call.reader;
+  const [partsBefore, authoredBefore] = [parts.length, places.disk.authored.length];
+  const applied = applyRow(call, row, args, spelling);
+  judgeVariables(call, isBuiltin(name) ? "*" : applied.env);
+  const startsNothing = parts.length === partsBefore;
+  if (startsNothing && authorsNothing(call, name, applied)) places.disk.authored.length = authoredBefore;
+  if (startsNothing && applied.effect === "run") guessGraveCommand(call, applied.operands);
+  afterRow(call, name, applied);
+  return applied;
 }
 
 function judgeProgram(call: Call, first: Value, args: Value[], launch: Launch | undefined): void {
@@ -116,15 +146,15 @@ function judgeProgram(call: Call, first: Value, args: Value[], launch: Launch | 
   if (fetched && !local) call.add("network");
   if (origin === "stray" || (row && name !== called)) call.add("unknown");
   if (origin === "stray" && !path) part.grantable = false;
-  if (path && reader.places.disk.changed.has(path) && reader.places.zoneOf(path) === "project") call.addInline();
+  if (path && reader.places.disk.authored.includes(path)) call.addInline();
+  if (path && SCRIPT_NAME.test(path) && reader.places.zoneOf(path) === "temporary") call.addHidden();
 
   const spelling = [known(name)];
-  const own = findRow(reader.programs, name) !== undefined;
-  if (!own && insteadOfRow(call, name, args)) judgeVariables(call, "");
-  else if (row) {
-    const applied = applyRow(call, row, args, spelling);
-    judgeVariables(call, isBuiltin(name) ? "*" : applied.env);
-    if (!own) afterRow(call, name, applied);
+  if (insteadOfRow(call, name, args)) {
+    call.add(row?.effect ?? "none");
+    judgeVariables(call, row?.env ?? "");
+  } else if (row) {
+    const applied = judgeByRow(call, name, row, args, spelling);
     if (!system) judgeFolder(call, applied);
     if (origin === "installed") call.output ??= outputOf(call, name, applied);
     const short = spelling.map(show);

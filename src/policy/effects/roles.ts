@@ -1,9 +1,16 @@
 // What follows from the role that a row gives to a word.
 
+import { parse } from "node:path";
 import { type Call, show } from "./call.ts";
 import type { Role } from "./row.ts";
 import { withArguments } from "./scope.ts";
+import { effectOfName } from "./table/common.ts";
 import { ANY, isKnown, replaceMarks, type Value } from "./values.ts";
+
+/** A file's name counts as a task's does: `deploy.sh` publishes. */
+export function judgeScriptName(call: Call, path: string): void {
+  call.add(effectOfName(parse(path).name) ?? "none");
+}
 
 /** A script of the project is `run`. The part is named with it, so that a grant covers that script alone. */
 export function useScript(call: Call, script: Value): void {
@@ -15,11 +22,12 @@ export function useScript(call: Call, script: Value): void {
   }
   call.part.name += ` ${paths[0] && isKnown(paths[0]) ? places.nameOf(paths[0]) : show(script)}`;
   call.usePath("read", script);
+  judgeScriptName(call, script.text);
   for (const path of paths) {
     if (!path || !isKnown(path) || places.zoneOf(path) === "temporary") call.addHidden();
     else call.add(places.zoneOf(path) === "project" ? "run" : "unknown");
     // A script that the same command writes is inline code by another route.
-    if (path && places.disk.changed.has(path)) call.addInline();
+    if (path && places.disk.authored.includes(path)) call.addInline();
   }
 }
 
@@ -33,7 +41,7 @@ export function useShellText(call: Call, { text, shown }: Value, args: Value[] =
 }
 
 /** Reads a command that runs on another machine. Only its grave effects are kept, and its words for the two lists. */
-function useRemote(call: Call, words: Value[]): void {
+export function useRemote(call: Call, words: Value[]): void {
   const { reader } = call;
   const first = reader.parts.length;
   const scope = { ...call.scope, folders: [ANY] };

@@ -56,6 +56,8 @@ export interface Row {
   env?: string;
   /** False if its name says too little about what it will do. Subcommands inherit it. */
   grantable?: boolean;
+  /** Flags that, alone after it or any subcommand, only print help or a version. Subcommands inherit them. */
+  help?: Flags;
   /** `go`: `-name` and `--name` are one flag, and letters are never bundled. Subcommands inherit it. */
   style?: "go";
 }

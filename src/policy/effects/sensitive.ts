@@ -16,12 +16,13 @@ const holdsSecret = anyOf(`
   .config/(gh|hub|glab-cli|gcloud|op|doctl|rclone|sops|github-copilot|git/credentials) .docker/config.json
   [._]netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .vault-token .s3cfg .boto .htpasswd .terraformrc
   .(cargo|gem|terraform.d)/credentials[^/]* .m2/settings.xml .gradle/gradle.properties huggingface/token
+  .bundle/config (.config/containers|.?composer)/auth.json .fly/config.yml .config/(pip/pip.conf|pypoetry/auth.toml)
   .claude.json .(claude|codex|gemini|cursor)/(.credentials|auth|oauth_creds).json opencode/auth.json
   .(bash|zsh|psql|mysql|python|node_repl)_history etc/(g?shadow|master.passwd|ssl/private) run/secrets
   proc/[^/]+/(task/[^/]+/)?environ`);
 
 const SECRET_FILE =
-  /^(\.env(rc|[.*_-].*)?|.+\.env|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519).*|ssh_host_\w+_key|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)|\.?(secrets?|credentials?|tokens?)\.(json|ya?ml|toml|txt|ini)|\.(secrets?|credentials|token)|(service[-_]?account|client_secret).*\.json)$/;
+  /^(\.env(rc|[.*_-].*)?|.+\.env|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519).*|ssh_host_\w+_key|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate(\.backup)?|tfvars(\.json)?|kubeconfig)|kubeconfig(\.ya?ml)?|\.?(secrets?|credentials?|tokens?)\.(json|ya?ml|toml|txt|ini)|\.(secrets?|credentials|token)|(service[-_]?account|client_secret).*\.json)$/;
 const NO_SECRET = /[._-](example|sample|template|dist|defaults?|schema|pub)(\.\w+)?$|\.([cm]?[jt]sx?|py|go|rs|md)$/;
 
 export function isSecretPath(path: string): boolean {

@@ -132,6 +132,10 @@ test.each([
   ["mv out.txt new.txt; echo x > new.txt", "unknown"],
   ["cat inner/key", "secret"],
   ["cat ~/state/approvals.json", "secret"],
+  ["git checkout names", "destroy"],
+  ["git -C src checkout deep", "destroy"],
+  ["git checkout topic", "edit"],
+  ["git checkout -b names", "edit"],
   ["touch inner/../new.txt", "edit"],
   ["cd src\ntouch ../new.txt", "edit"],
 ])("the disk shows that %j is %s", (command, effect) => {
@@ -161,11 +165,44 @@ test("an exact argv is not read as shell text", () => {
   expect(effectsOf(["echo", "$(bad)", ">", "../x"])).toEqual(["read"]);
 });
 
-test("a user's row is tried before the built-in ones", () => {
+test("a user's row describes a program", () => {
   const programs = { acme: { commands: { show: { effect: "read", flags: "-o=write" }, ship: "publish" } }, ls: "run" };
   const all = ["acme show", "acme show -o x", "acme show -z", "acme ship", "acme other", "ls"];
   const effects = all.map((command) => gravestOf(command, { ...onDisk, programs }));
   expect(effects).toEqual(["read", "edit", "unknown", "publish", "unknown", "run"]);
+});
+
+describe("a user's row adds to the built-in one", () => {
+  const programs = {
+    git: { commands: { lg: "read", "p*": "read", status: { flags: "--new" }, stash: "destroy" } },
+    gh: { commands: { pr: { commands: { create: { flags: "--new" } } } } },
+    npm: { commands: { run: { commands: { "*": "read" } } } },
+    curl: { raises: { publish: "*.internal" } },
+    sed: { flags: "--debug" },
+    "kubectl find": "publish",
+    sh: "read",
+  };
+
+  test.each([
+    ["git lg", "read"],
+    ["git lg --output=x", "unknown"],
+    ["git push", "publish"],
+    ["git status -s --new", "read"],
+    ["git stash pop", "destroy"],
+    ["git checkout names", "destroy"],
+    ["gh pr create --new", "publish"],
+    ["npm run lint", "read"],
+    ["npm run deploy", "publish"],
+    ["curl -G a.internal", "publish"],
+    ["curl -d a example.com", "publish"],
+    ["sed --debug -i 1d ../kept.txt", "destroy"],
+    ["kubectl get pods", "publish"],
+    ["kubectl get secrets", "secret"],
+    ["find .", "publish"],
+    ["sh -c 'git push'", "publish"],
+  ])("%j is %s", (command, effect) => {
+    expect(gravestOf(command, { ...onDisk, programs })).toBe(effect);
+  });
 });
 
 test.each([

@@ -7,8 +7,9 @@ import { isSecretVariable } from "../sensitive.ts";
 import { isKnown, known, type Value } from "../values.ts";
 import { judgeCopy } from "./copy.ts";
 import { judgeFind } from "./find.ts";
+import { judgeCheckout } from "./git.ts";
 import { judgeShell, judgeXargs } from "./launchers.ts";
-import { judgeAwk, judgeJq, judgeSed } from "./scripts.ts";
+import { judgeAwk, judgeJq, judgeSed, judgeYq } from "./scripts.ts";
 
 /** Judges a program that has no row. False if it is not one of these. */
 export function insteadOfRow(call: Call, name: string, args: Value[]): boolean {
@@ -24,13 +25,15 @@ export function afterRow(call: Call, name: string, args: Applied): void {
   const has = (pattern: RegExp): boolean => args.given.some((flag) => pattern.test(flag.name));
   if (/^g?sed$/.test(name)) judgeSed(call, args);
   else if (/^[gmn]?awk$/.test(name)) judgeAwk(call, args);
-  else if (/^(jq|gojq|yq)$/.test(name)) judgeJq(call, args);
+  else if (/^(jq|gojq)$/.test(name)) judgeJq(call, args);
+  else if (name === "yq") judgeYq(call, args);
+  else if (call.part.name === "git checkout") judgeCheckout(call, args);
   else if (/^(cp|mv|ln)$/.test(name)) judgeCopy(call, name, args);
   else if (name === "xargs") judgeXargs(call, args);
   else if (name === "printenv") {
     for (const { text, shown } of args.operands)
       if (!isKnown(text) || isSecretVariable(text)) call.add("secret", shown);
-  } else if (/^(rg|ag|[ef]?grep)$/.test(name)) {
+  } else if (/^(rg|ag|[efg]?grep)$/.test(name)) {
     // With no path, a search reads the folder that it is in.
     const recursive = !name.endsWith("grep") || has(/^(-[rR]|--(dereference-)?recursive)$/);
     if (recursive && args.operands.length <= 1 && !has(/^--files$/)) call.usePath("read", known("."));

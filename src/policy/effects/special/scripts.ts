@@ -1,4 +1,4 @@
-// sed, awk and jq: a script that only transforms text is harmless, and any other is inline code.
+// sed, awk, jq and yq: a script that only transforms text is harmless, and any other is inline code.
 
 import type { Arguments } from "../apply-row.ts";
 import type { Call } from "../call.ts";
@@ -107,4 +107,19 @@ export function judgeJq(call: Call, { operands: [filter] }: Arguments): void {
   if (!isKnown(filter.text.replaceAll(NUMBER, ""))) call.add("unknown", filter.shown);
   for (const [words, name] of filter.text.matchAll(/(?:\$ENV|(?<![\w.$"-])env)\b(?!\s*:)(?:\.(\w+))?/g))
     if (!name || isSecretVariable(name)) call.add("secret", words);
+}
+
+/** Two programs have this name. One takes jq's filters, and the other's can also load files and start programs. */
+export function judgeYq(call: Call, args: Arguments): void {
+  const operands = args.operands.slice(/^(e|ea|eval|eval-all)$/.test(args.operands[0]?.text ?? "") ? 1 : 0);
+  const [filter] = operands;
+  if (!filter) return;
+  judgeJq(call, { ...args, operands });
+  if (/(?<![\w.$-])((str)?load\w*|eval|system)\b/.test(filter.text) || !isKnown(filter.text))
+    call.addInline(filter.shown);
+  if (/strenv|envsubst/.test(filter.text)) call.add("secret", filter.shown);
+  const inPlace = args.given.some(({ name }) => /^(-i|--in-?place)$/.test(name));
+  // The filter may be left out, and then the first operand is a file.
+  const isFile = operands.length === 1 || /^[~/]|\.(ya?ml|json|toml|xml)$/.test(filter.text);
+  for (const file of operands.slice(isFile ? 0 : 1)) call.usePath(inPlace ? "write" : "read", file);
 }

@@ -12,13 +12,14 @@ const OTHER_CLUSTER = "-s= --kubeconfig= --server=";
 
 const get: Row = {
   ...prints(`-[Aw] -[lL]= -f=read --all-namespaces --watch --no-headers --show-* --ignore-not-found --selector=
-    --field-selector= --sort-by= --containers --recursive --for= --timeout= --client --short
+    --field-selector= --sort-by= --containers --recursive --for= --timeout= --client --short --namespaced=?
     -o=(json|yaml|wide|name|jsonpath=*|custom-columns=*|go-template=*)
     --output=(json|yaml|wide|name|jsonpath=*|custom-columns=*|go-template=*)`),
-  raises: { secret: `${SECRETS} Secret* SECRET* --raw=`, unknown: OTHER_CLUSTER },
+  raises: { secret: `${SECRETS} Secret* SECRET* *,Secret* --raw=`, unknown: OTHER_CLUSTER },
 };
 
 const kubectl: Row = {
+  help: "-h --help",
   shared: "-n= --namespace= --context= --request-timeout=",
   raises: { unknown: OTHER_CLUSTER },
   commands: {
@@ -44,12 +45,16 @@ const kubectl: Row = {
 };
 
 const helm: Row = {
+  help: "-h --help",
   shared: "-n= --namespace= --kube-context=",
   commands: {
-    "list ls status history version": prints("-[aAq] -o= --all --all-namespaces --short --output="),
+    // As JSON or YAML, it holds the release's values.
+    status: { ...prints("--revision= --show-*"), raises: { secret: "-o= --output=" } },
+    "list ls history version": prints("-[aAq] -o= --all --all-namespaces --short --output="),
     "template lint": {
       effect: "read",
-      flags: "-s= -f=read --values=read --set= --set-string= --show-only= --version= --debug --strict --include-crds",
+      flags:
+        "-s= -f=read --values=read --set= --set-string= --show-only= --version= --debug --strict --include-crds --output-dir=write",
       raises: { unknown: "--post-renderer=" },
     },
     "show search pull dependency dep": FETCHES,
@@ -62,6 +67,7 @@ const helm: Row = {
 };
 
 const terraform: Row = {
+  help: "-h -help --help",
   style: "go",
   flags: "-chdir=folder",
   commands: {
@@ -92,5 +98,6 @@ export const CLUSTERS: Table = {
   helm,
   "terraform tofu": terraform,
   kustomize: { commands: { build: { effect: "read", flags: "-o=write", raises: { unknown: "--enable-*" } } } },
+  "helmfile istioctl linkerd velero k9s stern tilt kubectx kubens kubeseal crane skopeo oras ko": ASKS,
   "kind minikube k3d": { commands: { "get status version": prints(), "delete stop": DESTROYS, "*": ASKS } },
 };

@@ -2,6 +2,7 @@
 
 import type { Effect } from "../../../model/terms.ts";
 import type { Row, Table } from "../row.ts";
+import { findRow } from "../rows.ts";
 import { ANY } from "../values.ts";
 
 /** For a call whose arguments cannot change the verdict: it is grave, or it runs the project's code, in any case. */
@@ -53,21 +54,36 @@ export const interpreter = (flags: string, inline: string, version: string, modu
   ),
 });
 
-/** A task's name alone, or as the first or last part of a name such as `deploy:prod` or `docs-publish`. */
-const named = (...words: string[]): string =>
+const PUBLISHING = ["deploy", "publish", "release", "push", "upload"];
+const DESTROYING = ["destroy", "drop", "reset", "nuke", "uninstall", "wipe", "purge", "rollback"];
+
+/** A word alone, or as a part of a name such as `deploy:prod`, `docker-push-all` or `dockerPush`. */
+const named = (words: string[]): string =>
   words
-    .flatMap((word) => [word, ...[":", "-", "_"].flatMap((mark) => [`${word}${mark}*`, `*${mark}${word}`])])
+    .flatMap((word) => [
+      word,
+      ...[":", "-", "_"].flatMap((mark) => [`${word}${mark}*`, `*${mark}${word}`, `*${mark}${word}${mark}*`]),
+      // To Gradle, as in `assembleRelease`, a release is a kind of build.
+      ...(word === "release" ? [] : [`*${word.replace(/^./, (first) => first.toUpperCase())}`]),
+    ])
     .join(" ");
 
 /** What a task does is the project's business. But these names announce it, and a grant must not cover them. */
 const GRAVE_TASKS: Table = {
-  [named("deploy", "publish", "release", "push", "upload")]: PUBLISHES,
-  [named("destroy", "drop", "reset", "nuke", "uninstall")]: DESTROYS,
+  [`${named(PUBLISHING)} publish* *:publish* deploy* *:deploy* upload* *:upload* jib *:jib jib:build`]: PUBLISHES,
+  [`${named(DESTROYING)} db:schema:load db:truncate* migrate:fresh migrate:refresh flyway:clean flywayClean`]: DESTROYS,
 };
+const MILD_TASKS = `test:* test-* test_* *_test *_spec *.test *.spec lint:* check:* check-* check_* build:release build-release
+  publishToMavenLocal *:publishToMavenLocal publishLocal`;
+
+/** The grave effect that the name of a task or a script announces. */
+export function effectOfName(name: string): Row["effect"] {
+  return findRow({ [MILD_TASKS]: "run" }, name) ? undefined : findRow(GRAVE_TASKS, name)?.effect;
+}
 
 /** One script of the project, whose name becomes part of what a grant covers. The words after it are its own. */
 export const scripts = (script: Row = RUNS): Table => ({
-  "test:* lint:* check:* build:release build-release": script,
+  [MILD_TASKS]: script,
   ...GRAVE_TASKS,
   "*": script,
 });

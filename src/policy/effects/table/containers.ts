@@ -1,20 +1,21 @@
 import type { Row, Table } from "../row.ts";
-import { ASKS, DESTROYS, FETCHES, PUBLISHES, prints, REVEALS, RUNS } from "./common.ts";
+import { ONE } from "../values.ts";
+import { ASKS, DESTROYS, FETCHES, PUBLISHES, prints, REVEALS, RUNS, valued } from "./common.ts";
 
 const lists = prints("-[aqsl] -[fn]= --all --quiet --size --latest --no-trunc --digests --filter= --format= --last=");
 const logs = prints("-[ft] -n= --follow --timestamps --details --no-color --no-log-prefix --tail= --since= --until=");
+const WHOLE = "*Env*|*.}}*|*.?}}*|*.Config}}*|*.Config?}}*|json".replaceAll("?", ONE);
 /** A container's settings include its environment, so only a chosen field is harmless. */
 const inspect: Row = {
   ...REVEALS,
-  forms: [
-    { if: "-f= --format=", effect: "read", raises: { secret: "-f=(*Env*|*.}}*|json) --format=(*Env*|*.}}*|json)" } },
-  ],
+  forms: [{ if: "-f= --format=", effect: "read", raises: { secret: valued("-f --format", WHOLE) } }],
 };
 
 const build: Row = {
   ...RUNS,
+  flags: "* -o=write --output=write",
   raises: {
-    publish: "--push -o=(*push=true*|*registry*) --output=(*push=true*|*registry*)",
+    publish: "--push -o=(*push=true*|*registry*) --output=(*push=true*|*registry*) --cache-to=(*registry*)",
     secret: "--secret= --ssh=",
   },
 };
@@ -70,6 +71,8 @@ const compose: Row = {
 };
 
 const docker: Row = {
+  help: "--help",
+  forms: [{ if: "-v", effect: "read" }],
   raises: { unknown: "-[Hc]= --host= --context= --config=" },
   env: "DOCKER_BUILDKIT BUILDKIT_PROGRESS COMPOSE_PROJECT_NAME COMPOSE_PROFILES",
   commands: {

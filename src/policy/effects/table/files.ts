@@ -46,6 +46,8 @@ export const FILE_TOOLS: Table = {
   ln: { effect: "edit", flags: "-[sfv] --symbolic --force --verbose", operands: "text..." },
   "rm unlink": { effect: "edit", flags: "-[rRfdiIv] --recursive --force --dir --verbose", operands: "delete..." },
   "shred srm trash chown chgrp chflags chattr dd mkfs* fdisk parted wipefs": { effect: "destroy", flags: "*" },
+  "nm otool objdump readelf": { effect: "read", flags: "-[aCdDghlLrsStTuUW] --demangle", operands: "list..." },
+  "install ditto": { flags: "-[dDpv] -m=", operands: "read... write" },
   xattr: { effect: "read", flags: "-[lrvx] -p=", operands: "list..." },
   // An archive may hold links and hooks, so to unpack one is not a plain edit.
   "tar gtar bsdtar": {
@@ -61,6 +63,9 @@ export const FILE_TOOLS: Table = {
       },
       { if: "-t --list", effect: "read" },
     ],
+    operands: "read...",
+    // The first word needs no dash.
+    commands: { "tf tvf tzf tzvf tvzf ztf ztvf": "read" },
   },
   unzip: { flags: "-[oqnj] -d=write", forms: [{ if: "-[lptvZ]", effect: "read" }] },
   zip: {

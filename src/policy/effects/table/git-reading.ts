@@ -63,7 +63,8 @@ export const GIT_READING: Table = {
   },
   "ls-tree": prints("-[drtlz] --long --name-only --name-status --object-only --full-* --abbrev=? --format="),
   "cat-file": {
-    ...prints("-[ptse] --batch=? --batch-check=? --batch-all-objects"),
+    effect: "read",
+    flags: "-[ptse] --batch=? --batch-check=? --batch-all-objects",
     raises: { unknown: "--textconv --filters", secret: COMMITTED_SECRETS },
   },
   "for-each-ref": prints(`${REF_FILTERS} ${REF_FORMAT} --count= --exclude=`),

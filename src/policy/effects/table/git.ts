@@ -31,6 +31,8 @@ const CREDENTIAL_KEYS = "*extraheader *extraHeader *token* *password*";
 
 /** A key is read as a subcommand: alone it is printed, and with a value it is set. Many keys name a program or a hook. */
 const config: Row = {
+  // After a key, `--help` is the value to set.
+  help: "",
   flags: CONFIG_FLAGS,
   raises: { secret: CHANGES_CONFIG },
   forms: [{ if: "-l --list", effect: "read" }],
@@ -264,6 +266,7 @@ const REPOSITORIES: Table = {
 export const GIT: Table = {
   git: {
     shared: "--help",
+    help: "-h --help",
     flags: "-P -C=folder --no-pager --no-optional-locks --no-replace-objects --literal-pathspecs",
     raises: { unknown: "-c= --config-env= --exec-path=? --git-dir= --work-tree=" },
     env: "GIT_AUTHOR_* GIT_COMMITTER_* GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT",

@@ -47,6 +47,7 @@ const clone: Row = { effect: "network", operands: "text write", raises: { unknow
 
 const gh: Row = {
   shared: "-R= --repo= --help",
+  help: "-h --help",
   env: "GH_REPO GH_PROMPT_DISABLED GH_NO_UPDATE_NOTIFIER GH_FORCE_TTY",
   commands: {
     api,
@@ -112,6 +113,7 @@ const gh: Row = {
 
 const glab: Row = {
   shared: "-R= --repo=",
+  help: "-h --help",
   commands: {
     api,
     "mr issue ci pipeline release repo label incident snippet schedule": group({

@@ -1,5 +1,5 @@
 import type { Row, Table } from "../row.ts";
-import { FETCHES, PUBLISHES, prints, REVEALS, RUNS } from "./common.ts";
+import { ASKS, FETCHES, PUBLISHES, prints, REVEALS, RUNS } from "./common.ts";
 
 /** Each names a program for the toolchain to start. */
 const STARTS_PROGRAM = "-exec= -toolexec= -vettool= -ldflags=(*-extld*)";
@@ -50,7 +50,7 @@ const go: Row = {
       operands: "text...",
       raises: { destroy: "-cache -modcache -fuzzcache -i" },
     },
-    tool: { effect: "read", commands: { "*": build } },
+    tool: { effect: "read", commands: { "goreleaser ko task mage migrate goose atlas": ASKS, "*": build } },
   },
 };
 

@@ -6,7 +6,7 @@ import { ASKS, DESTROYS, FETCHES, interpreter, PUBLISHES, REVEALS, RUNS, scripts
 /** It loads the project's config or plugins, and with one of these flags it rewrites its operands. */
 const fixer = (fixes: string): Row => ({
   effect: "run",
-  flags: "*",
+  flags: "* -o=write --output-file=write",
   operands: "read...",
   forms: [{ if: fixes, operands: "write..." }],
 });
@@ -22,14 +22,15 @@ const nodeScript = interpreter(
 const node: Row = {
   ...nodeScript,
   // A module may be preloaded by its name or from the project, but a URL can hold code.
-  raises: { unknown: `-i --interactive --inspect* ${valued(PRELOADS, "*:*|/*|..*")}` },
+  raises: { unknown: `-i --interactive --inspect* --run= ${valued(PRELOADS, "*:*|/*|..*")}` },
   forms: nodeScript.forms?.toSpliced(1, 0, { if: "--test", effect: "run", operands: "read...", grantable: true }),
 };
 
 const TURBO_FLAGS = "* -F= --filter= --concurrency= --output-logs= --log-order= --ui= --cwd=folder";
 
 export const JAVASCRIPT_TOOLS: Table = {
-  "node nodejs tsx ts-node vite-node": node,
+  "node nodejs ts-node vite-node": node,
+  tsx: { ...node, commands: { watch: node } },
   "tsc tsgo vue-tsc": { ...RUNS, flags: "* --outDir=write --outFile=write --declarationDir=write" },
   "vitest jest mocha ava tap karma cypress svelte-check knip madge depcheck publint attw typedoc lint-staged": RUNS,
   "webpack rollup esbuild tsup tsdown parcel swc babel tailwindcss postcss sass": {
@@ -42,6 +43,7 @@ export const JAVASCRIPT_TOOLS: Table = {
   playwright: { commands: { "test show-report": RUNS, install: FETCHES, "install-deps uninstall": DESTROYS } },
   "vite next nuxt nuxi astro remix svelte-kit storybook ng nest expo react-scripts docusaurus vitepress tauri": {
     ...RUNS,
+    shared: "--outDir=write",
     commands: scripts(),
   },
   turbo: {

@@ -15,7 +15,8 @@ const inventory = prints("-[agpl] --all --global --json --long --parseable --dep
 const SCRIPTS_AND_TOOLS: Table = {
   ...JAVASCRIPT_TOOLS,
   ...CLOUD,
-  "sh bash zsh env git gh npx python python3 dotenv cross-env concurrently": ASKS,
+  "sh bash zsh env git gh npx npm python python3 dotenv cross-env concurrently": ASKS,
+  "docker kubectl helm terraform ssh scp rsync curl psql sudo kill": ASKS,
   ...scripts(script),
 };
 
@@ -45,11 +46,14 @@ const NPX_FLAGS = "-[yq] --yes --no --no-install --quiet --silent --offline --pr
 
 const npx: Row = { ...exec, flags: NPX_FLAGS, raises: { unknown: "-[pc]= --package= --call=" } };
 
+const VERSION = [{ if: "-v", effect: "read" as const }];
+
 const npm: Row = {
+  forms: VERSION,
   shared: NPM_FLAGS,
   commands: {
     ...PACKAGES,
-    "run run-script": run(scripts(script)),
+    "run run-script": run({ env: REVEALS, ...scripts(script) }),
     "test t start stop restart": script,
     "exec x": npx,
     pkg: { commands: { get: prints("--json"), "set delete fix": { effect: "edit", operands: "text..." } } },
@@ -58,11 +62,12 @@ const npm: Row = {
 };
 
 const pnpm: Row = {
+  forms: VERSION,
   shared: `-[rsw] -F= -C=folder --recursive --silent --workspace-root --parallel --stream --if-present --filter=
     --reporter= --dir=folder`,
   commands: {
     ...PACKAGES,
-    "run run-script": run(scripts(script)),
+    "run run-script": run({ env: REVEALS, ...scripts(script) }),
     exec,
     dlx: npx,
     "env setup self-update": DESTROYS,
@@ -81,6 +86,7 @@ const YARN: Table = {
 };
 
 const yarn: Row = {
+  forms: VERSION,
   effect: "network",
   shared: "-s --silent --frozen-lockfile --immutable --cwd=folder",
   commands: {
@@ -96,9 +102,10 @@ const bunRun: Row = {
 };
 
 /** Bun's first operand may also be a file. One outside the project, or its input, is not the project's code. */
-const BUN_SCRIPTS: Table = { "- /* ../*": ASKS, ...SCRIPTS_AND_TOOLS };
+const BUN_SCRIPTS: Table = { "- /* ../* rm": ASKS, ...SCRIPTS_AND_TOOLS };
 
 const bun: Row = {
+  forms: VERSION,
   ...bunRun,
   commands: {
     ...PACKAGES,

@@ -1,7 +1,7 @@
 // The main build and package tools of the languages that have no file of their own, and of the system.
 
 import type { Row, Table } from "../row.ts";
-import { ASKS, DESTROYS, FETCHES, PUBLISHES, prints, REVEALS, RUNS, scripts, tasks } from "./common.ts";
+import { ASKS, DESTROYS, FETCHES, interpreter, PUBLISHES, prints, REVEALS, RUNS, scripts, tasks } from "./common.ts";
 
 const RUBY_TOOLS: Table = {
   "rspec rubocop standardrb brakeman": RUNS,
@@ -9,7 +9,9 @@ const RUBY_TOOLS: Table = {
 };
 
 const RUBY: Table = {
+  ruby: { ...interpreter("-[wc] -W=? -I=list", "-[er]=code", "-v"), raises: { unknown: "-I=(/*|..*)" } },
   "bundle bundler": {
+    forms: [{ if: "-v", effect: "read" }],
     effect: "network",
     commands: {
       // It loads the Gemfile, which is code.
@@ -35,23 +37,35 @@ const RUBY: Table = {
 const JVM: Table = {
   "gradle gradlew": {
     effect: "run",
-    shared: "-[qiS] -x= -p=folder --quiet --info --stacktrace --offline --continue --no-daemon --tests= --console=",
-    commands: { "publish* *:publish*": PUBLISHES, ...tasks() },
+    shared: `-[qisS] -[xPD]= -p=folder --quiet --info --stacktrace --offline --continue --no-* --tests= --console= --parallel
+      --rerun --rerun-tasks --build-cache --warning-mode= --configuration= --dry-run --refresh-dependencies --stop`,
+    raises: { unknown: "* -I= --init-script=" },
+    commands: { "bootBuildImage *:bootBuildImage": { ...RUNS, raises: { publish: "--publishImage" } }, ...tasks() },
   },
   "mvn mvnw": {
-    shared: "-[qBUoeX] -am -[DPT]= -pl= --quiet --batch-mode --offline",
+    shared: "-[qBUoeX] -am -ntp -[DPT]= -pl= -f=read --quiet --batch-mode --offline --no-transfer-progress",
+    forms: [{ if: "-v", effect: "read" }],
     commands: { "exec:*": ASKS, ...tasks() },
   },
-  sbt: { commands: { "publish*": PUBLISHES, ...tasks() } },
+  // One word can hold several commands, or Scala.
+  sbt: { raises: { unknown: "*" }, commands: { "eval console* *;*": ASKS, ...tasks() } },
+  java: interpreter("-jar -ea -D=? -Xm* -cp= -classpath= --class-path= --enable-preview", "--source=code", "-version"),
+  jar: { commands: { "tf tvf": "read" } },
+  javap: { effect: "read", flags: "-[cpsv] -cp= -classpath=", operands: "text..." },
   "javac kotlinc": { ...RUNS, flags: "* -d=write" },
   ktlint: RUNS,
 };
 
 const DOTNET: Table = {
   dotnet: {
+    forms: [{ if: "--info --list-sdks --list-runtimes", effect: "read" }],
     commands: {
       // `dotnet publish` only builds into a folder.
-      "build test run format clean pack publish": { ...RUNS, flags: "* -o=write --output=write" },
+      "build test run format clean pack publish": {
+        ...RUNS,
+        flags: "* -o=write --output=write",
+        raises: { publish: "*PublishContainer* -t=(*PublishContainer*)" },
+      },
       "restore add remove list": FETCHES,
       nuget: { commands: { "push delete": PUBLISHES } },
       "ef tool fsi": ASKS,
@@ -80,6 +94,7 @@ const APPLE: Table = {
 };
 
 const PHP_AND_ELIXIR: Table = {
+  php: interpreter("-l", "-r=code", "-v", { artisan: { commands: { "tinker db": ASKS, ...scripts() } } }),
   composer: {
     commands: {
       "install update require remove outdated audit": FETCHES,

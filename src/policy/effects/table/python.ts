@@ -1,5 +1,5 @@
 import type { Row, Table } from "../row.ts";
-import { ASKS, DESTROYS, FETCHES, interpreter, PUBLISHES, prints, REVEALS, RUNS, scripts } from "./common.ts";
+import { ASKS, DESTROYS, FETCHES, interpreter, PUBLISHES, prints, REVEALS, RUNS, scripts, tasks } from "./common.ts";
 
 const install: Row = {
   ...FETCHES,
@@ -43,13 +43,20 @@ const TOOLS: Table = {
     },
   },
   twine: { commands: { check: RUNS, upload: PUBLISHES } },
-  "mkdocs invoke poe": { commands: scripts() },
-  "alembic django-admin ipython jupyter": ASKS,
+  "mkdocs poe": { commands: scripts() },
+  invoke: { shared: "*", commands: tasks() },
+  alembic: { commands: { "history heads current show check revision": RUNS, "*": ASKS } },
+  flask: { flags: "--app= --debug", commands: { "run routes": RUNS, "*": ASKS } },
+  "django-admin ipython jupyter": ASKS,
 };
 const LAUNCHED: Table = {
   ...TOOLS,
   "ruff black isort": rewrites,
   pip: { shared: PIP_FLAGS, commands: { ...PIP, "list freeze show check tree": RUNS } },
+};
+
+const manage: Row = {
+  commands: { "test check makemigrations showmigrations runserver": RUNS, "flush reset_db": DESTROYS, "*": ASKS },
 };
 
 const MODULES: Table = {
@@ -58,9 +65,10 @@ const MODULES: Table = {
   "json.tool": { ...RUNS, flags: "* --indent=", operands: "read write" },
   "venv virtualenv": { ...rewrites, raises: { destroy: "--clear" } },
   "timeit code pdb cProfile profile runpy trace asyncio sqlite3 webbrowser IPython django": ASKS,
-  "manage.py ./manage.py": {
-    commands: { "test check makemigrations showmigrations runserver": RUNS, "flush reset_db": DESTROYS, "*": ASKS },
-  },
+  // These have subcommands that publish or reveal a secret.
+  "uv poetry pdm hatch flit pipx awscli dotenv keyring pre_commit celery": ASKS,
+  "manage.py ./manage.py": manage,
+  "setup.py ./setup.py": { ...RUNS, raises: { publish: "upload upload_docs register" } },
 };
 
 const python: Row = {
@@ -95,10 +103,22 @@ const uv: Row = {
     "sync add remove lock export tree": FETCHES,
     pip: { commands: PIP },
     build: { ...RUNS, flags: "* -o=write --out-dir=write" },
-    "venv init": { effect: "edit", flags: "-p= --python= --seed --lib --app --package --name=", operands: "write" },
+    "venv init": {
+      effect: "edit",
+      flags: "-p= --python= --seed --lib --app --package --name=",
+      operands: "write",
+      // It starts the interpreter that a path names.
+      raises: { run: "-p=(*/*) --python=(*/*)", destroy: "--clear" },
+    },
     version: { ...prints("--short"), forms: [{ if: "* --bump=", effect: "edit" }] },
     tool: { commands: { run: uvx, "list dir": prints(), "install upgrade": FETCHES, uninstall: DESTROYS } },
-    python: { commands: { "list find dir": prints("--only-installed"), install: FETCHES, uninstall: DESTROYS } },
+    python: {
+      commands: {
+        "list find dir": { ...prints("--only-installed"), raises: { run: "*/*" } },
+        install: FETCHES,
+        uninstall: DESTROYS,
+      },
+    },
     cache: { commands: { dir: prints(), "clean prune": DESTROYS } },
     self: DESTROYS,
     publish: PUBLISHES,
@@ -118,7 +138,7 @@ const PROJECT_MANAGER: Table = {
   shell: ASKS,
 };
 
-const RUFF = `-[qvsn] --quiet --verbose --silent --no-cache --isolated --preview --config=read --exclude= --extend-exclude=
+const RUFF = `-[qvsn] --quiet --verbose --silent --no-cache --isolated --preview --config=(*.toml) --exclude= --extend-exclude=
   --force-exclude --target-version= --line-length= --output-format= --color=`;
 
 /** It rewrites its operands, unless one of the flags in `checks` is given. */
@@ -133,6 +153,7 @@ export const PYTHON: Table = {
   ...TOOLS,
   "python python2 python3 python3.* pypy pypy3": python,
   "pip pip3 pip3.*": { shared: PIP_FLAGS, commands: PIP },
+  "manage.py": manage,
   uv,
   uvx,
   pipx: { commands: { run: uvx, list: prints("--short"), "install upgrade inject": FETCHES, "uninstall*": DESTROYS } },

@@ -31,6 +31,7 @@ export const REMOTE: Table = {
   },
   "psql pg_dump pg_restore pgcli mysql mysqldump mariadb sqlite3 duckdb mongo mongosh redis-cli valkey-cli": ASKS,
   "clickhouse clickhouse-client cqlsh sqlcmd snowsql bq createdb etcdctl kcat": ASKS,
+  "sqlx diesel migrate atlas dbmate flyway liquibase dbt celery s3cmd mc hf huggingface-cli cap surge": ASKS,
   "dropdb dropuser": "destroy",
   ...CLOUD,
   "ansible ansible-playbook vagrant packer nomad consul act": ASKS,

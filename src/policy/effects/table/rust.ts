@@ -32,13 +32,14 @@ const COMMANDS: Table = {
   uninstall: DESTROYS,
   "publish yank owner release": PUBLISHES,
   "login logout": REVEALS,
-  "watch script": ASKS,
+  "watch script sqlx": ASKS,
 };
 
 export const RUST: Table = {
   cargo: {
     shared: "-[qv] --quiet --verbose --locked --frozen --offline --color= --help --version",
     raises: STARTS_PROGRAM,
+    forms: [{ if: "-V --list", effect: "read" }],
     env: "RUST_LOG RUST_BACKTRACE RUST_TEST_THREADS CARGO_TERM_* CARGO_INCREMENTAL CARGO_BUILD_JOBS SQLX_OFFLINE",
     // `+nightly` chooses a toolchain.
     commands: { ...COMMANDS, "+stable +beta +nightly +nightly-* +1.*": { commands: COMMANDS } },

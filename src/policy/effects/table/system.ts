@@ -4,8 +4,14 @@ import type { Table } from "../row.ts";
 export const SYSTEM_TOOLS: Table = {
   ": true false": { effect: "none", flags: "*", operands: "text..." },
   wait: { effect: "none", operands: "text..." },
-  "sleep which whereis type where whence uname arch whoami id groups uptime nproc sw_vers getconf locale tty cal free vm_stat lscpu lsblk uuidgen pgrep pidof pstree netstat w who tput clear":
+  "sleep which whereis type where whence uname whoami id groups uptime nproc sw_vers getconf locale tty cal free vm_stat lscpu lsblk uuidgen pgrep pidof pstree netstat w who tput clear":
     { effect: "read", flags: "*", operands: "text..." },
+  // On macOS it starts a command.
+  arch: { effect: "read", flags: "-arm64 -arm64e -x86_64 -i386 -arch=", operands: "command" },
+  "xcode-select": { forms: [{ if: "-p --print-path", effect: "read" }], operands: "" },
+  "pkg-config": { effect: "read", flags: "--libs --cflags --exists --modversion --list-all", operands: "text..." },
+  ulimit: { effect: "read", flags: "-[aHScnsuv]", operands: "" },
+  mount: { effect: "read", raises: { destroy: "* -*" }, operands: "text..." },
   "jobs dirs": { effect: "read", flags: "-[lpv]", operands: "" },
   "test [": { effect: "none", flags: "*", operands: "text..." },
   // Some of its options print each process's variables.
@@ -31,12 +37,12 @@ export const SYSTEM_TOOLS: Table = {
   printenv: { effect: "secret", flags: "-0", forms: [{ if: "*", effect: "read", operands: "text..." }] },
   "gpg ssh-keygen pbpaste": { effect: "secret", flags: "*" },
   kill: { effect: "destroy", flags: "*", operands: "text...", forms: [{ if: "-l", effect: "read" }] },
-  "pkill killall shutdown reboot halt poweroff mount umount diskutil useradd userdel passwd iptables": {
+  "pkill killall shutdown reboot halt poweroff umount diskutil useradd userdel passwd iptables": {
     effect: "destroy",
     flags: "*",
     operands: "text...",
   },
-  crontab: { effect: "destroy", flags: "*", forms: [{ if: "-l", effect: "read" }] },
+  crontab: { effect: "destroy", flags: "*", forms: [{ if: "-l", effect: "read", raises: { destroy: "-[er]" } }] },
   "systemctl launchctl": {
     shared: "--user --no-pager --all -[la] --type= --state=",
     commands: { "status list list-* is-* show cat print": "read", "*": { effect: "destroy", flags: "*" } },
@@ -87,11 +93,14 @@ export const SYSTEM_TOOLS: Table = {
     flags: "-[0rtx] -[IJnLPds]= -i=? -a=read --null --no-run-if-empty --max-args= --max-procs= --replace=?",
     operands: "command",
   },
-  "at vi vim nvim nano emacs ed ex": { flags: "*", grantable: false },
+  "jshell kotlin scala groovy clojure clj elixir iex erl ghci runghc tclsh irb pry at vi vim nvim nano emacs ed ex": {
+    flags: "*",
+    grantable: false,
+  },
 
   "ping dig nslookup host traceroute whois": { effect: "network", flags: "*", operands: "text..." },
 
-  "ruby perl php lua luajit Rscript julia fish pwsh": {
+  "perl lua luajit Rscript julia fish pwsh": {
     flags: "-[wlnpa] -[eEcr]=code",
     operands: "script",
     grantable: false,

@@ -46,17 +46,25 @@ export const TASK_RUNNERS: Table = {
   mise,
   "rake mage ninja": {
     effect: "run",
-    raises: { unknown: "*" },
+    raises: { unknown: "* -[eEp]= --execute*" },
     shared: "-[vT] -j= -C=folder --trace --tasks",
     commands: tasks(),
   },
   "bazel bazelisk buck2": {
-    commands: { "build test coverage query cquery info": RUNS, run: { commands: scripts() }, fetch: FETCHES },
+    commands: {
+      "build test coverage query cquery info": { ...RUNS, raises: { unknown: "--run_under=" } },
+      run: { commands: scripts() },
+      fetch: FETCHES,
+    },
   },
   cmake: {
     ...RUNS,
     flags: "* -B=write --build=write",
-    raises: { unknown: "-E -P=", destroy: "--install --target=(install)" },
+    raises: {
+      unknown: "-E -P=",
+      publish: "--target=(*deploy*|*publish*|*upload*)",
+      destroy: "--install --target=(install)",
+    },
   },
   ctest: RUNS,
 };

@@ -30,7 +30,7 @@ export const TEXT_TOOLS: Table = {
     flags: `-# -[abBcdEiNpqrstuwyZ] -[CUWxIL]= --brief --recursive --unified=? --color=? --side-by-side --exclude= --label=
       --width= --ignore-* --new-file --suppress-common-lines --strip-trailing-cr`,
   },
-  "grep egrep fgrep zgrep": {
+  "grep ggrep egrep fgrep zgrep": {
     effect: "read",
     flags: `-# -[EFGPiyvwxclLoqsbHhnTZzaIrRU] -[ABCm]= --color=? --colour=? --include=read --exclude= --exclude-dir=
       --max-count= --context= --after-context= --before-context= --binary-files= --line-buffered --line-number --count
@@ -73,5 +73,15 @@ export const TEXT_TOOLS: Table = {
       --join-output --stream --seq --args --indent= --arg== --argjson== --slurpfile==read --rawfile==read`,
     operands: "text read...",
   },
+  yq: {
+    effect: "read",
+    flags: `-[reCMNnPcyY] -[opI]= --output-format= --input-format= --indent= --prettyPrint --no-colors --no-doc
+      --exit-status --null-input --unwrapScalar=? --raw-output`,
+    raises: { edit: "-i --inplace --in-place", unknown: "-[sf] --split-exp* --from-file= --expression= --security-*" },
+    operands: "text...",
+  },
+  xmllint: { effect: "read", flags: "--noout --format --html --nonet --xpath= --schema=read -o=write --output=write" },
+  plutil: { flags: "-[sr]", forms: [{ if: "-p -lint", effect: "read", grantable: true }], grantable: false },
+  shuf: { effect: "read", flags: "-[ni]= -o=write" },
   bc: { effect: "read", flags: "-[lq]" },
 };

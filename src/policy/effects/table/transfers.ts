@@ -8,7 +8,7 @@ const CURL_UPLOADS = `${method(WRITING_METHODS)} -F=read --form=read --form-stri
   smtp://* smtps://*`;
 /** A config file can hold any option, a socket can be Docker's, and these schemes carry raw bytes or read a file. */
 const CURL_OTHER = `-K= --config= --unix-socket= --abstract-unix-socket= file:* FILE:* gopher:* dict:* telnet:*
-  ${method(NOT_KNOWN)}`;
+  ${method(NOT_KNOWN)} --url= ${valued("-w --write-out", "*%output{*|@*")}`;
 const NETRC = "-n --netrc --netrc-optional --netrc-file=";
 
 const curl: Row = {
