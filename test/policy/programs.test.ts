@@ -132,7 +132,8 @@ const FAMILIES = {
     publish:
       "gh pr create --title --help  ·  just deploy --help  ·  pnpm release --help  ·  cargo xtask release --help",
     destroy: `mount -a  ·  mount /dev/a /mnt  ·  arch -arm64 rm -rf x  ·  crontab -l -r  ·  yq -i .a=1 ~/a.yml
-      install a /usr/local/bin  ·  git checkout '*a'  ·  docker build -o /etc .  ·  eslint -o ~/a .`,
+      install a /usr/local/bin  ·  git checkout '*a'  ·  docker build -o /etc .  ·  eslint -o ~/a .
+      fuser -k 3000/tcp  ·  sd a b ~/c  ·  sponge ~/a`,
     secret: `git config core.pager --help  ·  yq .a .env  ·  yq .env.local  ·  yq e . secrets.yml  ·  yq -n 'strenv(A)'
       git cat-file -p HEAD:id_rsa  ·  docker inspect -f '{{json .Config}}' a  ·  helm status a -o json  ·  npm run env
       kubectl get pods,Secret  ·  cat terraform.tfstate.backup  ·  cat kubeconfig`,
@@ -148,11 +149,13 @@ const FAMILIES = {
     publish: `./scripts/deploy.sh  ·  bash release.sh  ·  python setup.py upload  ·  ./gradlew build publishAllPublications
       ./gradlew dockerPush  ·  make docker-push-all  ·  sbt test publishSigned  ·  invoke build deploy
       ./with-env.sh git push  ·  mise run a -- git push  ·  mise exec node@20 -- git push`,
-    destroy: "rails db:drop:all  ·  php artisan migrate:fresh  ·  ./manage.py flush  ·  python reset_db.py",
+    destroy:
+      "rails db:drop:all  ·  php artisan migrate:fresh  ·  ./manage.py flush  ·  uv run api/manage.py flush  ·  python reset_db.py",
     asks: `cp /bin/rm a && ./a  ·  curl -o a example.com && chmod +x a && ./a  ·  echo x | cc -o a -xc - && ./a
       echo x > a.c; cc -o a a.c; ./a  ·  echo x > /tmp/a; /tmp/a  ·  uv run cp b a && ./a  ·  python -mtimeit x
       PATH=/tmp/bin:$PATH ls  ·  PATH="$A:$PATH" ls  ·  echo x > bin/ls; PATH=bin:$PATH ls  ·  PYTHONPATH=../a pytest
-      python -m uv publish  ·  node --run ship  ·  tsx watch -e x  ·  sbt 'clean; ship'  ·  rake -e x  ·  php artisan tinker`,
+      python -m uv publish  ·  node --run ship  ·  tsx watch -e x  ·  sbt 'clean; ship'  ·  rake -e x  ·  php artisan tinker
+      python api/manage.py shell -c x  ·  mvn test exec:exec  ·  ./gradlew test --init-script=a  ·  make test --eval=x`,
   },
   "programs with no row": {
     unknown: "foo test  ·  foo build src/git  ·  foo ls --all",
@@ -210,6 +213,11 @@ test.for([
 test("every built-in row passes the check that a user's rows get", () => {
   expect(TABLES.flatMap((table) => programRows(table, []))).toEqual([]);
 });
+
+test.for(["npx vsce publish", "npx typeorm schema:drop", "npx sequelize db:migrate", "uvx flit publish"])(
+  "no grant covers `%s`, whose name would leave out the verb",
+  (command) => expect(grantable(command)).toBe(false),
+);
 
 test("a form takes no field that would be ignored", () => {
   expect(programRows({ a: { forms: [{ if: "*", min: 2 }] } }, [])).toHaveLength(1);

@@ -175,9 +175,15 @@ export function applyRow(call: Call, row: Row, words: Value[], spelling: Value[]
     spelling.push(sub.word);
     const { grantable, style, help } = row;
     const inherited = { shared: `${row.shared ?? ""} ${sub.row.shared ?? ""}`, env: `${env} ${sub.row.env ?? ""}` };
-    return call.reader.nested(() =>
+    const applied = call.reader.nested(() =>
       applyRow(call, { grantable, style, help, ...sub.row, ...inherited }, sub.rest, spelling),
     );
+    // A flag that starts a program may also stand after a subcommand, whose row does not know it.
+    const isUnknown = (flag: string): boolean =>
+      call.part.causes.some(({ effect, words }) => effect === "unknown" && words.endsWith(` ${flag}`));
+    if (named(row.raises?.unknown, { ...applied, operands: [] }, style === "go").some(isUnknown))
+      call.part.grantable = false;
+    return applied;
   }
   spelling.push(...words);
   if (words.length === 1 && informs(row, words[0]?.text ?? "", spelling.length > 2)) {

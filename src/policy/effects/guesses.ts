@@ -20,7 +20,7 @@ const PLAIN_WORD =
   /^(test|ls|cat|diff|tree|env|file|type|id|date|time|top|stat|sort|head|tail|join|host|task|code|true|false|yes|wait|clear|jobs|groups|locale|defaults|security|pass|mail|http|https|next|fmt|patch|watch)$/;
 
 /** Verbs with which a tool changes another system, besides those that make a task grave. */
-const CHANGES_ELSEWHERE = /^(apply|delete|rm|put|send|migrate|downgrade|flush|yank)$/;
+const CHANGES_ELSEWHERE = /^(apply|delete|rm|put|send|downgrade|flush|yank)$|(^|:)migrate(:|$)/;
 
 const programIn = ({ text }: Value): string => basename(/^\S*/.exec(text)?.[0] ?? "");
 

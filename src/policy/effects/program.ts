@@ -161,6 +161,8 @@ function judgeProgram(call: Call, first: Value, args: Value[], launch: Launch | 
     if (!part.spellings.some((other) => other.join("\0") === short.join("\0"))) part.spellings.push(short);
   } else {
     judgeUnlisted(call, name, args, origin === "project");
+    // A package is someone else's tool, wherever it is installed, and its grant's name has no subcommand.
+    if (fetched) guessByVerbs(call, args);
     judgeVariables(call, "");
   }
   if ((origin === "project" || fetched) && !part.causes.some(({ effect }) => effect === "run")) call.add("run");

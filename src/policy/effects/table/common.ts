@@ -92,6 +92,7 @@ export const scripts = (script: Row = RUNS): Table => ({
  * Several tasks in one call, as in `make lint test`. A grant covers just that list. A word with a blank fits no
  * row and would hide the tasks after it, so it is raised.
  */
-export function tasks(most = 4): Table {
-  return scripts(most === 0 ? ASKS : { effect: "run", raises: { unknown: "*" }, commands: tasks(most - 1) });
+export function tasks(special: Table = {}, most = 4): Table {
+  const more: Row = most === 0 ? ASKS : { effect: "run", raises: { unknown: "*" }, commands: tasks(special, most - 1) };
+  return { ...special, ...scripts(more) };
 }

@@ -27,7 +27,7 @@ export const FILE_TOOLS: Table = {
   rmdir: { effect: "edit", flags: "-v --ignore-fail-on-non-empty", operands: "write..." },
   touch: { effect: "edit", flags: "-[acm] -[dt]= -r=list --date= --no-create", operands: "write..." },
   mktemp: { effect: "edit", flags: "-[dqut] --directory --suffix=(.*) -p=write", operands: "write..." },
-  tee: { effect: "read", flags: "-[aip] --append", operands: "write..." },
+  "tee sponge": { effect: "read", flags: "-[aip] --append", operands: "write..." },
   truncate: { effect: "edit", flags: "-c -s= --size=", operands: "write..." },
   // A mode such as -x looks like a flag, and then the first operand is a file.
   chmod: {
@@ -44,7 +44,7 @@ export const FILE_TOOLS: Table = {
   },
   mv: { effect: "edit", flags: "-[finuv] -t= --force --no-clobber --verbose --target-directory=", operands: "text..." },
   ln: { effect: "edit", flags: "-[sfv] --symbolic --force --verbose", operands: "text..." },
-  "rm unlink": { effect: "edit", flags: "-[rRfdiIv] --recursive --force --dir --verbose", operands: "delete..." },
+  "rm grm unlink": { effect: "edit", flags: "-[rRfdiIv] --recursive --force --dir --verbose", operands: "delete..." },
   "shred srm trash chown chgrp chflags chattr dd mkfs* fdisk parted wipefs": { effect: "destroy", flags: "*" },
   "nm otool objdump readelf": { effect: "read", flags: "-[aCdDghlLrsStTuUW] --demangle", operands: "list..." },
   "install ditto": { flags: "-[dDpv] -m=", operands: "read... write" },

@@ -15,7 +15,7 @@ const PRELOADS = "-r --require --import --loader --experimental-loader --test-re
 const nodeScript = interpreter(
   `-[cT] --check --watch --no-* --trace-* --experimental-* --enable-source-maps --expose-gc --max-old-space-size=
     --input-type= --conditions= --env-file= -r= --require= --import= --loader=
-    --transpile-only --esm --tsconfig=read --test-*`,
+    --transpile-only --esm --tsconfig=read -P=read --project=read --unhandled-rejections= --stack-size= --test-*`,
   "-[ep]=code -pe=code --eval=code --print=code",
   "-v --version",
 );
@@ -59,5 +59,6 @@ export const JAVASCRIPT_TOOLS: Table = {
   "prisma drizzle-kit": {
     commands: { "generate format validate check": RUNS, "*": { ...ASKS, raises: { destroy: "reset --force-reset" } } },
   },
-  rimraf: DESTROYS,
+  "rimraf kill-port": DESTROYS,
+  "zx shx": ASKS,
 };

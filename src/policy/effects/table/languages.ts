@@ -38,17 +38,20 @@ const JVM: Table = {
   "gradle gradlew": {
     effect: "run",
     shared: `-[qisS] -[xPD]= -p=folder --quiet --info --stacktrace --offline --continue --no-* --tests= --console= --parallel
-      --rerun --rerun-tasks --build-cache --warning-mode= --configuration= --dry-run --refresh-dependencies --stop`,
+      --rerun --rerun-tasks --build-cache --warning-mode= --configuration= --dry-run --refresh-dependencies --stop --all`,
     raises: { unknown: "* -I= --init-script=" },
-    commands: { "bootBuildImage *:bootBuildImage": { ...RUNS, raises: { publish: "--publishImage" } }, ...tasks() },
+    commands: tasks({
+      "bootBuildImage *:bootBuildImage": { effect: "run", raises: { publish: "--publishImage", unknown: "*" } },
+    }),
   },
   "mvn mvnw": {
-    shared: "-[qBUoeX] -am -ntp -[DPT]= -pl= -f=read --quiet --batch-mode --offline --no-transfer-progress",
+    shared:
+      "-[qBUoeX] -am -ntp -[DPT]= -pl= -f=read --quiet --batch-mode --offline --no-transfer-progress --fail-at-end",
     forms: [{ if: "-v", effect: "read" }],
-    commands: { "exec:*": ASKS, ...tasks() },
+    commands: tasks({ "exec:* *exec-maven-plugin*": ASKS, "scm:checkin scm:tag": PUBLISHES }),
   },
   // One word can hold several commands, or Scala.
-  sbt: { raises: { unknown: "*" }, commands: { "eval console* *;*": ASKS, ...tasks() } },
+  sbt: { raises: { unknown: "*" }, commands: tasks({ "eval console* *;*": ASKS }) },
   java: interpreter("-jar -ea -D=? -Xm* -cp= -classpath= --class-path= --enable-preview", "--source=code", "-version"),
   jar: { commands: { "tf tvf": "read" } },
   javap: { effect: "read", flags: "-[cpsv] -cp= -classpath=", operands: "text..." },

@@ -67,7 +67,7 @@ const MODULES: Table = {
   "timeit code pdb cProfile profile runpy trace asyncio sqlite3 webbrowser IPython django": ASKS,
   // These have subcommands that publish or reveal a secret.
   "uv poetry pdm hatch flit pipx awscli dotenv keyring pre_commit celery": ASKS,
-  "manage.py ./manage.py": manage,
+  "manage.py */manage.py": manage,
   "setup.py ./setup.py": { ...RUNS, raises: { publish: "upload upload_docs register" } },
 };
 
@@ -77,7 +77,11 @@ const python: Row = {
 };
 
 /** Starts a command in the project's environment, which it may first build. */
-const inEnvironment: Row = { effect: "run", operands: "command", commands: { ...LAUNCHED, "python python3": python } };
+const inEnvironment: Row = {
+  effect: "run",
+  operands: "command",
+  commands: { ...LAUNCHED, "python python3": python, "manage.py */manage.py": manage },
+};
 
 const UV_RUN = `-[Un] -p= --python= --extra= --group= --only-group= --package= --all-extras --all-groups --all-packages --dev
   --no-dev --no-sync --no-project --no-cache --locked --frozen --isolated --active --exact --env-file=`;

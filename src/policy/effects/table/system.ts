@@ -42,6 +42,7 @@ export const SYSTEM_TOOLS: Table = {
     flags: "*",
     operands: "text...",
   },
+  fuser: { effect: "read", flags: "-[uv] -n=", operands: "list...", raises: { destroy: "-k --kill" } },
   crontab: { effect: "destroy", flags: "*", forms: [{ if: "-l", effect: "read", raises: { destroy: "-[er]" } }] },
   "systemctl launchctl": {
     shared: "--user --no-pager --all -[la] --type= --state=",

@@ -83,5 +83,6 @@ export const TEXT_TOOLS: Table = {
   xmllint: { effect: "read", flags: "--noout --format --html --nonet --xpath= --schema=read -o=write --output=write" },
   plutil: { flags: "-[sr]", forms: [{ if: "-p -lint", effect: "read", grantable: true }], grantable: false },
   shuf: { effect: "read", flags: "-[ni]= -o=write" },
+  sd: { effect: "read", flags: "-[Fs] -[fn]= --fixed-strings", operands: "text text write..." },
   bc: { effect: "read", flags: "-[lq]" },
 };
