@@ -66,8 +66,13 @@ test("an exec request arrives whole and redacted, and an allow reaches the agent
 });
 
 test("a command that the gateway alters is left to a person, and a plain one is not", async () => {
-  const { host, pending } = await linked();
-  const mustAsk = async (command) => host.requests.get((await pending({ command })).id).request.findings?.mustAsk;
+  const { host, source, pending } = await linked();
+  async function mustAsk(command) {
+    const request = await pending({ command });
+    // Later tests share the gateway, and list what is open.
+    await source.submit(request, "deny");
+    return host.requests.get(request.id).request.findings?.mustAsk;
+  }
   expect(await mustAsk("go test ./x")).toBeUndefined();
   for (const command of ["go test\ngit push", "go test --token abc", "go test --token sk-0123456789abcdefghijklmnopq"])
     expect(await mustAsk(command), command).toBe("needs-person");
