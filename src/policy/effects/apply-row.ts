@@ -108,6 +108,11 @@ function judgeFlags(call: Call, row: Row, args: Arguments): void {
   const raise = (effect: Effect, words: string): void =>
     effect === "unknown" ? call.addHidden(words) : call.add(effect, words);
   const raising = raisesOf(row).flatMap(([effect, list]) => parseFlags(list).flags.map((flag) => ({ effect, flag })));
+  const weighty = [
+    ...raising.map(({ flag }) => flag),
+    ...(row.forms ?? []).flatMap((form) => parseFlags(form.if).flags),
+    ...harmless.flags.filter(({ roles }) => roles.some((role) => !anyFlag || role !== "text")),
+  ];
 
   for (const given of args.given) {
     const accepted = harmless.flags.filter((flag) => accepts(flag, given, go));
@@ -120,10 +125,13 @@ function judgeFlags(call: Call, row: Row, args: Arguments): void {
       !isKnown(given.name) ||
       [...harmless.flags, ...raising.map((each) => each.flag)].some(
         (other) =>
-          (other.choices && isNamed(other, given.name, go) && given.values.some(({ text }) => text.includes(ANY))) ||
-          (other.roles.some((role) => role !== "text") && abbreviates(given, other)),
+          other.choices && isNamed(other, given.name, go) && given.values.some(({ text }) => text.includes(ANY)),
       );
-    if (!flag && given.name !== "--" && (!anyFlag || doubtful)) call.add("unknown", show(given.word));
+    // Its values, and what it makes of the operands, are known only under its full name.
+    const shortened = weighty.filter((other) => abbreviates(given, other));
+    if (!listed && shortened.length > 0 && !weighty.some((other) => isNamed(other, given.name, go)))
+      call.addHidden(show(given.word));
+    else if (!flag && given.name !== "--" && (!anyFlag || doubtful)) call.add("unknown", show(given.word));
     for (const [at, value] of given.values.entries()) useRole(call, flag?.roles[at] ?? "text", [value], given.name);
   }
   for (const [effect, list] of raisesOf(row))

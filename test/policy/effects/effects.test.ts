@@ -234,6 +234,17 @@ test("adding a command never removes an effect", async () => {
 });
 
 test.each([
+  "sed --in-pl 1d ../kept.txt",
+  "yq --inpl .a=1 ../kept.yml",
+  "sort --outp ../kept.txt a.txt",
+  "cp --target-dir .. a.txt",
+])("%j abbreviates a flag that matters, so it asks and no grant covers it", (command) => {
+  const [part] = readEffects(command, onDisk);
+  expect(part.causes.map(({ effect }) => effect)).toContain("unknown");
+  expect(part.grantable).toBe(false);
+});
+
+test.each([
   ["too long", "ls; ".repeat(300_000)],
   ["too deeply nested", `${"echo $(".repeat(2000)}ls${")".repeat(2000)}`],
   ["full of braces", `echo ${"{a,b}".repeat(40)}`],
