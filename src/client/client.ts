@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovalPage, ApprovalQuery, ApprovalRecord, GrantList, GrantRecord } from "../model/api.ts";
+import type { QuestionAnswer } from "../model/question.ts";
 import type { ApprovalRequest, Plan, Run } from "../model/request.ts";
 import type { Decision, GrantScope } from "../model/terms.ts";
 import { isTransient } from "./errors.ts";
@@ -18,8 +19,13 @@ export interface Client {
   /** Waits for the approval to end, and returns its record. It retries through a server restart, until the deadline. */
   outcome(approval: Pick<ApprovalRecord, "id" | "expiresAt">, options?: CallOptions): Promise<ApprovalRecord>;
   list(query?: ApprovalQuery): Promise<ApprovalPage>;
-  /** `grant` is the id of one of the record's `grants`, and goes with `allow-once`. */
-  decide(id: string, decision: Decision, reason?: string, options?: { grant?: GrantScope }): Promise<ApprovalRecord>;
+  /** `grant` is the id of one of the record's `grants`, and `answers` are to its questions. Each goes with `allow-once`. */
+  decide(
+    id: string,
+    decision: Decision,
+    reason?: string,
+    options?: { grant?: GrantScope; answers?: QuestionAnswer[] },
+  ): Promise<ApprovalRecord>;
   /** The grants and session overrides in force, newest first. */
   grants(): Promise<GrantList>;
   revokeGrant(id: string): Promise<GrantRecord>;
@@ -68,7 +74,8 @@ export function createClient(endpoint: Endpoint): Client {
       }
     },
     list: (query) => sendJson(endpoint, "GET", "/v1/approvals", { query: { ...query } }),
-    decide: (id, decision, reason, { grant } = {}) => post(id, "decision", { decision, reason, grant }),
+    decide: (id, decision, reason, { grant, answers } = {}) =>
+      post(id, "decision", { decision, reason, grant, answers }),
     grants: () => sendJson(endpoint, "GET", "/v1/grants", {}),
     revokeGrant: (id) => sendJson(endpoint, "DELETE", `/v1/grants/${encodeURIComponent(id)}`, {}),
     revokeAllGrants: () => sendJson(endpoint, "DELETE", "/v1/grants", {}),

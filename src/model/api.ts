@@ -1,6 +1,7 @@
 import type { Actor } from "./actor.ts";
 import type { FailureInfo } from "./failure.ts";
 import type { Cause } from "./findings.ts";
+import type { QuestionAnswer } from "./question.ts";
 import type { ApprovalRequest, Run } from "./request.ts";
 import type { Decision, DeliveryRole, DeliveryState, GrantScope, GrantType, Kind, Status } from "./terms.ts";
 
@@ -87,6 +88,8 @@ export interface ApprovalRecord {
   grant?: GrantRef | null;
   /** The grants that answered it, with no card. Empty if it was put to a person. */
   coveredBy?: GrantRef[];
+  /** One for each of the request's questions, once they are answered. */
+  answers?: QuestionAnswer[] | null;
   /** The gateway that owns it, and its id there. */
   source: { name: string; id: string } | null;
   rule: { name: string; quorum: number; approvers: string[] | null } | null;

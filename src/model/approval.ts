@@ -2,6 +2,7 @@ import type { Actor } from "./actor.ts";
 import type { ApprovalRecord, GrantRef } from "./api.ts";
 import type { Cause } from "./findings.ts";
 import type { TimedOffer } from "./grant.ts";
+import type { QuestionAnswer } from "./question.ts";
 import type { ApprovalRequest, Run } from "./request.ts";
 import type { Target } from "./target.ts";
 import type { Decision, GrantScope, Kind, Status } from "./terms.ts";
@@ -13,6 +14,8 @@ export interface FinalAnswer {
   reason: string | null;
   /** The offer that it takes. The grant is made once this answer is the outcome. */
   grant?: GrantScope;
+  /** One for each of the request's questions. */
+  answers?: QuestionAnswer[];
   /** Set if grants answered, and nobody was asked. The actor gave the first of them. */
   coveredBy?: GrantRef[];
 }

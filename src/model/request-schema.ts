@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { configId } from "../channel/index.ts";
 import type { ApprovalRequest, Plan, Run } from "./request.ts";
-import { DECISIONS, EFFECTS, GRANT_SCOPES, SEVERITIES } from "./terms.ts";
+import { CHANGE_TYPES, DECISIONS, EFFECTS, GRANT_SCOPES, SEVERITIES } from "./terms.ts";
 
 export const TEXT_BYTES = 65_536;
+export const TOOL_INPUT_BYTES = 1_048_576;
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const LONGEST_TIMEOUT_MS = 30 * 86_400_000;
 
@@ -56,6 +57,9 @@ const context = {
     })
     .optional(),
   project: line.optional(),
+  branch: line.optional(),
+  subagent: line.optional(),
+  purpose: line.optional(),
   findings: findings.optional(),
   allowedDecisions: z.array(decisionSchema).min(1).optional(),
   timeoutMs: z.int().min(1).max(LONGEST_TIMEOUT_MS).optional(),
@@ -80,6 +84,15 @@ const exec = z
     }
   });
 
+const change = z.strictObject({ path: line, type: z.enum(CHANGE_TYPES), diff: long(2 * TOOL_INPUT_BYTES) });
+
+const question = z.strictObject({
+  text: line.refine(isText, "it is empty"),
+  options: z.array(z.strictObject({ label: line.refine(isText, "it is empty"), description: line.optional() })).max(20),
+  multiple: z.boolean().optional(),
+  freeText: z.boolean().optional(),
+});
+
 const plugin = z.strictObject({
   kind: z.literal("plugin"),
   title: line.refine(isText, "it is empty"),
@@ -88,6 +101,8 @@ const plugin = z.strictObject({
   severity: z.enum(SEVERITIES).optional(),
   pluginId: line.optional(),
   toolName: line.optional(),
+  changes: z.array(change).min(1).max(256).optional(),
+  questions: z.array(question).min(1).max(10).optional(),
   ...context,
 });
 
@@ -98,6 +113,11 @@ export const answerSchema = z
     decision: decisionSchema,
     reason: line.optional(),
     grant: z.enum(GRANT_SCOPES).optional().describe("The id of one of the record's grants"),
+    answers: z
+      .array(z.strictObject({ selected: z.array(line).max(20).default([]), text: line.optional() }))
+      .max(10)
+      .optional()
+      .describe("One for each of the request's questions, in their order"),
   })
   .refine(({ decision, grant }) => !grant || decision === "allow-once", {
     path: ["grant"],

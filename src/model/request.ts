@@ -1,5 +1,6 @@
 import type { Findings } from "./findings.ts";
-import type { Decision, Severity } from "./terms.ts";
+import type { Question } from "./question.ts";
+import type { ChangeType, Decision, Severity } from "./terms.ts";
 
 /** The chat where a request began. */
 export interface Origin {
@@ -15,6 +16,11 @@ interface RequestContext {
   origin?: Origin;
   /** The root folder of the project that the agent works in. */
   project?: string;
+  branch?: string;
+  /** The name of the subagent that asks. */
+  subagent?: string;
+  /** Why the agent says that it wants this. Nothing checks it. */
+  purpose?: string;
   findings?: Findings;
   /** Deny is always on offer. Default: all three. */
   allowedDecisions?: Decision[];
@@ -45,6 +51,14 @@ export interface ExecRequest extends RequestContext {
   plan?: Plan;
 }
 
+/** What a tool would do to one file. */
+export interface FileChange {
+  path: string;
+  type: ChangeType;
+  /** The hunks of a unified diff against the file as it is, with no file header. */
+  diff: string;
+}
+
 export interface PluginRequest extends RequestContext {
   kind: "plugin";
   title: string;
@@ -53,6 +67,9 @@ export interface PluginRequest extends RequestContext {
   severity?: Severity;
   pluginId?: string;
   toolName?: string;
+  changes?: FileChange[];
+  /** With these, an allow must answer every one. */
+  questions?: Question[];
 }
 
 export type ApprovalRequest = ExecRequest | PluginRequest;

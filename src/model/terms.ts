@@ -10,6 +10,9 @@ export const ONCE_OR_DENY: readonly Decision[] = ["allow-once", "deny"];
 export const SEVERITIES = ["info", "warning", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+export const CHANGE_TYPES = ["edit", "create", "overwrite", "delete"] as const;
+export type ChangeType = (typeof CHANGE_TYPES)[number];
+
 /** What a command or a tool does, from the mildest to the gravest. */
 export const EFFECTS = ["read", "edit", "run", "network", "unknown", "publish", "destroy", "secret"] as const;
 export type Effect = (typeof EFFECTS)[number];
