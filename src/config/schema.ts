@@ -117,7 +117,7 @@ const server = z.strictObject({
     .default([]),
   limits: z
     .strictObject({
-      bodyBytes: count.default(1_048_576),
+      bodyBytes: count.default(8_388_608),
       pending: count.default(200_000),
       waiting: count.default(10_000).describe("Held calls and event streams, on each replica"),
       requestsPerSecond: count.default(10_000).describe("For each token, on each replica"),

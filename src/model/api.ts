@@ -10,6 +10,7 @@ export interface Vote {
   person: string | null;
   actor: Actor;
   decision: Decision;
+  answers?: QuestionAnswer[];
   at: string;
 }
 
@@ -88,7 +89,7 @@ export interface ApprovalRecord {
   grant?: GrantRef | null;
   /** The grants that answered it, with no card. Empty if it was put to a person. */
   coveredBy?: GrantRef[];
-  /** One for each of the request's questions, once they are answered. */
+  /** Only if the request has questions: one answer for each, or null while there are none. */
   answers?: QuestionAnswer[] | null;
   /** The gateway that owns it, and its id there. */
   source: { name: string; id: string } | null;

@@ -28,7 +28,17 @@ export interface Vote {
   person: string | null;
   actor: Actor;
   decision: Decision;
+  answers?: QuestionAnswer[];
   at: number;
+}
+
+/** The options that one approver has pressed on a question's card, and not yet sent. */
+export interface Draft {
+  /** Such as `telegram:42`. */
+  owner: string;
+  numbers: number[];
+  /** The latest presses, so that a replayed one changes nothing. */
+  eventIds: string[];
 }
 
 export interface Escalation {
@@ -59,6 +69,8 @@ export interface Approval {
   /** Incremented by every change that alters what its cards show. */
   revision: number;
   votes: Vote[];
+  /** Dropped when it ends. */
+  drafts?: Draft[];
   /** The final answer, if it is being submitted to the source. */
   submitting: FinalAnswer | null;
   outcome: (Outcome & { at: number }) | null;

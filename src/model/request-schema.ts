@@ -8,6 +8,8 @@ export const TOOL_INPUT_BYTES = 1_048_576;
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const LONGEST_TIMEOUT_MS = 30 * 86_400_000;
 
+export const ANSWER_CHARACTERS = 4096;
+
 const line = z.string().max(4096);
 const isText = (text: string): boolean => /\S/.test(text);
 const long = (bytes = TEXT_BYTES): z.ZodString =>
@@ -86,24 +88,48 @@ const exec = z
 
 const change = z.strictObject({ path: line, type: z.enum(CHANGE_TYPES), diff: long(2 * TOOL_INPUT_BYTES) });
 
-const question = z.strictObject({
-  text: line.refine(isText, "it is empty"),
-  options: z.array(z.strictObject({ label: line.refine(isText, "it is empty"), description: line.optional() })).max(20),
-  multiple: z.boolean().optional(),
-  freeText: z.boolean().optional(),
-});
+const question = z
+  .strictObject({
+    text: line.refine(isText, "it is empty"),
+    options: z
+      .array(z.strictObject({ label: line.refine(isText, "it is empty"), description: line.optional() }))
+      .max(20)
+      .default([]),
+    multiple: z.boolean().optional(),
+    freeText: z.boolean().optional(),
+  })
+  .superRefine(({ options, freeText }, issues) => {
+    if (options.length === 0 && !freeText)
+      issues.addIssue({ code: "custom", path: ["options"], message: "give at least one option, or set freeText" });
+    const labels = options.map(({ label }) => label.normalize().trim());
+    for (const [index, label] of labels.entries()) {
+      if (labels.indexOf(label) === index) continue;
+      const message = `it repeats the label of options[${labels.indexOf(label)}]`;
+      issues.addIssue({ code: "custom", path: ["options", index, "label"], message });
+    }
+  });
 
-const plugin = z.strictObject({
-  kind: z.literal("plugin"),
-  title: line.refine(isText, "it is empty"),
-  description: long().optional(),
-  detail: long().optional(),
-  severity: z.enum(SEVERITIES).optional(),
-  pluginId: line.optional(),
-  toolName: line.optional(),
-  changes: z.array(change).min(1).max(256).optional(),
-  questions: z.array(question).min(1).max(10).optional(),
-  ...context,
+const plugin = z
+  .strictObject({
+    kind: z.literal("plugin"),
+    title: line.refine(isText, "it is empty"),
+    description: long().optional(),
+    detail: long(TOOL_INPUT_BYTES).optional(),
+    severity: z.enum(SEVERITIES).optional(),
+    pluginId: line.optional(),
+    toolName: line.optional(),
+    changes: z.array(change).min(1).max(256).optional(),
+    questions: z.array(question).min(1).max(10).optional(),
+    ...context,
+  })
+  .refine(({ questions, allowedDecisions }) => !questions || (allowedDecisions?.includes("allow-once") ?? true), {
+    path: ["allowedDecisions"],
+    error: "questions are answered with allow-once, so it must be among them",
+  });
+
+export const questionAnswerSchema = z.strictObject({
+  selected: z.array(line).max(20).default([]).describe("The labels of the chosen options"),
+  text: z.string().max(ANSWER_CHARACTERS).optional(),
 });
 
 export const requestSchema: z.ZodType<ApprovalRequest> = z.discriminatedUnion("kind", [exec, plugin]);
@@ -114,7 +140,7 @@ export const answerSchema = z
     reason: line.optional(),
     grant: z.enum(GRANT_SCOPES).optional().describe("The id of one of the record's grants"),
     answers: z
-      .array(z.strictObject({ selected: z.array(line).max(20).default([]), text: line.optional() }))
+      .array(questionAnswerSchema)
       .max(10)
       .optional()
       .describe("One for each of the request's questions, in their order"),
@@ -122,6 +148,10 @@ export const answerSchema = z
   .refine(({ decision, grant }) => !grant || decision === "allow-once", {
     path: ["grant"],
     error: "a grant goes only with allow-once",
+  })
+  .refine(({ decision, answers }) => !answers || decision === "allow-once", {
+    path: ["answers"],
+    error: "answers go only with allow-once",
   });
 
 export const runSchema: z.ZodType<Run> = z.discriminatedUnion("state", [

@@ -66,10 +66,20 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
         `That grant is not on offer. ${ids ? `Choose ${ids}` : "Allow it without one"}`,
       );
     }
+    case "needs-answers":
+      return new Refusal(
+        422,
+        "needs-answers",
+        "It asks a question, so a plain allow says nothing. Send allow-once with answers, one for each question, or deny it",
+      );
+    case "not-a-question":
+      return new Refusal(422, "bad-answers", "It asks no question, so it takes no answers");
+    case "bad-answers":
+      return new Refusal(422, "bad-answers", result.problem.replace(/\.$/, ""));
     case "ended": {
       const finalAnswer = finalAnswerOf(result.approval);
       const detail = finalAnswer
-        ? `It was already ${DECIDED[finalAnswer.decision].toLowerCase()} by ${describeDeciders(finalAnswer.decision, finalAnswer.actor, result.approval.votes)}`
+        ? `It was already ${finalAnswer.answers ? "answered" : DECIDED[finalAnswer.decision].toLowerCase()} by ${describeDeciders(finalAnswer.decision, finalAnswer.actor, result.approval.votes)}`
         : `It has already ended: ${statusOf(result.approval)}`;
       return new Refusal(409, "already-ended", detail, { approval: await loadRecord(store.db, result.approval) });
     }

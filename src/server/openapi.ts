@@ -1,7 +1,13 @@
 import { z } from "zod";
 import type { Actor } from "../model/actor.ts";
 import type { ApprovalPage, ApprovalRecord, AuditRecord, GrantRecord, Problem } from "../model/api.ts";
-import { answerSchema, decisionSchema, requestSchema, runSchema } from "../model/request-schema.ts";
+import {
+  answerSchema,
+  decisionSchema,
+  questionAnswerSchema,
+  requestSchema,
+  runSchema,
+} from "../model/request-schema.ts";
 import {
   DELIVERY_ROLES,
   DELIVERY_STATES,
@@ -32,6 +38,8 @@ const actor: z.ZodType<Actor> = z.strictObject({
   accountId: text.optional(),
   via: z.enum(["button", "reaction", "command", "api", "console", "source"]),
 });
+
+const answers = z.array(questionAnswerSchema);
 
 const grantRef = z.strictObject({ id: text, label: text, givenBy: actor });
 
@@ -68,9 +76,12 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   grants: z.array(z.strictObject({ id: z.enum(GRANT_SCOPES), label: text })),
   grant: grantRef.nullable(),
   coveredBy: z.array(grantRef),
+  answers: answers.nullish(),
   source: z.strictObject({ name: text, id: text }).nullable(),
   rule: z.strictObject({ name: text, quorum: z.int(), approvers: z.array(text).nullable() }).nullable(),
-  votes: z.array(z.strictObject({ person: text.nullable(), actor, decision: decisionSchema, at: time })),
+  votes: z.array(
+    z.strictObject({ person: text.nullable(), actor, decision: decisionSchema, answers: answers.optional(), at: time }),
+  ),
   redeemedAt: time.nullable(),
   run: runSchema.nullable(),
   deliveries: z.array(

@@ -135,7 +135,7 @@ test("pages neither skip nor repeat while requests arrive, and a search is for p
 
 test.each([
   ["a command past 64 KiB", { ...EXEC, command: "é".repeat(32_769) }, 413, "64 KiB"],
-  ["a detail past 64 KiB", { kind: "plugin", title: "Send", detail: "a".repeat(65_537) }, 413, "64 KiB"],
+  ["a description past 64 KiB", { kind: "plugin", title: "Send", description: "a".repeat(65_537) }, 413, "64 KiB"],
   ["a body past its limit", { ...EXEC, command: "a".repeat(100_001) }, 413, "server.limits.bodyBytes"],
   ["a blank command", { ...EXEC, command: " \n" }, 400, "command: it is empty"],
   ["a mistyped key", { ...EXEC, timeoutMS: 5 }, 400, "timeoutMs"],

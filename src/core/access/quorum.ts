@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/config.ts";
 import { identityOf } from "../../model/actor.ts";
 import type { Vote } from "../../model/approval.ts";
@@ -23,8 +24,14 @@ export function cast(config: Config, votes: readonly Vote[], vote: Vote): Vote[]
   return votes.map((other) => (other === earlier ? vote : other));
 }
 
-/** One deny decides. Otherwise it takes a quorum, and the weakest allow wins. */
+/** The most votes that agree. On a question, votes agree only if they give the same answers. */
+export function agreeing(votes: readonly Vote[]): number {
+  const likeIt = ({ answers }: Vote): number => votes.filter((vote) => isDeepStrictEqual(vote.answers, answers)).length;
+  return Math.max(0, ...votes.map(likeIt));
+}
+
+/** One deny decides. Otherwise it takes a quorum that agrees, and the weakest allow wins. */
 export function tally(votes: readonly Vote[], quorum: number): Decision | undefined {
   const [weakest] = votes.map(({ decision }) => decision).sort((a, b) => STRENGTH[a] - STRENGTH[b]);
-  return weakest === "deny" || votes.length >= quorum ? weakest : undefined;
+  return weakest === "deny" || agreeing(votes) >= quorum ? weakest : undefined;
 }

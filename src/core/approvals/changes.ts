@@ -2,6 +2,7 @@ import { mask } from "../../base/mask.ts";
 import { type Actor, decidersOf, identityOf } from "../../model/actor.ts";
 import { type Approval, type FinalAnswer, isOpen, type Outcome } from "../../model/approval.ts";
 import type { AuditEntry } from "../../model/audit.ts";
+import type { QuestionAnswer } from "../../model/question.ts";
 import { updateApproval } from "../../store/approvals.ts";
 import { deliveriesOf, updateDelivery } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
@@ -15,6 +16,10 @@ export const outcomeTopic = (id: string): string => `outcome ${id}`;
 export function whoAndWhere(actor: Actor): Pick<AuditEntry, "actor" | "place"> {
   const place = actor.accountId === undefined ? actor.via : `${actor.channel}/${actor.accountId} ${actor.via}`;
   return { actor: identityOf(actor), place };
+}
+
+export function maskAnswers(answers: QuestionAnswer[] | undefined): QuestionAnswer[] | undefined {
+  return answers?.map(({ selected, text }) => ({ selected: selected.map(mask), text: text && mask(text) }));
 }
 
 export function outcomeOf(finalAnswer: FinalAnswer): Outcome {
@@ -59,12 +64,19 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
       approvers: deciders.length > 1 ? deciders.map(identityOf) : undefined,
       grant: (approval.granted ?? finalAnswer?.coveredBy?.[0])?.id,
       reason: outcome.reason ? mask(outcome.reason) : undefined,
+      answers: maskAnswers(finalAnswer?.answers),
       corrects: approval.outcome?.status,
       afterMs: tx.now - createdAt,
     },
   });
   tx.notify(outcomeTopic(id));
-  const ended = { ...approval, outcome: { ...outcome, at: tx.now }, remindAt: null, escalations: [] };
+  const ended = {
+    ...approval,
+    outcome: { ...outcome, at: tx.now },
+    remindAt: null,
+    escalations: [],
+    drafts: undefined,
+  };
   return revise(tx, ended, { isAnswer: finalAnswer !== undefined });
 }
 

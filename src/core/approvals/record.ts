@@ -3,6 +3,7 @@ import { type Approval, statusOf } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { isTooDeep, MAX_DEPTH } from "../../model/depth.ts";
 import { type Grant, grantRef } from "../../model/grant.ts";
+import { isQuestion } from "../../model/question.ts";
 import type { ApprovalRequest, Plan } from "../../model/request.ts";
 import { deliveriesByApproval, deliveriesOf } from "../../store/deliveries.ts";
 import type { Db } from "../../store/tables.ts";
@@ -53,6 +54,7 @@ export function recordOf(approval: Approval, deliveries: readonly Delivery[]): A
     grants: (approval.offers ?? []).map(({ id, label }) => ({ id, label })),
     grant: approval.granted ? grantRef(approval.granted) : (coveredBy[0] ?? null),
     coveredBy,
+    ...(isQuestion(request) && { answers: finalAnswer?.answers ?? null }),
     source: source && { name: source.name, id: source.id },
     rule,
     votes: approval.votes.map((vote) => ({ ...vote, at: iso(vote.at) })),

@@ -4,11 +4,12 @@ import { clip, visibleLine } from "../../base/visible.ts";
 import type { Block, Capabilities, Choice } from "../../channel/index.ts";
 import type { Approval, FinalAnswer } from "../../model/approval.ts";
 import { SCOPE_WORDS } from "../../model/grant.ts";
+import { isQuestion, numberedOptions, type Question, questionsOf, takesOneChoice } from "../../model/question.ts";
 import { field } from "./blocks.ts";
 import { encodeToken } from "./token.ts";
 
 /** What an answer asks for. */
-export type Chosen = Pick<FinalAnswer, "decision" | "grant">;
+export type Chosen = Pick<FinalAnswer, "decision" | "grant" | "answers">;
 
 interface CardChoice {
   label: string;
@@ -19,8 +20,23 @@ interface CardChoice {
 
 const shown = (text: string): string => visibleLine(mask(text));
 
+export const SEND = "Send";
+
+/** The number keeps a label apart from the same one in another question, and from our own Send and Deny. */
+function optionChoices(questions: readonly Question[]): CardChoice[] {
+  // Buttons could not complete the answer.
+  if (questions.some(({ options }) => options.length === 0)) return [];
+  const labels = numberedOptions(questions).map(({ number, label }) => `${number}. ${shown(label)}`);
+  return [...labels, ...(takesOneChoice(questions) ? [] : [SEND])].map((label) => ({
+    label,
+    ending: "",
+    chosen: { decision: "allow-once" },
+  }));
+}
+
 /** A card's further buttons. A token or a reaction gives a place in this list, so it must never change for a record. */
-export function choicesOf({ offers = [] }: Approval): CardChoice[] {
+export function choicesOf({ request, offers = [] }: Approval): CardChoice[] {
+  if (isQuestion(request)) return optionChoices(questionsOf(request));
   return offers.map(({ id, label }) => ({
     label: shown(label),
     ending: ` ${SCOPE_WORDS[id]}`,
@@ -29,20 +45,21 @@ export function choicesOf({ offers = [] }: Approval): CardChoice[] {
 }
 
 function clipLabel({ label, ending }: CardChoice, length: number): string {
-  if (label.length <= length) return label;
+  if (label.length <= length || !ending) return clip(label, length);
   if (length <= ending.length + 1) return clip(ending.trim().split(" ").at(-1) ?? "", length);
   return clip(label.slice(0, -ending.length), length - ending.length) + ending;
 }
 
-/** As many of the choices as the platform shows. */
+/** As many of the choices as the platform shows. Options that need Send get buttons only if there is room for all. */
 export function buttonsOf(approval: Approval, { choices: limits }: Capabilities = {}): Choice[] {
   if (!limits) return [];
-  return choicesOf(approval)
-    .slice(0, limits.count)
-    .map((each, choice) => ({
-      label: clipLabel(each, limits.labelLength),
-      token: encodeToken(approval.shortId, { choice }),
-    }));
+  const choices = choicesOf(approval);
+  const needsSend = isQuestion(approval.request) && !takesOneChoice(questionsOf(approval.request));
+  if (needsSend && choices.length > limits.count) return [];
+  return choices.slice(0, limits.count).map((each, choice) => ({
+    label: clipLabel(each, limits.labelLength),
+    token: encodeToken(approval.shortId, { choice }),
+  }));
 }
 
 /** Each offer in full, since a button may show only a part of it. */

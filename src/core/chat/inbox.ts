@@ -122,7 +122,7 @@ export class Inbox {
     const pressed = decodeToken(event.token);
     if (!pressed) return;
     const by = { ...user, via: "button", card: event.message } as const;
-    const result = await decide(this.#core, { ...pressed, reason: event.reason, by });
+    const result = await decide(this.#core, { ...pressed, eventId: event.id, reason: event.reason, by });
     await this.#reply(event, replyTo(result));
   }
 
@@ -137,6 +137,7 @@ export class Inbox {
     const result = await decide(this.#core, {
       id: card.approvalId,
       ...button,
+      eventId: event.id,
       by: { ...user, conversation, via: "reaction" },
     });
     await this.#reply({ ...event, conversation }, replyTo(result));

@@ -3,12 +3,15 @@ import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
 import type { Adapter, Block, Reply } from "../../channel/index.ts";
 import { type Approval, finalAnswerOf } from "../../model/approval.ts";
+import { isQuestion, type QuestionAnswer } from "../../model/question.ts";
 import { DECISIONS } from "../../model/terms.ts";
 import type { ChatUser } from "../access/approvers.ts";
-import { isAccepted, type Result } from "../approvals/decide.ts";
+import { agreeing } from "../access/quorum.ts";
+import type { Result } from "../approvals/decide.ts";
 import { field, text } from "../cards/blocks.ts";
-import { offerFields } from "../cards/choices.ts";
+import { type Chosen, offerFields, SEND } from "../cards/choices.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
+import { answerFields, fieldsFor, typedAnswer } from "../cards/questions.ts";
 import { DECIDED, describeDeciders, describeGrant } from "../cards/wording.ts";
 
 export const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
@@ -39,13 +42,16 @@ function grantedField({ granted, outcome }: Approval): Block[] {
   return wasTaken ? [text("No grant was made, since the config no longer permits it.")] : [];
 }
 
+const describeDecision = ({ decision, answers }: Chosen): string => (answers ? "Answered" : DECIDED[decision]);
+
 function howItEnded(approval: Approval): Block[] {
   const { shortId, outcome } = approval;
   const finalAnswer = finalAnswerOf(approval);
   if (finalAnswer) {
     return [
-      text(`${shortId} was already ${DECIDED[finalAnswer.decision].toLowerCase()}.`),
+      text(`${shortId} was already ${describeDecision(finalAnswer).toLowerCase()}.`),
       field("By", clip(describeDeciders(finalAnswer.decision, finalAnswer.actor, approval.votes), 1000)),
+      ...answerFields(approval, 400),
       ...grantedField(approval),
     ];
   }
@@ -55,22 +61,56 @@ function howItEnded(approval: Approval): Block[] {
   ];
 }
 
-function progress({ shortId, votes, rule }: Approval): string {
-  return `${shortId} has ${votes.length} of ${rule?.quorum} approvals.`;
+function progress({ shortId, request, votes, rule }: Approval): string {
+  if (!isQuestion(request)) return `${shortId} has ${votes.length} of ${rule?.quorum} approvals.`;
+  const differ = agreeing(votes) < votes.length ? " The answers so far differ. If they cannot agree, deny it." : "";
+  return `${shortId} has ${agreeing(votes)} of ${rule?.quorum} matching answers.${differ}`;
 }
 
-function blocksFor(result: Result): readonly Block[] {
+export function howToDecide({ shortId, offered }: Approval, prefix: string): Block[] {
+  const commands = offered.map((each) => (each === "deny" ? `deny ${shortId} [reason]` : `approve ${shortId} ${each}`));
+  return [
+    text("Use its card's controls, or type:"),
+    { type: "code", text: commands.map((each) => prefix + each).join("\n") },
+  ];
+}
+
+function howToAnswer(approval: Approval, prefix: string): Block[] {
+  return [text("To answer it, type:"), ...typedAnswer(approval, prefix)];
+}
+
+function draftBlocks(draft: QuestionAnswer[]): Block[] {
+  const fields = fieldsFor("Chosen", draft, 400);
+  const open = draft.findIndex(({ selected }) => selected.length === 0);
+  if (fields.length === 0) return [text("You have nothing chosen now.")];
+  const next = open < 0 ? `Choose ${SEND} to finish` : `Question ${open + 1} is next`;
+  return [text(`Not sent yet. ${next}, or choose an option again to take it back.`), ...fields];
+}
+
+function blocksFor(result: Result, prefix: string): readonly Block[] {
   switch (result.type) {
     case "decided": {
       const { shortId, outcome } = result.approval;
-      const decision = DECIDED[finalAnswerOf(result.approval)?.decision ?? "deny"];
+      const decision = describeDecision(finalAnswerOf(result.approval) ?? { decision: "deny" });
       return [
         text(
           outcome ? `${decision}: ${shortId}.` : `Your answer to ${shortId} is stored, and on its way to the gateway.`,
         ),
+        ...answerFields(result.approval, 400),
         ...grantedField(result.approval),
       ];
     }
+    case "drafted":
+      return draftBlocks(result.draft);
+    case "bad-answers":
+      return [text(`Nothing was sent. ${result.problem}`)];
+    case "needs-answers":
+      return [
+        text(`${result.approval.shortId} is a question, so an allow says nothing.`),
+        ...howToAnswer(result.approval, prefix),
+      ];
+    case "not-a-question":
+      return [text(`${result.approval.shortId} asks no question.`), ...howToDecide(result.approval, prefix)];
     case "counted":
       return [text(`Counted. ${progress(result.approval)}`)];
     case "repeated":
@@ -93,6 +133,8 @@ function blocksFor(result: Result): readonly Block[] {
         field("Rule", `${result.approval.rule?.name}`),
       ];
     case "not-offered":
+      if (isQuestion(result.approval.request) && result.approval.offered.includes("allow-once"))
+        return [text("Its card does not offer that."), ...howToAnswer(result.approval, prefix)];
       return [
         text(`That is not on offer for ${result.approval.shortId}. Choose ${result.approval.offered.join(" or ")}.`),
       ];
@@ -114,8 +156,8 @@ function blocksFor(result: Result): readonly Block[] {
   }
 }
 
-export function replyTo(result: Result): Reply {
-  return { ...reply(...blocksFor(result)), accepted: isAccepted(result) && result.type !== "repeated" };
+export function replyTo(result: Result, prefix = "/"): Reply {
+  return { ...reply(...blocksFor(result, prefix)), accepted: result.type === "decided" || result.type === "counted" };
 }
 
 function entry(approval: Approval, now: number): Block[] {

@@ -1,5 +1,6 @@
 import { testPattern } from "../../base/pattern.ts";
 import type { Match, Rule } from "../../config/config.ts";
+import { isQuestion } from "../../model/question.ts";
 import { type ApprovalRequest, agentOf } from "../../model/request.ts";
 import { DECISIONS, type Decision, type Effect } from "../../model/terms.ts";
 import { matchesSession } from "./filters.ts";
@@ -87,11 +88,12 @@ export function ruleFor(
   return next ? stricter(rule, next) : rule;
 }
 
-/** What both the requester and the rule allow. Deny is always on offer. */
+/** What both the requester and the rule allow. Deny is always on offer, and a question has no Always. */
 export function decisionsOnOffer(request: ApprovalRequest, rule: Rule | undefined): Decision[] {
   return DECISIONS.filter(
     (decision) =>
       decision === "deny" ||
-      (among(request.allowedDecisions, decision) && among(rule?.decisions ?? undefined, decision)),
+      (among(isQuestion(request) ? ["allow-once"] : request.allowedDecisions, decision) &&
+        among(rule?.decisions ?? undefined, decision)),
   );
 }

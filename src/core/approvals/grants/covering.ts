@@ -1,6 +1,7 @@
 import type { Rule } from "../../../config/config.ts";
 import type { Approval, FinalAnswer } from "../../../model/approval.ts";
 import { type Grant, grantRef, type TimedOffer } from "../../../model/grant.ts";
+import { isQuestion } from "../../../model/question.ts";
 import { cover, offersFor } from "../../../policy/grants/cover.ts";
 import { enclosingFolders } from "../../../policy/grants/folders.ts";
 import type { Need } from "../../../policy/grants/need.ts";
@@ -21,6 +22,7 @@ function takesStandingAllow(core: Core, approval: Approval, need: Need, rule: Ru
     need.answerableBy !== "person" &&
     (need.sessionKey ?? need.project) !== undefined &&
     !approval.isTest &&
+    !isQuestion(approval.request) &&
     approval.offered.includes("allow-once") &&
     !(rule && wantsEachAnswered(rule)) &&
     !core.isOnDenyOrAskList(approval.request, need.parts)
