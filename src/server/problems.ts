@@ -43,7 +43,7 @@ export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   throw isTooLarge ? new Refusal(413, "too-large", detail) : new Refusal(400, "invalid", detail);
 }
 
-function refusalFor(error: FastifyError, { core, log }: ServerContext): Refusal {
+function refusalFor(error: FastifyError, { core, log }: ServerContext, bodyLimit: number): Refusal {
   if (error instanceof Refusal) return error;
   // Trying again cannot help, and the damage was logged when it was found.
   if (error instanceof DamagedStoreError) return new Refusal(503, "store-unavailable", error.publicMessage);
@@ -56,11 +56,8 @@ function refusalFor(error: FastifyError, { core, log }: ServerContext): Refusal 
     );
   }
   if (error.statusCode === 413) {
-    return new Refusal(
-      413,
-      "too-large",
-      `The body is over the limit of ${core.config.server.limits.bodyBytes} bytes (server.limits.bodyBytes)`,
-    );
+    const key = bodyLimit === core.config.server.limits.bodyBytes ? " (server.limits.bodyBytes)" : "";
+    return new Refusal(413, "too-large", `The body is over the limit of ${bodyLimit} bytes${key}`);
   }
   if (error.statusCode === 415) return new Refusal(415, "not-json", "Send JSON, with Content-Type: application/json");
   if (error.statusCode !== undefined && error.statusCode < 500)
@@ -74,8 +71,8 @@ export function answerWithProblems(app: FastifyInstance, context: ServerContext)
   app.setNotFoundHandler(() => {
     throw new Refusal(404, "no-route", "There is no such route. /openapi.json lists them");
   });
-  app.setErrorHandler<FastifyError>((error, _, reply) => {
-    const { status, code, message: detail, extra } = refusalFor(error, context);
+  app.setErrorHandler<FastifyError>((error, request, reply) => {
+    const { status, code, message: detail, extra } = refusalFor(error, context, request.routeOptions.bodyLimit);
     if (status === 401) reply.header("www-authenticate", "Bearer");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     const problem: Problem = { status, title: STATUS_CODES[status] ?? "Error", code, detail, ...extra };

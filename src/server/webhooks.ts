@@ -3,6 +3,9 @@ import { accountKey } from "../model/target.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
 
+/** Anyone can send this much before a signature is checked. */
+const WEBHOOK_BYTES = 1_048_576;
+
 type Params = { channel: string; accountId: string; path: string };
 
 /**
@@ -15,6 +18,7 @@ export function webhookRoutes(app: FastifyInstance, { core, connections }: Serve
 
   app.post<{ Params: Params; Body?: Buffer }>(
     "/:channel/:accountId/:path",
+    { bodyLimit: Math.min(core.config.server.limits.bodyBytes, WEBHOOK_BYTES) },
     async ({ params, headers, body }, reply) => {
       const key = accountKey(params);
       const account = core.config.accounts.find((each) => each.key === key);

@@ -6,6 +6,10 @@ export type Command =
   | { name: "approve"; id: string; decision: Decision; reason?: string; grant?: GrantScope }
   /** An `/approve` that is incomplete or ambiguous. */
   | { name: "malformed" }
+  | { name: "answer"; id: string; typed: string }
+  /** A `/deny` or an `/answer` with no id, or with a second command in it. */
+  | { name: "incomplete"; of: "deny" | "answer" }
+  | { name: "help" }
   | { name: "pending" }
   | { name: "whoami" }
   | GrantCommand;
@@ -28,8 +32,8 @@ const GRANT = new RegExp(
   `^(?:(${DECISION}),? ?${DASH}?)?(?:${DASH}{0,2}grant ?[=:]? ?)?(?:(?:for |in )?this )?(${GRANT_SCOPES.join("|")})$`,
   "i",
 );
-/** A second `/approve` in the message. If it were read as the reason, that answer would be silently lost. */
-const SECOND_ANSWER = /(?:^|\s)[/!]approve\b/i;
+/** A second answer in the message. If it were read as the reason, that answer would be silently lost. */
+const SECOND_ANSWER = /(?:^|\s)[/!](?:approve|deny|answer)\b/i;
 
 export function parseDecision(word: string): Decision | undefined {
   if (!new RegExp(`^${DECISION}$`, "i").test(word.trim())) return undefined;
@@ -59,6 +63,17 @@ function parseAnswer(rest: string): Command {
   return { name: "approve", id: idOf(id), decision, ...(reason && { reason }) };
 }
 
+const ID_AND_REST = /^`*([^\s`]{1,200}?)`*[.,:!]?(?:\s+(.*))?$/s;
+
+function parseWithId(name: "deny" | "answer", words: string): Command {
+  const [, first, rest = ""] = ID_AND_REST.exec(words) ?? [];
+  if (first === undefined || SECOND_ANSWER.test(rest)) return { name: "incomplete", of: name };
+  const id = idOf(first);
+  return name === "answer"
+    ? { name, id, typed: rest }
+    : { name: "approve", id, decision: "deny", ...(rest && { reason: rest }) };
+}
+
 /** What follows the id, as OpenClaw spells it. */
 const OVERRIDES: Record<"exec" | "elevated", [RegExp, Override["to"]][]> = {
   exec: [
@@ -85,15 +100,16 @@ function parseOverride(command: keyof typeof OVERRIDES, rest: string): Command {
   return { name: "override", id: idOf(id), to, ...(lastsMs && { lastsMs }) };
 }
 
-const COMMAND = /^`*([/!]?)(approve|pending|whoami|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
+const COMMAND = /^`*([/!]?)(approve|deny|answer|help|pending|whoami|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
 
 /** Undefined if the text is not meant for us. After a mention of the bot, a command needs no prefix. */
 export function parseCommand(text: string, mentioned = false): Command | undefined {
   const [, prefix, typed = "", rest = ""] = COMMAND.exec(text.trim()) ?? [];
   if (prefix === undefined || (prefix === "" && !mentioned)) return undefined;
   const name = typed.toLowerCase();
-  if (name === "pending" || name === "whoami" || name === "grants") return { name };
+  if (name === "help" || name === "pending" || name === "whoami" || name === "grants") return { name };
   if (name === "approve") return parseAnswer(rest);
+  if (name === "deny" || name === "answer") return parseWithId(name, rest);
   if (name !== "revoke") return parseOverride(name === "exec" ? name : "elevated", rest);
   const [id, ...more] = wordsOf(rest);
   return id && more.length === 0 ? { name, id: id.toLowerCase() } : { name: "usage", of: name };

@@ -19,11 +19,12 @@ import { decide, type Result } from "../approvals/decide.ts";
 import { adoptEcho } from "../approvals/record-card.ts";
 import { type Button, decodeToken } from "../cards/token.ts";
 import type { AccountSender } from "../delivery/account-sender.ts";
+import { approvalRepliedTo, commandInReply, hintFor } from "./card-reply.ts";
 import { parseCommand } from "./command.ts";
 import { runGrantCommand } from "./grant-commands.ts";
 import { pendingFor } from "./pending.ts";
 import type { Replier } from "./replier.ts";
-import { pendingList, REFUSAL, replyTo, usage, whoami } from "./replies.ts";
+import { help, pendingList, REFUSAL, replyTo, usage, usageOf, whoami } from "./replies.ts";
 
 type UserEvent = Exclude<ChatEvent, PostedEvent>;
 
@@ -89,9 +90,19 @@ export class Inbox {
 
   async #onText(event: TextEvent, user: ChatUser): Promise<void> {
     const { account, sender } = user;
-    const command = parseCommand(event.text, event.mentioned);
-    if (!command) return;
+    const approval = await approvalRepliedTo(this.#core, event, user);
+    const command = approval
+      ? await commandInReply(this.#core, event, approval)
+      : parseCommand(event.text, event.mentioned);
+    if (!command) {
+      const hint = approval && hintFor(approval, event, user, this.#core.store.now());
+      return hint && this.#reply(event, hint);
+    }
     switch (command.name) {
+      case "help":
+        return this.#reply(event, help(account.adapter));
+      case "incomplete":
+        return this.#reply(event, usageOf(command.of, account.adapter));
       case "malformed":
         return this.#reply(event, usage(account.adapter));
       case "whoami":
@@ -101,9 +112,10 @@ export class Inbox {
         const list = pendingList(await pendingFor(this.#core, user), account.adapter, this.#core.store.now());
         return this.#reply(event, list, "privately");
       }
-      case "approve": {
+      case "approve":
+      case "answer": {
         const result = await decide(this.#core, { ...command, by: { ...user, via: "command" } });
-        if (!(await this.#isAnotherBots(result, user))) await this.#reply(event, replyTo(result));
+        if (!(await this.#isAnotherBots(result, user))) await this.#tell(event, result);
         return;
       }
       default: {
@@ -123,7 +135,7 @@ export class Inbox {
     if (!pressed) return;
     const by = { ...user, via: "button", card: event.message } as const;
     const result = await decide(this.#core, { ...pressed, eventId: event.id, reason: event.reason, by });
-    await this.#reply(event, replyTo(result));
+    await this.#tell(event, result);
   }
 
   async #onReaction(event: ReactionEvent, user: ChatUser): Promise<void> {
@@ -140,7 +152,7 @@ export class Inbox {
       eventId: event.id,
       by: { ...user, conversation, via: "reaction" },
     });
-    await this.#reply({ ...event, conversation }, replyTo(result));
+    await this.#tell({ ...event, conversation }, result);
   }
 
   /**
@@ -157,6 +169,10 @@ export class Inbox {
       (delivery) =>
         delivery.conversation?.id === conversation.id && others.some(({ key }) => key === accountKey(delivery.target)),
     );
+  }
+
+  #tell(event: UserEvent, result: Result): Promise<void> {
+    return this.#reply(event, replyTo(result, this.#accountSender.account.adapter.commandPrefixes[0]));
   }
 
   async #reply(event: UserEvent, reply: Reply, manner?: "privately"): Promise<void> {

@@ -10,6 +10,8 @@ export const COMMANDS: readonly CommandInfo[] = [
     usage: "ID allow-once|allow-always|session|project|deny [reason]",
     description: "Answer a request",
   },
+  { name: "deny", usage: "ID [reason]", description: "Deny a request" },
+  { name: "answer", usage: "ID numbers, labels or your own words", description: "Answer an agent's question" },
   { name: "pending", description: "List the requests that you may answer" },
   { name: "grants", description: "List the grants in force" },
   { name: "revoke", usage: "ID|all", description: "End a grant, or all of them" },
@@ -20,4 +22,5 @@ export const COMMANDS: readonly CommandInfo[] = [
   },
   { name: "elevated", usage: "ID full|off [30m]", description: "Trust a request's whole session" },
   { name: "whoami", description: "Show your id, for the config" },
+  { name: "help", description: "List the commands" },
 ];

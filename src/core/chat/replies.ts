@@ -1,7 +1,7 @@
 import { formatDuration } from "../../base/duration.ts";
 import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
-import type { Adapter, Block, Reply } from "../../channel/index.ts";
+import type { Adapter, Block, CommandInfo, Reply } from "../../channel/index.ts";
 import { type Approval, finalAnswerOf } from "../../model/approval.ts";
 import { isQuestion, type QuestionAnswer } from "../../model/question.ts";
 import { DECISIONS } from "../../model/terms.ts";
@@ -13,6 +13,7 @@ import { type Chosen, offerFields, SEND } from "../cards/choices.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
 import { answerFields, fieldsFor, typedAnswer } from "../cards/questions.ts";
 import { DECIDED, describeDeciders, describeGrant } from "../cards/wording.ts";
+import { COMMANDS } from "./menu.ts";
 
 export const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
 
@@ -24,6 +25,24 @@ export function usage({ commandPrefixes: [prefix] }: Adapter): Reply {
     type: "code",
     text: DECISIONS.map((each) => `${prefix}approve <id> ${each}${each === "deny" ? " [reason]" : ""}`).join("\n"),
   });
+}
+
+const formOf = ({ name, usage }: CommandInfo, prefix = "/"): string => `${prefix}${name} ${usage ?? ""}`.trimEnd();
+
+export function usageOf(name: string, { commandPrefixes: [prefix] }: Adapter): Reply {
+  const forms = COMMANDS.filter((each) => each.name === name).map((each) => formOf(each, prefix));
+  return reply(text("Nothing was decided. Send one answer at a time, with the id from the card:"), {
+    type: "code",
+    text: forms.join("\n"),
+  });
+}
+
+export function help({ commandPrefixes: [prefix], capabilities }: Adapter): Reply {
+  const byReply = "Reply to a card with “no” and a reason to deny it. Reply to a question's card to answer it.";
+  return reply(
+    { type: "code", text: COMMANDS.map((each) => `${formOf(each, prefix)}\n  ${each.description}`).join("\n") },
+    ...(capabilities?.replies ? [text(byReply)] : []),
+  );
 }
 
 export function whoami({ account, sender, conversation }: ChatUser): Reply {
@@ -44,7 +63,7 @@ function grantedField({ granted, outcome }: Approval): Block[] {
 
 const describeDecision = ({ decision, answers }: Chosen): string => (answers ? "Answered" : DECIDED[decision]);
 
-function howItEnded(approval: Approval): Block[] {
+export function howItEnded(approval: Approval): Block[] {
   const { shortId, outcome } = approval;
   const finalAnswer = finalAnswerOf(approval);
   if (finalAnswer) {
@@ -57,7 +76,7 @@ function howItEnded(approval: Approval): Block[] {
   }
   if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];
   return [
-    text(outcome?.status === "expired" ? `${shortId} has expired.` : `${shortId} was given up as undeliverable.`),
+    text(outcome?.status === "undeliverable" ? `${shortId} was given up as undeliverable.` : `${shortId} has expired.`),
   ];
 }
 
@@ -75,7 +94,7 @@ export function howToDecide({ shortId, offered }: Approval, prefix: string): Blo
   ];
 }
 
-function howToAnswer(approval: Approval, prefix: string): Block[] {
+export function howToAnswer(approval: Approval, prefix: string): Block[] {
   return [text("To answer it, type:"), ...typedAnswer(approval, prefix)];
 }
 
