@@ -26,6 +26,8 @@ export interface Client {
     reason?: string,
     options?: { grant?: GrantScope; answers?: QuestionAnswer[] },
   ): Promise<ApprovalRecord>;
+  /** Denies all that an agent has waiting, within what the token may answer. Null means requests that name no agent. */
+  denyAll(agentId: string | null, reason?: string): Promise<{ denied: number }>;
   /** The grants and session overrides in force, newest first. */
   grants(): Promise<GrantList>;
   revokeGrant(id: string): Promise<GrantRecord>;
@@ -76,6 +78,8 @@ export function createClient(endpoint: Endpoint): Client {
     list: (query) => sendJson(endpoint, "GET", "/v1/approvals", { query: { ...query } }),
     decide: (id, decision, reason, { grant, answers } = {}) =>
       post(id, "decision", { decision, reason, grant, answers }),
+    denyAll: (agentId, reason) =>
+      sendJson(endpoint, "POST", "/v1/approvals/deny", { body: { agentId: agentId ?? "", reason } }),
     grants: () => sendJson(endpoint, "GET", "/v1/grants", {}),
     revokeGrant: (id) => sendJson(endpoint, "DELETE", `/v1/grants/${encodeURIComponent(id)}`, {}),
     revokeAllGrants: () => sendJson(endpoint, "DELETE", "/v1/grants", {}),

@@ -10,7 +10,7 @@ const LONGEST_TIMEOUT_MS = 30 * 86_400_000;
 
 export const ANSWER_CHARACTERS = 4096;
 
-const line = z.string().max(4096);
+export const line = z.string().max(4096);
 const isText = (text: string): boolean => /\S/.test(text);
 const long = (bytes = TEXT_BYTES): z.ZodString =>
   z

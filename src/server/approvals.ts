@@ -2,6 +2,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import { hasScope } from "../core/access/approvers.ts";
 import type { Core } from "../core/approvals/core.ts";
 import { decide, hasWon, isAccepted, type Refused } from "../core/approvals/decide.ts";
+import { denyAll } from "../core/approvals/deny-all.ts";
 import { meantBy } from "../core/approvals/lookup.ts";
 import { type RaiseResult, raise } from "../core/approvals/raise.ts";
 import { loadRecord, recordOf, recordsOf } from "../core/approvals/record.ts";
@@ -15,7 +16,7 @@ import { findApprovals } from "../store/approvals.ts";
 import { listApprovals } from "../store/listing.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
 import type { HeldCalls } from "./held-calls.ts";
-import { idempotencyKey, listQuery, redemption, requiredIdempotencyKey, waitQuery } from "./inputs.ts";
+import { denyAllSchema, idempotencyKey, listQuery, redemption, requiredIdempotencyKey, waitQuery } from "./inputs.ts";
 import { parseInput, Refusal } from "./problems.ts";
 
 export type ById = { Params: { id: string } };
@@ -148,6 +149,12 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
     if (!hasWon({ decision: sent.decision, grant: answer.grant }, approval))
       throw await refusalOf(core, { type: "ended", approval });
     return loadRecord(store.db, approval);
+  });
+
+  app.post("/v1/approvals/deny", async ({ caller, body }): Promise<{ denied: number }> => {
+    requireScope(caller, "approvals");
+    const { agentId, reason } = parseInput(denyAllSchema, body);
+    return { denied: await denyAll(core, { agent: agentId, reason, by: caller }) };
   });
 
   const own = ({ caller, params }: FastifyRequest<ById>): Promise<Approval> => {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { planSchema } from "../model/request-schema.ts";
+import { line, planSchema } from "../model/request-schema.ts";
 import { KINDS, STATUSES } from "../model/terms.ts";
 
 const LONGEST_WAIT_SECONDS = 3600;
@@ -49,3 +49,8 @@ export const lastEventId = z.strictObject({
 
 export const redemption = z.strictObject({ plan: planSchema });
 export const policyChange = z.strictObject({ change: z.string().min(1).max(4096) });
+
+export const denyAllSchema = z.strictObject({
+  agentId: line.describe("Empty stands for the requests that name no agent"),
+  reason: line.optional(),
+});

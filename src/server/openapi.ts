@@ -18,6 +18,7 @@ import {
   STATUSES,
 } from "../model/terms.ts";
 import {
+  denyAllSchema,
   eventsQuery,
   idempotencyKey,
   lastEventId,
@@ -118,6 +119,8 @@ const SCHEMAS = {
   Grant: grantSchema,
   Grants: z.strictObject({ items: z.array(grantSchema) }),
   Answer: answerSchema,
+  DenyAll: denyAllSchema,
+  Denied: z.strictObject({ denied: z.int() }),
   Redemption: redemption,
   Run: runSchema,
   PolicyChange: policyChange,
@@ -168,6 +171,12 @@ const OPERATIONS: Record<`${"get" | "post" | "delete"} /${string}`, Operation> =
     gives: "Approval",
   },
   "post /v1/approvals/{id}/decision": { summary: "Answer it", scope: "approvals", body: "Answer", gives: "Approval" },
+  "post /v1/approvals/deny": {
+    summary: "Deny all that one agent has waiting, within what the caller may answer",
+    scope: "approvals",
+    body: "DenyAll",
+    gives: "Denied",
+  },
   "post /v1/approvals/{id}/withdraw": { summary: "Stop waiting for it", scope: "request", gives: "Approval" },
   "post /v1/approvals/withdraw": {
     summary: "Stop waiting for the request that has this Idempotency-Key, even if it has yet to arrive",

@@ -133,6 +133,28 @@ export async function* pendingPages(db: Db): AsyncIterable<Approval[]> {
   }
 }
 
+/** One agent's pending approvals, newest first, so that one raised meanwhile is never reached. */
+export async function* pendingOfAgent(
+  db: Db,
+  agent: string | null,
+  throughSeq = Number.MAX_SAFE_INTEGER,
+): AsyncIterable<Approval[]> {
+  for (let last = throughSeq; ; await yieldToEventLoop()) {
+    const rows = await select(db)
+      .select("seq")
+      .where("status", "=", "pending")
+      .where("seq", "<=", last)
+      .where((is) => is(is.fn.coalesce("agent_id", is.val("")), "=", storable(agent ?? "") ?? ""))
+      .orderBy("seq", "desc")
+      .limit(PENDING_PAGE_SIZE)
+      .execute();
+    const oldest = rows.at(-1);
+    if (!oldest) return;
+    yield rows.map(readApproval);
+    last = oldest.seq - 1;
+  }
+}
+
 export async function countPending(db: Db): Promise<number> {
   return (await db.selectFrom("head").select("pending").executeTakeFirstOrThrow()).pending;
 }
