@@ -96,15 +96,15 @@ function headingOf(message: Message): string | undefined {
   return message.blocks.find((block) => block.type === "heading")?.text;
 }
 
-/** Adds lines that say what each reaction means. On a card they go before its closing line on how to type an answer. */
+/** Adds lines that say what each reaction means. They go last, or before a closing text and the command that it introduces. */
 function withLegend({ blocks, actions, choices = [] }: Message): readonly Part[] {
   const numbered = choices.map(
     ({ label }, index): Part => ({ type: "choice", emoji: CHOICE_REACTIONS[index] ?? "", text: label }),
   );
   if (actions.length === 0) return [...blocks, ...numbered];
   const decisions = actions.map((action) => `${REACTIONS[action.decision]} ${action.label}`);
-  const fallback = blocks.findLastIndex((block) => block.type === "text");
-  const at = fallback < 0 ? blocks.length : fallback;
+  const endsInCommand = blocks.at(-2)?.type === "text" && blocks.at(-1)?.type === "code";
+  const at = blocks.length - (endsInCommand ? 2 : 0);
   return [
     ...blocks.slice(0, at),
     { type: "text", text: `React: ${decisions.join(" · ")}` },

@@ -21,8 +21,8 @@ const SUBJECT_LENGTH = 80;
 const VERBS: Readonly<Partial<Record<Effect, string>>> = {
   network: "use the network",
   publish: "publish",
-  destroy: "destroy data",
-  secret: "use a secret",
+  destroy: "do something destructive",
+  secret: "touch a secret or safeguard",
 };
 
 const NOT_IN_A_NAME = /[[^\p{L}\p{M}\p{Nd}._\/@+‹›\-]\p{Default_Ignorable_Code_Point}]+/gv;

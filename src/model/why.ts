@@ -15,8 +15,8 @@ const DOES: Readonly<Record<Effect, string>> = {
   network: "uses the network",
   unknown: "has unknown effects",
   publish: "publishes",
-  destroy: "can destroy data",
-  secret: "touches a secret",
+  destroy: "can lose work or change things outside the project",
+  secret: "touches a secret or safeguard",
 };
 
 const MUST_ASK: Readonly<Record<NonNullable<Findings["mustAsk"]>, string>> = {

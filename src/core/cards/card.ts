@@ -1,11 +1,13 @@
 import { formatDuration } from "../../base/duration.ts";
 import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
-import type { Adapter, Block, Message } from "../../channel/index.ts";
+import type { Action, Adapter, Block, Message, TextFile } from "../../channel/index.ts";
 import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
+import { intentOf, isGrave } from "../../model/headline.ts";
 import type { Decision } from "../../model/terms.ts";
 import { field, text } from "./blocks.ts";
 import { buttonsOf, offerFields } from "./choices.ts";
+import { answerFields, typedAnswer } from "./questions.ts";
 import { encodeToken } from "./token.ts";
 import { describeActor, describeDeciders, describeGrant, describeRun, headingOf, LABELS, utcTime } from "./wording.ts";
 
@@ -15,12 +17,18 @@ export type Platform = Pick<Adapter, "fits" | "commandPrefixes" | "capabilities"
 export interface Layout {
   /** The messages that go ahead of the card. */
   parts: Message[];
+  /** Set in place of `parts`. It goes ahead of the card too. */
+  file?: TextFile;
+  /** Unset if the platform shows none. */
+  headline?: Record<"open" | "ended", string>;
   /** What the card itself shows of it. */
   body: Block[];
   /** False if it takes too many parts, so that nobody there may allow it. */
   readable: boolean;
-  /** Whether the card has room for the grants on offer. If not, nobody there may take one. */
+  /** Whether the card has room for the grants on offer, or a question's buttons. If not, nobody there may take a grant. */
   showsOffers?: boolean;
+  /** The request's page in the console, which the open card links to if it has room. */
+  link?: string;
 }
 
 const SHORTEST_CLIP = 40;
@@ -34,51 +42,68 @@ function voteFields({ rule, votes }: Approval, length: number): Block[] {
   return [field("Approvals", `${allows.length} of ${rule.quorum}${who && `: ${safeLine(who, length)}`}`)];
 }
 
-/** How an open request is introduced. A notice has no controls, so typing is the only way to answer it. */
-const WORDING = {
-  card: { heading: { exec: "🔐 Run this command?", plugin: "🔐 Allow this tool?" }, typeThis: "Or type this" },
-  notice: { heading: { exec: "🔐 Approval needed", plugin: "🔐 Approval needed" }, typeThis: "To answer, type this" },
-} as const;
-type Role = keyof typeof WORDING;
+/** A notice has no controls, so typing is the only way to answer it. */
+type Role = "card" | "notice";
+
+export const questionCount = ({ request }: Approval): number => (request.kind === "plugin" && request.questions?.length) || 0;
+
+/** For a card with no headline. A heading holds only our own words, so it has the effect but not who or what. */
+function openHeading(approval: Approval): string {
+  const ask = approval.kind === "exec" ? "Run this command?" : "Allow this tool?";
+  if (isGrave(approval)) return `🔴 ${ask} The agent wants to ${intentOf(approval).verb}.`;
+  return questionCount(approval) > 0 ? "❓ An agent asks" : `🔐 ${ask}`;
+}
 
 function typedCommand(role: Role, shortId: string, offered: Decision[], { commandPrefixes }: Platform): Block[] {
   const [first = "deny", ...others] = offered;
+  const commands = commandPrefixes.map((prefix) => `${prefix}approve ${shortId} ${first}`);
+  if (role === "card") return [field("Or type", `${commands[0]}`)];
   return [
-    text(`${WORDING[role].typeThis}${others.length > 0 ? `, or the same with ${others.join(" or ")}` : ""}:`),
-    { type: "code", text: commandPrefixes.map((prefix) => `${prefix}approve ${shortId} ${first}`).join("\n") },
-  ];
-}
-
-/** For the grants that have no button. */
-function typedGrant({ shortId, offers = [] }: Approval, buttons: number, { commandPrefixes }: Platform): Block[] {
-  const commands = offers.slice(buttons).map(({ id }) => `${commandPrefixes[0]}approve ${shortId} ${id}`);
-  if (commands.length === 0) return [];
-  return [
-    text(`To allow it with a grant, type ${commands.length > 1 ? "one of these" : "this"}:`),
+    text(`To answer, type this${others.length > 0 ? `, or the same with ${others.join(" or ")}` : ""}:`),
     { type: "code", text: commands.join("\n") },
   ];
 }
 
+/** For the grants that have no button. */
+function typedGrants({ shortId, offers = [] }: Approval, buttons: number, { commandPrefixes }: Platform): Block[] {
+  return offers.slice(buttons).map(({ id }) => field("With a grant", `${commandPrefixes[0]}approve ${shortId} ${id}`));
+}
+
+/** Who must answer, and by when. */
+export function termFields(approval: Approval, length = SHORTEST_CLIP): Block[] {
+  const { rule, expiresAt } = approval;
+  return [
+    ...(rule?.approvers ? [field("Approvers", safeLine(rule.approvers.join(", "), length))] : []),
+    ...voteFields(approval, length),
+    { type: "field", label: "Expires", text: utcTime(expiresAt), at: expiresAt },
+  ];
+}
+
+export function actionsOf(shortId: string, offered: Decision[]): Action[] {
+  return offered.map((decision) => ({ decision, label: LABELS[decision], token: encodeToken(shortId, { decision }) }));
+}
+
 function openCard(role: Role, approval: Approval, layout: Layout, platform: Platform, length: number): Message {
-  const { shortId, rule, expiresAt } = approval;
-  const offered: Decision[] = layout.readable ? approval.offered : ["deny"];
-  const choices = layout.showsOffers && role === "card" ? buttonsOf(approval, platform.capabilities) : [];
+  const { shortId } = approval;
+  const { headline, readable, showsOffers, link } = layout;
+  const asksQuestions = readable && questionCount(approval) > 0;
+  const offered: Decision[] = readable && !asksQuestions ? approval.offered : ["deny"];
+  const choices = showsOffers && role === "card" ? buttonsOf(approval, platform.capabilities) : [];
+  const heading = role === "notice" ? "🔐 Approval needed" : !headline && openHeading(approval);
   return {
+    ...(headline && { headline: { text: headline.open, grave: isGrave(approval) } }),
     blocks: [
-      { type: "heading", text: WORDING[role].heading[approval.kind] },
+      ...(heading ? [{ type: "heading", text: heading } as const] : []),
       ...layout.body,
-      ...(layout.showsOffers ? offerFields(approval) : []),
-      ...(rule?.approvers ? [field("Approvers", safeLine(rule.approvers.join(", "), length))] : []),
-      ...voteFields(approval, length),
-      { type: "field", label: "Expires", text: utcTime(expiresAt), at: expiresAt },
-      ...typedCommand(role, shortId, offered, platform),
-      ...(layout.showsOffers ? typedGrant(approval, choices.length, platform) : []),
+      ...(link && length > SHORTEST_CLIP ? [text(`Read it in the console: ${link}`)] : []),
+      ...(showsOffers ? offerFields(approval) : []),
+      ...termFields(approval, length),
+      ...(asksQuestions
+        ? typedAnswer(approval, platform.commandPrefixes[0] ?? "/")
+        : typedCommand(role, shortId, offered, platform)),
+      ...(showsOffers ? typedGrants(approval, choices.length, platform) : []),
     ],
-    actions: offered.map((decision) => ({
-      decision,
-      label: LABELS[decision],
-      token: encodeToken(shortId, { decision }),
-    })),
+    actions: actionsOf(shortId, offered),
     ...(choices.length > 0 && { choices }),
   };
 }
@@ -92,9 +117,12 @@ function closedCard(approval: Approval, layout: Layout, heading: string, length:
   const finalAnswer = finalAnswerOf(approval);
   const reason = (approval.outcome ?? finalAnswer)?.reason;
   return {
+    // Only a card that still needs an answer stands out.
+    ...(layout.headline && { headline: { text: layout.headline.ended, grave: false } }),
     blocks: [
       { type: "heading", text: heading },
       ...layout.body,
+      ...answerFields(approval, length),
       ...voteFields(approval, length),
       ...(finalAnswer ? [field("By", deciders(finalAnswer, approval, length))] : []),
       ...(approval.granted ? [field("Granted", describeGrant(approval.granted, length))] : []),
@@ -108,8 +136,9 @@ function closedCard(approval: Approval, layout: Layout, heading: string, length:
 
 function compose(approval: Approval, layout: Layout, platform: Platform, length: number): Message {
   const { id, shortId, kind, expiresAt, outcome, submitting } = approval;
+  const isAnswered = outcome?.status === "allowed" && questionCount(approval) > 0;
   const heading = outcome
-    ? headingOf(outcome)
+    ? isAnswered ? "✅ Answered" : headingOf(outcome)
     : submitting && `⏳ ${LABELS[submitting.decision]}: sent, not yet confirmed`;
   const message = heading
     ? closedCard(approval, layout, heading, length)
@@ -132,23 +161,33 @@ export function renderCard(approval: Approval, layout: Layout, platform: Platfor
   return fitCard(approval, layout, platform).card;
 }
 
+/** Stands in for the lines that a card gains as it closes. */
+export const CLOSING_ROOM: readonly Block[] = ["By", "Reason", "Run"].map((label) => field(label, "x".repeat(100)));
+
+export const unanswered = (approval: Approval): Approval => ({
+  ...approval,
+  votes: [],
+  submitting: null,
+  outcome: null,
+  run: null,
+});
+
 /**
- * Whether a card with this body fits in every later state too. It reads only the fields of an approval that never
+ * Whether a card with this layout fits in every later state too. It reads only the fields of an approval that never
  * change, so the layout is the same each time.
  */
-export function leavesRoom(approval: Approval, body: Block[], platform: Platform, showsOffers = false): boolean {
-  const fresh: Approval = { ...approval, votes: [], submitting: null, outcome: null, run: null };
-  const card = compose(fresh, { parts: [], body, readable: true, showsOffers }, platform, SHORTEST_CLIP);
-  const room = ["By", "Reason", "Run"].map((label) => field(label, "x".repeat(100)));
-  return platform.fits({ ...card, blocks: [...card.blocks, ...room] });
+export function leavesRoom(approval: Approval, layout: Layout, platform: Platform): boolean {
+  const card = compose(unanswered(approval), layout, platform, SHORTEST_CLIP);
+  const answers = Array.from({ length: questionCount(approval) }, () => field("Answer", "x".repeat(100)));
+  return platform.fits({ ...card, blocks: [...card.blocks, ...CLOSING_ROOM, ...answers] });
 }
 
 /** For the origin chat when no card arrived: the request and the command that answers it, with no controls. */
 export function renderNotice(approval: Approval, layout: Layout, platform: Platform): Message {
   const { card, length } = fitCard(approval, layout, platform);
   const isOpen = !approval.outcome && !approval.submitting;
-  const { blocks } = isOpen ? openCard("notice", approval, layout, platform, length) : card;
-  return { blocks, actions: [] };
+  const { headline, blocks } = isOpen ? openCard("notice", approval, layout, platform, length) : card;
+  return { ...(headline && { headline }), blocks, actions: [] };
 }
 
 export function renderReminder({ shortId, expiresAt }: Approval, now: number): Message {

@@ -1,8 +1,12 @@
 import { MASK, mask, maskWithin } from "../../base/mask.ts";
 import { clip, visible, visibleLine } from "../../base/visible.ts";
-import type { Block } from "../../channel/index.ts";
+import { type Block, plainText } from "../../channel/index.ts";
+import { hasStockTitle } from "../../model/headline.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { type Entry, entriesOf } from "../../model/request-entries.ts";
+import { field } from "./blocks.ts";
+import { type ShownDiff, showDiff } from "./diff.ts";
+import { questionBlocks } from "./questions.ts";
 
 export interface Section {
   label: string;
@@ -11,8 +15,10 @@ export interface Section {
 
 /** All of the requester's text that an approver must be able to read, made safe to show. */
 export interface Content {
-  /** What wants to run. */
+  diffs: ShownDiff[];
+  /** What wants to run or, beside diffs, the rest of the tool's input. */
   texts: Section[];
+  questions: Block[];
   /** Who asks, and any warning. One line each. */
   fields: Section[];
   hasEscapes: boolean;
@@ -21,29 +27,72 @@ export interface Content {
 
 export function contentOf(request: ApprovalRequest): Content {
   const { texts, fields } = entriesOf(request);
-  const hide = maskWithin([...texts, ...fields].flatMap(([, text]) => text ?? []).join("\n"));
+  const { changes = [], questions } = request.kind === "plugin" ? request : {};
+  const raw = [...texts, ...fields].flatMap(([, text]) => text ?? []);
+  const hide = maskWithin([...raw, ...changes.map(({ diff }) => diff)].join("\n"));
   const show = (entries: Entry[], escaped: (text: string) => string): Section[] =>
     entries.flatMap(([label, text]) => (text ? { label, text: escaped(hide(text)) } : []));
-  const shown = { texts: show(texts, visible), fields: show(fields, visibleLine) };
+  const shown = {
+    diffs: changes.map((change) => showDiff(change, hide)),
+    texts: show(texts, visible),
+    questions: questions ? questionBlocks(request) : [],
+    fields: show(fields, visibleLine),
+  };
   return {
     ...shown,
-    hasEscapes: [...texts, ...fields].some(([, text = ""]) => visible(text) !== text),
-    hasMasks: [...shown.texts, ...shown.fields].some(({ text }) => text.includes(MASK)),
+    hasEscapes: raw.some((text) => visible(text) !== text) || shown.diffs.some(({ hasEscapes }) => hasEscapes),
+    hasMasks: Object.values(shown).some((list) => list.some(({ text }) => text.includes(MASK))),
   };
 }
 
-export function blocksOf({ texts, fields }: Pick<Content, "texts" | "fields">): Block[] {
+/** Without the lines that say again what the headline or another line says in full. */
+export function withoutRepeats(content: Content, request: ApprovalRequest, agentInHeadline: string): Content {
+  const plugin = request.kind === "plugin" ? request : undefined;
+  const isRepeat = ({ label, text }: Section): boolean =>
+    (label === "Agent" && text === agentInHeadline) ||
+    (label === "Plugin" && plugin?.pluginId === plugin?.agentId) ||
+    (label === "Title" && plugin !== undefined && (hasStockTitle(plugin) || plugin.title === plugin.questions?.[0]?.text));
+  return {
+    ...content,
+    texts: content.texts.filter((section) => !isRepeat(section)),
+    fields: content.fields.filter((section) => !isRepeat(section)),
+  };
+}
+
+export const fieldBlocks = (fields: Section[]): Block[] => fields.map(({ label, text }) => field(label, text));
+
+/** What is asked for. Diffs lead, so that no description can push them down. */
+export function subjectBlocks({ diffs, texts, questions }: Content): Block[] {
   return [
+    ...diffs.flatMap(({ label, path, hunks }): Block[] => [
+      field(label, path),
+      ...(hunks ? [{ type: "code", text: hunks, language: "diff" } as const] : []),
+    ]),
     ...texts.map(({ text }): Block => ({ type: "code", text })),
-    ...fields.map((field): Block => ({ type: "field", ...field })),
+    ...questions,
   ];
+}
+
+export const blocksOf = (content: Content): Block[] => [...subjectBlocks(content), ...fieldBlocks(content.fields)];
+
+/** What is asked for and these fields as one text, for parts or a file. */
+export function wholeText({ diffs, texts, questions }: Content, fields: Section[]): string {
+  const asked = questions.length > 0 ? [{ label: "Questions", text: plainText({ blocks: questions }) }] : [];
+  const sections = [...texts, ...asked, ...fields];
+  // Beside diffs, other text is set off so that it cannot pass for one.
+  const inset = (text: string): string => (diffs.length > 0 ? `│ ${text.replaceAll("\n", "\n│ ")}` : text);
+  const isAlone = diffs.length + sections.length === 1;
+  return [
+    ...diffs.map(({ text }) => text),
+    ...sections.map(({ label, text }) => (isAlone ? text : `${label}:\n${inset(text)}`)),
+  ].join("\n\n");
 }
 
 const BRIEF_CHARACTERS = 500;
 
 /** Short enough for a list to show it whole. */
-export function isBrief({ texts, fields }: Content): boolean {
-  return [...texts, ...fields].reduce((sum, { text }) => sum + text.length, 0) <= BRIEF_CHARACTERS;
+export function isBrief(content: Content): boolean {
+  return blocksOf(content).reduce((sum, { text }) => sum + text.length, 0) <= BRIEF_CHARACTERS;
 }
 
 /** A one-line summary for lists. It may be clipped, so it is not enough to base an allow on. */

@@ -1,81 +1,142 @@
-import { safeCut } from "../../base/visible.ts";
-import type { Block, Message } from "../../channel/index.ts";
+import { clip } from "../../base/visible.ts";
+import type { Block, TextFile } from "../../channel/index.ts";
 import type { Approval } from "../../model/approval.ts";
-import { text as note } from "./blocks.ts";
-import { type Layout, leavesRoom, type Platform } from "./card.ts";
-import { blocksOf, contentOf, type Section, summaryOf } from "./content.ts";
+import { headlineOf, namesOf } from "../../model/headline.ts";
+import { field, text as note } from "./blocks.ts";
+import { type Layout, leavesRoom, type Platform, questionCount } from "./card.ts";
+import { type Content, contentOf, fieldBlocks, subjectBlocks, summaryOf, wholeText, withoutRepeats } from "./content.ts";
+import { contextFields } from "./context.ts";
+import { isFromFirstRelease, leftRoom } from "./first-release.ts";
+import { codeBlock, split } from "./parts.ts";
 
-const MAX_PARTS = 5;
+export interface LayoutOptions {
+  /** False to use parts although the platform takes files, as when it has refused one. */
+  files?: boolean;
+  /** `server.publicUrl`. */
+  publicUrl?: string | undefined;
+}
+
+/** What needs more parts than this goes as a file, where it can. */
+const PARTS_BEFORE_FILE = 2;
+/** How long each value of the context may be, tried in turn. */
+const CONTEXT_LENGTHS = [300, 60];
+const BEGINNING = { lines: 12, characters: 600 };
+const FILES_LISTED = 5;
 
 const ESCAPES = note("⚠️ It holds invisible characters, shown as \\u{…}.");
 const MASKS = note("Likely secrets are hidden here. The console shows them.");
 
-function part(shortId: string, number: number, count: number, text: string): Message {
+/** What there is to put on a card, and whether a body would fit it. */
+interface Draft {
+  content: Content;
+  headline?: Layout["headline"];
+  /** The context, fullest first. */
+  contexts: Block[][];
+  fits(body: Block[]): boolean;
+}
+
+function draftOf(approval: Approval, platform: Platform): Draft {
+  const { request } = approval;
+  const content = contentOf(request);
+  if (isFromFirstRelease(approval)) return { content, contexts: [[]], fits: (body) => leftRoom(approval, body, platform) };
+
+  const headline = platform.capabilities?.headline
+    ? { open: headlineOf(approval), ended: headlineOf(approval, { ended: true }) }
+    : undefined;
   return {
-    blocks: [
-      { type: "heading", text: `Part ${number} of ${count} for ${shortId}` },
-      { type: "code", text },
-    ],
-    actions: [],
+    content: withoutRepeats(content, request, headline ? namesOf(request).agent : ""),
+    headline,
+    contexts: CONTEXT_LENGTHS.map((length) => contextFields(approval, headline !== undefined, length)),
+    fits: (body) => leavesRoom(approval, { parts: [], headline, body, readable: true }, platform),
   };
 }
 
-function longestPrefix(text: string, fits: (piece: string) => boolean): string {
-  if (fits(text)) return text;
-  let [low, high] = [0, text.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (fits(text.slice(0, safeCut(text, middle)))) low = middle;
-    else high = middle;
-  }
-  return text.slice(0, safeCut(text, low));
+/** The first files with their counts. */
+function fileList({ diffs }: Content): Block[] {
+  const others = diffs.length - FILES_LISTED;
+  return [
+    ...diffs.slice(0, FILES_LISTED).map(({ label, path }) => field(label, clip(path, 120))),
+    ...(others > 0 ? [note(`And ${others} more ${others === 1 ? "file" : "files"}.`)] : []),
+  ];
 }
 
-/** Undefined if it takes more parts than anyone would read. */
-function split(shortId: string, sections: Section[], platform: Platform): Message[] | undefined {
-  let rest = sections.map(({ label, text }) => (sections.length > 1 ? `${label}:\n${text}` : text)).join("\n\n");
-  const pieces: string[] = [];
-  while (rest && pieces.length < MAX_PARTS) {
-    const piece = longestPrefix(rest, (text) => platform.fits(part(shortId, MAX_PARTS, MAX_PARTS, text)));
-    pieces.push(piece);
-    rest = rest.slice(piece.length);
-  }
-  return rest ? undefined : pieces.map((piece, index) => part(shortId, index + 1, pieces.length, piece));
+function beginningOf(content: Content): Block[] {
+  const [first, second] = content.diffs;
+  const text = first && !second ? first.hunks : wholeText(content, []);
+  const lines = clip(text, BEGINNING.characters).split("\n", BEGINNING.lines).join("\n");
+  return [...fileList(content), ...(lines ? [codeBlock(lines, first !== undefined)] : [])];
+}
+
+function attachedNote({ name, text }: TextFile): Block {
+  const lines = text.split("\n").length;
+  const size = lines > 1 ? `${lines.toLocaleString("en")} lines` : `${text.length.toLocaleString("en")} characters`;
+  return note(`📎 This is only the beginning. The rest is attached above, as ${name.split(".")[0]} (${size}).`);
 }
 
 /**
- * Puts the whole request on the card if it fits, or else in parts ahead of the card. If it needs too many parts, it is
- * marked unreadable.
+ * Puts the whole request on the card if it fits, or else in a file or in parts ahead of the card. If it needs too many
+ * parts, it is marked unreadable.
  */
-function layOutRequest(approval: Approval, platform: Platform): Layout {
-  const { shortId } = approval;
-  const { texts, fields, hasEscapes, hasMasks } = contentOf(approval.request);
+function layOutRequest(approval: Approval, platform: Platform, maxFileBytes: number): Layout {
+  const { shortId, request } = approval;
+  const { content, headline, contexts, fits } = draftOf(approval, platform);
+  const { diffs, fields, hasEscapes, hasMasks } = content;
   const warning = [...(hasEscapes ? [ESCAPES] : []), ...(hasMasks ? [MASKS] : [])];
+  const layout = (body: Block[], more?: Partial<Layout>): Layout => ({ parts: [], headline, body, readable: true, ...more });
 
-  const whole = [...blocksOf({ texts, fields }), ...warning];
-  if (leavesRoom(approval, whole, platform)) return { parts: [], body: whole, readable: true };
+  const subject = subjectBlocks(content);
+  const whole = contexts.map((context) => [...subject, ...context, ...fieldBlocks(fields), ...warning]).find(fits);
+  if (whole) return layout(whole);
 
-  const start: Block = { type: "field", label: "Starts with", text: summaryOf(approval.request) };
+  // From here on the card is measured with the longest of its notes. The fields stay on it if they can.
+  const start = [field("Starts with", summaryOf(request))];
   const tooLong = note(
     `It is too long to read here, so it can only be denied here. To read and allow it, use the console or run: countersign approvals show ${shortId}`,
   );
-  const around = (words: Block, kept: Section[]): Block[] => [
-    start,
+  const hasRoom = (lead: Block[], rest: Block[]): boolean => fits([...lead, tooLong, ...rest]);
+  const tails = (kept: Block[]): Block[][] => [...contexts, []].map((context) => [...context, ...kept, ...warning]);
+  const withFields = tails(fieldBlocks(fields)).find((tail) => hasRoom(start, tail));
+  const tail = withFields ?? tails([]).find((tail) => hasRoom(start, tail)) ?? warning;
+  const body = (lead: Block[], words: Block): Block[] => [
+    ...(lead.length > 0 && hasRoom(lead, tail) ? lead : start),
     words,
-    ...blocksOf({ texts: [], fields: kept }),
-    ...warning,
+    ...tail,
   ];
-  const kept = leavesRoom(approval, around(tooLong, fields), platform) ? fields : [];
-  const parts = split(shortId, kept === fields ? texts : [...texts, ...fields], platform);
-  if (!parts) return { parts: [], body: around(tooLong, kept), readable: false };
+
+  const text = wholeText(content, withFields ? [] : fields);
+  const parts = split(shortId, text, diffs.length > 0, platform);
+  if ((!parts || parts.length > PARTS_BEFORE_FILE) && Buffer.byteLength(text) <= maxFileBytes) {
+    const file = { name: `request-${shortId}.${diffs.length > 0 ? "diff" : "txt"}`, text };
+    return layout(body(beginningOf(content), attachedNote(file)), { file });
+  }
+  if (!parts) return layout(body(fileList(content), tooLong), { readable: false });
 
   const above = parts.length === 1 ? "the part above" : `the ${parts.length} parts above`;
-  return { parts, body: around(note(`The whole of it is in ${above}.`), kept), readable: true };
+  return layout(body(fileList(content), note(`The whole of it is in ${above}.`)), { parts });
 }
 
-/** The grants on offer get whatever room the request leaves. */
-export function layOut(approval: Approval, platform: Platform): Layout {
-  const layout = layOutRequest(approval, platform);
-  const hasOffers = layout.readable && (approval.offers ?? []).length > 0;
-  return hasOffers && leavesRoom(approval, layout.body, platform, true) ? { ...layout, showsOffers: true } : layout;
+/** The grants on offer, or a question's buttons, get whatever room the request leaves. */
+function withOffers(approval: Approval, layout: Layout, platform: Platform): Layout {
+  const hasOffers = layout.readable && (approval.offers ?? []).length + questionCount(approval) > 0;
+  const offering = { ...layout, showsOffers: true };
+  return hasOffers && leavesRoom(approval, offering, platform) ? offering : layout;
+}
+
+const isLong = ({ parts, file, readable }: Layout): boolean => parts.length > 0 || file !== undefined || !readable;
+
+/** The latest layouts of long requests, which each post, edit and answer would otherwise make again. */
+const recent = new WeakMap<Platform, Map<string, Layout>>();
+const RECENT_LAYOUTS = 16;
+
+/** The same for an approval in any state. The link to the console takes no part in it, since a reload may change that. */
+export function layOut(approval: Approval, platform: Platform, { files = true, publicUrl }: LayoutOptions = {}): Layout {
+  const maxFileBytes = (files && !isFromFirstRelease(approval) && platform.capabilities?.files?.maxBytes) || -1;
+  const known = recent.get(platform) ?? new Map<string, Layout>();
+  const key = `${approval.id} ${maxFileBytes}`;
+  const layout = known.get(key) ?? withOffers(approval, layOutRequest(approval, platform, maxFileBytes), platform);
+  if (!isLong(layout)) return layout;
+
+  known.delete(key);
+  recent.set(platform, new Map([...known, [key, layout] as const].slice(-RECENT_LAYOUTS)));
+  return publicUrl && !layout.file ? { ...layout, link: `${publicUrl}/#/approvals/${approval.id}` } : layout;
 }
