@@ -74,7 +74,7 @@ export interface Adapter<Config = unknown> {
   readonly nativeDelivery?: "auto" | "off";
   readonly pacing: Pacing;
   readonly capabilities?: Capabilities;
-  /** The prefixes that cards show for typed commands, best first. Both are always accepted. */
+  /** The prefixes for typed commands, best first. A card shows the first, and a notice all. Both are always accepted. */
   readonly commandPrefixes: readonly ("/" | "!")[];
   /** Examples for error messages, such as `user:<id> or channel:<id>`. */
   readonly forms: { userId: string; address: string };

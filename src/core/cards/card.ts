@@ -4,6 +4,7 @@ import { clip } from "../../base/visible.ts";
 import type { Action, Adapter, Block, Message, TextFile } from "../../channel/index.ts";
 import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
 import { intentOf, isGrave } from "../../model/headline.ts";
+import { questionsOf } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import { field, text } from "./blocks.ts";
 import { buttonsOf, offerFields } from "./choices.ts";
@@ -45,7 +46,7 @@ function voteFields({ rule, votes }: Approval, length: number): Block[] {
 /** A notice has no controls, so typing is the only way to answer it. */
 type Role = "card" | "notice";
 
-export const questionCount = ({ request }: Approval): number => (request.kind === "plugin" && request.questions?.length) || 0;
+export const questionCount = ({ request }: Approval): number => questionsOf(request).length;
 
 /** For a card with no headline. A heading holds only our own words, so it has the effect but not who or what. */
 function openHeading(approval: Approval): string {
@@ -95,6 +96,7 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
     blocks: [
       ...(heading ? [{ type: "heading", text: heading } as const] : []),
       ...layout.body,
+      // The link is the first thing to go from a card that is short of room.
       ...(link && length > SHORTEST_CLIP ? [text(`Read it in the console: ${link}`)] : []),
       ...(showsOffers ? offerFields(approval) : []),
       ...termFields(approval, length),
@@ -138,7 +140,9 @@ function compose(approval: Approval, layout: Layout, platform: Platform, length:
   const { id, shortId, kind, expiresAt, outcome, submitting } = approval;
   const isAnswered = outcome?.status === "allowed" && questionCount(approval) > 0;
   const heading = outcome
-    ? isAnswered ? "✅ Answered" : headingOf(outcome)
+    ? isAnswered
+      ? "✅ Answered"
+      : headingOf(outcome)
     : submitting && `⏳ ${LABELS[submitting.decision]}: sent, not yet confirmed`;
   const message = heading
     ? closedCard(approval, layout, heading, length)

@@ -27,20 +27,25 @@ export interface Content {
 
 export function contentOf(request: ApprovalRequest): Content {
   const { texts, fields } = entriesOf(request);
-  const { changes = [], questions } = request.kind === "plugin" ? request : {};
+  const { changes = [], questions = [] } = request.kind === "plugin" ? request : {};
   const raw = [...texts, ...fields].flatMap(([, text]) => text ?? []);
+  const asked = questions.flatMap(({ text, options }) => [
+    text,
+    ...options.flatMap(({ label, description = "" }) => [label, description]),
+  ]);
   const hide = maskWithin([...raw, ...changes.map(({ diff }) => diff)].join("\n"));
   const show = (entries: Entry[], escaped: (text: string) => string): Section[] =>
     entries.flatMap(([label, text]) => (text ? { label, text: escaped(hide(text)) } : []));
   const shown = {
     diffs: changes.map((change) => showDiff(change, hide)),
     texts: show(texts, visible),
-    questions: questions ? questionBlocks(request) : [],
+    questions: questionBlocks(request),
     fields: show(fields, visibleLine),
   };
   return {
     ...shown,
-    hasEscapes: raw.some((text) => visible(text) !== text) || shown.diffs.some(({ hasEscapes }) => hasEscapes),
+    hasEscapes:
+      [...raw, ...asked].some((text) => visible(text) !== text) || shown.diffs.some(({ hasEscapes }) => hasEscapes),
     hasMasks: Object.values(shown).some((list) => list.some(({ text }) => text.includes(MASK))),
   };
 }
@@ -51,7 +56,9 @@ export function withoutRepeats(content: Content, request: ApprovalRequest, agent
   const isRepeat = ({ label, text }: Section): boolean =>
     (label === "Agent" && text === agentInHeadline) ||
     (label === "Plugin" && plugin?.pluginId === plugin?.agentId) ||
-    (label === "Title" && plugin !== undefined && (hasStockTitle(plugin) || plugin.title === plugin.questions?.[0]?.text));
+    (label === "Title" &&
+      plugin !== undefined &&
+      (hasStockTitle(plugin) || plugin.title === plugin.questions?.[0]?.text));
   return {
     ...content,
     texts: content.texts.filter((section) => !isRepeat(section)),

@@ -26,7 +26,7 @@ export function contextFields(approval: Approval, hasHeadline: boolean, length: 
     ["Branch", showsBranch ? undefined : branch],
   ];
   return [
-    ...(why ? [field("Why ask", why)] : []),
+    ...(why ? [field("Why", why)] : []),
     ...(sessionKey ? [field("Session", sessionNameOf(sessionKey))] : []),
     ...entries.flatMap(([label, text]) => (text ? field(label, safeLine(text, length)) : [])),
   ];

@@ -18,7 +18,10 @@ export function leftRoom(approval: Approval, body: Block[], platform: Platform):
       ...body,
       ...termFields(unanswered(approval)),
       text(`Or type this${others.length > 0 ? `, or the same with ${others.join(" or ")}` : ""}:`),
-      { type: "code", text: platform.commandPrefixes.map((prefix) => `${prefix}approve ${shortId} ${first}`).join("\n") },
+      {
+        type: "code",
+        text: platform.commandPrefixes.map((prefix) => `${prefix}approve ${shortId} ${first}`).join("\n"),
+      },
       ...CLOSING_ROOM,
     ],
     actions: actionsOf(shortId, offered),

@@ -4,7 +4,15 @@ import type { Approval } from "../../model/approval.ts";
 import { headlineOf, namesOf } from "../../model/headline.ts";
 import { field, text as note } from "./blocks.ts";
 import { type Layout, leavesRoom, type Platform, questionCount } from "./card.ts";
-import { type Content, contentOf, fieldBlocks, subjectBlocks, summaryOf, wholeText, withoutRepeats } from "./content.ts";
+import {
+  type Content,
+  contentOf,
+  fieldBlocks,
+  subjectBlocks,
+  summaryOf,
+  wholeText,
+  withoutRepeats,
+} from "./content.ts";
 import { contextFields } from "./context.ts";
 import { isFromFirstRelease, leftRoom } from "./first-release.ts";
 import { codeBlock, split } from "./parts.ts";
@@ -38,7 +46,8 @@ interface Draft {
 function draftOf(approval: Approval, platform: Platform): Draft {
   const { request } = approval;
   const content = contentOf(request);
-  if (isFromFirstRelease(approval)) return { content, contexts: [[]], fits: (body) => leftRoom(approval, body, platform) };
+  if (isFromFirstRelease(approval))
+    return { content, contexts: [[]], fits: (body) => leftRoom(approval, body, platform) };
 
   const headline = platform.capabilities?.headline
     ? { open: headlineOf(approval), ended: headlineOf(approval, { ended: true }) }
@@ -67,10 +76,10 @@ function beginningOf(content: Content): Block[] {
   return [...fileList(content), ...(lines ? [codeBlock(lines, first !== undefined)] : [])];
 }
 
-function attachedNote({ name, text }: TextFile): Block {
+function attachedNote({ text }: TextFile): Block {
   const lines = text.split("\n").length;
   const size = lines > 1 ? `${lines.toLocaleString("en")} lines` : `${text.length.toLocaleString("en")} characters`;
-  return note(`📎 This is only the beginning. The rest is attached above, as ${name.split(".")[0]} (${size}).`);
+  return note(`📎 This is only the beginning. The rest is attached above: ${size} in all.`);
 }
 
 /**
@@ -82,7 +91,13 @@ function layOutRequest(approval: Approval, platform: Platform, maxFileBytes: num
   const { content, headline, contexts, fits } = draftOf(approval, platform);
   const { diffs, fields, hasEscapes, hasMasks } = content;
   const warning = [...(hasEscapes ? [ESCAPES] : []), ...(hasMasks ? [MASKS] : [])];
-  const layout = (body: Block[], more?: Partial<Layout>): Layout => ({ parts: [], headline, body, readable: true, ...more });
+  const layout = (body: Block[], more?: Partial<Layout>): Layout => ({
+    parts: [],
+    headline,
+    body,
+    readable: true,
+    ...more,
+  });
 
   const subject = subjectBlocks(content);
   const whole = contexts.map((context) => [...subject, ...context, ...fieldBlocks(fields), ...warning]).find(fits);
@@ -122,14 +137,20 @@ function withOffers(approval: Approval, layout: Layout, platform: Platform): Lay
   return hasOffers && leavesRoom(approval, offering, platform) ? offering : layout;
 }
 
-const isLong = ({ parts, file, readable }: Layout): boolean => parts.length > 0 || file !== undefined || !readable;
+/** Whether the card itself does not hold the whole request. */
+export const isLong = ({ parts, file, readable }: Layout): boolean =>
+  parts.length > 0 || file !== undefined || !readable;
 
 /** The latest layouts of long requests, which each post, edit and answer would otherwise make again. */
 const recent = new WeakMap<Platform, Map<string, Layout>>();
 const RECENT_LAYOUTS = 16;
 
 /** The same for an approval in any state. The link to the console takes no part in it, since a reload may change that. */
-export function layOut(approval: Approval, platform: Platform, { files = true, publicUrl }: LayoutOptions = {}): Layout {
+export function layOut(
+  approval: Approval,
+  platform: Platform,
+  { files = true, publicUrl }: LayoutOptions = {},
+): Layout {
   const maxFileBytes = (files && !isFromFirstRelease(approval) && platform.capabilities?.files?.maxBytes) || -1;
   const known = recent.get(platform) ?? new Map<string, Layout>();
   const key = `${approval.id} ${maxFileBytes}`;
@@ -138,5 +159,5 @@ export function layOut(approval: Approval, platform: Platform, { files = true, p
 
   known.delete(key);
   recent.set(platform, new Map([...known, [key, layout] as const].slice(-RECENT_LAYOUTS)));
-  return publicUrl && !layout.file ? { ...layout, link: `${publicUrl}/#/approvals/${approval.id}` } : layout;
+  return publicUrl && !layout.file ? { ...layout, link: `${publicUrl}/#/history/${approval.id}` } : layout;
 }
