@@ -206,5 +206,7 @@ async function countVote(
   if (!decision) return { type: "counted", approval: await revise(tx, approval, { isAnswer: true }) };
 
   const finalAnswer = { decision, actor, reason, grant: answer.grant, answers };
-  return { type: "decided", approval: await giveFinalAnswer(core, tx, approval, finalAnswer) };
+  // Someone who answered otherwise must not be named as a giver of this answer. The audit log keeps their vote.
+  const agreed = answers ? votes.filter((vote) => isDeepStrictEqual(vote.answers, answers)) : votes;
+  return { type: "decided", approval: await giveFinalAnswer(core, tx, { ...open, votes: agreed }, finalAnswer) };
 }

@@ -49,7 +49,7 @@ function spellings(options: readonly NumberedOption[]): [string, NumberedOption[
   return [...all].filter(([spelling]) => spelling).sort(([a], [b]) => b.length - a.length);
 }
 
-const NUMBER = /^(#|(?:option|number) ?)?(\d{1,3})([.):](?= |$))?/;
+const NUMBER = /^(?:#|(?:option|number) ?)?(\d{1,3})([.):](?= |$))?/;
 const SEPARATOR = /^(?: ?[,;&+、] ?| |$)(?:and )?/;
 
 /** Undefined unless the text is nothing but numbers and labels of these options. */
@@ -59,14 +59,13 @@ function mentionsIn(text: string, options: readonly NumberedOption[]): Mention[]
   for (let rest = fold(text); rest; ) {
     const endsAt = (length: number): boolean => SEPARATOR.test(rest.slice(length));
     const [label = "", byLabel = []] = labels.find(([each]) => rest.startsWith(each) && endsAt(each.length)) ?? [];
-    const [digits = "", mark, number, bullet] = NUMBER.exec(rest) ?? [];
+    const [digits = "", number, bullet] = NUMBER.exec(rest) ?? [];
     const byNumber = endsAt(digits.length) ? options.find((option) => option.number === Number(number)) : undefined;
     const length = Math.max(label.length, byNumber ? digits.length : 0);
     if (length === 0) return undefined;
 
     const isNumber = byNumber && digits.length === length;
-    // `#2` is always the number, so that there is a way to choose among labels that are numbers themselves.
-    const isLabel = label.length === length && !(isNumber && mark === "#");
+    const isLabel = label.length === length;
     mentions.push({ ...(isNumber && { byNumber }), byLabel: isLabel ? byLabel : [], isBullet: !!isNumber && !!bullet });
     rest = rest.slice(length).replace(SEPARATOR, "");
   }
@@ -80,8 +79,10 @@ function numbersOf(mentions: readonly Mention[], questionCount: number): number[
     const inPlace = mentions.length === questionCount ? byLabel.filter(({ question }) => question === place) : [];
     const labelled = inPlace.length > 0 ? inPlace : byLabel;
     const meant = [...new Set([byNumber ?? [], labelled].flat().map(({ number }) => number))];
-    if (meant.length > 1)
-      return { problem: `That could mean option ${meant.join(" or ")}. Type #${meant.join(" or #")}.` };
+    if (meant.length > 1) {
+      const mark = labelled.some(({ label }) => label.startsWith("#")) ? "option " : "#";
+      return { problem: `That could mean option ${meant.join(" or ")}. Type ${mark}${meant.join(` or ${mark}`)}.` };
+    }
     if (!byNumber && mentions[place - 1]?.isBullet && numbers.at(-1) !== meant[0])
       return { problem: `Option ${numbers.at(-1)} has another label. Type only the numbers, or only the labels.` };
     numbers.push(...meant);
@@ -170,7 +171,8 @@ export function readTypedAnswer(questions: readonly Question[], typed: string): 
     return byPiece ?? { problem };
   }
   const numbers = numbersOf(mentions, questions.length);
-  return "problem" in numbers ? numbers : checkAnswers(questions, answersFrom(questions, numbers));
+  const asList = "problem" in numbers ? numbers : checkAnswers(questions, answersFrom(questions, numbers));
+  return "answers" in asList ? asList : (byPiece ?? asList);
 }
 
 /** Whether the text opens with a whole line, or a whole answer, of nothing but options, such as the label "No". */
