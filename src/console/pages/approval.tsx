@@ -18,13 +18,11 @@ import { useScrollFloor } from "../request/use-scroll-floor.ts";
 /** The event stream says nothing of a refused attempt or a reminder. */
 const TIMELINE_EVERY_MS = 5000;
 
-function detailsOf({ id, request: { sessionKey, project, origin }, source, expiresAt }: ApprovalRecord): Fact[] {
+function detailsOf({ id, request: { sessionKey }, source, expiresAt }: ApprovalRecord): Fact[] {
   const fact = (label: string, text: string | null | undefined): Fact => [label, text && <Code text={text} />];
   return [
     fact("Id", id),
     fact("Session", sessionKey),
-    fact("Project", project),
-    fact("Origin", origin && [origin.channel, origin.accountId, origin.to, origin.threadId].filter(Boolean).join(" ")),
     fact("Source", source && `${source.name} ${source.id}`),
     ["Deadline", fullTime(expiresAt)],
   ];

@@ -1,14 +1,17 @@
 import type { ReactNode } from "react";
 import type { ApprovalRecord } from "../../model/api.ts";
+import { agentOf } from "../../model/request.ts";
 import { useFeed } from "../data/feed.ts";
 import { replaceLocation, useLocation, withQuery } from "../data/location.ts";
 import { useScrollRestoration } from "../data/scroll.ts";
+import { useSession } from "../data/session.ts";
 import { useLoad } from "../data/use-load.ts";
 import { Empty } from "../parts/empty.tsx";
 import { Loading } from "../parts/loaded.tsx";
 import { Page } from "../parts/page.tsx";
 import { RequestCard } from "../request/card.tsx";
 import { DeliverySummary } from "../request/deliveries.tsx";
+import { DenyAll } from "../request/deny-all.tsx";
 import { type Card, useCards } from "../request/use-cards.ts";
 import { useScrollFloor } from "../request/use-scroll-floor.ts";
 import { InboxSearch } from "./inbox-search.tsx";
@@ -19,9 +22,11 @@ function InboxCard({ record: lastSeen, hasEnded }: Card): ReactNode {
   const isOutdated = hasEnded && lastSeen.status === "pending";
   const { value } = useLoad<ApprovalRecord>(isOutdated ? `v1/approvals/${lastSeen.id}` : null);
   const record = (isOutdated && value) || lastSeen;
+  const { mayDecide } = useSession();
+  const agent = agentOf(record.request);
   return (
     <RequestCard record={record} isGone={isOutdated && !value}>
-      <DeliverySummary record={record} />
+      <DeliverySummary record={record}>{mayDecide && agent && <DenyAll agent={agent} />}</DeliverySummary>
     </RequestCard>
   );
 }

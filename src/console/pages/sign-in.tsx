@@ -1,7 +1,8 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { call, signOut } from "../data/api.ts";
-import { replaceLocation } from "../data/location.ts";
+import { replaceLocation, useLocation } from "../data/location.ts";
+import { rememberRequest, takeReturnAddress } from "../data/return-to.ts";
 import { sessionKey, storeKey } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
 import { useLoad } from "../data/use-load.ts";
@@ -23,11 +24,17 @@ export function SignInLayout({ title, children }: { title: string; children: Rea
 }
 
 export function SignedOut({ error }: { error?: Error }): ReactNode {
+  const { page, id } = useLocation();
+  const requestId = page === "history" ? id : undefined;
+  useEffect(() => {
+    if (requestId) rememberRequest(requestId);
+  }, [requestId]);
   return (
     <SignInLayout title="Sign in with a link">
       <Failure error={error} />
       <p>Run this where the server runs, and open the link that it prints.</p>
       <pre>countersign console</pre>
+      {requestId && <p>It will bring you back to this request.</p>}
       <p className="muted">A link works once, within ten minutes. It gives this browser the rights of your token.</p>
     </SignInLayout>
   );
@@ -69,7 +76,7 @@ function StillSignedIn({ error }: { error: Error }): ReactNode {
 
 async function signIn(link: string): Promise<void> {
   storeKey((await call<{ key: string }>("POST", "console/session", { link })).key);
-  replaceLocation("#/");
+  replaceLocation(takeReturnAddress());
 }
 
 export function SigningIn({ link }: { link: string }): ReactNode {

@@ -1,18 +1,20 @@
-import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
+import { type MouseEvent, type ReactNode, useState } from "react";
 import { ruleAdmits } from "../../core/access/approvers.ts";
 import { LABELS } from "../../core/cards/wording.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
+import type { QuestionAnswer } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { useSession } from "../data/session.ts";
+import { useIsNew } from "../data/use-is-new.ts";
 import { type Answer, sendAnswer, useAttempt } from "./answer.ts";
 import { GrantOffers } from "./grant-offers.tsx";
 import { noticeOf } from "./notice.ts";
+import { missingFrom, Questions } from "./questions.tsx";
 import { MAX_REASON_LENGTH, ReasonForm } from "./reason-form.tsx";
 import { awaitsSource, ownVote } from "./status.ts";
 
 const STYLES: Readonly<Record<Decision, string>> = { "allow-once": "primary", "allow-always": "", deny: "danger" };
-const NEW_FOR_MS = 500;
 
 /** The decisions that this session may still give, and why any are missing. The server checks each answer too. */
 function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: Decision[]; note?: string } {
@@ -30,16 +32,6 @@ function choicesFor(record: ApprovalRecord, session: SessionView): { decisions: 
   return { decisions: admitted, note };
 }
 
-/** True just after the buttons appear. A press in that time was aimed at what was there before, such as a history row. */
-function useIsNew(): boolean {
-  const [isNew, setNew] = useState(true);
-  useEffect(() => {
-    const timer = setTimeout(() => setNew(false), NEW_FOR_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  return isNew;
-}
-
 interface AnswerBarProps {
   record: ApprovalRecord;
   /** None of the request is folded away. */
@@ -55,20 +47,26 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
   const isNew = useIsNew();
   const [isExplaining, setExplaining] = useState(false);
   const [reason, setReason] = useState("");
+  const [draft, setDraft] = useState<QuestionAnswer[]>([]);
+  const questions = record.request.kind === "plugin" ? record.request.questions : undefined;
+  const missing = questions && missingFrom(questions, draft);
   const { decisions, note } = isGone ? { decisions: [], note: "No longer pending." } : choicesFor(record, session);
   const isOpen = decisions.length > 0;
   const isSending = attempt?.state === "sending";
   const isUnread = (decision: Decision): boolean => !isFullyShown && decision !== "deny";
   const isOverlong = (decision: Decision): boolean =>
     decision === "deny" && isExplaining && reason.length > MAX_REASON_LENGTH;
-  const hint = note ?? (decisions.some(isUnread) ? "Show all of it before you allow it." : "");
+  const unread = `Show all of it before you ${questions ? "answer" : "allow"} it.`;
+  const hint = note ?? (decisions.some(isUnread) ? unread : (missing ?? ""));
   const [text, tone] = (!isGone && noticeOf(record, attempt, session)) || [hint, "plain"];
 
   const mayGive = (decision: Decision): boolean =>
-    decisions.includes(decision) && !isUnread(decision) && !isOverlong(decision);
+    decisions.includes(decision) && !isUnread(decision) && !isOverlong(decision) && (decision === "deny" || !missing);
 
   const send = (answer: Answer): void => {
-    void sendAnswer(record.id, answer.decision === "deny" && isExplaining ? { ...answer, reason } : answer);
+    const answers = questions && draft.map(({ selected, text }) => ({ selected, text: text?.trim() || undefined }));
+    const details = answer.decision === "deny" ? { reason: isExplaining ? reason : undefined } : { answers };
+    void sendAnswer(record.id, { ...answer, ...details });
   };
   const press = (answer: Answer, { detail: clicks }: MouseEvent): void => {
     // A key press has a click count of 0. It goes to the focused button, so it cannot hit the wrong one.
@@ -77,6 +75,13 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
 
   return (
     <>
+      {questions && (
+        <Questions
+          questions={questions}
+          answers={record.status === "pending" ? (ownVote(record, session)?.answers ?? draft) : (record.answers ?? [])}
+          onChange={decisions.includes("allow-once") ? setDraft : undefined}
+        />
+      )}
       <div className={isOpen ? "answer" : "answer closed"}>
         {session.mayDecide && (
           <div className="buttons" aria-busy={isSending}>
@@ -89,7 +94,7 @@ export function AnswerBar({ record, isFullyShown, isGone }: AnswerBarProps): Rea
                 aria-disabled={isNew || isSending}
                 onClick={(event) => press({ decision }, event)}
               >
-                {LABELS[decision]}
+                {questions && decision !== "deny" ? "Send answer" : LABELS[decision]}
               </button>
             ))}
             <button

@@ -1,5 +1,6 @@
 import { ApiError } from "../../client/errors.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
+import type { QuestionAnswer } from "../../model/question.ts";
 import type { Decision, GrantScope } from "../../model/terms.ts";
 import { call } from "../data/api.ts";
 import { cell } from "../data/cell.ts";
@@ -12,6 +13,7 @@ export interface Answer {
   decision: Decision;
   reason?: string;
   grant?: GrantScope;
+  answers?: QuestionAnswer[];
 }
 
 type Progress =

@@ -98,7 +98,7 @@ function countCards(deliveries: DeliveryRecord[]): [text: string, tone: Tone] {
 }
 
 /** The deliveries on one line. It opens into a box of fixed height, so that a new delivery moves no card below. */
-export function DeliverySummary({ record }: { record: ApprovalRecord }): ReactNode {
+export function DeliverySummary({ record, children }: { record: ApprovalRecord; children: ReactNode }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const [text, tone] = countCards(record.deliveries);
   return (
@@ -111,6 +111,7 @@ export function DeliverySummary({ record }: { record: ApprovalRecord }): ReactNo
           {isOpen && <UnusedRoutes id={record.id} />}
         </div>
       </details>
+      {children}
     </footer>
   );
 }

@@ -3,7 +3,7 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 import type { Attempt } from "./answer.ts";
-import { allowsOf, awaitsSource, describeOutcome, ownVote, quorumOf, STATUSES } from "./status.ts";
+import { agreeingOf, awaitsSource, describeAnswers, describeOutcome, ownVote, quorumOf, STATUSES } from "./status.ts";
 
 export type Notice = [text: string, tone: Tone];
 
@@ -13,12 +13,15 @@ const REASON_CHARACTERS = 80;
 export const shortReason = (reason: string): string => safeLine(reason, REASON_CHARACTERS);
 
 function outcomeNotice(record: ApprovalRecord, attempt: Attempt | undefined, session: SessionView): Notice {
-  const { status, reason, grant } = record;
+  const { status, reason, grant, answers } = record;
   const granted = grant && !record.coveredBy?.length ? ` Granted: ${shortReason(grant.label)}.` : "";
-  const outcome = `${describeOutcome(record)}.${granted}${reason ? ` Reason: ${shortReason(reason)}` : ""}`;
+  const outcome = `${describeOutcome(record)}${answers ? `: ${shortReason(describeAnswers(answers))}` : "."}${granted}${reason ? ` Reason: ${shortReason(reason)}` : ""}`;
   const decision = attempt?.answer.decision;
+  const vote = ownVote(record, session);
   const isAsAnswered =
-    ownVote(record, session)?.decision === decision && status === (decision === "deny" ? "denied" : "allowed");
+    vote?.decision === decision &&
+    describeAnswers(attempt?.answer.answers ?? []) === describeAnswers(answers ?? []) &&
+    status === (decision === "deny" ? "denied" : "allowed");
   if (attempt && !isAsAnswered) return [`Your answer did not decide this. ${outcome}`, "warn"];
   if (attempt?.answer.grant && !grant) return [`No grant was made. ${outcome}`, "warn"];
   return [outcome, STATUSES[status][1]];
@@ -47,6 +50,10 @@ export function noticeOf(
   const vote = ownVote(record, session);
   if (attempt && attempt.answer.decision !== vote?.decision) return attemptNotice(attempt);
   if (awaitsSource(record)) return ["Answered. Waiting for the gateway to confirm.", "good"];
-  const count = `${allowsOf(record).length} of ${quorumOf(record)}`;
+  const count = `${agreeingOf(record)} of ${quorumOf(record)}`;
+  const given = record.votes.flatMap(({ person, answers }) =>
+    answers ? `${person}: ${shortReason(describeAnswers(answers))}` : [],
+  );
+  if (given.length > 0) return [`${count} matching answers. ${given.join(" · ")}`, vote ? "good" : "plain"];
   return vote && [`Your answer is counted: ${count}. It now needs someone else.`, "good"];
 }

@@ -3,21 +3,24 @@ import { safeLine } from "../../base/safe-line.ts";
 import { summaryOf } from "../../core/cards/content.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
 import { agentOf } from "../../model/request.ts";
+import { sessionNameOf } from "../../model/session-name.ts";
 import { Ago } from "../parts/time.tsx";
 import { StatusBadge } from "./outcome.tsx";
-import { allowsOf, describeOutcome, quorumOf } from "./status.ts";
+import { agreeingOf, describeAnswers, describeOutcome, quorumOf } from "./status.ts";
 
 function Row({ record }: { record: ApprovalRecord }): ReactNode {
-  const { id, shortId, kind, status, request, decision, createdAt } = record;
+  const { id, shortId, kind, request, decision, answers, createdAt } = record;
   const notes = [
     shortId,
     safeLine(agentOf(request) ?? "", 40),
-    quorumOf(record) > 1 && `${allowsOf(record).length} of ${quorumOf(record)}`,
+    request.sessionKey && sessionNameOf(request.sessionKey),
+    quorumOf(record) > 1 && `${agreeingOf(record)} of ${quorumOf(record)}`,
     decision && describeOutcome(record),
+    answers && safeLine(describeAnswers(answers), 120),
   ];
   return (
     <a href={`#/history/${id}`}>
-      <StatusBadge status={status} />
+      <StatusBadge record={record} />
       <span className={`summary ${kind}`}>{summaryOf(request, 160)}</span>
       <span className="notes">{notes.filter(Boolean).join(" · ")}</span>
       <Ago at={createdAt} />

@@ -1,5 +1,6 @@
 import { DECIDED, describeDeciders } from "../../core/cards/wording.ts";
 import type { ApprovalRecord, Vote } from "../../model/api.ts";
+import { describeAnswer, type QuestionAnswer } from "../../model/question.ts";
 import type { Status } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
@@ -15,14 +16,26 @@ export const STATUSES: Readonly<Record<Status, [label: string, tone: Tone]>> = {
   undeliverable: ["Undeliverable", "bad"],
 };
 
+export function labelOf({ status, answers }: ApprovalRecord): [label: string, tone: Tone] {
+  return status === "allowed" && answers ? ["Answered", "good"] : STATUSES[status];
+}
+
 export const quorumOf = ({ rule }: ApprovalRecord): number => rule?.quorum ?? 1;
 
 export const allowsOf = ({ votes }: ApprovalRecord): Vote[] => votes.filter(({ decision }) => decision !== "deny");
 
+/** The allows that count towards the quorum. On a question, only the same answers add up. */
+export function agreeingOf(record: ApprovalRecord): number {
+  const groups = Map.groupBy(allowsOf(record), ({ answers }) => JSON.stringify(answers));
+  return Math.max(0, ...[...groups.values()].map(({ length }) => length));
+}
+
+export const describeAnswers = (answers: QuestionAnswer[]): string => answers.map(describeAnswer).join("; ");
+
 /** The answers are in, and the gateway that owns the approval has yet to confirm them. */
 export function awaitsSource(record: ApprovalRecord): boolean {
   const { status, votes } = record;
-  return status === "pending" && (votes.length >= quorumOf(record) || allowsOf(record).length < votes.length);
+  return status === "pending" && (agreeingOf(record) >= quorumOf(record) || allowsOf(record).length < votes.length);
 }
 
 /** A person has one vote, wherever they cast it. */
@@ -32,8 +45,9 @@ export function ownVote({ votes }: ApprovalRecord, { name, person }: SessionView
   );
 }
 
-export function describeOutcome({ status, decision, decidedBy, votes, coveredBy }: ApprovalRecord): string {
+export function describeOutcome({ status, decision, decidedBy, votes, coveredBy, answers }: ApprovalRecord): string {
   if (coveredBy?.length) return status === "denied" ? "Denied by a session override" : "Allowed by a grant";
-  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}`;
+  if (decision && decidedBy)
+    return `${answers ? "Answered" : DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}`;
   return status === "expired" ? "Expired unanswered" : STATUSES[status][0];
 }

@@ -4,13 +4,14 @@ import { decidersOf } from "../../model/actor.ts";
 import type { ApprovalRecord, AuditRecord } from "../../model/api.ts";
 import type { AuditType } from "../../model/audit.ts";
 import type { FailureInfo } from "../../model/failure.ts";
+import type { QuestionAnswer } from "../../model/question.ts";
 import type { Run } from "../../model/request.ts";
 import type { Decision, Status } from "../../model/terms.ts";
 import type { Tone } from "../parts/badge.tsx";
 import { CauseAndFix } from "../parts/cause-and-fix.tsx";
 import { fullTime } from "../parts/time.tsx";
 import { VisibleText } from "../parts/visible-text.tsx";
-import { STATUSES } from "./status.ts";
+import { describeAnswers, labelOf, STATUSES } from "./status.ts";
 
 /** The fields that an approval's audit rows may have in `detail`. */
 interface Detail extends Partial<FailureInfo> {
@@ -27,6 +28,7 @@ interface Detail extends Partial<FailureInfo> {
   grant?: string;
   label?: string;
   givenBy?: string;
+  answers?: QuestionAnswer[];
 }
 
 const REFUSALS: Readonly<Record<string, string>> = {
@@ -35,6 +37,9 @@ const REFUSALS: Readonly<Record<string, string>> = {
   ended: "it had already ended",
   "not-offered": "that decision was not on offer",
   "grant-not-offered": "that grant was not on offer",
+  "needs-answers": "a plain allow does not answer a question",
+  "bad-answers": "the answer did not fit the question",
+  "not-a-question": "it asks no question",
   "too-long": "too long to read there",
   "not-shown": "it was not shown there",
 };
@@ -45,8 +50,8 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   "delivery-delayed": ({ role }) => [`The ${role} was delayed`, "warn"],
   "delivery-failed": ({ role }) => [`The ${role} failed`, "bad"],
   "card-closed": ({ role, deleted }) => [`${deleted ? "Deleted" : "Closed"} the ${role}`, "plain"],
-  answered: ({ person, decision, grant }) => [
-    `${person ? `${person} answered` : "Answered"}: ${LABELS[decision]}${grant ? `, with a grant for the ${grant}` : ""}`,
+  answered: ({ person, decision, grant, answers }) => [
+    `${person ? `${person} answered` : "Answered"}: ${answers ? describeAnswers(answers) : LABELS[decision]}${grant ? `, with a grant for the ${grant}` : ""}`,
     "plain",
   ],
   refused: ({ why }) => [`Refused an attempt: ${REFUSALS[why] ?? why}`, "warn"],
@@ -75,7 +80,8 @@ function describeQuorumVoters(row: Detail, { decision, decidedBy, votes }: Appro
 function Step({ row, record }: { row: AuditRecord; record: ApprovalRecord }): ReactNode {
   const { type, at, actor, place, detail: stored } = row;
   const detail = stored as unknown as Detail;
-  const [words, tone] = STEPS[type as AuditType]?.(detail) ?? [type, "plain"];
+  const isAnswered = type === "resolved" && detail.status === "allowed" && record.answers;
+  const [words, tone] = isAnswered ? labelOf(record) : (STEPS[type as AuditType]?.(detail) ?? [type, "plain"]);
   return (
     <li className={tone}>
       <time dateTime={at}>{fullTime(at)}</time>

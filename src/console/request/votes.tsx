@@ -3,7 +3,9 @@ import { describeActor, LABELS } from "../../core/cards/wording.ts";
 import type { ApprovalRecord, Vote } from "../../model/api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { allowsOf, quorumOf } from "./status.ts";
+import { agreeingOf, quorumOf } from "./status.ts";
+
+const choiceOf = ({ decision, answers }: Vote): string => (answers ? "answered" : LABELS[decision].toLowerCase());
 
 /** A place for one vote, which is as wide empty as filled. Without a `name`, any approver may fill it. */
 function VoteSlot({ name, vote, isPending }: { name?: string; vote: Vote | undefined; isPending: boolean }): ReactNode {
@@ -13,9 +15,7 @@ function VoteSlot({ name, vote, isPending }: { name?: string; vote: Vote | undef
       <span className={name ? "voter" : "voter unnamed"} title={voter}>
         {voter}:
       </span>{" "}
-      <span className="choice">
-        {vote ? LABELS[vote.decision].toLowerCase() : `no answer${isPending ? " yet" : ""}`}
-      </span>
+      <span className="choice">{vote ? choiceOf(vote) : `no answer${isPending ? " yet" : ""}`}</span>
     </Badge>
   );
 }
@@ -36,7 +36,7 @@ export function Votes({ record }: { record: ApprovalRecord }): ReactNode {
       </span>
       {rule.quorum > 1 && (
         <strong>
-          {allowsOf(record).length} of {quorumOf(record)} approvals
+          {agreeingOf(record)} of {quorumOf(record)} approvals
         </strong>
       )}
       {slots.map((slot, index) => (

@@ -22,6 +22,22 @@ test("a link signs one browser in, until it signs out", async () => {
   expect(await page.context().cookies()).toEqual([]);
 });
 
+test("a link to a request leads to it through sign-in, in the same tab or another", async () => {
+  const { rig } = await start();
+  const { id } = await rig.raise({ command: "npm publish" });
+  const page = await openPage(browser, `${rig.url}/#/history/${id}`);
+  await page.getByText("bring you back to this request").waitFor();
+
+  const other = await page.context().newPage();
+  await other.goto(await newLink(rig));
+  for (const tab of [other, page]) {
+    await tab.getByRole("button", { name: "Allow once" }).waitFor();
+    expect(tab.url()).toContain(id);
+  }
+  await other.goto(await newLink(rig));
+  await other.getByRole("heading", { name: "Inbox" }).waitFor();
+});
+
 test("a link made on one replica opens on another, and its session holds on both", async () => {
   const postgres = await startPostgres();
   onTestFinished(() => postgres.close());
