@@ -1,12 +1,20 @@
 import { formatDuration } from "../base/duration.ts";
-import { visible, visibleLine } from "../base/visible.ts";
+import { safeLine } from "../base/safe-line.ts";
+import { visibleLine } from "../base/visible.ts";
+import { agreeing } from "../core/access/quorum.ts";
 import { summaryOf } from "../core/cards/content.ts";
 import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../core/cards/wording.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
+import { contextEntriesOf } from "../model/context-entries.ts";
 import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
 import { projectNamedBy } from "../model/grant-entries.ts";
+import { headlineOf, namesOf } from "../model/headline.ts";
+import { describeAnswer, isQuestion } from "../model/question.ts";
 import { type Entry, entriesOf } from "../model/request-entries.ts";
+import { sessionNameOf } from "../model/session-name.ts";
+import { whyOf } from "../model/why.ts";
+import { answerEntries, requestLines } from "./describe-request.ts";
 
 // Records as a terminal shows them. Other people's text is escaped, so that it cannot send control sequences.
 
@@ -25,10 +33,11 @@ export function describeStatus(record: ApprovalRecord): string {
   const why = reason ? `: ${visibleLine(reason)}` : "";
   if (record.coveredBy?.length)
     return status === "denied" ? `Denied by a session override${why}` : "Allowed by a grant";
-  if (decision && decidedBy) return `${DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}${why}`;
+  if (decision && decidedBy)
+    return `${record.answers ? "Answered" : DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}${why}`;
   if (status === "expired") return "Expired: nobody answered in time";
   if (status !== "pending") return `${status === "withdrawn" ? "Withdrawn" : "Undeliverable"}${why}`;
-  return `Pending, ${timeLeft(record)}${rule && rule.quorum > 1 ? `, ${votes.length} of ${rule.quorum} approvals` : ""}`;
+  return `Pending, ${timeLeft(record)}${rule && rule.quorum > 1 ? `, ${agreeing(votes)} of ${rule.quorum} approvals` : ""}`;
 }
 
 /** One entry for each effect, gravest first, such as `publish (git push)`. */
@@ -50,44 +59,70 @@ function grantEntries({ grant, coveredBy = [] }: ApprovalRecord): Entry[] {
 const entryLines = (entries: Entry[]): string[] =>
   entries.flatMap(([label, text]) => (text ? `${label}: ${visibleLine(text)}` : []));
 
-/** The status, and any grant that has a part in it. */
+/** The status, any answers, and any grant that has a part in it. */
 export function describeOutcome(record: ApprovalRecord): string {
-  return [describeStatus(record), ...entryLines(grantEntries(record))].join("\n");
+  return [
+    describeStatus(record),
+    ...entryLines([...answerEntries(record.answers ?? []), ...grantEntries(record)]),
+  ].join("\n");
+}
+
+/** What tells one request from the next in a list: who asks, what it changes, and what was answered. */
+function notesOn({ request, answers }: ApprovalRecord): string {
+  const { agent, project, branch } = namesOf(request);
+  const changes = (request.kind === "plugin" && request.changes) || [];
+  const notes = [
+    agent && `${agent}${project && ` in ${project}`}${branch && ` (${branch})`}`,
+    request.sessionKey && sessionNameOf(request.sessionKey),
+    changes.length > 0 && safeLine(changes.map(({ path }) => path).join(", "), 60),
+    isQuestion(request) && (answers ? `answer: ${safeLine(answers.map(describeAnswer).join("; "), 60)}` : "question"),
+  ].filter(Boolean);
+  return notes.length > 0 ? `  [${notes.join(" · ")}]` : "";
 }
 
 export function listLine(record: ApprovalRecord): string {
-  return `${record.shortId}  ${record.kind.padEnd(6)}  ${timeLeft(record).padEnd(12)}  ${summaryOf(record.request)}`;
+  const { shortId, kind, request } = record;
+  return `${shortId}  ${kind.padEnd(6)}  ${timeLeft(record).padEnd(12)}  ${summaryOf(request)}${notesOn(record)}`;
 }
 
-export function historyLine({ shortId, createdAt, status, request }: ApprovalRecord): string {
-  return `${shortId}  ${utcTime(Date.parse(createdAt))}  ${status.padEnd(13)}  ${summaryOf(request)}`;
+export function historyLine(record: ApprovalRecord): string {
+  const { shortId, createdAt, status, request } = record;
+  return `${shortId}  ${utcTime(Date.parse(createdAt))}  ${status.padEnd(13)}  ${summaryOf(request)}${notesOn(record)}`;
 }
 
 /** The whole request, with nothing masked or cut. This is where people read a request that is too long for chat. */
 export function describeRecord(record: ApprovalRecord): string {
   const { request, status, source, rule, run, effects = [], grants = [] } = record;
-  const { texts, fields } = entriesOf(request);
+  const { fields } = entriesOf(request);
   const facts: Entry[] = [
     ["Id", `${record.shortId} (${record.id})`],
+    ["Purpose, in the agent's own words", request.purpose],
     ...fields,
+    ["Why it asks", record.coveredBy?.length ? undefined : whyOf(record)],
     ...describeEffects(effects).map((text): Entry => ["Effect", text]),
-    ["Project", request.project],
+    ...contextEntriesOf(request),
     ["Session", request.sessionKey],
     ["Source", source ? `${source.name} (${source.id})` : undefined],
     ["Rule", rule ? `${rule.name}${rule.approvers ? ` (${rule.approvers.join(", ")})` : ""}` : undefined],
-    ["On offer", record.allowedDecisions.join(", ")],
+    ["On offer", isQuestion(request) ? "an answer, deny" : record.allowedDecisions.join(", ")],
     ...(status === "pending" ? grants : []).map(
       ({ id, label }): Entry => [
         `With --grant ${id}`,
         id === "project" ? `${label} (${projectNamedBy(request)})` : label,
       ],
     ),
-    ...record.votes.map(({ decision, actor }): Entry => ["Answer", `${decision} by ${describeActor(actor)}`]),
+    ...record.votes.map(
+      ({ decision, answers, actor }): Entry => [
+        "Answer",
+        `${answers?.map(describeAnswer).join("; ") ?? decision} by ${describeActor(actor)}`,
+      ],
+    ),
     ["Run", run ? describeRun(run, 4096) : undefined],
   ];
   return [
     describeOutcome(record),
-    ...texts.flatMap(([label, text]) => (text ? `${label}:\n  │ ${visible(text).replaceAll("\n", "\n  │ ")}` : [])),
+    headlineOf(record, { ended: status !== "pending" }),
+    ...requestLines(request),
     ...entryLines(facts),
     ...record.deliveries.map(describeDelivery),
   ].join("\n");

@@ -1,7 +1,9 @@
 import { pause } from "../base/timing.ts";
+import { visibleLine } from "../base/visible.ts";
 import { type Client, createClient } from "../client/client.ts";
 import { locateServer } from "../client/locate.ts";
 import { raiseAndWait } from "../client/raise-and-wait.ts";
+import { agreeing } from "../core/access/quorum.ts";
 import type { ApprovalRecord } from "../model/api.ts";
 import type { ApprovalRequest } from "../model/request.ts";
 import type { Status } from "../model/terms.ts";
@@ -19,7 +21,7 @@ function progressPrinter(): (record: ApprovalRecord) => void {
     const votes = record.status === "pending" && record.votes.length > 0 && (record.rule?.quorum ?? 1) > 1;
     for (const line of [
       ...settled.map(describeDelivery),
-      ...(votes ? [`${record.votes.length} of ${record.rule?.quorum} approvals`] : []),
+      ...(votes ? [`${agreeing(record.votes)} of ${record.rule?.quorum} approvals`] : []),
     ]) {
       if (!printed.has(line)) console.error(`  ${line}`);
       printed.add(line);
@@ -40,6 +42,15 @@ async function showProgress(
   }
 }
 
+/** A script reads a question's answer from standard output, so all else goes to standard error. */
+function printAnswers(record: ApprovalRecord): void {
+  console.error(describeStatus(record));
+  for (const { selected, text } of record.answers ?? []) {
+    for (const label of selected) console.log(visibleLine(label));
+    if (text) console.log(text);
+  }
+}
+
 export async function ask(request: ApprovalRequest, json: boolean): Promise<void> {
   const endpoint = locateServer("request");
   const stop = new AbortController();
@@ -53,6 +64,7 @@ export async function ask(request: ApprovalRequest, json: boolean): Promise<void
   const record = await raiseAndWait(endpoint, request, { signal: stop.signal, onRaised }).finally(() => stop.abort());
   if (record.status === "undeliverable") print(record);
   if (json) printJson(record);
+  else if (request.kind === "plugin" && request.questions) printAnswers(record);
   else console.log(describeOutcome(record));
   process.exitCode = EXIT_CODES[record.status] ?? UNANSWERED;
 }

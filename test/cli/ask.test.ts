@@ -76,6 +76,10 @@ test("approvals show prints a long command whole, and none of it drives the term
 test.each([
   ["shutdown -h now", "-h could be meant"],
   ["make deploy --config=prod.yml", "--config could be meant"],
+  ["--option eu --title Ship", "need --question"],
+  ["--question Where --option eu west", "Quote a question or an option"],
+  ["--question Where --question When", "one question at a time"],
+  ["--question Where --offer-always", "cannot be used with"],
   ["--title Ship --version 2", "unknown option"],
 ])("ask %s is an error, and never an allow", async (line, cause) => {
   const run = await runCli(["ask", ...line.split(" ")], { stateDir: scratchFolder() });
@@ -89,6 +93,48 @@ test.each([
   const { rig, ask, idOf } = await start();
   const { request } = await rig.ops.get(await idOf(ask(...dashes, ...command.split(" "))));
   expect(request.command).toBe(command);
+});
+
+test("a question prints only its answer: each choice on a line, then the person's words", async () => {
+  const { ask, approvals, idOf } = await start();
+  const options = ["eu", "us", "ap\x1b[2J\nx"].flatMap((label) => ["--option", label]);
+  const run = ask("--question", "Deploy where?", ...options, "--multiple", "--free-text");
+  const id = await idOf(run);
+  expect((await approvals("show", id)).stdout).toContain("  2. us\n  3. ap\\u{001B}[2J\\u{000A}x\n");
+  expect(await approvals("resolve", id, "allow-once")).toMatchObject({ code: 2, stdout: "" });
+  expect(await approvals("answer", id, "7")).toMatchObject({ code: 2, stderr: expect.stringContaining("1 to 3") });
+  expect((await approvals("answer", id, "3", "eu:", "slowly")).stdout).toMatch(/^Answered by ops.*\nAnswer: eu, ap/);
+  expect(await run.ended).toMatchObject({ code: 0, stdout: "eu\nap\\u{001B}[2J\\u{000A}x\nslowly\n" });
+  expect((await approvals("search", "deploy")).stdout).toContain("[answer: eu, ap");
+});
+
+test("deny-all denies one agent's requests, and a denied question prints nothing and exits 1", async () => {
+  const { rig, ask, approvals, idOf } = await start();
+  const run = ask("--agent", "looper", "--question", "Name?");
+  await idOf(run);
+  const records = [await rig.raise({ agentId: "looper" }), await rig.raise({ agentId: "other" })];
+  expect((await approvals("deny-all", "looper", "--reason", "stop")).stdout).toBe("Denied 2 requests from looper.\n");
+  expect(await run.ended).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("API: stop") });
+  expect(await Promise.all(records.map(rig.status))).toEqual(["denied", "pending"]);
+});
+
+test("show gives the context and each diff, and answer takes one argument for each question", async () => {
+  const { rig, approvals } = await start();
+  const { shortId } = await rig.raise({
+    title: "Edit",
+    agentId: "coder",
+    project: "/srv/shop",
+    branch: "main",
+    purpose: "tidy\nRule: none",
+    changes: [{ path: "a\x1b.go", type: "create", diff: "@@ -0,0 +1 @@\n+\tx\r\n" }],
+    questions: ["Name?", "When?"].map((text) => ({ text, options: [], freeText: true })),
+  });
+  const { stdout } = await approvals("show", shortId);
+  expect(stdout).toContain("coder in shop (main) asks: Name?");
+  expect(stdout).toContain("New file (+1 −0): a\\u{001B}.go\n  │ @@ -0,0 +1 @@\n  │ +\tx\\u{000D}\n");
+  expect(stdout).toContain("own words: tidy\\u{000A}Rule: none");
+  const answered = await approvals("answer", shortId, "a; b", "at noon", "--json");
+  expect(JSON.parse(answered.stdout).answers.map(({ text }) => text)).toEqual(["a; b", "at noon"]);
 });
 
 test("the local tokens are not sent to another server", async () => {

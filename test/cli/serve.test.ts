@@ -21,6 +21,18 @@ test("with no channel and no tokens, a card is printed, and the line that it sho
   expect(await ask.ended).toMatchObject({ code: 0, stdout: "Allowed once by operator on terminal\n" });
 });
 
+test("the terminal shows a question with its numbered options, and takes the answer", async () => {
+  const stateDir = scratchFolder();
+  writeFileSync(join(stateDir, "config.json5"), "{ server: { port: 0 } }");
+  const server = spawnCli(["serve"], { stateDir });
+  await expect.poll(() => server.stdout).toContain("countersign ask --");
+  const ask = spawnCli(["ask", "--question", "Where?", "--option", "eu\x1b[2J", "--option", "us"], { stateDir });
+  await expect.poll(() => server.stdout).toMatch(/1: eu\\u\{001B\}\[2J.*2: us.*\/answer \w+/s);
+  server.child.stdin.write(`${/\/answer \w+/.exec(server.stdout)[0]} 2\n`);
+  expect(await ask.ended).toMatchObject({ code: 0, stdout: "us\n" });
+  expect(server.stdout).not.toContain("\x1b");
+});
+
 test("after kill -9, a restart loses no request, counts a tap made meanwhile, and closes an expired card", async () => {
   const { fake, lead, dm, channels, card, closed, press } = await telegramScene();
   const server = await startServe({ channels: channels() });

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDecision } from "../../core/chat/command.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
+import { questionsOf } from "../../model/question.ts";
 import { type Decision, GRANT_SCOPES, type GrantScope } from "../../model/terms.ts";
 import { examples, operator, printJson } from "../options.ts";
 
@@ -46,6 +47,27 @@ async function resolve(id: string, chosen: Decision, { reason, grant, json }: Re
     console.error("warning: No grant was made, since the config no longer permits it");
 }
 
+async function answer(id: string, words: string[], { json }: Output): Promise<void> {
+  const [client, { readTypedAnswer }] = await Promise.all([operator(), import("../../core/approvals/typed-answer.ts")]);
+  const asked = await client.get(id.trim());
+  const questions = questionsOf(asked.request);
+  if (questions.length === 0) throw new Error(`${asked.shortId} asks no question. Answer it with approvals resolve`);
+  const isOneEach = questions.length > 1 && words.length === questions.length;
+  const read = readTypedAnswer(questions, words.join(isOneEach ? "\n" : " "));
+  if ("problem" in read) throw new Error(read.problem);
+  const record = await client.decide(asked.id, "allow-once", undefined, read);
+  if (json) printJson(record);
+  else console.log((await import("../describe.ts")).describeOutcome(record));
+}
+
+async function denyAll(agent: string, { reason, json }: Output & { reason?: string }): Promise<void> {
+  const result = await (await operator()).denyAll(agent, reason);
+  const { denied } = result;
+  if (json) printJson(result);
+  else if (denied > 0) console.log(`Denied ${denied} ${denied === 1 ? "request" : "requests"} from ${agent}.`);
+  else console.log(`${agent} has nothing waiting that this token may answer.`);
+}
+
 export function register(program: Command): void {
   const approvals = program
     .command("approvals")
@@ -54,6 +76,7 @@ export function register(program: Command): void {
 
   approvals
     .command("pending")
+    .alias("list")
     .description("List the open requests, nearest deadline first.")
     .option("--json", "print the records")
     .addHelpText("after", examples("countersign approvals pending --json"))
@@ -99,4 +122,31 @@ export function register(program: Command): void {
       ),
     )
     .action(resolve);
+
+  approvals
+    .command("answer")
+    .description("Answer a request's questions.")
+    .argument("<id>", "any form of its id")
+    .argument(
+      "<answer...>",
+      "options by the numbers or labels that show lists, or your own words; one for each question",
+    )
+    .option("--json", "print the record")
+    .addHelpText(
+      "after",
+      examples(
+        "countersign approvals answer k7m2xq9d 2",
+        'countersign approvals answer k7m2xq9d 1,3 "after the backup"',
+      ),
+    )
+    .action(answer);
+
+  approvals
+    .command("deny-all")
+    .description("Deny all that one agent has waiting, within what this token may answer.")
+    .argument("<agent>", "its id, as show gives it")
+    .option("--reason <text>", "for the agent, the cards and the audit log")
+    .option("--json", "print the count")
+    .addHelpText("after", examples('countersign approvals deny-all builder --reason "it is in a loop"'))
+    .action(denyAll);
 }

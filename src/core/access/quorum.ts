@@ -25,8 +25,9 @@ export function cast(config: Config, votes: readonly Vote[], vote: Vote): Vote[]
 }
 
 /** The most votes that agree. On a question, votes agree only if they give the same answers. */
-export function agreeing(votes: readonly Vote[]): number {
-  const likeIt = ({ answers }: Vote): number => votes.filter((vote) => isDeepStrictEqual(vote.answers, answers)).length;
+export function agreeing(votes: readonly Pick<Vote, "answers">[]): number {
+  const likeIt = ({ answers }: Pick<Vote, "answers">): number =>
+    votes.filter((vote) => isDeepStrictEqual(vote.answers, answers)).length;
   return Math.max(0, ...votes.map(likeIt));
 }
 
