@@ -21,8 +21,10 @@ export interface Delivery {
   error: FailureInfo | null;
 
   conversation: Conversation | null;
-  /** The messages that hold the parts of a long request. */
+  /** The messages that hold the parts of a long request, or its file. */
   partIds: string[];
+  /** The platform refused its file for good, so a long request goes in parts. */
+  fileRefused?: boolean;
   messageId: string | null;
   /** For a reminder, the id of the card's message, which it replies to. */
   replyTo: string | null;

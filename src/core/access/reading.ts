@@ -18,15 +18,17 @@ export function whyUnread(
   { typed, grants }: { typed: boolean; grants: boolean },
 ): Unread | undefined {
   const { account, conversation: here } = user;
-  const layout = layOut(approval, account.adapter);
-  if (!layout.readable) return "too-long";
   const reached = deliveries.filter(
     ({ target, conversation }) =>
       target.channel === account.channel &&
       (conversation?.id === here.id || (target.address.type === "user" && target.address.id === user.sender.id)),
   );
   const cards = reached.filter(({ messageId }) => messageId !== null);
-  // A card with nothing ahead of it could only be denied, as when the platform refused its file.
+  const shown = cards.length > 0 ? cards : reached;
+  const files = shown.length === 0 || shown.some(({ fileRefused }) => !fileRefused);
+  const layout = layOut(approval, account.adapter, { files });
+  if (!layout.readable) return "too-long";
+  // A card with nothing ahead of it could only be denied, as when its adapter took no files at the time.
   if (isLong(layout) && cards.length > 0 && reached.every(({ partIds }) => partIds.length === 0)) return "too-long";
   if (grants && !layout.showsOffers) return "offer-not-shown";
   if (!typed || cards.length > 0) return undefined;

@@ -1,7 +1,7 @@
 import type { MessageRef } from "../../channel/index.ts";
 import { type Approval, isOpen } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
-import { accountKey, describeTarget, type Target } from "../../model/target.ts";
+import { accountKey, describeTarget } from "../../model/target.ts";
 import { getApproval } from "../../store/approvals.ts";
 import { deliveriesOf, findByMessage, getDelivery, insertDeliveries, updateDelivery } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
@@ -45,10 +45,19 @@ function posted(tx: Transaction, approval: Approval, delivery: Delivery, seen: S
 }
 
 /** An extra card gets a delivery of its own, so that it is closed too. */
-async function recordExtra(tx: Transaction, approval: Approval, target: Target, seen: SeenCard): Promise<void> {
+async function recordExtra(
+  tx: Transaction,
+  approval: Approval,
+  { target, fileRefused }: Pick<Delivery, "target" | "fileRefused">,
+  seen: SeenCard,
+): Promise<void> {
   const { length } = await deliveriesOf(tx.db, approval.id);
   const because = "an extra card, after a lost reply or a crash";
-  const extra = { ...newDelivery(approval, length, "card", { ...target, because }, tx.now), isExtra: true };
+  const extra = {
+    ...newDelivery(approval, length, "card", { ...target, because }, tx.now),
+    fileRefused,
+    isExtra: true,
+  };
   await insertDeliveries(tx, [posted(tx, approval, extra, seen)]);
 }
 
@@ -64,7 +73,7 @@ export async function recordCard(
 ): Promise<void> {
   const { ref } = seen;
   if (await findByMessage(tx.db, accountKey(delivery.target), ref.conversation.id, ref.id)) return;
-  if (delivery.messageId !== null) await recordExtra(tx, approval, delivery.target, seen);
+  if (delivery.messageId !== null) await recordExtra(tx, approval, delivery, seen);
   else await updateDelivery(tx, posted(tx, approval, delivery, seen));
 }
 
@@ -101,7 +110,8 @@ export async function adoptCard(
   const seen = { ref, revision: 0, isPressed: true };
   if (delivery) return recordCard(tx, approval, delivery, seen);
   const address = { type: "conversation", id: here.id, threadId: here.threadId } as const;
-  await recordExtra(tx, approval, { channel: account.channel, accountId: account.id, to: here.id, address }, seen);
+  const target = { channel: account.channel, accountId: account.id, to: here.id, address };
+  await recordExtra(tx, approval, { target }, seen);
 }
 
 /** The platform echoed a post of ours, under the key that we gave it. */

@@ -15,6 +15,7 @@ import { recordCard } from "../approvals/record-card.ts";
 /** What came of one step. `revision` is that of the record which the message now shows. */
 export type Progress =
   | { type: "part"; ref: MessageRef }
+  | { type: "file-refused"; error?: ChannelError }
   | { type: "moved"; conversation: Conversation }
   | { type: "posted"; ref: MessageRef; revision: number }
   | { type: "edited"; revision: number }
@@ -70,6 +71,9 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
       // A write whose reply was lost is repeated, and must not count the part twice.
       if (delivery.partIds.includes(progress.ref.id)) return;
       return save({ conversation: progress.ref.conversation, partIds: [...delivery.partIds, progress.ref.id] });
+    case "file-refused":
+      if (progress.error) audit(tx, "delivery-delayed", approval, delivery, failureInfoOf(progress.error));
+      return save({ fileRefused: true });
     case "moved":
       return save({ conversation: progress.conversation, partIds: [] });
     case "posted":

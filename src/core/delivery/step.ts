@@ -1,4 +1,4 @@
-import type { Conversation, Message, Method } from "../../channel/index.ts";
+import { ChannelError, type Conversation, type Message, type Method, type TextFile } from "../../channel/index.ts";
 import { type Approval, isOpen } from "../../model/approval.ts";
 import { type Delivery, rankOf } from "../../model/delivery.ts";
 import { getApproval } from "../../store/approvals.ts";
@@ -12,8 +12,8 @@ import { claim, type Progress } from "./progress.ts";
 type Call = () => Promise<Progress>;
 
 /**
- * Makes the next platform call that a delivery needs: a post, an edit or a removal. Undefined if there was nothing to
- * do.
+ * Makes the next platform call that a delivery needs: a post, an upload, an edit or a removal. Undefined if there was
+ * nothing to do.
  */
 export async function step(
   core: Core,
@@ -42,9 +42,8 @@ export async function step(
     const approval = await getApproval(store.db, delivery.approvalId);
     if (methodFor(accountSender, delivery, approval) !== method) return undefined;
     if (approval && delivery.messageId !== null)
-      return edit(accountSender, approval, delivery, conversation, delivery.messageId);
-    if (approval && isOpen(approval, store.now()))
-      return post(accountSender, approval, delivery, conversation, store.now());
+      return edit(core, accountSender, approval, delivery, conversation, delivery.messageId);
+    if (approval && isOpen(approval, store.now())) return post(core, accountSender, approval, delivery, conversation);
     return async () => ({ type: "skipped" });
   });
 }
@@ -69,34 +68,53 @@ async function claimConversation(
 }
 
 function render(
+  { config }: Core,
   { account }: AccountSender,
   approval: Approval,
-  { role }: Delivery,
-): { parts: Message[]; card: Message } {
-  const layout = layOut(approval, account.adapter);
+  { role, fileRefused }: Delivery,
+): { file?: TextFile; parts: Message[]; card: Message } {
+  const layout = layOut(approval, account.adapter, { files: !fileRefused, publicUrl: config.server.publicUrl });
   return {
+    file: layout.file,
     parts: layout.parts,
     card: (role === "notice" ? renderNotice : renderCard)(approval, layout, account.adapter),
   };
 }
 
+async function upload(
+  { connection, recordFailure }: AccountSender,
+  conversation: Conversation,
+  file: TextFile,
+  key: string,
+): Promise<Progress> {
+  try {
+    const ref = await connection.upload?.(conversation, file, { key });
+    return ref ? { type: "part", ref } : { type: "file-refused" };
+  } catch (error) {
+    if (!(error instanceof ChannelError) || error.fault.kind !== "permanent") throw error;
+    return { type: "file-refused", error: recordFailure(error) };
+  }
+}
+
+/** The file or the parts go first, so that a card which offers Allow never stands without them. */
 function post(
+  core: Core,
   accountSender: AccountSender,
   approval: Approval,
   delivery: Delivery,
   conversation: Conversation,
-  now: number,
 ): Call {
   const { connection } = accountSender;
   const { id: key, partIds, replyTo } = delivery;
   if (replyTo !== null) {
     return async () => {
-      await connection.post(conversation, renderReminder(approval, now), { key, replyTo });
+      await connection.post(conversation, renderReminder(approval, core.store.now()), { key, replyTo });
       return { type: "reminded" };
     };
   }
 
-  const { parts, card } = render(accountSender, approval, delivery);
+  const { file, parts, card } = render(core, accountSender, approval, delivery);
+  if (file && partIds.length === 0) return () => upload(accountSender, conversation, file, `${key}-f`);
   const part = parts[partIds.length];
   return async () => {
     const ref = await connection.post(conversation, part ?? card, { key: part ? `${key}-p${partIds.length}` : key });
@@ -110,6 +128,7 @@ function post(
 }
 
 function edit(
+  core: Core,
   accountSender: AccountSender,
   approval: Approval,
   delivery: Delivery,
@@ -124,7 +143,7 @@ function edit(
       return { type: "removed", id };
     };
   }
-  const { card } = render(accountSender, approval, delivery);
+  const { card } = render(core, accountSender, approval, delivery);
   return async () => {
     await connection.update({ conversation, id: messageId }, card);
     return { type: "edited", revision: approval.revision };
