@@ -12,6 +12,7 @@ import { findByIdempotencyKey, insertApproval, isShortIdTaken, wakeTime } from "
 import { deliveriesOf } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { isKeyWithdrawn } from "../../store/withdrawn-keys.ts";
+import { maskDiff } from "../cards/diff-secrets.ts";
 import { type Destination, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
 import { giveFinalAnswer } from "./conclude.ts";
@@ -43,7 +44,13 @@ export function readRequest({ config }: Core, request: ApprovalRequest): Need {
 /** The request as the audit log keeps it: masked, and with nothing from the plan but its environment. */
 function forAudit(request: ApprovalRequest): unknown {
   const env = request.kind === "exec" ? request.plan?.env : undefined;
-  const shown = { ...request, plan: undefined, env: env && Object.entries(env).map((pair) => pair.join("=")) };
+  const changes = request.kind === "plugin" ? request.changes : undefined;
+  const shown = {
+    ...request,
+    plan: undefined,
+    env: env && Object.entries(env).map((pair) => pair.join("=")),
+    changes: changes?.map((change) => ({ ...change, diff: maskDiff(change.diff) })),
+  };
   return JSON.parse(JSON.stringify(shown, (_, value) => (typeof value === "string" ? mask(value) : value)));
 }
 

@@ -1,6 +1,7 @@
 import { visible, visibleLine } from "../../base/visible.ts";
 import { summarizeChange } from "../../model/changes.ts";
 import type { FileChange } from "../../model/request.ts";
+import { maskDiff } from "./diff-secrets.ts";
 
 /** One file's change, masked and escaped. */
 export interface ShownDiff {
@@ -34,14 +35,13 @@ function isCrlf(lines: [string, string][]): boolean {
 }
 
 export function showDiff(change: FileChange, hide: (text: string) => string): ShownDiff {
-  const lines = change.diff.replace(/\n$/, "").split("\n").map(parseLine);
-  const crlf = isCrlf(lines);
-  // Masked without its signs, since a `-` would join the first word of its line and keep a pattern from matching.
-  const joined = lines.map(([, content]) => content).join("\n");
-  const masked = hide(crlf ? joined.replaceAll("\r\n", "\n") : joined).split("\n");
-  if (crlf && lines.at(-1)?.[0] !== "\\") masked.push(`${masked.pop()}`.replace(/\r$/, ""));
-  const shown = masked.map((content, index) => defuse(`${lines[index]?.[0]}${visible(content)}`));
-  const hunks = shown.join("\n");
+  const parsed = maskDiff(change.diff, hide).replace(/\n$/, "").split("\n").map(parseLine);
+  const crlf = isCrlf(parsed);
+  const lines = parsed.map(([sign, content], index) => {
+    const endsInCrlf = crlf && parsed[index + 1]?.[0] !== "\\";
+    return sign + (endsInCrlf ? content.replace(/\r$/, "") : content);
+  });
+  const hunks = lines.map((line) => defuse(visible(line))).join("\n");
 
   const label = `${summarizeChange(change).label}${crlf ? ", CRLF" : ""}`;
   const path = visibleLine(hide(change.path));
@@ -52,6 +52,6 @@ export function showDiff(change: FileChange, hide: (text: string) => string): Sh
     path,
     hunks,
     text: `${label}: ${path}${hunks && `\n--- ${from}\n+++ ${to}\n${hunks}`}`,
-    hasEscapes: visible(change.path) !== change.path || masked.some((content) => visible(content) !== content),
+    hasEscapes: visible(change.path) !== change.path || lines.some((line) => visible(line) !== line),
   };
 }
