@@ -1,5 +1,6 @@
 import { visibleLine } from "../base/visible.ts";
 import type { ApprovalRecord, Vote } from "./api.ts";
+import { contextEntriesOf } from "./context-entries.ts";
 import { entriesOf } from "./request-entries.ts";
 
 // The server and the console's inbox both search with this file, so that they agree.
@@ -7,26 +8,36 @@ import { entriesOf } from "./request-entries.ts";
 type Parts = "id" | "shortId" | "request" | "source" | "rule" | "reason" | "decidedBy" | "run";
 
 export interface Searchable extends Pick<ApprovalRecord, Parts> {
-  votes: Pick<Vote, "person" | "actor">[];
+  votes: Pick<Vote, "person" | "actor" | "answers">[];
 }
 
 /** The values that a request's page shows, without their labels. */
 function textsOf(approval: Searchable): (string | null | undefined)[] {
   const { id, shortId, request, source, rule, reason, decidedBy, votes, run } = approval;
-  const { sessionKey, origin } = request;
+  const { changes = [], questions = [] } = request.kind === "plugin" ? request : {};
   const { texts, fields } = entriesOf(request);
   return [
-    ...[...texts, ...fields].map(([, text]) => text),
+    ...[...texts, ...fields, ...contextEntriesOf(request)].map(([, text]) => text),
+    request.purpose,
+    ...changes.flatMap(({ path, diff }) => [path, diff]),
+    ...questions.flatMap(({ text, options }) => [
+      text,
+      ...options.flatMap(({ label, description }) => [label, description]),
+    ]),
     id,
     shortId,
-    sessionKey,
-    origin && [origin.channel, origin.accountId, origin.to, origin.threadId].filter(Boolean).join(" "),
+    request.sessionKey,
     source && `${source.name} ${source.id}`,
     rule?.name,
     reason,
     decidedBy?.name,
     decidedBy?.id,
-    ...votes.flatMap(({ person, actor }) => [person, actor.name, actor.id]),
+    ...votes.flatMap(({ person, actor, answers = [] }) => [
+      person,
+      actor.name,
+      actor.id,
+      ...answers.map(({ text }) => text),
+    ]),
     run?.state === "refused" ? run.reason : undefined,
   ];
 }

@@ -28,3 +28,20 @@ test("any text is found in either case and any Unicode form", () => {
   );
   fc.assert(property, { seed: 11, numRuns: 2000 });
 });
+
+test.each(["tidy up", "release/2", "fixer", "src/cart.go", "totalDue", "Which store", "SQLite", "one file", "MariaDB"])(
+  "%j, which a request's page shows, finds it",
+  (text) => {
+    const request = {
+      kind: "plugin",
+      title: "Use Edit",
+      purpose: "To tidy up",
+      branch: "release/2",
+      subagent: "fixer",
+      changes: [{ path: "src/cart.go", type: "edit", diff: "+totalDue()" }],
+      questions: [{ text: "Which store?", options: [{ label: "SQLite", description: "In one file" }] }],
+    };
+    const votes = [{ actor: { id: "3" }, answers: [{ selected: [], text: "MariaDB" }] }];
+    expect(searchFor(text)({ id: "1", shortId: "2", request, votes })).toBe(true);
+  },
+);
