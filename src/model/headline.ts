@@ -78,7 +78,7 @@ export function intentOf({ request, effects = [] }: Assessed): Intent {
 }
 
 /**
- * Who wants what, on one line that is masked and escaped: `claude-code in shop (main) wants to publish: git push`.
+ * Who wants what, on one line that is masked and escaped: `builder in shop (main) wants to publish: git push`.
  * It may be clipped, so it is not enough to base an allow on.
  */
 export function headlineOf(assessed: Assessed, { ended = false } = {}): string {

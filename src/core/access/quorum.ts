@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/config.ts";
 import { identityOf } from "../../model/actor.ts";
 import type { Vote } from "../../model/approval.ts";
@@ -26,9 +25,10 @@ export function cast(config: Config, votes: readonly Vote[], vote: Vote): Vote[]
 
 /** The most votes that agree. On a question, votes agree only if they give the same answers. */
 export function agreeing(votes: readonly Pick<Vote, "answers">[]): number {
-  const likeIt = ({ answers }: Pick<Vote, "answers">): number =>
-    votes.filter((vote) => isDeepStrictEqual(vote.answers, answers)).length;
-  return Math.max(0, ...votes.map(likeIt));
+  const alike = Map.groupBy(votes, ({ answers }) =>
+    JSON.stringify(answers?.map(({ selected, text }) => [selected, text])),
+  );
+  return Math.max(0, ...Array.from(alike.values(), ({ length }) => length));
 }
 
 /** One deny decides. Otherwise it takes a quorum that agrees, and the weakest allow wins. */

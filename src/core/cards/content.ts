@@ -1,6 +1,6 @@
 import { MASK, mask, maskWithin } from "../../base/mask.ts";
 import { clip, visible, visibleLine } from "../../base/visible.ts";
-import { type Block, plainText } from "../../channel/index.ts";
+import type { Block } from "../../channel/index.ts";
 import { hasStockTitle } from "../../model/headline.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { type Entry, entriesOf } from "../../model/request-entries.ts";
@@ -82,12 +82,20 @@ export function subjectBlocks({ diffs, texts, questions }: Content): Block[] {
 
 export const blocksOf = (content: Content): Block[] => [...subjectBlocks(content), ...fieldBlocks(content.fields)];
 
+const barred = (text: string): string => `│ ${text.replaceAll("\n", "\n│ ")}`;
+
+/** A question of several lines is set off, so that none of them can pass for an option. */
+function questionLine(block: Block): string {
+  if (block.type === "field") return `${block.label}: ${block.text}`;
+  return block.type === "code" ? barred(block.text) : block.text;
+}
+
 /** What is asked for and these fields as one text, for parts or a file. */
 export function wholeText({ diffs, texts, questions }: Content, fields: Section[]): string {
-  const asked = questions.length > 0 ? [{ label: "Questions", text: plainText({ blocks: questions }) }] : [];
+  const asked = questions.length > 0 ? [{ label: "Questions", text: questions.map(questionLine).join("\n") }] : [];
   const sections = [...texts, ...asked, ...fields];
   // Beside diffs, other text is set off so that it cannot pass for one.
-  const inset = (text: string): string => (diffs.length > 0 ? `│ ${text.replaceAll("\n", "\n│ ")}` : text);
+  const inset = (text: string): string => (diffs.length > 0 ? barred(text) : text);
   const isAlone = diffs.length + sections.length === 1;
   return [
     ...diffs.map(({ text }) => text),
