@@ -12,3 +12,6 @@ export function excerptOf(request: ApprovalRequest, words: string, length: numbe
   const hide = (word: string): string => (command.includes(word) && !masked.includes(word) ? MASK : word);
   return safeLine(mask(words).replace(/\S+/g, hide).replace(/\s+/g, " ").trim(), length);
 }
+
+/** In quotes that the text cannot close, so that nothing in it reads as our own words. */
+export const quoted = (text: string): string => `“${text.replace(/[\p{Pi}\p{Pf}"ʺˮ″〞＂](?<![‹›])/gu, "'")}”`;

@@ -1,6 +1,6 @@
 import { safeLine } from "../base/safe-line.ts";
 import { groupByEffect } from "./effect-groups.ts";
-import { excerptOf } from "./excerpt.ts";
+import { excerptOf, quoted } from "./excerpt.ts";
 import type { Findings } from "./findings.ts";
 import type { Assessed } from "./headline.ts";
 import { EFFECTS, type Effect } from "./terms.ts";
@@ -47,7 +47,6 @@ function partsOf({ request, effects = [] }: Assessed): { name: string; effect: E
 export function whyOf(assessed: Assessed & { rule?: { name: string } | null }): string | undefined {
   const { request, rule } = assessed;
   if (request.kind === "plugin" && request.questions) return undefined;
-  const quoted = (text: string): string => `“${text.replace(/[\p{Pi}\p{Pf}"ʺˮ″〞＂](?<![‹›])/gu, "'")}”`;
   const parts = partsOf(assessed);
   const others = parts.length - PARTS_NAMED;
   const mustAsk = request.findings?.mustAsk;

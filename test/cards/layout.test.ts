@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { plainText } from "../../src/channel/index.ts";
@@ -8,13 +9,14 @@ import { BUILT_IN } from "../../src/platforms.ts";
 
 const actor = { channel: "chat", id: "9".repeat(40), name: "<&>".repeat(50), via: "button" };
 const approvalOf = (request) => ({
-  id: "00000000-0000-4000-8000-000000000000",
+  id: randomUUID(),
   shortId: "abcd2345",
   kind: request.kind,
   request,
   offered: ["allow-once", "allow-always", "deny"],
   expiresAt: 0,
   rule: { name: "two", quorum: 2, approvers: ["lead", "oncall"] },
+  effects: [],
   votes: [],
   submitting: null,
   outcome: null,
@@ -38,9 +40,10 @@ test.each(BUILT_IN)(
   "on $name, a command is shown whole or cannot be allowed, and every state of its card fits",
   (adapter) => {
     fc.assert(
-      fc.property(text, fc.nat(4000), (command, folderLength) => {
-        const approval = approvalOf({ kind: "exec", command, cwd: "/".repeat(folderLength) });
-        const layout = layOut(approval, adapter);
+      fc.property(text, fc.nat(4000), fc.boolean(), (command, folderLength, files) => {
+        const context = { purpose: command, branch: command, subagent: command, sessionKey: command };
+        const approval = approvalOf({ kind: "exec", command, cwd: "/".repeat(folderLength), ...context });
+        const layout = layOut(approval, adapter, { files });
         const card = renderCard(approval, layout, adapter);
         for (const message of [...layout.parts, card, renderCard(ended(approval), layout, adapter)]) {
           expect(adapter.fits(message)).toBe(true);
@@ -48,7 +51,7 @@ test.each(BUILT_IN)(
         expect(card.actions.length).toBe(layout.readable ? 3 : 1);
         if (!layout.readable) return;
 
-        const shown = code([...layout.parts, card]).join("") + plainText(card);
+        const shown = (layout.file?.text ?? code(layout.parts).join("")) + plainText(card);
         const { texts, fields } = contentOf(approval.request);
         for (const section of [...texts, ...fields]) expect(shown).toContain(section.text);
         for (const piece of code(layout.parts))
@@ -104,21 +107,45 @@ test("a card says when it hides something, and does not hide a variable that the
 test.each(BUILT_IN)("on $name, a notice says how to answer by typing, and closes as a card does", (adapter) => {
   const approval = approvalOf({ kind: "exec", command: "ls" });
   const layout = layOut(approval, adapter);
-  const card = renderCard(approval, layout, adapter).blocks;
-  const instruction = (opening) => ({ type: "text", text: `${opening} this, or the same with allow-always or deny:` });
+  const commands = adapter.commandPrefixes.map((prefix) => `${prefix}approve abcd2345 allow-once`);
+  const card = renderCard(approval, layout, adapter);
+  expect(card.blocks.at(-1)).toEqual({ type: "field", label: "Or type", text: commands[0] });
 
-  expect(card.at(-2)).toEqual(instruction("Or type"));
   expect(renderNotice(approval, layout, adapter)).toEqual({
+    headline: card.headline,
     blocks: [
       { type: "heading", text: "🔐 Approval needed" },
-      ...card.slice(1, -2),
-      instruction("To answer, type"),
-      card.at(-1),
+      ...card.blocks.slice(card.headline ? 0 : 1, -1),
+      { type: "text", text: "To answer, type this, or the same with allow-always or deny:" },
+      { type: "code", text: commands.join("\n") },
     ],
     actions: [],
   });
-  expect(renderNotice(ended(approval), layout, adapter)).toEqual({
-    blocks: renderCard(ended(approval), layout, adapter).blocks,
-    actions: [],
-  });
+  const { headline, blocks } = renderCard(ended(approval), layout, adapter);
+  expect(renderNotice(ended(approval), layout, adapter)).toEqual({ headline, blocks, actions: [] });
+});
+
+test("a request from version 0.1.0 keeps the parts that it was posted with", () => {
+  const platform = { ...small, capabilities: { headline: true, files: { maxBytes: 1e6 } } };
+  const approval = approvalOf({ kind: "exec", command: "a".repeat(3000) });
+  expect(layOut(approval, platform)).toMatchObject({ parts: [], file: { name: "request-abcd2345.txt" } });
+  const layout = layOut({ ...approval, effects: undefined }, platform);
+  expect([layout.parts.length, layout.file, layout.headline]).toEqual([4, undefined, undefined]);
+});
+
+test("two parts go as parts, more as a file, and without a file the card links to the console", () => {
+  const platform = { ...small, capabilities: { files: { maxBytes: 4000 } } };
+  const show = (length) => {
+    const approval = approvalOf({ kind: "exec", command: "a".repeat(length) });
+    const layout = layOut(approval, platform, { publicUrl: "https://cs.example" });
+    const linked = plainText(renderCard(approval, layout, platform)).includes(`cs.example/#/history/${approval.id}`);
+    return { parts: layout.parts.length, file: layout.file?.text.length, linked };
+  };
+  expect([100, 1900, 2000, 4001, 9000].map(show)).toEqual([
+    { parts: 0, linked: false },
+    { parts: 2, linked: true },
+    { parts: 0, file: 2000, linked: false },
+    { parts: 5, linked: true },
+    { parts: 0, linked: true },
+  ]);
 });

@@ -12,7 +12,7 @@ async function start(channels = (scene) => scene.channels(), target = (scene) =>
 test("the command exactly as the card prints it resolves", async () => {
   const { rig, lead, group, card, say } = await start();
   const record = await rig.raise();
-  const [line] = /^\/approve .*$/m.exec((await card(group, record)).text);
+  const [line] = /\/approve .*$/m.exec((await card(group, record)).text);
   expect(await say(lead, group, line)).toBe(`Allowed once: ${record.shortId}.`);
   expect(await rig.ops.get(record.id)).toMatchObject({
     status: "allowed",

@@ -8,7 +8,7 @@ import { questionsOf } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import { field, text } from "./blocks.ts";
 import { buttonsOf, offerFields } from "./choices.ts";
-import { answerFields, typedAnswer } from "./questions.ts";
+import { answerCommand, answerFields } from "./questions.ts";
 import { encodeToken } from "./token.ts";
 import { describeActor, describeDeciders, describeGrant, describeRun, headingOf, LABELS, utcTime } from "./wording.ts";
 
@@ -65,6 +65,12 @@ function typedCommand(role: Role, shortId: string, offered: Decision[], { comman
   ];
 }
 
+function waysToAnswer(role: Role, buttons: number, { capabilities }: Platform): string {
+  const takesReplies = role === "card" && capabilities?.replies;
+  if (buttons > 0) return takesReplies ? "Or reply, or type" : "Or type";
+  return takesReplies ? "To answer, reply or type" : "To answer, type";
+}
+
 /** For the grants that have no button. */
 function typedGrants({ shortId, offers = [] }: Approval, buttons: number, { commandPrefixes }: Platform): Block[] {
   return offers.slice(buttons).map(({ id }) => field("With a grant", `${commandPrefixes[0]}approve ${shortId} ${id}`));
@@ -101,7 +107,7 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
       ...(showsOffers ? offerFields(approval) : []),
       ...termFields(approval, length),
       ...(asksQuestions
-        ? typedAnswer(approval, platform.commandPrefixes[0] ?? "/")
+        ? [field(waysToAnswer(role, choices.length, platform), answerCommand(approval, platform.commandPrefixes[0]))]
         : typedCommand(role, shortId, offered, platform)),
       ...(showsOffers ? typedGrants(approval, choices.length, platform) : []),
     ],

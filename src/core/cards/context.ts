@@ -1,6 +1,7 @@
 import { safeLine } from "../../base/safe-line.ts";
 import type { Block } from "../../channel/index.ts";
 import type { Approval } from "../../model/approval.ts";
+import { quoted } from "../../model/excerpt.ts";
 import { namesOf } from "../../model/headline.ts";
 import type { Origin } from "../../model/request.ts";
 import type { Entry } from "../../model/request-entries.ts";
@@ -20,7 +21,7 @@ export function contextFields(approval: Approval, hasHeadline: boolean, length: 
   const showsBranch = hasHeadline && branch === namesOf(request).branch;
   const entries: Entry[] = [
     ["Subagent", subagent],
-    ["Agent says", purpose?.trim() && `“${safeLine(purpose.trim(), length - 2)}”`],
+    ["Agent says", purpose?.trim() && quoted(safeLine(purpose.trim(), length - 2))],
     ["Began in", origin && describeOrigin(origin)],
     ["Project", showsProject ? undefined : project],
     ["Branch", showsBranch ? undefined : branch],

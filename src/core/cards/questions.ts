@@ -46,9 +46,13 @@ function placeholder({ options, multiple }: Question): string {
 }
 
 /** The command that answers it. It holds no real number, so that a copy sent unchanged chooses nothing. */
-export function typedAnswer({ shortId, request }: Approval, prefix: string): Block[] {
-  return [{ type: "code", text: `${prefix}answer ${shortId} ${questionsOf(request).map(placeholder).join("; ")}` }];
+export function answerCommand({ shortId, request }: Approval, prefix = "/"): string {
+  return `${prefix}answer ${shortId} ${questionsOf(request).map(placeholder).join("; ")}`;
 }
+
+export const typedAnswer = (approval: Approval, prefix: string): Block[] => [
+  { type: "code", text: answerCommand(approval, prefix) },
+];
 
 /** One field for each question that has an answer, clipped to `length` in all. */
 export function fieldsFor(word: string, answers: readonly QuestionAnswer[], length: number): Block[] {
