@@ -1,15 +1,16 @@
 import { type Client, createClient } from "../client/client.ts";
-import { NotConnectedError, UnreachableError } from "../client/errors.ts";
+import { ApiError, NotConnectedError, UnreachableError } from "../client/errors.ts";
 import { locateServer } from "../client/locate.ts";
 import { raiseAndWait } from "../client/raise-and-wait.ts";
 import type { ApprovalRecord } from "../model/api.ts";
 import type { ApprovalRequest } from "../model/request.ts";
+import { forFirstRelease, isFirstReleaseRefusal } from "./first-release.ts";
 
 export type Reply =
   /** `atOnce` means that nobody was waited for, as when a grant covers the request. */
   | { outcome: "allowed"; record: ApprovalRecord; client: Client; atOnce: boolean }
-  /** `unreachable` means that no person could have seen it, and only then may a fallback apply. */
-  | { outcome: "refused" | "unreachable"; reason: string };
+  /** Only `denied` is an answer. `unreachable` means that no person could have seen it, so a fallback may apply. */
+  | { outcome: "denied" | "refused" | "unreachable"; reason: string };
 
 export interface WaitOptions {
   /** Its reason is text that says why the wait ended. */
@@ -49,11 +50,25 @@ function replyIn(record: ApprovalRecord, client: Client, atOnce: boolean): Reply
   if (status === "expired") return { outcome: "refused", reason: "The request expired before anyone answered" };
   if (status !== "denied") return { outcome: "refused", reason: "The request was withdrawn" };
   const who = decidedBy ? ` by ${decidedBy.name ?? decidedBy.id}` : "";
-  return { outcome: "refused", reason: `It was denied${who}${reason ? `: ${reason}` : ""}` };
+  return { outcome: "denied", reason: `It was denied${who}${reason ? `: ${reason}` : ""}` };
 }
 
-/** Raises a request and waits for its outcome. The card is withdrawn if the wait ends first, however it ends. */
-export async function askPerson(request: ApprovalRequest, { signal, onNotice }: WaitOptions): Promise<Reply> {
+/** What to send in place of a request that the server refused, if anything. */
+function retryFor(error: unknown, sent: ApprovalRequest, plain = sent): ApprovalRequest | undefined {
+  if (isFirstReleaseRefusal(error)) return forFirstRelease(plain);
+  const isTooLarge = error instanceof ApiError && error.problem.status === 413;
+  return isTooLarge && sent.kind === "plugin" && sent.changes ? plain : undefined;
+}
+
+/**
+ * Raises a request and waits for its outcome. The card is withdrawn if the wait ends first, however it ends. `plain`
+ * says the same with no `changes`, for a server that cannot take them.
+ */
+export async function askPerson(
+  request: ApprovalRequest,
+  { signal, onNotice }: WaitOptions,
+  plain?: ApprovalRequest,
+): Promise<Reply> {
   const ended = (): Reply => ({ outcome: "refused", reason: `${signal.reason}, before anyone answered` });
   if (signal.aborted) return ended();
   try {
@@ -63,7 +78,14 @@ export async function askPerson(request: ApprovalRequest, { signal, onNotice }: 
       atOnce = false;
       onNotice(`Waiting for an answer to ${shortId}`);
     };
-    const record = await raiseAndWait(endpoint, request, { signal, onRaised });
+    const ask = (sent: ApprovalRequest, retries: number): Promise<ApprovalRecord> =>
+      raiseAndWait(endpoint, sent, { signal, onRaised }).catch((error: unknown) => {
+        const next = retries > 0 && retryFor(error, sent, plain);
+        if (!next) throw error;
+        return ask(next, retries - 1);
+      });
+    // An old server may refuse the size first, and then the keys.
+    const record = await ask(request, 2);
     return signal.aborted ? ended() : replyIn(record, createClient(endpoint), atOnce);
   } catch (error) {
     const { message } = error as Error;

@@ -2,14 +2,14 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { stateFolder } from "../base/paths.ts";
 import { effectivePolicy, type Tightening } from "../policy/effective.ts";
-import { type Machine, projectOf } from "../policy/effects/effects.ts";
+import { type Machine, projectOf, type Surroundings } from "../policy/effects/effects.ts";
 import { realPathOf } from "../policy/shell/executable.ts";
 import { judgeTool, type ToolCall, type ToolJudgement } from "../policy/tool-verdict.ts";
 import { type Judgement, judge } from "../policy/verdict.ts";
 import { approvalsPath, readLayers } from "./policy-files/read.ts";
 
 /** Who asks, and from where. */
-interface Requester {
+export interface Requester {
   cwd?: string;
   /** Set if it may run in another folder than `cwd`. No match that depends on the folder then counts. */
   cwdUncertain?: boolean;
@@ -17,6 +17,9 @@ interface Requester {
   project?: string;
   agentId: string;
   sessionKey?: string;
+  subagent?: string;
+  /** Why it says that it wants this. */
+  purpose?: string;
   /** The value of `--config`. */
   config?: string;
 }
@@ -43,12 +46,20 @@ export interface Assessment extends Judgement {
 export interface ToolInvocation extends Requester, ToolCall {}
 
 export interface ToolAssessment extends ToolJudgement {
-  project: string | undefined;
+  surroundings: Surroundings;
 }
+
+/** The real paths of a requester's folder and project. */
+export type Place = Pick<Surroundings, "cwd" | "project">;
 
 function projectFor({ project }: Requester, cwd: string | undefined): string | undefined {
   const stated = project && realPathOf(project);
   return (stated && projectOf(stated)) || (cwd && projectOf(cwd));
+}
+
+export function placeOf(requester: Requester): Place {
+  const cwd = requester.cwd && realPathOf(requester.cwd);
+  return { cwd, project: projectFor(requester, cwd) };
 }
 
 export const thisMachine = (configPath: string): Machine => ({
@@ -76,11 +87,9 @@ export function assess(invocation: Invocation): Assessment {
 
 /** Judges a tool's use by the policy and the disk as they are now. The tool may need no folder. */
 export function assessTool(invocation: ToolInvocation): ToolAssessment {
-  const cwd = invocation.cwd && realPathOf(invocation.cwd);
   const layers = readLayers(invocation.config);
-  const project = projectFor(invocation, cwd);
-  const surroundings = { cwd, project, machine: thisMachine(layers.configPath) };
-  return { ...judgeTool(invocation, surroundings, effectivePolicy(layers, invocation.agentId)), project };
+  const surroundings = { ...placeOf(invocation), machine: thisMachine(layers.configPath) };
+  return { ...judgeTool(invocation, surroundings, effectivePolicy(layers, invocation.agentId)), surroundings };
 }
 
 /** The first few distinct lines, each cut to a length. An ellipsis or a count marks what was left out. */

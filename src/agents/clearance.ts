@@ -8,6 +8,7 @@ import { type Assessment, abbreviate, assess, denial, listWarnings, refusal } fr
 import { changeSince, findBindingGaps, makePlan, type RunPlan } from "./plan.ts";
 import { addEntries } from "./policy-files/approvals-edit.ts";
 import { reportPolicyChange } from "./report-policy-change.ts";
+import { contextOf } from "./request-context.ts";
 import { isReviewable, review } from "./reviewer.ts";
 
 const REPORT_LIMIT_MS = 3000;
@@ -100,9 +101,7 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
     command: plan.command,
     cwd: plan.cwd,
     host: hostname(),
-    agentId: invocation.agentId,
-    sessionKey: invocation.sessionKey,
-    project: assessment.project,
+    ...contextOf(invocation, assessment),
     findings: assessment.findings,
     timeoutMs: options.timeoutMs,
     allowedDecisions: alwaysEntries ? [...DECISIONS] : [...ONCE_OR_DENY],

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { configId } from "../channel/index.ts";
+import { TOOL_INPUT_BYTES } from "./limits.ts";
 import type { ApprovalRequest, Plan, Run } from "./request.ts";
 import { CHANGE_TYPES, DECISIONS, EFFECTS, GRANT_SCOPES, SEVERITIES } from "./terms.ts";
 
 export const TEXT_BYTES = 65_536;
-export const TOOL_INPUT_BYTES = 1_048_576;
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const LONGEST_TIMEOUT_MS = 30 * 86_400_000;
 

@@ -102,13 +102,13 @@ describe("a hook", () => {
 
   test("shows another tool's input readably, as a plugin approval", async () => {
     const { host, card } = await startDesk({ exec: { mode: "full" } });
-    const run = prompt(host, "claude-code", "Write", {
+    const run = prompt(host, "claude-code", "mcp__notes__save", {
       file_path: "/repo/a.txt",
       content: "one\nfile_path: two",
       n: 3,
     });
     const shown = await card();
-    expect(shown.record).toMatchObject({ kind: "plugin", request: { toolName: "Write" } });
+    expect(shown.record).toMatchObject({ kind: "plugin", request: { toolName: "mcp__notes__save" } });
     expect(shown.text).toContain("file_path: /repo/a.txt\ncontent:\n  one\n  file_path: two\nn: 3");
     expect(shown.offers).toEqual(["allow-once", "deny"]);
     await shown.press("allow-once");
@@ -158,7 +158,7 @@ describe("a hook", () => {
     const { host } = await startDesk({ allowlist: ["ls"] });
     const long = "a".repeat(70_000);
     await expectDecision(bash(host, `ls ${long}`).ended, denied(/64 KiB/));
-    await expectDecision(prompt(host, "claude-code", "Write", { content: long }).ended, denied(/64 KiB/));
+    await expectDecision(prompt(host, "claude-code", "Write", { content: long.repeat(15) }).ended, denied(/1 MiB/));
   });
 
   test.each([

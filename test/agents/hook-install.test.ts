@@ -79,3 +79,14 @@ test("settings that are not UTF-8 lose no character", async () => {
   expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("save it as UTF-8") });
   expect(readFileSync(host.at("work/settings.json"))).toEqual(bytes);
 });
+
+test("it sends questions to chat, unless told not to or the agent asks none", async () => {
+  const host = startHost();
+  async function installed(...args) {
+    await host.run(["hook", "install", ...args, "--settings", host.at("settings.json")]);
+    return JSON.parse(host.read("settings.json")).hooks.PermissionRequest.at(-1).hooks.at(-1).command;
+  }
+  expect(await installed("claude-code")).toMatch(/ --questions chat$/);
+  expect(await installed("claude-code", "--questions", "terminal")).toMatch(/ --questions terminal$/);
+  expect(await installed("codex")).toMatch(/ hook codex$/);
+});

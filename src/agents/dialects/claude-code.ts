@@ -1,8 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { isObject } from "../../base/shape.ts";
+import type { Question, QuestionAnswer } from "../../model/question.ts";
 import type { Access } from "../../policy/effects/part.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
-import type { Dialect } from "./dialect.ts";
+import type { Dialect, Prompt } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
 
 /** A path with white space around it is not read, since the agent may trim it or not. */
@@ -26,6 +28,43 @@ function search(access: Access, folder: unknown, glob: unknown): ToolAction[] {
   return [path, ...named].map((each) => ({ access, path: each }));
 }
 
+interface AskedQuestion {
+  question: string;
+  multiSelect?: unknown;
+  options: { label: string; description?: unknown; preview?: unknown }[];
+}
+
+const isAsked = (value: unknown): value is AskedQuestion =>
+  isObject(value) &&
+  typeof value.question === "string" &&
+  Array.isArray(value.options) &&
+  value.options.every((option) => isObject(option) && typeof option.label === "string");
+
+function questionsIn(input: unknown): Pick<Prompt, "questions" | "previews"> | undefined {
+  const asked: unknown[] = isObject(input) && Array.isArray(input.questions) ? input.questions : [];
+  if (asked.length === 0 || !asked.every(isAsked)) return undefined;
+  const questions = asked.map(({ question, options, multiSelect }) => ({
+    text: question,
+    options: options.map(({ label, description }) => ({
+      label,
+      ...(typeof description === "string" && description && { description }),
+    })),
+    multiple: multiSelect === true,
+    // Claude Code's own dialog always offers "Other".
+    freeText: true,
+  }));
+  const previews = asked
+    .flatMap(({ options }) => options)
+    .flatMap(({ label, preview }) => (typeof preview === "string" && preview ? `${label}:\n${preview}` : []));
+  return { questions, previews: previews.join("\n\n") || undefined };
+}
+
+/** Each question's text, with its labels and any words of the person's own in one string. */
+function answersTo(questions: Question[], answers: QuestionAnswer[]): Record<string, string> {
+  const texts = answers.map(({ selected, text }) => [...selected, ...(text ? [text] : [])].join(", "));
+  return Object.fromEntries(questions.map(({ text }, at) => [text, texts[at] ?? ""]));
+}
+
 export const claudeCode: Dialect = {
   ...permissionRequest,
   name: "claude-code",
@@ -35,9 +74,11 @@ export const claudeCode: Dialect = {
     const prompt = permissionRequest.readEvent(event);
     // The event's folder follows the agent's `cd`, and this one does not.
     const project = process.env.CLAUDE_PROJECT_DIR || undefined;
-    // This tool wants an answer in words, which a card cannot give.
-    return prompt.tool === "AskUserQuestion" ? undefined : { ...prompt, project };
+    if (prompt.tool !== "AskUserQuestion") return { ...prompt, project };
+    const asked = questionsIn(prompt.input);
+    return asked && { ...prompt, project, ...asked };
   },
+  asksQuestions: true,
 
   tools: {
     Read: (input) => onFile("read", input.file_path),
@@ -50,8 +91,15 @@ export const claudeCode: Dialect = {
     WebFetch: () => [{ effect: "network" }],
     WebSearch: () => [{ effect: "network" }],
   },
+  openEditors: async () => (await import("./claude-code-edits.ts")).editors,
 
   writeDecision(decision, prompt) {
+    if (decision.behavior === "allow" && decision.answers && prompt?.questions) {
+      // Notes in the input would be the model's own, and would pass for the person's.
+      const { annotations, ...input } = prompt.input as Record<string, unknown>;
+      const updatedInput = { ...input, answers: answersTo(prompt.questions, decision.answers) };
+      return permissionRequest.writeDecision({ behavior: "allow", updatedInput });
+    }
     // Claude Code ignores an allow for a plan unless the plan is sent back with it.
     const allowsPlan = decision.behavior === "allow" && prompt?.tool === "ExitPlanMode";
     return permissionRequest.writeDecision(allowsPlan ? { ...decision, updatedInput: prompt.input } : decision);

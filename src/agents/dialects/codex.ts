@@ -30,6 +30,7 @@ export const codex: Dialect = {
   openTranscript: async () => (await import("./codex-transcript.ts")).rolloutReader(),
 
   tools: { apply_patch: (input) => filesIn(input.command) },
+  openEditors: async () => (await import("./codex-edits.ts")).editors,
 
   settingsPath: () => join(process.env.CODEX_HOME || join(homedir(), ".codex"), "hooks.json"),
   afterInstall: "Codex skips a new or changed hook until you trust it: type /hooks in Codex.",

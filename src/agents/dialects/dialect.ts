@@ -1,4 +1,6 @@
 import type { Shape } from "../../base/shape.ts";
+import type { Question, QuestionAnswer } from "../../model/question.ts";
+import type { ChangeType } from "../../model/terms.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 
 /** What an agent wants permission for, in the same form for every agent. */
@@ -9,6 +11,13 @@ export interface Prompt {
   /** The root folder of the project, if the agent says. */
   project?: string;
   sessionId?: string;
+  subagent?: string;
+  /** The agent's own words on why it wants this. */
+  purpose?: string;
+  /** Set if the tool asks the user to choose. */
+  questions?: Question[];
+  /** Code or mock-ups that go with the questions' options. */
+  previews?: string;
   /** Set if the tool is the shell. */
   command?: string;
   /** Set if the command may run in a folder other than `cwd`. */
@@ -18,7 +27,24 @@ export interface Prompt {
   leavesSandbox?: boolean;
 }
 
-export type HookDecision = { behavior: "allow" } | { behavior: "deny"; message: string };
+export type HookDecision = { behavior: "allow"; answers?: QuestionAnswer[] } | { behavior: "deny"; message: string };
+
+/** A file's text before and after a tool's use. */
+export interface FileEdit {
+  path: string;
+  type: ChangeType;
+  before?: string;
+  after?: string;
+}
+
+/**
+ * Works out what a tool would write, and returns that with the input that the edits do not show. It returns undefined,
+ * or throws, unless it is sure. `read` gives undefined for a file that does not exist, and takes each file only once.
+ */
+export type Editor = (
+  input: Record<string, unknown>,
+  read: (path: string) => string | undefined,
+) => { edits: FileEdit[]; rest: object } | undefined;
 
 /** The hook as `hook install` wants it in an agent's settings. */
 export interface HookEntry {
@@ -56,6 +82,10 @@ export interface Dialect {
   writeDecision(decision: HookDecision, prompt?: Prompt): unknown;
   /** What each of the agent's own tools does, given its input. The effect of any other tool is `unknown`. */
   tools: Record<string, (input: Record<string, unknown>) => ToolAction[]>;
+  /** The editors of the tools that change files. */
+  openEditors?(): Promise<Record<string, Editor>>;
+  /** Whether a prompt may have `questions`. */
+  asksQuestions?: boolean;
   /** An input to show in `--help`. */
   exampleEvent: object;
   /** A reader for one of the agent's transcripts, for `exec-policy replay`. */

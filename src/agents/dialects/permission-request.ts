@@ -13,7 +13,10 @@ function readEvent(event: unknown): Prompt {
   if (!isObject(event) || event.hook_event_name !== EVENT) throw new Error(`The hook answers only ${EVENT} events`);
   const tool = textOr(event.tool_name);
   if (!tool) throw new Error("The hook's input has no tool_name");
-  const prompt = { tool, input: event.tool_input, cwd: textOr(event.cwd), sessionId: textOr(event.session_id) };
+  // A main session may have a type too, but only a subagent has an id.
+  const subagent = event.agent_id ? textOr(event.agent_type) : undefined;
+  const sessionId = textOr(event.session_id);
+  const prompt = { tool, input: event.tool_input, cwd: textOr(event.cwd), sessionId, subagent };
   if (tool !== "Bash") return prompt;
 
   const input = isObject(event.tool_input) ? event.tool_input : {};
@@ -21,8 +24,16 @@ function readEvent(event: unknown): Prompt {
   if (typeof command !== "string") throw new Error("The hook's input has no tool_input.command");
   // Network access is requested in a field or in the description. Either one makes the hook ask, whoever sends it.
   const listed = Array.isArray(domains) ? domains.join(", ") : undefined;
-  const network = listed || /^network-access (.+)/s.exec(textOr(description) ?? "")?.[1];
-  return { ...prompt, command, network, leavesSandbox: Boolean(dangerouslyDisableSandbox) };
+  const described = /^network-access (.+)/s.exec(textOr(description) ?? "")?.[1];
+  // Only the shell's description is a reason. That of another tool may be what it writes.
+  const purpose = described ? undefined : textOr(description);
+  return {
+    ...prompt,
+    command,
+    purpose,
+    network: listed || described,
+    leavesSandbox: Boolean(dangerouslyDisableSandbox),
+  };
 }
 
 /** The event that an agent sends for its shell tool. */

@@ -19,11 +19,17 @@ function parseEvent(json: string): unknown {
   }
 }
 
-async function decide({ name, tools }: Dialect, prompt: Prompt, options: HookOptions): Promise<HookDecision> {
-  const { tool, input, command, cwd, cwdUncertain, project, sessionId, network, leavesSandbox } = prompt;
+async function decide(dialect: Dialect, prompt: Prompt, options: HookOptions): Promise<HookDecision | undefined> {
+  const { name, tools } = dialect;
+  const { tool, input, command, questions, network, leavesSandbox } = prompt;
+  const { cwd, cwdUncertain, project, sessionId, subagent, purpose } = prompt;
   const agentId = options.agent ?? name;
   const sessionKey = sessionId && `agent:${agentId}:${sessionId}`;
-  const requester = { cwd, cwdUncertain, project, agentId, sessionKey, config: options.config };
+  const requester = { cwd, cwdUncertain, project, agentId, sessionKey, subagent, purpose, config: options.config };
+  if (questions) {
+    if (options.questions !== "chat") return undefined;
+    return (await import("./forward-prompt.ts")).askQuestions(prompt, questions, name, requester, options);
+  }
   if (command === undefined) {
     const actions = Object.hasOwn(tools, tool) ? tools[tool]?.(isObject(input) ? input : {}) : undefined;
     const invocation = { ...requester, tool, actions };
@@ -31,7 +37,7 @@ async function decide({ name, tools }: Dialect, prompt: Prompt, options: HookOpt
     if (assessment.verdict === "deny") return deny(denial(assessment));
     if (assessment.verdict === "ask") {
       const { askAboutTool } = await import("./forward-prompt.ts");
-      return askAboutTool(prompt, name, invocation, assessment, options);
+      return askAboutTool(prompt, dialect, invocation, assessment, options);
     }
     recordUsage(assessment, tool);
     return { behavior: "allow" };
@@ -55,15 +61,15 @@ async function decide({ name, tools }: Dialect, prompt: Prompt, options: HookOpt
 /** Answers the prompt on standard input. Any error becomes a denial, because a hook that crashes gives no decision. */
 export async function answerHook(dialect: Dialect, options: HookOptions): Promise<void> {
   let prompt: Prompt | undefined;
-  let decision: HookDecision;
+  let decision: HookDecision | undefined;
   try {
     prompt = dialect.readEvent(parseEvent(readFileSync(0, "utf8")));
-    if (!prompt) return;
-    decision = await decide(dialect, prompt, options);
+    decision = prompt && (await decide(dialect, prompt, options));
   } catch (error) {
-    decision = deny((error as Error).message);
+    // A question runs nothing, so it is left to the agent's own dialog.
+    if (!prompt?.questions) decision = deny((error as Error).message);
   }
-  writeFileSync(1, `${JSON.stringify(dialect.writeDecision(decision, prompt))}\n`);
+  if (decision) writeFileSync(1, `${JSON.stringify(dialect.writeDecision(decision, prompt))}\n`);
 }
 
 /** Parses the words after `hook`, as `hook install` writes them. Undefined leaves anything else to the full CLI. */
@@ -77,6 +83,7 @@ export function readHookCall([name, ...words]: string[]): { dialect: Dialect; op
     if (flag === "--agent") options.agent = value;
     else if (flag === "--config") options.config = value;
     else if (flag === "--timeout" && parseDuration(value)) options.timeout = parseDuration(value);
+    else if (flag === "--questions" && (value === "chat" || value === "terminal")) options.questions = value;
     else return undefined;
   }
   return { dialect, options };

@@ -1,8 +1,10 @@
+import { isAbsolute } from "node:path";
 import { isObject } from "../../base/shape.ts";
-import { visible } from "../../base/visible.ts";
 import type { PluginRequest } from "../../model/request.ts";
 import { ONCE_OR_DENY } from "../../model/terms.ts";
-import { askPerson, interruption } from "../ask-person.ts";
+import { effectOfPath } from "../../policy/effects/effects.ts";
+import { realPathOf } from "../../policy/shell/executable.ts";
+import { askPerson } from "../ask-person.ts";
 import {
   type Assessment,
   assessTool,
@@ -13,29 +15,18 @@ import {
   type ToolInvocation,
 } from "../assess.ts";
 import { obtainClearance } from "../clearance.ts";
-import type { HookDecision, Prompt } from "../dialects/dialect.ts";
+import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
+import { contextOf } from "../request-context.ts";
+import type { Preview } from "./changes.ts";
 import { deny } from "./deny.ts";
-import { DEFAULT_WAIT_MS, type HookOptions, MARGIN_MS } from "./options.ts";
+import { DEFAULT_WAIT_MS, type HookOptions } from "./options.ts";
+import { checkInputSize, showInput } from "./tool-input.ts";
+import { onNotice, whileAgentWaits } from "./wait.ts";
 
-const onNotice = (line: string): void => console.error(visible(line));
+// The bundler makes one file of all that asks the server.
+export { askQuestions } from "./forward-questions.ts";
 
-const ORPHAN_CHECK_MS = 1000;
-
-/** Waits until the hook is told to end, the agent is gone, or the agent's own limit is near. */
-async function whileAgentWaits<T>(timeoutMs: number, wait: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const { controller, release } = interruption();
-  const parent = process.ppid;
-  const watch = setInterval(() => {
-    if (process.ppid !== parent) controller.abort("The agent has gone");
-    if (performance.now() > timeoutMs + MARGIN_MS / 2) controller.abort("The hook's time ran out");
-  }, ORPHAN_CHECK_MS);
-  try {
-    return await wait(controller.signal);
-  } finally {
-    clearInterval(watch);
-    release();
-  }
-}
+const ASSUMED_FOLDER = "The diff assumes the folder shown. The agent may apply it in another";
 
 export async function askAboutCommand(
   { network, leavesSandbox }: Prompt,
@@ -52,44 +43,68 @@ export async function askAboutCommand(
   return clearance.cleared ? { behavior: "allow" } : deny(clearance.reason);
 }
 
-/** One field a line. Text keeps its line breaks, indented so that it cannot pass for another field. */
-function showInput(input: unknown): string {
-  const show = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2));
-  if (!isObject(input)) return show(input);
-  const field = ([key, value]: [string, unknown]): string => {
-    const lines = show(value).split("\n");
-    const name = /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);
-    return lines.length === 1 ? `${name}: ${lines[0]}` : [`${name}:`, ...lines].join("\n  ");
-  };
-  return Object.entries(input).map(field).join("\n");
+const writtenPaths = ({ actions = [] }: ToolInvocation): string[] =>
+  actions.flatMap((action) => ("access" in action && ["write", "delete"].includes(action.access) ? action.path : []));
+
+/** Where the paths that a tool writes lead now. It differs once one of them is made, removed or linked elsewhere. */
+function destinations(invocation: ToolInvocation): string {
+  const inFolder = (path: string): string => (isAbsolute(path) ? path : `${invocation.cwd ?? "."}/${path}`);
+  return JSON.stringify(writtenPaths(invocation).map((path) => realPathOf(inFolder(path))));
+}
+
+/** The code for diffs is loaded only for a tool that changes files. */
+async function preview(
+  { tool, input, cwdUncertain }: Prompt,
+  dialect: Dialect,
+  invocation: ToolInvocation,
+  { surroundings }: ToolAssessment,
+): Promise<Preview> {
+  const editor = writtenPaths(invocation).length > 0 && (await dialect.openEditors?.())?.[tool];
+  if (!editor || !isObject(input)) return { rest: input };
+  // A file that guards the agent, such as its settings or a shell's profile, often holds tokens too.
+  const isSecret = (path: string): boolean =>
+    (["read", "write"] as const).some((access) => effectOfPath(access, path, surroundings) === "secret");
+  // An agent that is sure of its folder sends full paths.
+  const folder = cwdUncertain ? surroundings.cwd : undefined;
+  return (await import("./changes.ts")).previewEdits(editor, input, { folder, isSecret });
 }
 
 export async function askAboutTool(
-  { tool, input, cwd }: Prompt,
-  pluginId: string,
+  prompt: Prompt,
+  dialect: Dialect,
   invocation: ToolInvocation,
   assessment: ToolAssessment,
   { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
 ): Promise<HookDecision> {
-  const request: PluginRequest = {
+  const { tool, input, cwd } = prompt;
+  checkInputSize(input);
+  const shownDestinations = destinations(invocation);
+  const { changes, rest, note, isStale } = await preview(prompt, dialect, invocation, assessment);
+  const plain: PluginRequest = {
     kind: "plugin",
-    pluginId,
-    agentId: invocation.agentId,
-    sessionKey: invocation.sessionKey,
-    project: assessment.project,
+    pluginId: dialect.name,
+    ...contextOf(invocation, assessment.surroundings),
     findings: assessment.findings,
     ...(assessment.listed && { warnings: listWarnings(assessment) }),
     toolName: tool,
     title: `Use ${tool}`,
-    description: cwd && `In ${cwd}`,
-    detail: showInput(input) || undefined,
+    description: [cwd && `In ${cwd}`, note].filter(Boolean).join("\n") || undefined,
+    detail: showInput(input),
     // An entry would trust the tool with any input, for good. A grant does that for a time.
     allowedDecisions: [...ONCE_OR_DENY],
     timeoutMs,
   };
-  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }));
+  const request = changes ? { ...plain, changes, detail: showInput(rest) } : plain;
+  // With full paths, the folder adds nothing.
+  if (changes && writtenPaths(invocation).every((path) => isAbsolute(path))) request.description = note;
+  else if (changes) request.warnings = [...(plain.warnings ?? []), ASSUMED_FOLDER];
+
+  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }, plain));
   if (reply.outcome !== "allowed") return deny(refusal(assessment, reply.reason));
-  // The policy may have changed during the wait.
+  // The policy or the files may have changed during the wait.
   const now = assessTool(invocation);
-  return now.verdict === "deny" ? deny(denial(now)) : { behavior: "allow" };
+  if (now.verdict === "deny") return deny(denial(now));
+  if (!reply.atOnce && (destinations(invocation) !== shownDestinations || isStale?.()))
+    return deny("A file changed during the wait, so this is not the approved change. Read it, and try again");
+  return { behavior: "allow" };
 }

@@ -14,12 +14,14 @@ export interface Installation {
 }
 
 /** Full paths, since the agent's PATH may hold an older Node, or no countersign. */
-function commandFor(name: string, { agent, config = process.env.COUNTERSIGN_CONFIG, timeout }: HookOptions): string {
+function commandFor({ name, asksQuestions }: Dialect, options: HookOptions): string {
+  const { agent, config = process.env.COUNTERSIGN_CONFIG, timeout, questions = "chat" } = options;
   const bin = join(import.meta.dirname, "../../cli", `bin${extname(import.meta.filename)}`);
   const words = [process.execPath, bin, "hook", name];
   if (agent) words.push("--agent", agent);
   if (config) words.push("--config", resolve(config));
   if (timeout) words.push("--timeout", `${Math.ceil(timeout / 1000)}s`);
+  if (asksQuestions) words.push("--questions", questions);
   const state = process.env.COUNTERSIGN_STATE_DIR ? `COUNTERSIGN_STATE_DIR=${quote(stateFolder())} ` : "";
   return state + words.map(quote).join(" ");
 }
@@ -33,7 +35,7 @@ export function installHook(dialect: Dialect, options: HookOptions & { settings?
     new Error([`${path} was left as it is, since it cannot be read:`, ...faults].join("\n  "));
   const settings = readJson(text, dialect.settingsShape, unusable) as object;
 
-  const command = commandFor(dialect.name, options);
+  const command = commandFor(dialect, options);
   const ours = new RegExp(`(countersign(@\\S+)?|/cli/bin\\.[jt]s)['"]? hook ${dialect.name}( |$)`);
   dialect.addHook(settings, {
     command,

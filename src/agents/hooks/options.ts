@@ -9,4 +9,6 @@ export interface HookOptions {
   config?: string;
   /** How long to wait for an answer, in milliseconds. */
   timeout?: number;
+  /** Where the agent's questions are asked. `hook install` writes `chat`, and a hook without it leaves them alone. */
+  questions?: "chat" | "terminal";
 }

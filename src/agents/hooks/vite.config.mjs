@@ -3,9 +3,17 @@ import { dirname, join, relative } from "node:path";
 
 // Run after tsc. It bundles all that a call which passes needs as answer.cjs: finding and linking those modules one by
 // one takes longer than starting Node. All that asks the server goes in forward-prompt.cjs, which is loaded only then.
+// The code for diffs goes in files of its own, which only a tool that changes files loads.
 
 const root = join(import.meta.dirname, "../../..");
 const licence = (path) => `/*! ${path}\n${readFileSync(join(root, "node_modules", path), "utf8")}*/`;
+const LICENCES = ["unbash/LICENSE", "json5/LICENSE.md", "diff/LICENSE"];
+
+/** Those of the packages that a file holds. */
+function licencesOf({ moduleIds }) {
+  const isHeld = (path) => moduleIds.some((id) => id.includes(`/node_modules/${dirname(path)}/`));
+  return LICENCES.filter(isHeld).map(licence).join("\n");
+}
 
 const loader = {
   name: "loader",
@@ -41,7 +49,7 @@ export default {
     emptyOutDir: false,
     minify: true,
     rolldownOptions: {
-      // So the second file imports what they share from the first, and there is no third.
+      // So a later file imports what they share from an earlier one, and no file is made just for that.
       preserveEntrySignatures: "allow-extension",
       output: {
         format: "cjs",
@@ -49,7 +57,7 @@ export default {
         dynamicImportInCjs: false,
         entryFileNames: "[name].cjs",
         chunkFileNames: "[name].cjs",
-        postBanner: ["unbash/LICENSE", "json5/LICENSE.md"].map(licence).join("\n"),
+        postBanner: licencesOf,
       },
     },
   },

@@ -1,4 +1,4 @@
-import { Argument, type Command } from "commander";
+import { Argument, type Command, Option } from "commander";
 import type { Dialect } from "../../agents/dialects/dialect.ts";
 import { DIALECTS, dialectNamed } from "../../agents/dialects/index.ts";
 import type { HookOptions } from "../../agents/hooks/options.ts";
@@ -9,7 +9,13 @@ const NAMES = DIALECTS.map(({ name }) => name);
 function takesHookOptions(command: Command): Command {
   return command
     .option("--agent <id>", `whose policy applies (default: ${NAMES.join(" or ")})`)
-    .option("--timeout <duration>", "how long to wait for an answer (default: 9m30s)", duration);
+    .option("--timeout <duration>", "how long to wait for an answer (default: 9m30s)", duration)
+    .addOption(
+      new Option("--questions <where>", "where the agent's questions are asked (install writes: chat)").choices([
+        "chat",
+        "terminal",
+      ]),
+    );
 }
 
 export function register(program: Command): void {
