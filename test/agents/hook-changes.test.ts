@@ -164,6 +164,7 @@ describe("a patch", () => {
   test.each([
     ["an indented header", ["*** Update File: a.txt", "-a", " *** Delete File: b.txt"]],
     ["one file twice", ["*** Update File: a.txt", "-a", "+b", "*** Delete File: ./a.txt"]],
+    ["two chunks that add at the end", ["*** Update File: a.txt", "@@", "+b", "@@", " a", "+c"]],
     ["a loose match", ["*** Update File: a.txt", "-a ", "+b"]],
     ["a path with ..", ["*** Delete File: sub/../a.txt"]],
     ["a missing file", ["*** Delete File: gone.txt"]],

@@ -98,6 +98,8 @@ function patched(before: string, body: string[]): string | undefined {
     pieces.push(lines.slice(copied, at), chunk.added);
     from = at + chunk.removed.length;
     copied = from;
+    // Codex may put what an earlier chunk appended in the middle of this one.
+    if (appended.length > 0 && from === lines.length) return undefined;
   }
   return [...pieces, lines.slice(copied), ...appended].flatMap((piece) => piece.map((line) => line + eol)).join("");
 }
