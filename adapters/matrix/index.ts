@@ -18,7 +18,7 @@ export const matrix: Adapter<MatrixConfig> = {
   // Each homeserver sets its own limit and reports it in a 429. This one only spreads out a burst.
   pacing: { account: [{ count: 20, perMs: 1000 }], direct: [], group: [] },
   capabilities: {
-    choices: { count: CHOICE_REACTIONS.length, labelLength: 200 },
+    choices: { count: CHOICE_REACTIONS.length, labelLength: 200, numbered: true },
     // Each homeserver sets its own limit, which `upload` checks. Synapse's default is 50 MiB.
     files: { maxBytes: 10_000_000 },
     headline: true,

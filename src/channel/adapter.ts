@@ -43,9 +43,10 @@ export interface ApproverRule {
 export interface Capabilities {
   /**
    * Shows `Message.choices`: up to `count` on one message, with labels of up to `labelLength` UTF-16 units.
-   * A platform without buttons can number them and offer the first `count` of `CHOICE_REACTIONS`.
+   * A platform without buttons can number them and offer the first `count` of `CHOICE_REACTIONS`. It declares
+   * `numbered`, and no edit then changes what a number means.
    */
-  choices?: { count: number; labelLength: number };
+  choices?: { count: number; labelLength: number; numbered?: boolean };
   /** Implements `Connection.upload`, for files of up to `maxBytes` in UTF-8. */
   files?: { maxBytes: number };
   /** Shows `Message.headline`. */

@@ -9,6 +9,7 @@ import { COMMANDS } from "../core/chat/menu.ts";
 import { pendingFor } from "../core/chat/pending.ts";
 import { Replier } from "../core/chat/replier.ts";
 import type { AccountSender } from "../core/delivery/account-sender.ts";
+import { keepLists } from "../core/delivery/list-worker.ts";
 import { Pacer } from "../core/delivery/pacer.ts";
 import { DeliveryWorker } from "../core/delivery/worker.ts";
 import { makeAllDue } from "../store/deliveries.ts";
@@ -64,7 +65,12 @@ export async function startAccount(
 
   void supervisor.run({
     listen: (session) => connection.listen(session),
-    work: (signal) => new DeliveryWorker(core, accountSender, signal).run(),
+    async work(signal) {
+      await Promise.all([
+        new DeliveryWorker(core, accountSender, signal).run(),
+        keepLists(core, accountSender, signal),
+      ]);
+    },
     onReady: () => void store.write((tx) => makeAllDue(tx, opened.key)).catch(accountSender.recordFailure),
   });
   return {

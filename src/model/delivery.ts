@@ -9,6 +9,8 @@ export interface Delivery {
   approvalId: string;
   role: DeliveryRole;
   target: Target;
+  /** The start of the agent's name. A list groups by it. */
+  agent?: string;
   because: string;
   state: DeliveryState;
   /** When to work on it next. Null while there is nothing to post or edit. */
@@ -17,6 +19,8 @@ export interface Delivery {
   deadline: number;
   /** When someone gave an answer that the card does not show yet. */
   answeredAt?: number;
+  /** When someone asked for this card. */
+  askedAt?: number;
   failures: number;
   error: FailureInfo | null;
 
@@ -36,10 +40,17 @@ export interface Delivery {
   isExtra?: boolean;
 }
 
+/** Whether someone is waiting for this card. No list holds it. */
+export function isAskedFor({ askedAt, messageId }: Delivery): boolean {
+  return askedAt !== undefined && messageId === null;
+}
+
 /**
- * A delivery's priority in a backlog; the lowest goes first. Answered cards lead, most recent first, and the rest
- * follow by deadline.
+ * A delivery's priority in a backlog; the lowest goes first. Cards that were asked for lead, in that order. Answered
+ * cards are next, most recent first, and the rest follow by deadline.
  */
-export function rankOf({ answeredAt, deadline }: Delivery): number {
+export function rankOf(delivery: Delivery): number {
+  const { askedAt = 0, answeredAt, deadline } = delivery;
+  if (isAskedFor(delivery)) return Number.MIN_SAFE_INTEGER + askedAt;
   return answeredAt === undefined ? deadline : -answeredAt;
 }

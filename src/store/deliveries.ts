@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
+import { storable } from "../model/audit.ts";
 import { type Delivery, rankOf } from "../model/delivery.ts";
-import { accountKey, addressKey } from "../model/target.ts";
+import { accountKey, addressKey, type Target } from "../model/target.ts";
 import type { Db, Tables } from "./tables.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -9,13 +10,14 @@ type Row = Tables["deliveries"];
 /** The topic that is notified when this account has new delivery work. Each item names a lane. */
 export const workTopic = (account: string): string => `work ${account}`;
 
-const select = (db: Db) => db.selectFrom("deliveries").select(["data", "due_at"]);
+const select = (db: Db) => db.selectFrom("deliveries").select(["data", "due_at", "agent"]);
 
 /** Rows stored before `isExtra` existed mark an extra card with this `because`. It is stored data: never reword it. */
 const OLD_EXTRA_MARK = "an extra card, after a lost reply or a crash";
 
-function read({ data, due_at }: Pick<Row, "data" | "due_at">): Delivery {
-  const delivery: Delivery = { ...JSON.parse(data), dueAt: due_at };
+function read({ data, due_at, agent }: Pick<Row, "data" | "due_at" | "agent">): Delivery {
+  // A row from format 1 has its agent only in the column.
+  const delivery: Delivery = { ...(agent && { agent }), ...JSON.parse(data), dueAt: due_at };
   return delivery.because === OLD_EXTRA_MARK ? { ...delivery, isExtra: true } : delivery;
 }
 
@@ -24,17 +26,23 @@ const inOrder = (a: Delivery, b: Delivery): number => a.id.length - b.id.length 
 /** Some platforms number messages within each conversation, so the id alone does not name one. */
 const messageKey = (conversationId: string, id: string): string => JSON.stringify([conversationId, id]);
 
+export const cardsLane = (target: Target): string => hash("sha256", addressKey(target), "base64url").slice(0, 16);
+export const editsLane = (cards: string): string => `${cards} edits`;
+export const isCardsLane = (lane: string): boolean => !lane.includes(" ");
+
 /**
- * A lane is a queue whose deliveries are worked one at a time. Each address has one for posts and one for edits, so
- * that a rate limit on one kind of call does not hold up the other.
+ * A lane is a queue whose deliveries are worked one at a time. Each address has one for new cards, one for edits and
+ * one for reminders and notices, so that neither a rate limit on one kind of call nor a list holds up the others.
  */
-function laneOf({ target, messageId }: Delivery): string {
-  return hash("sha256", addressKey(target), "base64url").slice(0, 16) + (messageId === null ? "" : " edits");
+function laneOf({ target, messageId, role }: Delivery): string {
+  const cards = cardsLane(target);
+  if (messageId !== null) return editsLane(cards);
+  return role === "card" ? cards : `${cards} notes`;
 }
 
 function rowOf(delivery: Delivery): Row {
   const { dueAt, ...data } = delivery;
-  const { conversation, messageId } = delivery;
+  const { conversation, messageId, role, state, agent = "" } = delivery;
   return {
     id: delivery.id,
     approval_id: delivery.approvalId,
@@ -43,6 +51,7 @@ function rowOf(delivery: Delivery): Row {
     message: conversation && messageId !== null ? messageKey(conversation.id, messageId) : null,
     due_at: dueAt,
     deadline: rankOf(delivery),
+    agent: role === "card" && (state === "queued" || state === "posted") ? storable(agent) : null,
     data: JSON.stringify(data),
   };
 }
@@ -60,13 +69,15 @@ export async function insertDeliveries(tx: Transaction, deliveries: Delivery[]):
 
 export async function updateDelivery(tx: Transaction, delivery: Delivery): Promise<void> {
   const row = rowOf(delivery);
-  const { lane, message, due_at, deadline, data } = row;
+  const { lane, message, due_at, deadline, agent, data } = row;
   await tx.db
     .updateTable("deliveries")
-    .set({ lane, message, due_at, deadline, data })
+    .set({ lane, message, due_at, deadline, agent, data })
     .where("id", "=", row.id)
     .execute();
   announce(tx, row);
+  // A card that is posted, closed or dropped changes its list, and may make room for a held one.
+  if (delivery.role === "card" && due_at === null) tx.notify(workTopic(row.account), cardsLane(delivery.target));
 }
 
 export async function getDelivery(db: Db, id: string): Promise<Delivery | undefined> {
@@ -115,7 +126,7 @@ export async function nextInLane(
 ): Promise<Delivery | number | undefined> {
   const work = withWork(db, account).where("lane", "=", lane);
   const row = await work
-    .select(["data", "due_at"])
+    .select(["data", "due_at", "agent"])
     .where("due_at", "<=", now)
     .orderBy("deadline")
     .limit(1)

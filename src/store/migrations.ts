@@ -36,6 +36,11 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     "create table grants (id text primary key, lookup text not null, expires_at bigint not null, data text not null)",
     "create index grants_lookup on grants (lookup)",
     "create index grants_expiry on grants (expires_at)",
+    "alter table deliveries add column agent text",
+    `update deliveries
+      set agent = coalesce((select substr(agent_id, 1, 200) from approvals where approvals.id = approval_id), '')
+      where data like '%"role":"card"%' and (data like '%"state":"queued"%' or data like '%"state":"posted"%')`,
+    "create index deliveries_agent on deliveries (account, lane, agent, deadline) where agent is not null",
   ],
 ];
 

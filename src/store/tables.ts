@@ -36,6 +36,8 @@ export interface Tables {
     due_at: number | null;
     /** Orders the lane, as `rankOf` says. */
     deadline: number;
+    /** Set while a card is queued or open, for lists: the start of its agent's name, which may be empty. */
+    agent: string | null;
     data: string;
   };
   /** A row is deleted when its grant ends. The audit log keeps the history. */

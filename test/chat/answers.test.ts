@@ -160,8 +160,9 @@ test("a long command's end is posted before its card", async () => {
   ]);
 });
 
-test("past five parts only Deny is offered, a typed allow is refused, and the API can still allow", async () => {
-  const { rig, lead, group, card, say } = await start();
+test("with no file, past five parts only Deny is offered, a typed allow is refused, and the API can allow", async () => {
+  const { rig, fake, lead, group, card, say } = await start();
+  fake.forbidFiles(group);
   const record = await rig.raise({ command: `echo ${"a".repeat(30_000)}; rm -rf data` });
   expect(await card(group, record)).toMatchObject({
     offers: ["deny"],

@@ -105,3 +105,17 @@ test.each([
   await vi.runAllTimersAsync();
   expect(made).toHaveLength(4);
 });
+
+test("a call with a share leaves the rest of a slow limit to others, and the room left is known", async () => {
+  const pacer = new Pacer({ account: [], direct: [], group: [{ count: 4, perMs: 60_000 }] });
+  const call = { conversation: { id: "group", direct: false }, method: "post", rank: 0 };
+  const goesAtOnce = (share) => {
+    const waiting = new AbortController();
+    const turn = pacer.acquire({ ...call, share }, waiting.signal);
+    waiting.abort();
+    return turn.then(Boolean);
+  };
+  expect(await Promise.all([0.5, 0.5, 0.5].map(goesAtOnce))).toEqual([true, true, false]);
+  expect(pacer.callsWithin(call.conversation, "post", 10_000)).toBe(2);
+  expect(await Promise.all([1, 1, 1].map(goesAtOnce))).toEqual([true, true, false]);
+});

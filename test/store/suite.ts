@@ -261,6 +261,9 @@ export function storeTests(newPlace, runScript) {
     const rig = await startRig({ ...place.config, people, channels: { telegram: approver.account } }, place);
     expect((await rig.ops.list()).items).toMatchObject(records);
     expect(await rig.agent.raise(pending.request, { idempotencyKey: "deploy-1" })).toMatchObject({ id: pending.id });
+    // A list counts these: one open card in format 1, and in format 2 five, with five more that its list holds.
+    const { deliveries } = await contents(place.location);
+    expect(deliveries.filter((row) => JSON.parse(row).agent !== null)).toHaveLength(format === 1 ? 1 : 10);
     // The stored vote makes this the second of two.
     expect(await rig.ops.decide(pending.shortId, "allow-once")).toMatchObject({ status: "allowed" });
     // Format 1 had no grants, and nothing in it becomes one.

@@ -143,14 +143,18 @@ export function hasWon({ decision, grant, answers }: Chosen, approval: Approval)
   );
 }
 
-interface Located {
+export interface Located {
   approval: Approval;
   deliveries: Delivery[];
   user?: ChatAnswerer;
 }
 
 /** Finds the one approval that the id means, among those that this actor may answer. */
-async function locate(core: Core, tx: Transaction, { id, by }: Answer): Promise<Located | Refused> {
+export async function locate(
+  core: Core,
+  tx: Transaction,
+  { id, by }: Pick<Answer, "id" | "by">,
+): Promise<Located | Refused> {
   const { config } = core;
   const found = (await findApprovals(tx.db, id)).filter(({ shortId }) => by.via !== "button" || shortId === id);
   const forbidden: Refused = { type: "forbidden", approval: meantBy(id, found)[0] };

@@ -1,5 +1,6 @@
 import { type Approval, isOpen } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
+import { agentOf } from "../../model/request.ts";
 import { accountKey, describeTarget, type Target } from "../../model/target.ts";
 import { updateApproval } from "../../store/approvals.ts";
 import { deliveriesOf, insertDeliveries } from "../../store/deliveries.ts";
@@ -7,6 +8,9 @@ import type { Transaction } from "../../store/transaction.ts";
 import { type Destination, originTarget } from "../routing/route.ts";
 import { settle } from "./changes.ts";
 import type { Core } from "./core.ts";
+
+/** Short enough for PostgreSQL to index. */
+const AGENT_KEY_LENGTH = 200;
 
 /** A delivery's id is short, since it also serves as the platform's idempotency key. */
 export function newDelivery(
@@ -22,7 +26,9 @@ export function newDelivery(
     approvalId: approval.id,
     role,
     target,
+    agent: agentOf(approval.request)?.slice(0, AGENT_KEY_LENGTH),
     because,
+    ...(approval.isTest && { askedAt: now }),
     state: "queued",
     dueAt: now,
     deadline: approval.expiresAt,

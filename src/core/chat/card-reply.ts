@@ -49,7 +49,9 @@ export async function commandInReply(core: Core, event: TextEvent, approval: App
   const bare = parseCommand(typed, event.mentioned || denial !== undefined);
   if (bare && "id" in bare && (await findApprovals(core.store.db, bare.id)).length > 0) return bare;
   if (denial) return { name: "approve", id, decision: "deny", ...denial };
-  return isQuestion(request) && typed ? { name: "answer", id, typed } : bare;
+  if (isQuestion(request) && typed) return { name: "answer", id, typed };
+  // "Show me the diff" is a remark.
+  return /^show\b/i.test(typed) ? undefined : bare;
 }
 
 /** For a reply that decides nothing. Someone who is on no list gets no hint. */

@@ -1,14 +1,18 @@
 import { parseDuration } from "../../base/duration.ts";
 import { type Decision, GRANT_SCOPES, type GrantScope } from "../../model/terms.ts";
 import type { Override } from "../approvals/grants/override.ts";
+import type { ListAction } from "../cards/list.ts";
+
+type WithId = "deny" | "answer" | "show" | "denyall";
 
 export type Command =
   | { name: "approve"; id: string; decision: Decision; reason?: string; grant?: GrantScope }
   /** An `/approve` that is incomplete or ambiguous. */
   | { name: "malformed" }
   | { name: "answer"; id: string; typed: string }
-  /** A `/deny` or an `/answer` with no id, or with a second command in it. */
-  | { name: "incomplete"; of: "deny" | "answer" }
+  /** One of these with no id, or with a second command in it. */
+  | { name: "incomplete"; of: WithId }
+  | ListAction
   | { name: "help" }
   | { name: "pending" }
   | { name: "whoami" }
@@ -33,7 +37,7 @@ const GRANT = new RegExp(
   "i",
 );
 /** A second answer in the message. If it were read as the reason, that answer would be silently lost. */
-const SECOND_ANSWER = /(?:^|\s)[/!](?:approve|deny|answer)\b/i;
+const SECOND_ANSWER = /(?:^|\s)[/!](?:approve|deny(?:all)?|answer)\b/i;
 
 export function parseDecision(word: string): Decision | undefined {
   if (!new RegExp(`^${DECISION}$`, "i").test(word.trim())) return undefined;
@@ -65,13 +69,14 @@ function parseAnswer(rest: string): Command {
 
 const ID_AND_REST = /^`*([^\s`]{1,200}?)`*[.,:!]?(?:\s+(.*))?$/s;
 
-function parseWithId(name: "deny" | "answer", words: string): Command {
+function parseWithId(name: WithId, words: string): Command {
   const [, first, rest = ""] = ID_AND_REST.exec(words) ?? [];
   if (first === undefined || SECOND_ANSWER.test(rest)) return { name: "incomplete", of: name };
   const id = idOf(first);
-  return name === "answer"
-    ? { name, id, typed: rest }
-    : { name: "approve", id, decision: "deny", ...(rest && { reason: rest }) };
+  if (name === "answer") return { name, id, typed: rest };
+  if (name === "show") return rest ? { name: "incomplete", of: name } : { name, id };
+  const reason = rest && { reason: rest };
+  return name === "deny" ? { name: "approve", id, decision: "deny", ...reason } : { name, id, ...reason };
 }
 
 /** What follows the id, as OpenClaw spells it. */
@@ -100,7 +105,8 @@ function parseOverride(command: keyof typeof OVERRIDES, rest: string): Command {
   return { name: "override", id: idOf(id), to, ...(lastsMs && { lastsMs }) };
 }
 
-const COMMAND = /^`*([/!]?)(approve|deny|answer|help|pending|whoami|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
+const COMMAND =
+  /^`*([/!]?)(approve|deny(?:all)?|answer|show|help|pending|whoami|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
 
 /** Undefined if the text is not meant for us. After a mention of the bot, a command needs no prefix. */
 export function parseCommand(text: string, mentioned = false): Command | undefined {
@@ -109,7 +115,7 @@ export function parseCommand(text: string, mentioned = false): Command | undefin
   const name = typed.toLowerCase();
   if (name === "help" || name === "pending" || name === "whoami" || name === "grants") return { name };
   if (name === "approve") return parseAnswer(rest);
-  if (name === "deny" || name === "answer") return parseWithId(name, rest);
+  if (name === "deny" || name === "answer" || name === "show" || name === "denyall") return parseWithId(name, rest);
   if (name !== "revoke") return parseOverride(name === "exec" ? name : "elevated", rest);
   const [id, ...more] = wordsOf(rest);
   return id && more.length === 0 ? { name, id: id.toLowerCase() } : { name: "usage", of: name };

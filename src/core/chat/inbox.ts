@@ -13,15 +13,19 @@ import { accountKey } from "../../model/target.ts";
 import { DECISIONS } from "../../model/terms.ts";
 import { StoreError } from "../../store/database.ts";
 import { deliveriesOf, findByMessage } from "../../store/deliveries.ts";
+import { listsOf } from "../../store/lists.ts";
 import { type ChatUser, isListed } from "../access/approvers.ts";
 import type { Core } from "../approvals/core.ts";
-import { decide, type Result } from "../approvals/decide.ts";
+import { type ChatAnswerer, decide, type Result } from "../approvals/decide.ts";
 import { adoptEcho } from "../approvals/record-card.ts";
+import { decodeListToken, type ListAction } from "../cards/list.ts";
 import { type Button, decodeToken } from "../cards/token.ts";
 import type { AccountSender } from "../delivery/account-sender.ts";
+import { isListKey, listAt, recordList } from "../delivery/list-state.ts";
 import { approvalRepliedTo, commandInReply, hintFor } from "./card-reply.ts";
 import { parseCommand } from "./command.ts";
 import { runGrantCommand } from "./grant-commands.ts";
+import { runListAction } from "./list-actions.ts";
 import { pendingFor } from "./pending.ts";
 import type { Replier } from "./replier.ts";
 import { help, pendingList, REFUSAL, replyTo, usage, usageOf, whoami } from "./replies.ts";
@@ -58,7 +62,11 @@ export class Inbox {
 
   async receive(event: ChatEvent): Promise<void> {
     if (event.type === "posted") {
-      return this.#core.store.write((tx) => adoptEcho(tx, this.#accountSender.account.key, event.key, event.message));
+      const { key, message } = event;
+      const account = this.#accountSender.account.key;
+      return this.#core.store.write((tx) =>
+        isListKey(key) ? recordList(tx, account, message, key) : adoptEcho(tx, account, key, message),
+      );
     }
     // Replying to a bot could start a loop.
     if (!event.sender.human) return;
@@ -112,6 +120,9 @@ export class Inbox {
         const list = pendingList(await pendingFor(this.#core, user), account.adapter, this.#core.store.now());
         return this.#reply(event, list, "privately");
       }
+      case "show":
+      case "denyall":
+        return this.#onListAction(event, command, { ...user, via: "command" });
       case "approve":
       case "answer": {
         const result = await decide(this.#core, { ...command, by: { ...user, via: "command" } });
@@ -131,6 +142,8 @@ export class Inbox {
   }
 
   async #onButton(event: ButtonEvent, user: ChatUser): Promise<void> {
+    const action = decodeListToken(event.token);
+    if (action) return this.#onListButton(event, action, user);
     const pressed = decodeToken(event.token);
     if (!pressed) return;
     const by = { ...user, via: "button", card: event.message } as const;
@@ -138,11 +151,36 @@ export class Inbox {
     await this.#tell(event, result);
   }
 
+  async #onListButton(event: ButtonEvent, action: ListAction, user: ChatUser): Promise<void> {
+    const { account, sender } = user;
+    const { message, reason } = event;
+    await this.#onListAction(event, { ...action, ...(reason && { reason }) }, { ...user, via: "button" });
+    // A list whose post got no reply is unknown until someone presses it.
+    if (message && isListed(account, sender.id))
+      await this.#core.store.write((tx) => recordList(tx, account.key, message));
+  }
+
+  async #onListReaction(event: ReactionEvent, choice: number, user: ChatUser): Promise<void> {
+    const list = listAt(await listsOf(this.#core.store.db, user.account.key), event.conversation.id, event.messageId);
+    const action = decodeListToken(list?.message?.choices[choice]?.token ?? "");
+    if (!list || !action) return;
+    const { conversation } = list;
+    await this.#onListAction({ ...event, conversation }, action, { ...user, conversation, via: "reaction" });
+  }
+
+  async #onListAction(event: UserEvent, action: ListAction, by: ChatAnswerer): Promise<void> {
+    const result = await runListAction(this.#core, action, by);
+    if (result.type !== "done") {
+      if (by.via !== "command" || !(await this.#isAnotherBots(result, by))) await this.#tell(event, result);
+    } else if (event.reply || !result.comesHere) await this.#reply(event, result.reply);
+  }
+
   async #onReaction(event: ReactionEvent, user: ChatUser): Promise<void> {
     const button = buttonFor(event.emoji, user.account);
-    const card =
-      button && (await findByMessage(this.#core.store.db, user.account.key, event.conversation.id, event.messageId));
-    if (!button || card?.role !== "card") return;
+    if (!button) return;
+    const card = await findByMessage(this.#core.store.db, user.account.key, event.conversation.id, event.messageId);
+    if (!card && "choice" in button) return this.#onListReaction(event, button.choice, user);
+    if (card?.role !== "card") return;
 
     // A reaction does not say which thread it is in.
     const conversation = card.conversation ?? event.conversation;

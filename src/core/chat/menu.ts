@@ -12,6 +12,8 @@ export const COMMANDS: readonly CommandInfo[] = [
   },
   { name: "deny", usage: "ID [reason]", description: "Deny a request" },
   { name: "answer", usage: "ID numbers, labels or your own words", description: "Answer an agent's question" },
+  { name: "show", usage: "ID", description: "Bring a request's card next" },
+  { name: "denyall", usage: "ID [reason]", description: "Deny all that a request's agent has waiting" },
   { name: "pending", description: "List the requests that you may answer" },
   { name: "grants", description: "List the grants in force" },
   { name: "revoke", usage: "ID|all", description: "End a grant, or all of them" },

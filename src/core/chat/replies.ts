@@ -31,10 +31,11 @@ const formOf = ({ name, usage }: CommandInfo, prefix = "/"): string => `${prefix
 
 export function usageOf(name: string, { commandPrefixes: [prefix] }: Adapter): Reply {
   const forms = COMMANDS.filter((each) => each.name === name).map((each) => formOf(each, prefix));
-  return reply(text("Nothing was decided. Send one answer at a time, with the id from the card:"), {
-    type: "code",
-    text: forms.join("\n"),
-  });
+  const words =
+    name === "show"
+      ? "Give the id of one request:"
+      : "Nothing was decided. Send one answer at a time, with the id from the card:";
+  return reply(text(words), { type: "code", text: forms.join("\n") });
 }
 
 export function help({ commandPrefixes: [prefix], capabilities }: Adapter): Reply {
@@ -171,7 +172,10 @@ function blocksFor(result: Result, prefix: string): readonly Block[] {
         ),
       ];
     case "not-shown":
-      return [text("Its full text has not been shown here. Allow it where its card is, or in the console.")];
+      return [
+        text("Its full text has not been shown here. Allow it on its card, or in the console."),
+        field("To get its card", `${prefix}show ${result.approval.shortId}`),
+      ];
   }
 }
 

@@ -5,12 +5,16 @@ import type { Conversation, Fault, Method, Pacing, Rate } from "../../channel/in
 const IN_FLIGHT: Rate = { count: 32, perMs: 0 };
 /** A timer can fire a millisecond early. */
 const MARGIN_MS = 2;
+/** Once a limit with a longer period is used up, even the most urgent call waits too long. */
+const SLOW_MS = 10_000;
 
 /** A platform call that wants a turn. Of those that could go, the lowest `rank` goes first. */
 export interface PacedCall {
   conversation: Conversation;
   method: Method;
   rank: number;
+  /** The share of each slow limit that it may fill. The rest is kept for more urgent calls. Default: all. */
+  share?: number;
 }
 
 /** Call it when the platform has answered, or with false if no call was made after all. */
@@ -25,14 +29,23 @@ interface Limit {
 interface Waiter {
   rank: number;
   limits: Limit[];
-  /** The scopes whose `Retry-After` would stop it. */
   scopes: string[];
   admit(): void;
 }
 
 const scopeKey = (conversation?: Conversation, method?: Method): string => JSON.stringify([conversation?.id, method]);
+/** The scopes whose `Retry-After` would stop this call. */
+const scopesOf = (conversation: Conversation, method: Method): string[] => [
+  scopeKey(),
+  scopeKey(conversation),
+  scopeKey(undefined, method),
+  scopeKey(conversation, method),
+];
 const limitsOf = (scope: string, rates: readonly Rate[] = []): Limit[] =>
   rates.map((rate, index) => ({ key: `${index} ${scope}`, rate }));
+
+const narrowed = ({ key, rate }: Limit, share: number): Limit =>
+  rate.perMs > SLOW_MS ? { key, rate: { ...rate, count: Math.ceil(rate.count * share) } } : { key, rate };
 
 function addTo(counts: Map<string, number>, key: string, step: number): void {
   const count = (counts.get(key) ?? 0) + step;
@@ -52,8 +65,8 @@ export class Pacer {
   readonly #accountLimits: Limit[];
   /** How many permits of each limit are out. */
   readonly #taken = new Map<string, number>();
-  /** How many `Retry-After`s are running for each scope. */
-  readonly #holds = new Map<string, number>();
+  /** The length of each `Retry-After` that is running, by scope. */
+  readonly #holds = new Map<string, number[]>();
   /** In order of rank. */
   readonly #waiting: Waiter[] = [];
 
@@ -63,21 +76,16 @@ export class Pacer {
   }
 
   /** Waits for a turn. Undefined if the signal aborts first. */
-  acquire({ conversation, method, rank }: PacedCall, signal: AbortSignal): Promise<Release | undefined> {
+  acquire({ conversation, method, rank, share = 1 }: PacedCall, signal: AbortSignal): Promise<Release | undefined> {
     const { promise, resolve } = Promise.withResolvers<Release | undefined>();
     const giveUp = (): void => {
       this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
       resolve(undefined);
     };
-    const [inChat, forMethod] = [scopeKey(conversation), scopeKey(undefined, method)];
     const waiter: Waiter = {
       rank,
-      limits: [
-        ...limitsOf(inChat, this.#pacing[conversation.direct ? "direct" : "group"]),
-        ...limitsOf(forMethod, this.#pacing.methods?.[method]),
-        ...this.#accountLimits,
-      ],
-      scopes: [scopeKey(), inChat, forMethod, scopeKey(conversation, method)],
+      limits: this.#limitsFor(conversation, method).map((limit) => narrowed(limit, share)),
+      scopes: scopesOf(conversation, method),
       admit: () => {
         signal.removeEventListener("abort", giveUp);
         resolve(this.#take(waiter.limits));
@@ -96,8 +104,38 @@ export class Pacer {
   /** Obeys the `Retry-After` that this call got, on behalf of every call that it covers. */
   hold(call: PacedCall, { retryAfterMs, scope, methodOnly }: Fault & { kind: "rate-limited" }): void {
     const key = scopeKey(scope === "account" ? undefined : call.conversation, methodOnly ? call.method : undefined);
-    addTo(this.#holds, key, 1);
-    this.#after(retryAfterMs, () => addTo(this.#holds, key, -1));
+    const running = this.#holds.get(key) ?? [];
+    running.push(retryAfterMs);
+    this.#holds.set(key, running);
+    this.#after(retryAfterMs, () => {
+      running.splice(running.indexOf(retryAfterMs), 1);
+      if (running.length === 0) this.#holds.delete(key);
+    });
+  }
+
+  /**
+   * About how many such calls could begin within this time. A running `Retry-After` is taken as the time between calls,
+   * since some platforms state their limits in no other way.
+   */
+  callsWithin(conversation: Conversation, method: Method, ms: number): number {
+    const byLimits = this.#limitsFor(conversation, method).map(({ key, rate: { count, perMs } }) =>
+      perMs > ms ? count - (this.#taken.get(key) ?? 0) : count * (Math.floor(ms / perMs) + 1),
+    );
+    const holds = scopesOf(conversation, method).flatMap((scope) => this.#holds.get(scope) ?? []);
+    return Math.min(...byLimits, ...holds.map((holdMs) => Math.floor(ms / holdMs)));
+  }
+
+  /** The time between such calls, at the fastest pace that can be kept up. */
+  gapMs(conversation: Conversation, method: Method): number {
+    return Math.max(...this.#limitsFor(conversation, method).map(({ rate }) => rate.perMs / rate.count));
+  }
+
+  #limitsFor(conversation: Conversation, method: Method): Limit[] {
+    return [
+      ...limitsOf(scopeKey(conversation), this.#pacing[conversation.direct ? "direct" : "group"]),
+      ...limitsOf(scopeKey(undefined, method), this.#pacing.methods?.[method]),
+      ...this.#accountLimits,
+    ];
   }
 
   #take(limits: Limit[]): Release {

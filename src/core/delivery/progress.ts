@@ -11,6 +11,7 @@ import type { Transaction } from "../../store/transaction.ts";
 import type { Core } from "../approvals/core.ts";
 import { keepReachable } from "../approvals/destinations.ts";
 import { recordCard } from "../approvals/record-card.ts";
+import { mayBeListed } from "./list-state.ts";
 
 /** What came of one step. `revision` is that of the record which the message now shows. */
 export type Progress =
@@ -47,7 +48,7 @@ export async function claim(tx: Transaction, stale: Delivery, conversation: Conv
   const current = deliveries.find(({ id }) => id === stale.id);
   if (current?.state !== "queued") return false;
 
-  const placed = { ...current, conversation };
+  const placed = { ...current, conversation, ...((await mayBeListed(tx.db, current)) && { mayHaveArrived: true }) };
   const isTaken = deliveries.some(
     (other) => other !== current && ["queued", "posted"].includes(other.state) && isSamePlace(other, placed),
   );
@@ -120,7 +121,7 @@ async function recordFailure(
     ...delivery,
     failures: delivery.failures + 1,
     error: failureInfoOf(error),
-    ...(mayHaveArrived && { mayHaveArrived }),
+    ...((mayHaveArrived || (await mayBeListed(tx.db, delivery))) && { mayHaveArrived: true }),
   };
   if (delivery.dueAt === null) return delivery.messageId === null ? updateDelivery(tx, failing) : undefined;
   if (!isFinal) {

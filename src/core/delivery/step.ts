@@ -7,7 +7,14 @@ import type { Core } from "../approvals/core.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
 import { type AccountSender, paced } from "./account-sender.ts";
+import { type Turn, turnOf } from "./list-state.ts";
 import { claim, type Progress } from "./progress.ts";
+
+/**
+ * The share of each slow limit that a call may fill. While a list stands, cards that follow by themselves leave room to
+ * close the open ones, and closings leave room for cards that are asked for.
+ */
+const SHARES = { follows: 0.7, edit: 0.85, free: 1 };
 
 type Call = () => Promise<Progress>;
 
@@ -19,6 +26,7 @@ export async function step(
   core: Core,
   accountSender: AccountSender,
   picked: Delivery,
+  turn: Exclude<Turn, "held">,
   signal: AbortSignal,
 ): Promise<Progress | undefined> {
   const { store } = core;
@@ -34,11 +42,12 @@ export async function step(
     picked,
     needsRecord ? await getApproval(store.db, picked.approvalId) : undefined,
   );
-  return paced(accountSender, { conversation, method, rank: rankOf(picked) }, signal, async () => {
+  const share = SHARES[turn];
+  return paced(accountSender, { conversation, method, rank: rankOf(picked), share }, signal, async () => {
     // Read again after waiting for the pacer. That can take long, and a request that has ended meanwhile must not be
     // posted.
     const delivery = await getDelivery(store.db, picked.id);
-    if (!delivery || delivery.dueAt === null) return undefined;
+    if (!delivery || delivery.dueAt === null || (await turnOf(store.db, delivery)) !== turn) return undefined;
     const approval = await getApproval(store.db, delivery.approvalId);
     if (methodFor(accountSender, delivery, approval) !== method) return undefined;
     if (approval && delivery.messageId !== null)

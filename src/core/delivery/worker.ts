@@ -4,10 +4,13 @@ import { StoreError } from "../../store/database.ts";
 import { lanesWithWork, nextInLane, workTopic } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
 import type { AccountSender } from "./account-sender.ts";
+import { type Turn, turnOf } from "./list-state.ts";
 import { type Progress, recordProgress } from "./progress.ts";
 import { step } from "./step.ts";
 
 const STORE_RETRY_MS = 500;
+/** A held card that was asked for may be backing off after a failure, and nothing rings when that ends. */
+const HELD_MS = 1000;
 
 interface Lane {
   name: string;
@@ -81,10 +84,15 @@ export class DeliveryWorker {
     for (let failures = 0; !signal.aborted; ) {
       try {
         const next = await this.#nextIn(lane);
+        const turn = typeof next === "object" ? await turnOf(store.db, next) : "free";
+        if (turn === "held") {
+          await bell.wait(HELD_MS, signal);
+          continue;
+        }
         if (signal.aborted || (next === undefined && !bell.hasRung)) break;
         if (typeof next !== "object") await bell.wait((next ?? 0) - store.now(), signal);
         else {
-          failures = (await this.#attempt(lane, next, signal)) ? 0 : failures + 1;
+          failures = (await this.#attempt(lane, next, turn, signal)) ? 0 : failures + 1;
           // After repeated failures, pause between deliveries, so that a failing platform is not hit with the whole
           // backlog.
           if (failures > 1) await pause(backoff(failures - 1, 50, 1000), signal);
@@ -98,12 +106,12 @@ export class DeliveryWorker {
   }
 
   /** Runs one step and records its result. False after a failure that will be retried. */
-  async #attempt(lane: Lane, delivery: Delivery, signal: AbortSignal): Promise<boolean> {
+  async #attempt(lane: Lane, delivery: Delivery, turn: Exclude<Turn, "held">, signal: AbortSignal): Promise<boolean> {
     let progress: Progress | undefined;
     const waiting = new AbortController();
     lane.current = { rank: rankOf(delivery), waiting };
     try {
-      progress = await step(this.#core, this.#accountSender, delivery, waiting.signal);
+      progress = await step(this.#core, this.#accountSender, delivery, turn, waiting.signal);
     } catch (thrown) {
       if (thrown instanceof StoreError) throw thrown;
       const isConnectionError = thrown === this.#accountSender.connectionError();
