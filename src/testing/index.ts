@@ -5,6 +5,7 @@ import { choiceCases } from "./cases/choices.ts";
 import { faultCases } from "./cases/faults.ts";
 import { fileCases } from "./cases/files.ts";
 import { placeCases } from "./cases/places.ts";
+import { requestCases } from "./cases/requests.ts";
 import { textCases } from "./cases/text.ts";
 import { type ContractOptions, Harness } from "./harness.ts";
 import type { FakePlatform } from "./platform.ts";
@@ -26,6 +27,7 @@ const CASES = {
   ...choiceCases,
   ...fileCases,
   ...capabilityCases,
+  ...requestCases,
 };
 
 /** What every adapter must do, as cases for any test runner. */
