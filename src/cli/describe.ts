@@ -9,7 +9,7 @@ import { contextEntriesOf } from "../model/context-entries.ts";
 import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
 import { projectNamedBy } from "../model/grant-entries.ts";
-import { headlineOf, namesOf } from "../model/headline.ts";
+import { hasStockTitle, headlineOf, namesOf } from "../model/headline.ts";
 import { describeAnswer, isQuestion } from "../model/question.ts";
 import { type Entry, entriesOf } from "../model/request-entries.ts";
 import { sessionNameOf } from "../model/session-name.ts";
@@ -70,7 +70,8 @@ export function describeOutcome(record: ApprovalRecord): string {
 /** What tells one request from the next in a list: who asks, what it changes, and what was answered. */
 function notesOn({ request, answers }: ApprovalRecord): string {
   const { agent, project, branch } = namesOf(request);
-  const changes = (request.kind === "plugin" && request.changes) || [];
+  // With a stock title, the summary has the paths.
+  const changes = (request.kind === "plugin" && !hasStockTitle(request) && request.changes) || [];
   const notes = [
     agent && `${agent}${project && ` in ${project}`}${branch && ` (${branch})`}`,
     request.sessionKey && sessionNameOf(request.sessionKey),

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { plainText } from "../../src/channel/index.ts";
 import { renderCard } from "../../src/core/cards/card.ts";
-import { contentOf, wholeText } from "../../src/core/cards/content.ts";
+import { contentOf, summaryOf, wholeText } from "../../src/core/cards/content.ts";
 import { layOut } from "../../src/core/cards/layout.ts";
 
 const WHO = { agentId: "claude-code", project: "/home/ann/shop", branch: "main" };
@@ -78,4 +78,13 @@ test("in a file or parts, no line of a question can pass for an option", () => {
   expect(wholeText(contentOf({ kind: "plugin", title: "T", questions }), []).match(/^\d: .{7}/gm)).toEqual([
     "1: Drop it",
   ]);
+});
+
+test("in a list, two uses of one tool differ by what the tool is given", () => {
+  const summary = (more) => summaryOf({ kind: "plugin", title: "Use Edit", toolName: "Edit", ...more });
+  expect(summary({ changes: [{ path: "src/a.go", type: "edit", diff: "" }] })).toBe("Edit: src/a.go");
+  expect(summary({ detail: '{\n  "url": "https://app:s3cret@db"\n}' })).toBe(
+    'Edit: { "url": "https://app:‹secret›@db" }',
+  );
+  expect([summary({}), summary({ title: "Fix it", detail: "x" })]).toEqual(["Use Edit", "Fix it"]);
 });

@@ -110,7 +110,19 @@ export function isBrief(content: Content): boolean {
   return blocksOf(content).reduce((sum, { text }) => sum + text.length, 0) <= BRIEF_CHARACTERS;
 }
 
+/** More than a summary shows, so that a secret at its end is still recognised. */
+const SUMMARIZED_CHARACTERS = 2000;
+
+/** A hook's title is the same for every use of a tool, so what the tool is given takes its place. */
+function gistOf(request: ApprovalRequest): string {
+  if (request.kind === "exec") return request.command;
+  const { title, toolName, changes, questions, description, detail } = request;
+  if (!hasStockTitle(request)) return title;
+  const given = changes?.map(({ path }) => path).join(", ") ?? questions?.[0]?.text ?? detail ?? description;
+  return given ? `${toolName}: ${given.slice(0, SUMMARIZED_CHARACTERS).replace(/\s+/g, " ")}` : title;
+}
+
 /** A one-line summary for lists. It may be clipped, so it is not enough to base an allow on. */
 export function summaryOf(request: ApprovalRequest, length = 80): string {
-  return clip(visibleLine(mask(request.kind === "exec" ? request.command : request.title)), length);
+  return clip(visibleLine(mask(gistOf(request))), length);
 }
