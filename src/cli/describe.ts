@@ -1,7 +1,6 @@
 import { formatDuration } from "../base/duration.ts";
 import { safeLine } from "../base/safe-line.ts";
 import { visibleLine } from "../base/visible.ts";
-import { agreeing } from "../core/access/quorum.ts";
 import { summaryOf } from "../core/cards/content.ts";
 import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../core/cards/wording.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
@@ -10,7 +9,7 @@ import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
 import { projectNamedBy } from "../model/grant-entries.ts";
 import { hasStockTitle, headlineOf, namesOf } from "../model/headline.ts";
-import { describeAnswer, isQuestion } from "../model/question.ts";
+import { agreeing, describeAnswer, isQuestion } from "../model/question.ts";
 import { type Entry, entriesOf } from "../model/request-entries.ts";
 import { sessionNameOf } from "../model/session-name.ts";
 import { whyOf } from "../model/why.ts";

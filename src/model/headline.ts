@@ -48,6 +48,12 @@ export function isGrave({ request, effects = [] }: Assessed): boolean {
 /** Whether the title only repeats the tool's name, as a hook's does. */
 export const hasStockTitle = ({ title, toolName }: PluginRequest): boolean => title === `Use ${toolName}`;
 
+/** Whether the title is only the first question, or the beginning of it. */
+export function titleRepeatsQuestion({ title, questions }: PluginRequest): boolean {
+  const text = questions?.[0]?.text;
+  return title === text || (title.endsWith("…") && text?.startsWith(title.slice(0, -1)) === true);
+}
+
 /** What the agent wants to do. The verb is our own words, and the subject is the requester's. */
 interface Intent {
   verb: string;

@@ -87,6 +87,14 @@ export function checkAnswers(questions: readonly Question[], given: readonly Que
   return { answers };
 }
 
+/** The most votes that agree. On a question, votes agree only if they give the same answers. */
+export function agreeing(votes: readonly { answers?: QuestionAnswer[] | undefined }[]): number {
+  const alike = Map.groupBy(votes, ({ answers }) =>
+    JSON.stringify(answers?.map(({ selected, text }) => [selected, text])),
+  );
+  return Math.max(0, ...Array.from(alike.values(), ({ length }) => length));
+}
+
 /** One answer on one line, neither masked nor escaped. */
 export function describeAnswer({ selected, text }: QuestionAnswer): string {
   return [...selected, ...(text ? [`“${text}”`] : [])].join(", ");

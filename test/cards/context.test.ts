@@ -9,7 +9,7 @@ const WHO = { agentId: "claude-code", project: "/home/ann/shop", branch: "main" 
 const PUSH = { kind: "exec", command: "git push origin main", cwd: WHO.project, ...WHO };
 const PUBLISHES = [{ effect: "publish", words: "git push" }];
 
-function cardOf(request, effects = [], capabilities = { headline: true }) {
+function cardOf(request, effects = [], capabilities = { headline: true }, state = {}) {
   const platform = { commandPrefixes: ["/"], fits: () => true, capabilities };
   const offered = ["allow-once", "deny"];
   const approval = {
@@ -21,7 +21,7 @@ function cardOf(request, effects = [], capabilities = { headline: true }) {
     offered,
     expiresAt: 0,
   };
-  return renderCard({ ...approval, votes: [] }, layOut(approval, platform), platform);
+  return renderCard({ ...approval, votes: [], ...state }, layOut(approval, platform), platform);
 }
 
 test("a card says who wants what, why it asks, and where the request comes from", () => {
@@ -87,4 +87,19 @@ test("in a list, two uses of one tool differ by what the tool is given", () => {
     'Edit: { "url": "https://app:‹secret›@db" }',
   );
   expect([summary({}), summary({ title: "Fix it", detail: "x" })]).toEqual(["Use Edit", "Fix it"]);
+});
+
+test("under a quorum, a question's card counts only the answers that match", () => {
+  const request = { kind: "plugin", title: "Wh…", questions: [{ text: "Where?", options: [], freeText: true }] };
+  const vote = (person, text) => ({ person, decision: "allow-once", answers: [{ selected: [], text }] });
+  const state = { rule: { quorum: 2 }, votes: [vote("ann", "eu"), vote("bob", "us")] };
+  expect(
+    plainText(cardOf(request, [], undefined, state))
+      .split("\n")
+      .slice(0, 3),
+  ).toEqual([
+    "An agent asks: Where?",
+    "Question (in your own words): Where?",
+    "Matching answers: 1 of 2; answered: ann, bob",
+  ]);
 });

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from "react";
 import { visible } from "../../base/visible.ts";
 import { contextEntriesOf } from "../../model/context-entries.ts";
-import { hasStockTitle } from "../../model/headline.ts";
+import { hasStockTitle, titleRepeatsQuestion } from "../../model/headline.ts";
 import { questionsOf } from "../../model/question.ts";
 import type { ApprovalRequest, PluginRequest } from "../../model/request.ts";
 import { type Entry, entriesOf } from "../../model/request-entries.ts";
@@ -47,11 +47,11 @@ function holdsHidden(request: ApprovalRequest): boolean {
 }
 
 function ToolCall({ request, isFolded }: { request: PluginRequest; isFolded: boolean }): ReactNode {
-  const { title, description, detail, changes = [], questions } = request;
+  const { title, description, detail, changes = [] } = request;
   const shown = (text: string): string => (isFolded ? text.slice(0, FOLDED_CHARACTERS) : text);
   return (
     <>
-      {!hasStockTitle(request) && title !== questions?.[0]?.text && (
+      {!hasStockTitle(request) && !titleRepeatsQuestion(request) && (
         <p className="title lines">
           <VisibleText text={title} multiline />
         </p>

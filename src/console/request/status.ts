@@ -1,6 +1,6 @@
 import { DECIDED, describeDeciders } from "../../core/cards/wording.ts";
 import type { ApprovalRecord, Vote } from "../../model/api.ts";
-import { describeAnswer, type QuestionAnswer } from "../../model/question.ts";
+import { agreeing, describeAnswer, type QuestionAnswer } from "../../model/question.ts";
 import type { Status } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
@@ -26,8 +26,7 @@ export const allowsOf = ({ votes }: ApprovalRecord): Vote[] => votes.filter(({ d
 
 /** The allows that count towards the quorum. On a question, only the same answers add up. */
 export function agreeingOf(record: ApprovalRecord): number {
-  const groups = Map.groupBy(allowsOf(record), ({ answers }) => JSON.stringify(answers));
-  return Math.max(0, ...[...groups.values()].map(({ length }) => length));
+  return agreeing(allowsOf(record));
 }
 
 export const describeAnswers = (answers: QuestionAnswer[]): string => answers.map(describeAnswer).join("; ");

@@ -1,8 +1,11 @@
 import type { Config } from "../../config/config.ts";
 import { identityOf } from "../../model/actor.ts";
 import type { Vote } from "../../model/approval.ts";
+import { agreeing } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import { personOf } from "./approvers.ts";
+
+export { agreeing };
 
 const STRENGTH: Readonly<Record<Decision, number>> = { deny: 0, "allow-once": 1, "allow-always": 2 };
 
@@ -21,14 +24,6 @@ export function cast(config: Config, votes: readonly Vote[], vote: Vote): Vote[]
   if (!earlier) return [...votes, vote];
   if (STRENGTH[vote.decision] >= STRENGTH[earlier.decision]) return undefined;
   return votes.map((other) => (other === earlier ? vote : other));
-}
-
-/** The most votes that agree. On a question, votes agree only if they give the same answers. */
-export function agreeing(votes: readonly Pick<Vote, "answers">[]): number {
-  const alike = Map.groupBy(votes, ({ answers }) =>
-    JSON.stringify(answers?.map(({ selected, text }) => [selected, text])),
-  );
-  return Math.max(0, ...Array.from(alike.values(), ({ length }) => length));
 }
 
 /** One deny decides. Otherwise it takes a quorum that agrees, and the weakest allow wins. */

@@ -4,7 +4,7 @@ import { clip } from "../../base/visible.ts";
 import type { Action, Adapter, Block, Message, TextFile } from "../../channel/index.ts";
 import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
 import { intentOf, isGrave } from "../../model/headline.ts";
-import { questionsOf } from "../../model/question.ts";
+import { agreeing, isQuestion, questionsOf } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import { field, text } from "./blocks.ts";
 import { buttonsOf, offerFields } from "./choices.ts";
@@ -36,9 +36,13 @@ const SHORTEST_CLIP = 40;
 /** How long a reason or a list of names may be, tried in turn until the card fits. */
 const CLIP_LENGTHS = [1000, 200, SHORTEST_CLIP];
 
-function voteFields({ rule, votes }: Approval, length: number): Block[] {
+function voteFields({ request, rule, votes }: Approval, length: number): Block[] {
   if (!rule || rule.quorum === 1) return [];
   const allows = votes.filter(({ decision }) => decision !== "deny");
+  if (isQuestion(request)) {
+    const names = safeLine(allows.map(({ person }) => person).join(", "), length);
+    return [field("Matching answers", `${agreeing(allows)} of ${rule.quorum}${names && `; answered: ${names}`}`)];
+  }
   const who = allows.map(({ person, decision }) => `${person} (${decision.replace("allow-", "")})`).join(", ");
   return [field("Approvals", `${allows.length} of ${rule.quorum}${who && `: ${safeLine(who, length)}`}`)];
 }

@@ -1,7 +1,7 @@
 import { MASK, mask, maskWithin } from "../../base/mask.ts";
 import { clip, visible, visibleLine } from "../../base/visible.ts";
 import type { Block } from "../../channel/index.ts";
-import { hasStockTitle } from "../../model/headline.ts";
+import { hasStockTitle, titleRepeatsQuestion } from "../../model/headline.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { type Entry, entriesOf } from "../../model/request-entries.ts";
 import { field } from "./blocks.ts";
@@ -56,9 +56,7 @@ export function withoutRepeats(content: Content, request: ApprovalRequest, agent
   const isRepeat = ({ label, text }: Section): boolean =>
     (label === "Agent" && text === agentInHeadline) ||
     (label === "Plugin" && plugin?.pluginId === plugin?.agentId) ||
-    (label === "Title" &&
-      plugin !== undefined &&
-      (hasStockTitle(plugin) || plugin.title === plugin.questions?.[0]?.text));
+    (label === "Title" && plugin !== undefined && (hasStockTitle(plugin) || titleRepeatsQuestion(plugin)));
   return {
     ...content,
     texts: content.texts.filter((section) => !isRepeat(section)),
