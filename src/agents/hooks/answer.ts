@@ -84,6 +84,9 @@ export function readHookCall([name, ...words]: string[]): { dialect: Dialect; op
     else if (flag === "--config") options.config = value;
     else if (flag === "--timeout" && parseDuration(value)) options.timeout = parseDuration(value);
     else if (flag === "--questions" && (value === "chat" || value === "terminal")) options.questions = value;
+    else if (flag === "--fallback" && (value === "terminal" || value === "deny")) options.fallback = value;
+    else if (flag === "--server") options.server = value;
+    else if (flag === "--token-file") options.tokenFile = value;
     else return undefined;
   }
   return { dialect, options };
