@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { isObject } from "../../base/shape.ts";
 import type { Question, QuestionAnswer } from "../../model/question.ts";
 import type { Access } from "../../policy/effects/part.ts";
@@ -107,5 +105,5 @@ export const claudeCode: Dialect = {
 
   openTranscript: async () => (await import("./claude-code-transcript.ts")).readLine,
 
-  settingsPath: () => join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
+  openSettings: async () => (await import("./claude-code-settings.ts")).settings,
 };

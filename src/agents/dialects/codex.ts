@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
@@ -32,6 +30,5 @@ export const codex: Dialect = {
   tools: { apply_patch: (input) => filesIn(input.command) },
   openEditors: async () => (await import("./codex-edits.ts")).editors,
 
-  settingsPath: () => join(process.env.CODEX_HOME || join(homedir(), ".codex"), "hooks.json"),
-  afterInstall: "Codex skips a new or changed hook until you trust it: type /hooks in Codex.",
+  openSettings: async () => (await import("./codex-settings.ts")).settings,
 };

@@ -1,7 +1,7 @@
-import type { Shape } from "../../base/shape.ts";
 import type { Question, QuestionAnswer } from "../../model/question.ts";
 import type { ChangeType } from "../../model/terms.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
+import type { AgentSettings } from "./settings.ts";
 
 /** What an agent wants permission for, in the same form for every agent. */
 export interface Prompt {
@@ -46,16 +46,6 @@ export type Editor = (
   read: (path: string) => string | undefined,
 ) => { edits: FileEdit[]; rest: object } | undefined;
 
-/** The hook as `hook install` wants it in an agent's settings. */
-export interface HookEntry {
-  /** Shell text that starts the hook. */
-  command: string;
-  /** How long the agent must let the hook run. */
-  timeoutMs: number;
-  /** Whether a command that is already in the settings is an earlier install of this hook. */
-  replaces(command: string): boolean;
-}
-
 /** A call of the shell tool that a transcript records. */
 export interface ShellCall {
   /** The agent's id for the call. A resumed session repeats earlier calls under the same ids. */
@@ -91,12 +81,6 @@ export interface Dialect {
   /** A reader for one of the agent's transcripts, for `exec-policy replay`. */
   openTranscript?(): Promise<TranscriptReader>;
 
-  /** The JSON file that holds the user's hooks. */
-  settingsPath(): string;
-  /** The parts of that file that `addHook` relies on. A file that does not fit is left alone. */
-  settingsShape: Shape;
-  /** Adds the hook to the parsed settings in place, or updates an earlier install of it. */
-  addHook(settings: object, hook: HookEntry): void;
-  /** What the user must still do after `hook install`. */
-  afterInstall?: string;
+  /** Where the agent keeps its hooks, and how. */
+  openSettings(): Promise<AgentSettings>;
 }

@@ -1,11 +1,9 @@
-import { isObject, listOf, objectOf } from "../../base/shape.ts";
-import type { Dialect, HookEntry, Prompt } from "./dialect.ts";
+import { isObject } from "../../base/shape.ts";
+import type { Dialect, Prompt } from "./dialect.ts";
 
 // The PermissionRequest hook format, which more than one agent uses. docs/hooks.md describes it.
 
 const EVENT = "PermissionRequest";
-
-type Settings = { hooks?: { [EVENT]?: { hooks?: Record<string, unknown>[] }[] } };
 
 const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
 
@@ -41,26 +39,8 @@ export function shellEvent(input: unknown, cwd: unknown, sessionId: unknown): ob
   return { hook_event_name: EVENT, tool_name: "Bash", tool_input: input, cwd, session_id: sessionId };
 }
 
-function addHook(settings: Settings, { command, timeoutMs, replaces }: HookEntry): void {
-  const handler = { type: "command", command, timeout: Math.ceil(timeoutMs / 1000) };
-  settings.hooks ??= {};
-  settings.hooks[EVENT] ??= [];
-  const groups = settings.hooks[EVENT];
-  const installed = groups.flatMap((group) => group.hooks ?? []).filter((each) => replaces(String(each.command)));
-  for (const each of installed) Object.assign(each, handler);
-  // With no matcher, a group applies to every tool.
-  if (installed.length === 0) groups.push({ hooks: [handler] });
-}
-
-const open = { open: true };
-
 export const permissionRequest = {
   readEvent,
   writeDecision: (decision: object): unknown => ({ hookSpecificOutput: { hookEventName: EVENT, decision } }),
   exampleEvent: { hook_event_name: EVENT, tool_name: "Bash", tool_input: { command: "ls" } },
-  settingsShape: objectOf(
-    { hooks: objectOf({ [EVENT]: listOf(objectOf({ hooks: listOf(objectOf({}, open)) }, open)) }, open) },
-    open,
-  ),
-  addHook,
 } satisfies Partial<Dialect>;

@@ -27,21 +27,22 @@ function commandFor({ name, asksQuestions }: Dialect, options: HookOptions): str
 }
 
 /** Adds the hook to an agent's settings, or brings the one there up to date. All else in the file stays as it is. */
-export function installHook(dialect: Dialect, options: HookOptions & { settings?: string }): Installation {
-  const path = resolve(options.settings ?? dialect.settingsPath());
+export async function installHook(
+  dialect: Dialect,
+  options: HookOptions & { settings?: string },
+): Promise<Installation> {
+  const agent = await dialect.openSettings();
+  const path = resolve(options.settings ?? agent.path());
   const stored = existsSync(path) ? readFileSync(path, "utf8") : "";
   const text = stored.trim() ? stored : "{}\n";
   const unusable = (faults: string[]): Error =>
     new Error([`${path} was left as it is, since it cannot be read:`, ...faults].join("\n  "));
-  const settings = readJson(text, dialect.settingsShape, unusable) as object;
+  const settings = readJson(text, agent.shape, unusable) as object;
 
   const command = commandFor(dialect, options);
   const ours = new RegExp(`(countersign(@\\S+)?|/cli/bin\\.[jt]s)['"]? hook ${dialect.name}( |$)`);
-  dialect.addHook(settings, {
-    command,
-    timeoutMs: (options.timeout ?? DEFAULT_WAIT_MS) + MARGIN_MS,
-    replaces: (installed) => ours.test(installed),
-  });
+  const timeoutMs = (options.timeout ?? DEFAULT_WAIT_MS) + MARGIN_MS;
+  agent.setHooks(settings, [{ event: "PermissionRequest", command, timeoutMs }], (installed) => ours.test(installed));
 
   const patched = patchJson(text, settings);
   if (patched !== stored) rewriteFile(path, patched);

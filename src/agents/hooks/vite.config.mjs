@@ -24,7 +24,7 @@ const loader = {
 };
 
 /** Left as tsc wrote them: a hook never loads most of these, and the watcher starts a program that lies beside it. */
-const UNBUNDLED = /\/(watcher|event-stream|[\w-]+-transcript)\.ts$/;
+const UNBUNDLED = /\/(watcher|event-stream|[\w-]+-(transcript|settings))\.ts$/;
 
 const unbundled = {
   name: "unbundled",

@@ -45,9 +45,10 @@ export function register(program: Command): void {
       const { installHook } = await import("../../agents/hooks/install.ts");
       // Commander has checked the name against the choices.
       const dialect = dialectNamed(name) as Dialect;
-      const installed = installHook(dialect, command.optsWithGlobals());
+      const installed = await installHook(dialect, command.optsWithGlobals());
       if (json) return printJson(installed);
       console.log(`${installed.changed ? "Installed the hook in" : "The hook is already in"} ${installed.path}`);
-      if (dialect.afterInstall) console.log(dialect.afterInstall);
+      const { afterInstall } = await dialect.openSettings();
+      if (afterInstall) console.log(afterInstall);
     });
 }
