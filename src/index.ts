@@ -10,7 +10,7 @@ export { ApiError, UnreachableError } from "./client/errors.ts";
 export type { ApprovalEvent, ApprovalPage, ApprovalQuery, ApprovalRecord, Problem } from "./model/api.ts";
 export { ConfigError } from "./model/config-file.ts";
 export type { Question, QuestionAnswer } from "./model/question.ts";
-export type { ApprovalRequest, Plan, Run } from "./model/request.ts";
+export type { ApprovalRequest, DeskAnswer, Plan, Run } from "./model/request.ts";
 export type { Decision, Status } from "./model/terms.ts";
 export type { Logger };
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovalPage, ApprovalQuery, ApprovalRecord, GrantList, GrantRecord } from "../model/api.ts";
 import type { QuestionAnswer } from "../model/question.ts";
-import type { ApprovalRequest, Plan, Run } from "../model/request.ts";
-import type { Decision, GrantScope } from "../model/terms.ts";
+import type { ApprovalRequest, DeskAnswer, Plan, Run } from "../model/request.ts";
+import type { Decision, DeskPlace, GrantScope } from "../model/terms.ts";
 import { isTransient } from "./errors.ts";
 import type { EventStream } from "./event-stream.ts";
 import { type Endpoint, sendJson } from "./transport.ts";
@@ -35,7 +35,18 @@ export interface Client {
   revokeAllGrants(): Promise<GrantList>;
   withdraw(id: string, options?: CallOptions): Promise<ApprovalRecord>;
   redeem(id: string, plan: Plan): Promise<ApprovalRecord>;
-  reportRun(id: string, run: Run, options?: CallOptions): Promise<ApprovalRecord>;
+  /** The newest request that this token raised with the `callKey`. */
+  findCall(callKey: string, options?: CallOptions): Promise<ApprovalRecord | undefined>;
+  /**
+   * Ends a request as answered in the agent's own prompt, with the status `withdrawn`. If it had ended in another way,
+   * this fails with `already-ended`, and the problem holds the record.
+   */
+  reportDeskAnswer(id: string, answer: DeskAnswer, options?: CallOptions): Promise<ApprovalRecord>;
+  /**
+   * Works in any status, and ends a pending request as withdrawn. `allowedIn` says where a person let it run, and is
+   * ignored if the request was allowed here.
+   */
+  reportRun(id: string, run: Run & { allowedIn?: DeskPlace }, options?: CallOptions): Promise<ApprovalRecord>;
   /**
    * Resolves once subscribed. The events end when the connection does; pass the stream's `lastEventId` to resume.
    * A new stream that is cut before its first event first tries for 3 seconds to resume by itself.
@@ -85,6 +96,11 @@ export function createClient(endpoint: Endpoint): Client {
     revokeAllGrants: () => sendJson(endpoint, "DELETE", "/v1/grants", {}),
     withdraw: (id, options) => post(id, "withdraw", {}, options),
     redeem: (id, plan) => post(id, "redeem", { plan }),
+    async findCall(callKey, { signal } = {}) {
+      const query = { callKey, limit: 1 };
+      return (await sendJson<ApprovalPage>(endpoint, "GET", "/v1/approvals", { query, signal })).items[0];
+    },
+    reportDeskAnswer: (id, answer, options) => post(id, "desk-answer", answer, options),
     reportRun: (id, run, options) => post(id, "run", run, options),
     // Loaded on use, since a hook never needs web streams.
     events: async ({ lastEventId, signal } = {}) =>

@@ -2,8 +2,17 @@ import type { Actor } from "./actor.ts";
 import type { FailureInfo } from "./failure.ts";
 import type { Cause } from "./findings.ts";
 import type { QuestionAnswer } from "./question.ts";
-import type { ApprovalRequest, Run } from "./request.ts";
-import type { Decision, DeliveryRole, DeliveryState, GrantScope, GrantType, Kind, Status } from "./terms.ts";
+import type { ApprovalRequest, DeskAnswer, Run } from "./request.ts";
+import type {
+  Decision,
+  DeliveryRole,
+  DeliveryState,
+  GrantScope,
+  GrantType,
+  Kind,
+  RanDespite,
+  Status,
+} from "./terms.ts";
 
 export interface Vote {
   /** A name under `people`, if the actor is listed there. */
@@ -97,6 +106,10 @@ export interface ApprovalRecord {
   votes: Vote[];
   redeemedAt: string | null;
   run: Run | null;
+  /** Set if it was answered in the agent's own prompt. If that ended it, its status is `withdrawn`. */
+  deskAnswer?: DeskAnswer | null;
+  /** Set if its command ran without an allow. */
+  ranDespite?: RanDespite | null;
   deliveries: DeliveryRecord[];
 }
 
@@ -109,6 +122,8 @@ export interface ApprovalQuery {
   status?: Status;
   kind?: Kind;
   agent?: string;
+  /** Only the caller's own requests with this `callKey`. */
+  callKey?: string;
   /** Text to find in the request, its ids, the reason or an answerer's name, in any letter case. */
   search?: string;
   limit?: number;

@@ -3,9 +3,9 @@ import type { ApprovalRecord, GrantRef } from "./api.ts";
 import type { Cause } from "./findings.ts";
 import type { TimedOffer } from "./grant.ts";
 import type { QuestionAnswer } from "./question.ts";
-import type { ApprovalRequest, Run } from "./request.ts";
+import type { ApprovalRequest, DeskAnswer, Run } from "./request.ts";
 import type { Target } from "./target.ts";
-import type { Decision, GrantScope, Kind, Status } from "./terms.ts";
+import type { Decision, GrantScope, Kind, RanDespite, Status } from "./terms.ts";
 
 /** A decision, and who gave it. */
 export interface FinalAnswer {
@@ -82,6 +82,8 @@ export interface Approval {
   escalations: Escalation[];
   redeemedAt: number | null;
   run: Run | null;
+  /** It changes no outcome, except that it ends a pending approval as withdrawn. */
+  deskAnswer?: DeskAnswer;
 }
 
 export function statusOf(approval: Approval): Status {
@@ -91,6 +93,15 @@ export function statusOf(approval: Approval): Status {
 export function finalAnswerOf({ outcome, submitting }: Approval): FinalAnswer | null {
   if (!outcome) return submitting;
   return "decision" in outcome ? outcome : null;
+}
+
+/** Null unless its command ran without an allow. An answer at the desk stands in for one only where no rule asks for more. */
+export function ranDespite({ run, outcome, rule, deskAnswer }: Approval): RanDespite | null {
+  if (!run || run.state === "refused" || outcome?.status === "allowed") return null;
+  if (outcome?.status === "denied" || deskAnswer?.allowed === false) return "deny";
+  if (rule && (rule.quorum > 1 || rule.approvers)) return "quorum";
+  if (outcome?.status === "expired") return "expiry";
+  return deskAnswer ? null : "no-answer";
 }
 
 /** Whether an answer could still count. */

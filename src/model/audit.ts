@@ -15,6 +15,7 @@ export const AUDIT_TYPES = [
   "grant-used",
   "grant-ended",
   "redeemed",
+  "desk-answer",
   "run",
   "policy",
   "config",

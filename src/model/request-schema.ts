@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { configId } from "../channel/index.ts";
 import { TOOL_INPUT_BYTES } from "./limits.ts";
-import type { ApprovalRequest, Plan, Run } from "./request.ts";
-import { CHANGE_TYPES, DECISIONS, EFFECTS, GRANT_SCOPES, SEVERITIES } from "./terms.ts";
+import type { ApprovalRequest, DeskAnswer, Plan, Run } from "./request.ts";
+import { CHANGE_TYPES, DECISIONS, DESK_PLACES, EFFECTS, GRANT_SCOPES, SEVERITIES } from "./terms.ts";
 
 export const TEXT_BYTES = 65_536;
 export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
@@ -47,6 +47,8 @@ const findings = z.strictObject({
   strictHost: z.boolean().optional(),
 });
 
+export const callKey = z.string().min(1).max(255);
+
 const context = {
   agentId: line.optional(),
   sessionKey: line.optional(),
@@ -63,6 +65,7 @@ const context = {
   subagent: line.optional(),
   purpose: line.optional(),
   findings: findings.optional(),
+  callKey: callKey.optional(),
   allowedDecisions: z.array(decisionSchema).min(1).optional(),
   timeoutMs: z.int().min(1).max(LONGEST_TIMEOUT_MS).optional(),
   warnings: z.array(line).max(64).optional(),
@@ -154,15 +157,29 @@ export const answerSchema = z
     error: "answers go only with allow-once",
   });
 
-export const runSchema: z.ZodType<Run> = z.discriminatedUnion("state", [
-  z.strictObject({ state: z.literal("running") }),
-  z.strictObject({
-    state: z.literal("finished"),
-    exitCode: z.int(),
-    signal: z
-      .string()
-      .regex(/^\w{1,16}$/)
-      .optional(),
-  }),
-  z.strictObject({ state: z.literal("refused"), reason: long() }),
+export const deskAnswerSchema: z.ZodType<DeskAnswer> = z.strictObject({
+  place: z.enum(DESK_PLACES),
+  allowed: z.boolean().optional(),
+});
+
+const running = z.strictObject({ state: z.literal("running") });
+const finished = z.strictObject({
+  state: z.literal("finished"),
+  exitCode: z.int().optional(),
+  signal: z
+    .string()
+    .regex(/^\w{1,16}$/)
+    .optional(),
+  failed: z.boolean().optional(),
+});
+const refused = z.strictObject({ state: z.literal("refused"), reason: long() });
+
+export const runSchema: z.ZodType<Run> = z.discriminatedUnion("state", [running, finished, refused]);
+
+const started = { allowedIn: z.enum(DESK_PLACES).optional().describe("Where a person let it run, if not here") };
+
+export const runReportSchema = z.discriminatedUnion("state", [
+  running.extend(started),
+  finished.extend(started),
+  refused.extend({ allowedIn: z.never().optional() }),
 ]);

@@ -1,6 +1,6 @@
 import type { Findings } from "./findings.ts";
 import type { Question } from "./question.ts";
-import type { ChangeType, Decision, Severity } from "./terms.ts";
+import type { ChangeType, Decision, DeskPlace, Severity } from "./terms.ts";
 
 /** The chat where a request began. */
 export interface Origin {
@@ -22,6 +22,8 @@ interface RequestContext {
   /** Why the agent says that it wants this. Nothing checks it. */
   purpose?: string;
   findings?: Findings;
+  /** The requester's name for one tool call, by which it can find the request again. It need not be unique. */
+  callKey?: string;
   /** Deny is always on offer. Default: all three. */
   allowedDecisions?: Decision[];
   /** Default: 30 minutes. */
@@ -74,11 +76,21 @@ export interface PluginRequest extends RequestContext {
 
 export type ApprovalRequest = ExecRequest | PluginRequest;
 
-/** What became of an allowed command. `refused` means that it did not start. */
+/**
+ * What became of a command or a tool call. `refused` means that it did not start. Where no exit code is known, `failed`
+ * may say how it went. Output is never kept.
+ */
 export type Run =
   | { state: "running" }
-  | { state: "finished"; exitCode: number; signal?: string }
+  | { state: "finished"; exitCode?: number; signal?: string; failed?: boolean }
   | { state: "refused"; reason: string };
+
+/** An answer given in the agent's own prompt. It is the requester's word, so it is recorded and never counts as an allow. */
+export interface DeskAnswer {
+  place: DeskPlace;
+  /** Left out if the requester cannot tell which way it went. */
+  allowed?: boolean;
+}
 
 export function agentOf({ agentId, sessionKey }: ApprovalRequest): string | undefined {
   return agentId ?? /^agent:([^:]+):/.exec(sessionKey ?? "")?.[1];

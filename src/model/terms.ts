@@ -28,6 +28,14 @@ export type GrantScope = (typeof GRANT_SCOPES)[number];
 export const GRANT_TYPES = ["allow", "allow-all", "deny-all"] as const;
 export type GrantType = (typeof GRANT_TYPES)[number];
 
+/** Where an agent puts its own prompt to the person at the keyboard. */
+export const DESK_PLACES = ["terminal", "editor"] as const;
+export type DeskPlace = (typeof DESK_PLACES)[number];
+
+/** What a command that ran without an allow went against. `quorum`: a rule's approvers had not allowed it. */
+export const RAN_DESPITE = ["deny", "quorum", "expiry", "no-answer"] as const;
+export type RanDespite = (typeof RAN_DESPITE)[number];
+
 /** What a token may do. */
 export const SCOPES = ["request", "read", "approvals", "admin"] as const;
 export type Scope = (typeof SCOPES)[number];

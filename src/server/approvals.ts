@@ -6,12 +6,13 @@ import { denyAll } from "../core/approvals/deny-all.ts";
 import { meantBy } from "../core/approvals/lookup.ts";
 import { type RaiseResult, raise } from "../core/approvals/raise.ts";
 import { loadRecord, recordOf, recordsOf } from "../core/approvals/record.ts";
-import { type Attempt, redeem, reportRun, withdraw, withdrawByKey } from "../core/approvals/requester.ts";
+import { reportDeskAnswer, reportRun } from "../core/approvals/reports.ts";
+import { type Attempt, redeem, withdraw, withdrawByKey } from "../core/approvals/requester.ts";
 import { waitForOutcome } from "../core/approvals/wait.ts";
 import { DECIDED, describeDeciders } from "../core/cards/wording.ts";
 import type { ApprovalPage, ApprovalRecord } from "../model/api.ts";
 import { type Approval, finalAnswerOf, statusOf } from "../model/approval.ts";
-import { answerSchema, requestSchema, runSchema } from "../model/request-schema.ts";
+import { answerSchema, deskAnswerSchema, requestSchema, runReportSchema } from "../model/request-schema.ts";
 import { findApprovals } from "../store/approvals.ts";
 import { listApprovals } from "../store/listing.ts";
 import { actorOf, forbidden, readableBy, requireScope } from "./auth.ts";
@@ -118,8 +119,10 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
   });
 
   app.get("/v1/approvals", async ({ caller, query }, reply): Promise<ApprovalPage> => {
-    const requester = readableBy(caller);
+    const readable = readableBy(caller);
     const { cursor, ...filters } = parseInput(listQuery, query);
+    // Each requester chooses its own call keys, so another's must never match.
+    const requester = filters.callKey ? caller.name : readable;
     const listing = { ...filters, requester, before: cursor ? Number(cursor) : undefined };
     const hungUp = new AbortController();
     reply.raw.once("close", () => hungUp.abort());
@@ -162,6 +165,7 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
     return findOne(core, params.id, hasScope(caller.scopes, "admin") ? undefined : caller.name);
   };
   const report = async ({ approval, conflict }: Attempt): Promise<ApprovalRecord> => {
+    if (conflict?.code === "not-requester") throw new Refusal(403, conflict.code, conflict.detail);
     const record = await loadRecord(store.db, approval);
     if (conflict) throw new Refusal(409, conflict.code, conflict.detail, { approval: record });
     return record;
@@ -180,6 +184,18 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
     report(await redeem(core, await own(request), actorOf(request.caller), parseInput(redemption, request.body).plan)),
   );
   app.post<ById>("/v1/approvals/:id/run", async (request) =>
-    report(await reportRun(core, await own(request), actorOf(request.caller), parseInput(runSchema, request.body))),
+    report(
+      await reportRun(core, await own(request), actorOf(request.caller), parseInput(runReportSchema, request.body)),
+    ),
+  );
+  app.post<ById>("/v1/approvals/:id/desk-answer", async (request) =>
+    report(
+      await reportDeskAnswer(
+        core,
+        await own(request),
+        actorOf(request.caller),
+        parseInput(deskAnswerSchema, request.body),
+      ),
+    ),
   );
 }

@@ -25,6 +25,7 @@ const UPDATES: AuditType[] = [
   "delivery-failed",
   "card-closed",
   "escalated",
+  "desk-answer",
 ];
 
 const PAGE_SIZE = 50;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { line, planSchema } from "../model/request-schema.ts";
+import { callKey, line, planSchema } from "../model/request-schema.ts";
 import { KINDS, STATUSES } from "../model/terms.ts";
 
 const LONGEST_WAIT_SECONDS = 3600;
@@ -18,6 +18,7 @@ export const listQuery = z.strictObject({
   status: blankable(z.enum(STATUSES).optional()),
   kind: blankable(z.enum(KINDS).optional()),
   agent: z.string().optional(),
+  callKey: callKey.optional().describe("Only the caller's own requests with this callKey"),
   search: z
     .string()
     .max(1000)

@@ -4,8 +4,10 @@ import type { ApprovalPage, ApprovalRecord, AuditRecord, GrantRecord, Problem } 
 import {
   answerSchema,
   decisionSchema,
+  deskAnswerSchema,
   questionAnswerSchema,
   requestSchema,
+  runReportSchema,
   runSchema,
 } from "../model/request-schema.ts";
 import {
@@ -15,6 +17,7 @@ import {
   GRANT_SCOPES,
   GRANT_TYPES,
   KINDS,
+  RAN_DESPITE,
   STATUSES,
 } from "../model/terms.ts";
 import {
@@ -85,6 +88,8 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   ),
   redeemedAt: time.nullable(),
   run: runSchema.nullable(),
+  deskAnswer: deskAnswerSchema.nullable(),
+  ranDespite: z.enum(RAN_DESPITE).nullable(),
   deliveries: z.array(
     z.strictObject({
       role: z.enum(DELIVERY_ROLES),
@@ -122,7 +127,8 @@ const SCHEMAS = {
   DenyAll: denyAllSchema,
   Denied: z.strictObject({ denied: z.int() }),
   Redemption: redemption,
-  Run: runSchema,
+  Run: runReportSchema,
+  DeskAnswer: deskAnswerSchema,
   PolicyChange: policyChange,
   Problem: z.object({
     type: text,
@@ -191,9 +197,15 @@ const OPERATIONS: Record<`${"get" | "post" | "delete"} /${string}`, Operation> =
     gives: "Approval",
   },
   "post /v1/approvals/{id}/run": {
-    summary: "Report what became of the command",
+    summary: "Report what became of the command, whether or not it was allowed",
     scope: "request",
     body: "Run",
+    gives: "Approval",
+  },
+  "post /v1/approvals/{id}/desk-answer": {
+    summary: "End it as answered at the terminal or in the editor",
+    scope: "request",
+    body: "DeskAnswer",
     gives: "Approval",
   },
   "get /v1/approvals/{id}/audit": { summary: "Read its audit rows", scope: "read", gives: "Timeline" },

@@ -46,6 +46,7 @@ export async function insertApproval(db: Db, approval: Approval, seq: number, id
       agent_id: storable(agentOf(request)),
       requester,
       idempotency_key: storable(idempotencyKey),
+      call_key: storable(request.callKey),
       source: source?.name ?? null,
       source_id: source && sourceKey(source.id),
       source_prefix: UUID.exec(source?.id ?? "")?.[1]?.toLowerCase() ?? null,

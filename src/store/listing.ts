@@ -25,9 +25,10 @@ export interface Listed {
 type Row = Pick<Tables["approvals"], "seq" | "data" | "request">;
 
 /** Applies the filters that an index serves. */
-function candidates(db: Db, { status, before }: Listing) {
+function candidates(db: Db, { status, callKey, before }: Listing) {
   let query = db.selectFrom("approvals").select("seq").orderBy("seq", "desc");
   if (status) query = query.where("status", "=", status);
+  if (callKey) query = query.where("call_key", "=", storable(callKey));
   if (before !== undefined) query = query.where("seq", "<", before);
   return query;
 }

@@ -41,6 +41,8 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       set agent = coalesce((select substr(agent_id, 1, 200) from approvals where approvals.id = approval_id), '')
       where data like '%"role":"card"%' and (data like '%"state":"queued"%' or data like '%"state":"posted"%')`,
     "create index deliveries_agent on deliveries (account, lane, agent, deadline) where agent is not null",
+    "alter table approvals add column call_key text",
+    "create index approvals_call on approvals (call_key, seq) where call_key is not null",
   ],
 ];
 

@@ -16,6 +16,7 @@ export interface Tables {
     agent_id: string | null;
     requester: string | null;
     idempotency_key: string | null;
+    call_key: string | null;
     source: string | null;
     source_id: string | null;
     source_prefix: string | null;

@@ -65,6 +65,7 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
       grant: (approval.granted ?? finalAnswer?.coveredBy?.[0])?.id,
       reason: outcome.reason ? mask(outcome.reason) : undefined,
       answers: maskAnswers(finalAnswer?.answers),
+      deskAnswer: approval.deskAnswer,
       corrects: approval.outcome?.status,
       afterMs: tx.now - createdAt,
     },

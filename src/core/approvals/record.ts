@@ -1,5 +1,5 @@
 import type { ApprovalRecord, DeliveryRecord, GrantRecord } from "../../model/api.ts";
-import { type Approval, statusOf } from "../../model/approval.ts";
+import { type Approval, ranDespite, statusOf } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { isTooDeep, MAX_DEPTH } from "../../model/depth.ts";
 import { type Grant, grantRef } from "../../model/grant.ts";
@@ -60,6 +60,8 @@ export function recordOf(approval: Approval, deliveries: readonly Delivery[]): A
     votes: approval.votes.map((vote) => ({ ...vote, at: iso(vote.at) })),
     redeemedAt: redeemedAt === null ? null : iso(redeemedAt),
     run,
+    deskAnswer: approval.deskAnswer ?? null,
+    ranDespite: ranDespite(approval),
     deliveries: deliveries.map(deliveryRecord),
   };
 }

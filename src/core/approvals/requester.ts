@@ -1,22 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { mask } from "../../base/mask.ts";
 import { safeLine } from "../../base/safe-line.ts";
 import type { Actor } from "../../model/actor.ts";
 import { type Approval, statusOf } from "../../model/approval.ts";
-import type { Plan, Run } from "../../model/request.ts";
+import type { Plan } from "../../model/request.ts";
 import { findByIdempotencyKey, getApproval, updateApproval } from "../../store/approvals.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { markKeyWithdrawn } from "../../store/withdrawn-keys.ts";
-import { expireIfDue, revise, settle, whoAndWhere } from "./changes.ts";
+import { expireIfDue, settle, whoAndWhere } from "./changes.ts";
 import type { Core } from "./core.ts";
 
-/** The result of a requester's withdrawal, redemption or run report. If `conflict` is set, it was refused. */
+/** The result of a requester's withdrawal, redemption or report. If `conflict` is set, it was refused. */
 export interface Attempt {
   approval: Approval;
   conflict?: { code: string; detail: string };
 }
 
-function attempt(
+export function attempt(
   core: Core,
   stale: Approval,
   actor: Actor,
@@ -39,7 +38,7 @@ function attempt(
   });
 }
 
-function refuse(approval: Approval, code: string, detail: string): Attempt {
+export function refuse(approval: Approval, code: string, detail: string): Attempt {
   return { approval, conflict: { code, detail } };
 }
 
@@ -88,21 +87,5 @@ export function redeem(core: Core, stale: Approval, actor: Actor, plan: Plan): P
     const { id, shortId, kind } = approval;
     tx.audit({ type: "redeemed", approvalId: id, ...whoAndWhere(actor), detail: { shortId, kind } });
     return { approval: redeemed };
-  });
-}
-
-export function reportRun(core: Core, stale: Approval, actor: Actor, run: Run): Promise<Attempt> {
-  return attempt(core, stale, actor, async (tx, approval) => {
-    const status = statusOf(approval);
-    if (status !== "allowed") return refuse(approval, "not-allowed", `It is ${status}, not allowed`);
-    if (isDeepStrictEqual(approval.run, run)) return { approval };
-    if (approval.run && approval.run.state !== "running") {
-      return refuse(approval, "run-ended", `Its run is already reported as ${approval.run.state}`);
-    }
-
-    const { id, shortId, kind } = approval;
-    const detail = { shortId, kind, ...run, ...("reason" in run && { reason: mask(run.reason) }) };
-    tx.audit({ type: "run", approvalId: id, ...whoAndWhere(actor), detail });
-    return { approval: await revise(tx, { ...approval, run }) };
   });
 }
