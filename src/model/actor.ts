@@ -6,7 +6,7 @@ export interface Actor {
   id: string;
   name?: string;
   accountId?: string;
-  via: "button" | "reaction" | "command" | "api" | "console" | "source";
+  via: "button" | "reaction" | "command" | "api" | "console" | "companion" | "source";
 }
 
 /** As `people` lists it, such as `token:ops`. */

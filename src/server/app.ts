@@ -4,6 +4,7 @@ import { atMost } from "../base/timing.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
 import { requireCaller } from "./auth.ts";
+import { serveCompanions } from "./companion-socket.ts";
 import { consoleRoutes } from "./console/routes.ts";
 import type { ServerContext } from "./context.ts";
 import { eventRoutes } from "./events.ts";
@@ -64,6 +65,7 @@ export async function startServer(context: ServerContext): Promise<Server> {
         : "Check server.host and server.port";
     throw new Error(`Cannot listen on ${host}:${port} (${error.code}). ${mend}`);
   });
+  const closeCompanions = await serveCompanions(context, app.server);
 
   const reachable = { "0.0.0.0": "127.0.0.1", "::": "::1" }[host] ?? host;
   return {
@@ -72,7 +74,7 @@ export async function startServer(context: ServerContext): Promise<Server> {
       heldCalls.close();
       // A call that ends from now on leaves its connection idle, and that must not hold the server open.
       const sweep = setInterval(() => app.server.closeIdleConnections(), 10);
-      await atMost(FINISH_CALLS_MS, app.close());
+      await atMost(FINISH_CALLS_MS, Promise.all([app.close(), closeCompanions()]));
       clearInterval(sweep);
       app.server.closeAllConnections();
     },

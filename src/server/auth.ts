@@ -6,6 +6,7 @@ import { hasScope } from "../core/access/approvers.ts";
 import type { Operator } from "../core/approvals/decide.ts";
 import type { Actor } from "../model/actor.ts";
 import type { Scope } from "../model/terms.ts";
+import { companionOf } from "./companion-socket.ts";
 import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
@@ -37,7 +38,8 @@ export function requireCaller(app: FastifyInstance, context: ServerContext): voi
   const rate = new Throttle(requestsPerSecond, 1000 / requestsPerSecond);
   app.decorateRequest("caller");
   app.addHook("onRequest", async (request) => {
-    const caller = bearerOf(request, tokens()) ?? (await sessionOf(request, context));
+    const caller =
+      companionOf(request.socket, tokens()) ?? bearerOf(request, tokens()) ?? (await sessionOf(request, context));
     if (!caller)
       throw new Refusal(
         401,

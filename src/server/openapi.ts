@@ -40,7 +40,7 @@ const actor: z.ZodType<Actor> = z.strictObject({
   id: text,
   name: text.optional(),
   accountId: text.optional(),
-  via: z.enum(["button", "reaction", "command", "api", "console", "source"]),
+  via: z.enum(["button", "reaction", "command", "api", "console", "companion", "source"]),
 });
 
 const answers = z.array(questionAnswerSchema);

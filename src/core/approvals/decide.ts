@@ -22,7 +22,7 @@ import { type Press, pressInDraft, readGiven } from "./questions.ts";
 import { adoptCard } from "./record-card.ts";
 
 export interface Operator {
-  via: "api" | "console";
+  via: "api" | "console" | "companion";
   name: string;
   scopes: readonly Scope[];
 }

@@ -34,7 +34,8 @@ export function headingOf(outcome: Outcome): string {
 /** Who, and where. The id always stands beside the name, since people choose their own names. */
 export function describeActor({ channel, id, name, via }: Actor): string {
   if (via === "source") return `${name ? safeLine(name, 40) : "an operator"} on the gateway ${id}`;
-  if (via === "api" || via === "console") return `${id} in the ${via === "api" ? "API" : "console"}`;
+  if (via === "api") return `${id} in the API`;
+  if (via === "console" || via === "companion") return `${id} in the ${via}`;
   return `${name && name !== id ? `${safeLine(name, 40)} (${safeLine(id, 80)})` : safeLine(id, 80)} on ${channel}`;
 }
 
