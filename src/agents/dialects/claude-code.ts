@@ -67,6 +67,13 @@ export const claudeCode: Dialect = {
   ...permissionRequest,
   name: "claude-code",
   title: "Claude Code",
+  events: [
+    { name: "PermissionRequest", waits: true },
+    { name: "PreToolUse", waits: true },
+    { name: "PostToolUse", waits: false },
+    { name: "PostToolUseFailure", waits: false },
+    { name: "PermissionDenied", waits: false },
+  ],
 
   readEvent(event) {
     const prompt = permissionRequest.readEvent(event);

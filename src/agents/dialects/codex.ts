@@ -2,6 +2,9 @@ import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { permissionRequest } from "./permission-request.ts";
 
+/** Codex shows no dialog while a hook waits, and nothing that the hook prints. */
+const WAITING = "Waiting for Countersign: answer in chat, or with countersign companion";
+
 /** Trims as Codex does. To Rust, unlike JavaScript, U+0085 is white space. */
 const trimmed = (line: string): string => line.replaceAll("\u0085", " ").trim();
 
@@ -21,6 +24,11 @@ export const codex: Dialect = {
   ...permissionRequest,
   name: "codex",
   title: "Codex",
+  events: [
+    { name: "PermissionRequest", waits: true, statusMessage: WAITING },
+    { name: "PreToolUse", waits: true, statusMessage: WAITING },
+    { name: "PostToolUse", waits: false },
+  ],
 
   // Codex reports its session's folder, and lets the model pick another for each command.
   readEvent: (event) => ({ ...permissionRequest.readEvent(event), cwdUncertain: true }),

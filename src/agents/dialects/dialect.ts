@@ -25,6 +25,20 @@ export interface Prompt {
   /** The hosts that an allow would also let the command reach. */
   network?: string;
   leavesSandbox?: boolean;
+  /**
+   * Set if the agent sends this before every call, and has not yet decided whether to prompt. The hook then stops only
+   * what the policy denies or a person must see. It never allows, and prints nothing to leave a call to the agent's mode.
+   */
+  unprompted?: boolean;
+}
+
+/** One of the agent's events that the hook is installed for. */
+export interface HookEvent {
+  name: string;
+  /** Whether the hook may wait for a person. `timeLimitOf` gives the time limit. */
+  waits: boolean;
+  /** What the agent should show while the hook runs. */
+  statusMessage?: string;
 }
 
 export type HookDecision = { behavior: "allow"; answers?: QuestionAnswer[] } | { behavior: "deny"; message: string };
@@ -65,6 +79,13 @@ export interface Dialect {
   /** The word after `countersign hook`, and the agent's default id. Installed hooks contain it, so it cannot change. */
   name: string;
   title: string;
+
+  events: readonly HookEvent[];
+  /**
+   * Set if the agent may run the tool when the hook gives no decision or overruns. The hook then denies whatever
+   * `--fallback` says, and does so before the time limit.
+   */
+  runsWithoutDecision?: boolean;
 
   /** Reads the hook's input, or throws if it is malformed. Undefined leaves the prompt to the agent's own dialog. */
   readEvent(event: unknown): Prompt | undefined;
