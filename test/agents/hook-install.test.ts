@@ -1,9 +1,35 @@
 import { spawnSync } from "node:child_process";
-import { lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { DIALECTS, dialectNamed } from "../../src/agents/dialects/index.ts";
+import { readCommand } from "../../src/agents/hooks/hook-command.ts";
+import { installHook, survey, uninstallHook } from "../../src/agents/hooks/install.ts";
 import { startHost } from "./desk.ts";
 
-const handler = (agent, timeout) => ({ type: "command", command: expect.stringContaining(` hook ${agent}`), timeout });
+/** What an install writes under `hooks`. */
+const eventsOf = (agent, waitSeconds = 600) =>
+  Object.fromEntries(
+    dialectNamed(agent).events.map(({ name, waits, statusMessage }) => {
+      const command = expect.stringMatching(new RegExp(` hook ${agent} .*--fallback terminal$`));
+      return [name, [{ hooks: [{ type: "command", command, timeout: waits ? waitSeconds : 30, statusMessage }] }]];
+    }),
+  );
+
+/** A settings file, and the two commands on it, in this process. */
+function settingsFile(name, content, mode?) {
+  const host = startHost();
+  const path = host.write("settings.json", content, mode);
+  const found = () => survey(dialectNamed(name), path);
+  return {
+    host,
+    path,
+    text: () => host.read("settings.json"),
+    install: async (options = {}) => installHook(await found(), options),
+    uninstall: async () => uninstallHook(await found()),
+  };
+}
+const group = (command) => ({ hooks: [{ type: "command", command }] });
 
 test.each([
   ["claude-code", {}, "home/.claude/settings.json"],
@@ -14,7 +40,7 @@ test.each([
   const host = startHost({ allowlist: ["ls"] });
   expect((await host.run(["hook", "install", agent], { env })).stdout).toContain(host.at(path));
   const settings = JSON.parse(host.read(path));
-  expect(settings).toEqual({ hooks: { PermissionRequest: [{ hooks: [handler(agent, 600)] }] } });
+  expect(settings).toEqual({ hooks: eventsOf(agent) });
 
   const input = JSON.stringify({
     hook_event_name: "PermissionRequest",
@@ -48,8 +74,9 @@ test("it keeps all else in the settings, and a second run changes only what diff
 
   expect((await install("--timeout", "30m")).command).toContain("--timeout 1800s");
   const text = host.read("dotfiles/settings.json");
-  const PermissionRequest = [theirs, { hooks: [handler("claude-code", 1830)] }];
-  expect(JSON.parse(text)).toEqual({ ...mine, hooks: { Stop: [theirs], PermissionRequest } });
+  const ours = eventsOf("claude-code", 1830);
+  const PermissionRequest = [theirs, ...ours.PermissionRequest];
+  expect(JSON.parse(text)).toEqual({ ...mine, hooks: { ...ours, Stop: [theirs], PermissionRequest } });
   expect(text).toBe(`${JSON.stringify(JSON.parse(text), null, 4)}\n`);
   expect([lstatSync(host.at("work/settings.json")).isSymbolicLink(), statSync(real).mode & 0o777]).toEqual([
     true,
@@ -86,7 +113,159 @@ test("it sends questions to chat, unless told not to or the agent asks none", as
     await host.run(["hook", "install", ...args, "--settings", host.at("settings.json")]);
     return JSON.parse(host.read("settings.json")).hooks.PermissionRequest.at(-1).hooks.at(-1).command;
   }
-  expect(await installed("claude-code")).toMatch(/ --questions chat$/);
-  expect(await installed("claude-code", "--questions", "terminal")).toMatch(/ --questions terminal$/);
-  expect(await installed("codex")).toMatch(/ hook codex$/);
+  expect(await installed("claude-code")).toMatch(/ --questions chat /);
+  expect(await installed("claude-code", "--questions", "terminal")).toMatch(/ --questions terminal /);
+  expect(await installed("codex")).toMatch(/ hook codex --fallback/);
+});
+
+test.each(["claude-code", "codex"])(
+  "a hook of the first release for %s is upgraded, and keeps its flags",
+  async (name) => {
+    const released = readFileSync(join(import.meta.dirname, `../released/0.1.0/hooks/${name}-options.json`), "utf8");
+    const { install, text } = settingsFile(name, released);
+    const { command, wasInstalled } = await install();
+    expect(wasInstalled).toBe(true);
+    expect(command).toMatch(/^COUNTERSIGN_STATE_DIR=\/home\/dev\/state /);
+    expect(command).toContain("--agent reviewer --config /home/dev/other.json5 --timeout 1800s");
+    expect(JSON.parse(text())).toEqual({ hooks: eventsOf(name, 1830) });
+
+    await install({ fallback: "deny" });
+    expect(await install()).toMatchObject({ changed: false, command: expect.stringContaining("--fallback deny") });
+  },
+);
+
+test.each([
+  ["countersign hook codex", true],
+  ["npx -y countersign@0.1.0 hook codex --timeout=5m", true],
+  ["A='b c' '/my tools/node' \"$HOME/countersign/dist/src/cli/bin.js\" hook codex --config ~/c.json5", true],
+  ["countersign hook claude-code", false],
+  ["countersign hook codex-next", false],
+  ["node /opt/other/cli/bin.js hook codex", false],
+  ["echo countersign hook codex", false],
+  ["notify; countersign hook codex", false],
+  ["tee -a log | countersign hook codex", false],
+  ["countersign hook codex 2>>log", false],
+  ["countersign hook codex --agent $USER", false],
+])("%s is ours to change: %s", (command, isOurs) => {
+  expect(readCommand(dialectNamed("codex"), command) !== undefined).toBe(isOurs);
+});
+
+describe("uninstall", () => {
+  test.each(DIALECTS.map(({ name }) => name))("gives %s its file back, byte for byte", async (name) => {
+    const theirs = JSON.stringify({ version: 1, hooks: { Stop: [group("notify")] }, é: "✓" }, null, "\t");
+    const saved = `${theirs}\n`.replaceAll("\n", "\r\n");
+    const { install, uninstall, text } = settingsFile(name, saved);
+    await install();
+    expect(text()).toContain(` hook ${name}`);
+    expect(text()).not.toMatch(/[^\r]\n/);
+    expect([await uninstall(), text(), await uninstall()]).toEqual([true, saved, false]);
+  });
+
+  test("keeps a neighbour in the same group, and the user's own command around ours", async () => {
+    const [ours, theirs, wrapped] = ["countersign hook claude-code", "notify", "notify; countersign hook claude-code"];
+    const shared = { hooks: [ours, theirs].flatMap((command) => group(command).hooks) };
+    const { host, path, text, install } = settingsFile("claude-code", {
+      hooks: { PermissionRequest: [shared, group(wrapped), group(ours)] },
+    });
+    await expect(install()).rejects.toThrow("a command of your own under PermissionRequest");
+    expect(await host.run(["hook", "uninstall", "claude-code", "--settings", path])).toEqual({
+      code: 0,
+      stdout: `Removed the hook from ${path}\n`,
+      stderr: expect.stringContaining("still starts the hook"),
+    });
+    expect(JSON.parse(text())).toEqual({ hooks: { PermissionRequest: [group(theirs), group(wrapped)] } });
+  });
+
+  test("moves none of Codex's other hooks, which are trusted by position", async () => {
+    const hooks = { PermissionRequest: [group("countersign hook codex"), group("notify")] };
+    const { install, uninstall, text } = settingsFile("codex", { hooks });
+    await uninstall();
+    expect(JSON.parse(text()).hooks.PermissionRequest).toEqual([{ hooks: [] }, group("notify")]);
+    await install();
+    expect(JSON.parse(text()).hooks.PermissionRequest).toEqual([
+      ...eventsOf("codex").PermissionRequest,
+      group("notify"),
+    ]);
+  });
+
+  test("makes no file", async () => {
+    const host = startHost();
+    expect((await host.run(["hook", "uninstall", "codex"])).stdout).toContain("There is no hook");
+    expect(existsSync(host.at("home/.codex"))).toBe(false);
+  });
+});
+
+describe("settings as people save them", () => {
+  test.each([
+    ["claude-code", "\uFEFF{"],
+    ["codex", "{\n"],
+  ])("a byte order mark stays only if %s reads past it", async (name, start) => {
+    const { install, text } = settingsFile(name, "\uFEFF{}");
+    await install();
+    expect(text().slice(0, 2)).toBe(start);
+  });
+
+  test.each([
+    ['{\n  "url": "http://a/*b*/",\n  // mine\n  "a": 1\n}', "line 3: remove the comment"],
+    ['{\n  "a": [1,\n  ]\n}', "line 2: remove the last comma"],
+    ['{\n  "a:": "it\'s",\n  b: 1\n}', "line 3: use double quotes"],
+  ])("what the agent itself would not parse is refused: %j", async (saved, cause) => {
+    const { install, text } = settingsFile("codex", saved);
+    await expect(install()).rejects.toThrow(`Codex cannot parse it, and would ignore the hook. On ${cause}`);
+    expect(text()).toBe(saved);
+  });
+
+  test("a read-only file, a link to nothing and a folder are refused with the cause", async () => {
+    const { host, install, text } = settingsFile("codex", "{}", 0o444);
+    await expect(install()).rejects.toThrow("is read-only");
+    expect(text()).toBe("{}");
+    symlinkSync("gone.json", host.at("link.json"));
+    await expect(survey(DIALECTS[0], host.at("link.json"))).rejects.toThrow(
+      "a link to gone.json, which does not exist",
+    );
+    mkdirSync(host.at("folder.json"));
+    await expect(survey(DIALECTS[0], host.at("folder.json"))).rejects.toThrow("it is not a file");
+  });
+});
+
+describe("the server", () => {
+  const server = "https://approvals.example.com";
+
+  test("is recorded with the path of its token, which replaces a token that was pasted in", async () => {
+    const hooks = { PermissionRequest: [group("COUNTERSIGN_TOKEN=s3cret LANG=C countersign hook codex")] };
+    const { host, install, text } = settingsFile("codex", { hooks });
+    expect((await install()).command).not.toContain("s3cret");
+    expect(text()).toContain("COUNTERSIGN_TOKEN=s3cret");
+
+    const tokenFile = host.write("my token", "\uFEFFs3cret\r\n");
+    expect((await install({ server, tokenFile })).command).toMatch(
+      /^LANG=C .* --server \S+ --token-file '.*my token'$/,
+    );
+    expect(text()).not.toContain("s3cret");
+    await expect(install({ server: "https://other.example.com" })).rejects.toThrow("for another server");
+  });
+
+  test.each([
+    [{ server: "approvals.example.com" }, "starts with http"],
+    [{ server: "https://me:s3cret@approvals.example.com" }, "no password"],
+    [{ server, tokenFile: "s3cret" }, "--token-file cannot be read (ENOENT)"],
+    [{ server, tokenFile: import.meta.filename }, "the token and nothing else"],
+  ])("%j is refused", async (options, cause) => {
+    const { install, text } = settingsFile("codex", "{}");
+    const { message } = await install(options).catch((error) => error);
+    expect(message).toContain(cause);
+    expect([message.includes("s3cret"), text()]).toEqual([false, "{}"]);
+  });
+});
+
+test("it says what will ask, warns under security: full, and applies the preset to that agent alone", async () => {
+  const host = startHost({ exec: { mode: "full" } });
+  const loose = await host.run(["hook", "install", "codex"]);
+  expect(loose.stdout).toMatch(/Passes: every other command\n +Asks: +nothing/);
+  expect(loose.stderr).toMatch(/^warning: security is full .* --preset coding\n$/);
+
+  const coding = await host.run(["hook", "install", "codex", "--preset", "coding"]);
+  expect(coding).toEqual({ code: 0, stdout: expect.stringContaining("Passes: reads, and edits in"), stderr: "" });
+  const { agents } = JSON.parse((await host.run(["exec-policy", "show", "--json"])).stdout);
+  expect(agents.map(({ agentId, preset }) => `${agentId} ${preset.value}`)).toEqual(["main none", "codex coding"]);
 });

@@ -31,6 +31,9 @@ function initInTerminal(stateDir) {
     "-c",
     script,
     "sh",
+    // It looks for agents, and must find none of this machine's.
+    "env",
+    `PATH=${join(stateDir, "bin")}`,
     process.execPath,
     BIN,
     "init",

@@ -26,8 +26,13 @@ export function desk() {
   const path = join(stateDir, "config.json5");
   const read = (name) => readFileSync(join(stateDir, name), "utf8");
 
-  function start(args, options = {}) {
-    const run = spawnCli(["init", "--port", "0", ...args], { stateDir, ...options });
+  function start(args, options: { env?: object } = {}) {
+    const run = spawnCli(["init", "--port", "0", ...args], {
+      stateDir,
+      ...options,
+      // It looks for agents, and must find none of this machine's.
+      env: { PATH: join(stateDir, "bin"), ...options.env },
+    });
     run.child.stdin.end();
     return Object.assign(run, {
       /** Waits for the pattern in what it prints, and gives the match. */

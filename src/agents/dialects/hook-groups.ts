@@ -1,4 +1,4 @@
-import { isObject, objectOf } from "../../base/shape.ts";
+import { isObject, listOf, objectOf, recordOf } from "../../base/shape.ts";
 import type { AgentSettings, HookEntry, IsOurs } from "./settings.ts";
 
 // The layout that several agents share: { hooks: { EVENT: [{ matcher, hooks: [{ type, command, timeout }] }] } }
@@ -30,18 +30,45 @@ export function placedIn({ hooks = {} }: Settings): Placed[] {
   );
 }
 
+const isEmpty = ({ hooks }: Group): boolean => Array.isArray(hooks) && hooks.length === 0;
+
 /** Takes out the handler, and whatever held nothing else. */
-function remove(settings: Settings, { event, groups, group, handlers, handler }: Placed): void {
+function remove(
+  settings: Settings,
+  { event, groups, group, handlers, handler }: Placed,
+  keepsPositions: boolean,
+): void {
   handlers.splice(handlers.indexOf(handler), 1);
-  if (handlers.length === 0) groups.splice(groups.indexOf(group), 1);
+  const holdsPosition = keepsPositions && group !== groups.at(-1);
+  if (isEmpty(group) && !holdsPosition) groups.splice(groups.indexOf(group), 1);
   if (groups.length === 0) delete settings.hooks?.[event];
   if (Object.keys(settings.hooks ?? {}).length === 0) delete settings.hooks;
 }
 
-/** `unitMs` is the unit of `timeout`: 1000 if the agent counts seconds. */
-export function hookGroups(unitMs: number): Pick<AgentSettings, "shape" | "hooksIn" | "setHooks"> {
+function add(settings: Settings, { event, matcher }: HookEntry, handler: Handler): void {
+  settings.hooks ??= {};
+  settings.hooks[event] ??= [];
+  const groups = settings.hooks[event] as Group[];
+  const vacant = groups.find((group) => isEmpty(group) && group.matcher === matcher);
+  if (vacant) vacant.hooks = [handler];
+  else groups.push({ ...(matcher && { matcher }), hooks: [handler] });
+}
+
+const open = { open: true };
+const groupList = listOf(objectOf({ hooks: listOf(objectOf({}, open)) }, open));
+/** An event's name starts with a capital. An agent may keep switches beside the events. */
+const events = recordOf((value, path) => (/^[A-Z]/.test(String(path.at(-1))) ? groupList(value, path) : []));
+
+/**
+ * `unitMs` is the unit of `timeout`: 1000 if the agent counts seconds. With `keepsPositions`, a group that is emptied
+ * stays if others follow it.
+ */
+export function hookGroups(
+  unitMs: number,
+  { keepsPositions = false }: { keepsPositions?: boolean } = {},
+): Pick<AgentSettings, "shape" | "hooksIn" | "setHooks"> {
   return {
-    shape: objectOf({ hooks: objectOf({}, { open: true }) }, { open: true }),
+    shape: objectOf({ hooks: events }, open),
 
     hooksIn: (settings: Settings): HookEntry[] =>
       placedIn(settings).map(({ event, group: { matcher }, handler: { timeout }, command }) => ({
@@ -53,19 +80,28 @@ export function hookGroups(unitMs: number): Pick<AgentSettings, "shape" | "hooks
 
     setHooks(settings: Settings, wanted: HookEntry[], isOurs: IsOurs): void {
       const ours = placedIn(settings).filter(({ command }) => isOurs(command));
-      for (const { event, matcher, command, timeoutMs } of wanted) {
-        const handler = { type: "command", command, ...(timeoutMs && { timeout: Math.ceil(timeoutMs / unitMs) }) };
-        // An entry that is there keeps its place, and any matcher that the user gave it.
-        const installed = ours.filter((each) => each.event === event);
-        for (const each of installed) Object.assign(each.handler, handler);
-        if (installed.length > 0) continue;
-        settings.hooks ??= {};
-        settings.hooks[event] ??= [];
-        const groups = settings.hooks[event];
-        if (!Array.isArray(groups)) throw new Error(`hooks.${event} must be a list`);
-        groups.push({ ...(matcher && { matcher }), hooks: [handler] });
+      const spare = new Set(ours);
+      for (const entry of wanted) {
+        const { command, timeoutMs, statusMessage } = entry;
+        const timeout = timeoutMs && Math.ceil(timeoutMs / unitMs);
+        const handler = {
+          type: "command",
+          command,
+          ...(timeout && { timeout }),
+          ...(statusMessage && { statusMessage }),
+        };
+        // An entry that is there keeps its place, and any matcher that the user gave it. A copy would ask twice.
+        const byMatcher = Map.groupBy(
+          ours.filter(({ event }) => event === entry.event),
+          ({ group }) => group.matcher || "*",
+        );
+        for (const [first] of byMatcher.values()) {
+          Object.assign((first as Placed).handler, handler);
+          spare.delete(first as Placed);
+        }
+        if (byMatcher.size === 0) add(settings, entry, handler);
       }
-      for (const each of ours) if (!wanted.some(({ event }) => event === each.event)) remove(settings, each);
+      for (const each of [...spare].reverse()) remove(settings, each, keepsPositions);
     },
   };
 }

@@ -9,6 +9,8 @@ export interface HookEntry {
   command: string;
   /** How long the agent lets the hook run. Default: the agent's own limit. */
   timeoutMs?: number;
+  /** What the agent shows while the hook runs. */
+  statusMessage?: string;
 }
 
 /** Something in an agent's own settings that bears on the hook. */
@@ -32,6 +34,8 @@ export interface AgentSettings {
   shape: Shape;
   /** Whether the agent reads that file if it has comments. */
   allowsComments?: boolean;
+  /** Whether it reads one that starts with a byte order mark. If not, `hook install` drops the mark. */
+  allowsBom?: boolean;
   /** How long the agent lets a hook run whose entry sets no limit. */
   defaultTimeoutMs: number;
 

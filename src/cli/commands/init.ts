@@ -14,7 +14,9 @@ function port(text: string): number {
 export function register(program: Command): void {
   program
     .command("init")
-    .description("Set up a bot and its approver, and send a test card. It asks for what the flags leave out.")
+    .description(
+      "Set up a bot and its approver, send a test card, and offer to connect your agents. It asks for what the flags leave out.",
+    )
     .option("--channel <name>", "the chat platform")
     .option("--set <key=value>", "a key of the account; a secret may be env:NAME or file:PATH (repeatable)", collect)
     .option("--approver <id>", "an approver's id, in place of the one-time code (repeatable)", collect)

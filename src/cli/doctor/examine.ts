@@ -10,6 +10,7 @@ import { BUILT_IN, configure, sourcesOf } from "../../platforms.ts";
 import { checkAccount } from "./accounts.ts";
 import { checkFiles } from "./files.ts";
 import { type Finding, fromError, fromKey, ok, problem } from "./finding.ts";
+import { checkHooks } from "./hooks.ts";
 import { checkOpenClaw } from "./openclaw.ts";
 import { checkPolicy } from "./policy.ts";
 import { probeSource } from "./probe.ts";
@@ -22,11 +23,24 @@ export interface DoctorOptions {
   config?: string;
   stateDir: string;
   openclaw?: string;
+  /** The one file whose hooks are checked. Default: each agent's user settings. */
+  settings?: string;
   fix?: boolean;
   timeoutMs: number;
 }
 
-const AREAS = ["config", "files", "store", "server", "accounts", "sources", "routing", "rules", "policy"] as const;
+const AREAS = [
+  "config",
+  "files",
+  "store",
+  "server",
+  "accounts",
+  "sources",
+  "routing",
+  "rules",
+  "policy",
+  "hooks",
+] as const;
 type Area = (typeof AREAS)[number];
 type Sections = Partial<Record<Area, Finding[]>>;
 export type Report = ({ area: Area } & Finding)[];
@@ -111,6 +125,7 @@ export async function examine(options: DoctorOptions): Promise<Report> {
     config: checkConfig(loaded),
     files: checkFiles(file, stateDir, adapters, fix),
     policy: checkPolicy(options.config, stateDir, fix),
+    hooks: await checkHooks(options.settings, options.timeoutMs),
     ...(config && (await checkLoaded(config, errors, options))),
   };
   const clean = (text: string): string => redact(text, config?.secrets ?? []);

@@ -14,6 +14,7 @@ import { examine } from "../doctor/examine.ts";
 import { type OpenClawConfig, readOpenClaw, usualOpenClawPath } from "../doctor/openclaw-config.ts";
 import { approverIds, withApprovers } from "./approvers.ts";
 import { setUpBot, withSettings } from "./bot.ts";
+import { offerAgents } from "./connect.ts";
 import { Cancelled, Dialogue } from "./dialogue.ts";
 import { Draft } from "./draft.ts";
 import { carryOver } from "./from-openclaw.ts";
@@ -132,13 +133,13 @@ async function isTestCardAnswered({ trial, dialogue }: Context, plan: Plan, ids:
   return verdict !== null;
 }
 
-/** Shows what `doctor` would find, except that the server is not running yet. */
+/** Shows what `doctor` would find, except that the server is not running yet. The agents come next. */
 async function showFindings({ options, dialogue, stateDir, path }: Context): Promise<void> {
   const report = await dialogue.wait(
     examine({ config: path, stateDir, openclaw: options.fromOpenclaw, timeoutMs: CHECK_WITHIN_MS }),
   );
   for (const finding of report) {
-    if (!("mend" in finding) || finding.subject === "server") continue;
+    if (!("mend" in finding) || finding.subject === "server" || finding.area === "hooks") continue;
     dialogue.tell("warn", `${finding.subject}: ${finding.message}`, `To fix: ${finding.mend}`);
   }
 }
@@ -189,6 +190,7 @@ export async function init(options: InitOptions): Promise<number> {
     const works = !options.testCard || (await isTestCardAnswered(context, plan, ids));
     await trial.close();
     await showFindings(context);
+    await offerAgents(dialogue, options.config);
     dialogue.frame(
       "outro",
       works ? `To start: ${serve}` : `The config is saved. To try again: ${serve}, then countersign ask -- echo hi`,
