@@ -5,6 +5,7 @@ import { summaryOf } from "../core/cards/content.ts";
 import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../core/cards/wording.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
 import { contextEntriesOf } from "../model/context-entries.ts";
+import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../model/desk-words.ts";
 import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
 import { projectNamedBy } from "../model/grant-entries.ts";
@@ -21,10 +22,12 @@ function timeLeft({ expiresAt }: ApprovalRecord): string {
   return `${formatDuration(Date.parse(expiresAt) - Date.now())} left`;
 }
 
-export function describeDelivery({ role, channel, accountId, to, threadId, state, error }: DeliveryRecord): string {
+export function describeDelivery(delivery: DeliveryRecord): string {
+  const { role, channel, accountId, to, threadId, state, error, delayedUntil } = delivery;
+  const progress = delayedUntil ? `delayed until ${utcTime(Date.parse(delayedUntil))}` : state;
   const where = `${channel}/${accountId} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
   const failure = error ? ` (${error.cause}${error.mend ? `. To fix: ${error.mend}` : ""})` : "";
-  return visibleLine(`${role} to ${where}: ${state}${failure}`);
+  return visibleLine(`${role} to ${where}: ${progress}${failure}`);
 }
 
 export function describeStatus(record: ApprovalRecord): string {
@@ -34,6 +37,7 @@ export function describeStatus(record: ApprovalRecord): string {
     return status === "denied" ? `Denied by a session override${why}` : "Allowed by a grant";
   if (decision && decidedBy)
     return `${record.answers ? "Answered" : DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}${why}`;
+  if (status === "withdrawn" && record.deskAnswer) return describeDeskAnswer(record.deskAnswer);
   if (status === "expired") return "Expired: nobody answered in time";
   if (status !== "pending") return `${status === "withdrawn" ? "Withdrawn" : "Undeliverable"}${why}`;
   return `Pending, ${timeLeft(record)}${rule && rule.quorum > 1 ? `, ${agreeing(votes)} of ${rule.quorum} approvals` : ""}`;
@@ -60,14 +64,17 @@ const entryLines = (entries: Entry[]): string[] =>
 
 /** The status, any answers, and any grant that has a part in it. */
 export function describeOutcome(record: ApprovalRecord): string {
+  const { status, deskAnswer, ranDespite } = record;
   return [
     describeStatus(record),
+    ...(deskAnswer && status !== "withdrawn" ? [describeDeskAnswer(deskAnswer)] : []),
+    ...(ranDespite ? [RAN_DESPITE_WORDS[ranDespite]] : []),
     ...entryLines([...answerEntries(record.answers ?? []), ...grantEntries(record)]),
   ].join("\n");
 }
 
 /** What tells one request from the next in a list: who asks, what it changes, and what was answered. */
-function notesOn({ request, answers }: ApprovalRecord): string {
+function notesOn({ request, answers, deskAnswer, ranDespite }: ApprovalRecord): string {
   const { agent, project, branch } = namesOf(request);
   // With a stock title, the summary has the paths.
   const changes = (request.kind === "plugin" && !hasStockTitle(request) && request.changes) || [];
@@ -76,6 +83,7 @@ function notesOn({ request, answers }: ApprovalRecord): string {
     request.sessionKey && sessionNameOf(request.sessionKey),
     changes.length > 0 && safeLine(changes.map(({ path }) => path).join(", "), 60),
     isQuestion(request) && (answers ? `answer: ${safeLine(answers.map(describeAnswer).join("; "), 60)}` : "question"),
+    ranDespite ? RAN_DESPITE_WORDS[ranDespite] : deskAnswer && describeDeskAnswer(deskAnswer),
   ].filter(Boolean);
   return notes.length > 0 ? `  [${notes.join(" · ")}]` : "";
 }

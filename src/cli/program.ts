@@ -4,6 +4,7 @@ import { visible } from "../base/visible.ts";
 import * as approvals from "./commands/approvals.ts";
 import * as ask from "./commands/ask.ts";
 import * as audit from "./commands/audit.ts";
+import * as away from "./commands/away.ts";
 import * as check from "./commands/check.ts";
 import * as adminConsole from "./commands/console.ts";
 import * as doctor from "./commands/doctor.ts";
@@ -30,6 +31,7 @@ const COMMANDS = [
   approvals,
   hostApprovals,
   grants,
+  away,
   check,
   exec,
   execPolicy,

@@ -17,7 +17,9 @@ const UNANSWERED = 3;
 function progressPrinter(): (record: ApprovalRecord) => void {
   const printed = new Set<string>();
   return (record) => {
-    const settled = record.deliveries.filter(({ state, error }) => state === "posted" || state === "failed" || error);
+    const settled = record.deliveries.filter(
+      ({ state, error, delayedUntil }) => state === "posted" || state === "failed" || error || delayedUntil,
+    );
     const votes = record.status === "pending" && record.votes.length > 0 && (record.rule?.quorum ?? 1) > 1;
     for (const line of [
       ...settled.map(describeDelivery),

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovalPage, ApprovalQuery, ApprovalRecord, GrantList, GrantRecord } from "../model/api.ts";
+import type { ApprovalPage, ApprovalQuery, ApprovalRecord, AwayList, GrantList, GrantRecord } from "../model/api.ts";
 import type { QuestionAnswer } from "../model/question.ts";
 import type { ApprovalRequest, DeskAnswer, Plan, Run } from "../model/request.ts";
 import type { Decision, DeskPlace, GrantScope } from "../model/terms.ts";
@@ -33,6 +33,11 @@ export interface Client {
   revokeGrant(id: string): Promise<GrantRecord>;
   /** Gives those that it ended. */
   revokeAllGrants(): Promise<GrantList>;
+  /** Lifts the delay on the caller's cards until `back`. `released` counts those that were waiting. */
+  away(): Promise<AwayList & { released: number }>;
+  /** Gives those who are still away. */
+  back(): Promise<AwayList>;
+  whoIsAway(): Promise<AwayList>;
   withdraw(id: string, options?: CallOptions): Promise<ApprovalRecord>;
   redeem(id: string, plan: Plan): Promise<ApprovalRecord>;
   /** The newest request that this token raised with the `callKey`. */
@@ -94,6 +99,9 @@ export function createClient(endpoint: Endpoint): Client {
     grants: () => sendJson(endpoint, "GET", "/v1/grants", {}),
     revokeGrant: (id) => sendJson(endpoint, "DELETE", `/v1/grants/${encodeURIComponent(id)}`, {}),
     revokeAllGrants: () => sendJson(endpoint, "DELETE", "/v1/grants", {}),
+    away: () => sendJson(endpoint, "POST", "/v1/away", {}),
+    back: () => sendJson(endpoint, "DELETE", "/v1/away", {}),
+    whoIsAway: () => sendJson(endpoint, "GET", "/v1/away", {}),
     withdraw: (id, options) => post(id, "withdraw", {}, options),
     redeem: (id, plan) => post(id, "redeem", { plan }),
     async findCall(callKey, { signal } = {}) {

@@ -1,4 +1,4 @@
-import type { Adapter } from "../channel/index.ts";
+import { type Adapter, z } from "../channel/index.ts";
 import { type Account, type ApproverList, parseUserId } from "./config.ts";
 import { type Diagnostics, keyOf, suggest } from "./diagnostics.ts";
 import { type Keys, keysAt, merge, valueAt } from "./keys.ts";
@@ -69,7 +69,11 @@ interface WrittenAccount {
 function readAccount(adapter: Adapter, written: WrittenAccount, context: AccountContext): Account | undefined {
   const { id, path, keys, locate } = written;
   const { diagnostics } = context;
-  const sharedNames = Object.keys(accountKeys.shape).filter((key) => key !== "execApprovals" || adapter.nativeDelivery);
+  // A third party's adapter may have given `delay` a meaning of its own, and it keeps that.
+  const taken = adapter.config instanceof z.ZodObject && "delay" in adapter.config.shape ? ["delay"] : [];
+  const sharedNames = Object.keys(accountKeys.shape).filter(
+    (key) => !taken.includes(key) && (key !== "execApprovals" || adapter.nativeDelivery),
+  );
 
   const own = omit(keys, sharedNames);
   for (const key of adapter.credentials.filter((name) => name in own)) {
@@ -79,7 +83,7 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
   if (takesProxy(adapter) && typeof own.proxy === "string")
     own.proxy = context.proxy(own.proxy.trim(), locate(["proxy"]));
   const settings = diagnostics.parse(adapter.config, own, locate, [...sharedNames, ...Object.keys(channelKeys.shape)]);
-  const shared = diagnostics.parse(accountKeys, keys, locate);
+  const shared = diagnostics.parse(accountKeys, omit(keys, taken), locate);
   if (settings === undefined || !shared) return undefined;
 
   const { enabled, approvers: named, cleanupAfterResolve, ...native } = shared.execApprovals;
@@ -99,6 +103,7 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
     approvers: { exec: list(exec), plugin: list(plugin), origin: list(named.length > 0 ? [] : origin) },
     native: adapter.nativeDelivery && { ...native, enabled: Boolean(enabled ?? adapter.nativeDelivery === "auto") },
     cleanupAfterResolve,
+    delay: shared.delay,
     // The limits on single methods are limits on the account, so `pacing.account` replaces them too.
     pacing: { ...adapter.pacing, ...(shared.pacing.account && { methods: {} }), ...shared.pacing },
   };

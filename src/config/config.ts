@@ -38,6 +38,8 @@ export interface ApproverList {
 export interface NativeDelivery extends Filters {
   enabled: boolean;
   target: "dm" | "channel" | "both";
+  /** In ms. It replaces the account's. */
+  delay?: number;
 }
 
 /** One bot on one platform. */
@@ -56,6 +58,8 @@ export interface Account {
   approvers: Record<Kind | "origin", ApproverList>;
   native: NativeDelivery | undefined;
   cleanupAfterResolve: boolean;
+  /** How long its cards wait, in ms, unless their route says otherwise. */
+  delay?: number;
   pacing: Pacing;
 }
 
@@ -63,6 +67,8 @@ export interface Forwarding extends Filters {
   enabled: boolean;
   mode: "session" | "targets" | "both";
   targets: Target[];
+  /** In ms. It replaces that of each account. */
+  delay?: number;
 }
 
 /** A time after the request was raised: a fixed duration, or a fraction of the time until it expires. */

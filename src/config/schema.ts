@@ -38,11 +38,24 @@ const target = z.strictObject({
 });
 export type WrittenTarget = z.infer<typeof target>;
 
+const CARD_DELAY_FORMS = 'expected a duration such as "30s" or "2m", or "0s" for none';
+const cardDelay = z
+  .string(CARD_DELAY_FORMS)
+  .transform((text, context) => {
+    const ms = /^ *0+ *(ms|s|m|h)? *$/i.test(text) ? 0 : parseDuration(text);
+    if (ms !== undefined) return ms;
+    context.addIssue(CARD_DELAY_FORMS);
+    return z.NEVER;
+  })
+  .optional()
+  .describe('How long cards wait, such as "30s", so that an answer at the desk sends none');
+
 const forwarding = z.strictObject({
   enabled: z.boolean().default(false),
   mode: z.enum(["session", "targets", "both"]).default("session").describe("The origin chat, the targets, or both"),
   ...filters,
   targets: z.array(target).default([]),
+  delay: cardDelay,
 });
 
 const DELAY_FORMS = 'expected a duration such as "90s" or "5m", or a share of the deadline under 100%, such as "50%"';
@@ -163,6 +176,7 @@ const rates = z.array(z.strictObject({ count, perMs: count }));
 /** The keys that every account has beside its adapter's own. */
 export const accountKeys = z.object({
   enabled: z.boolean().default(true),
+  delay: cardDelay,
   pacing: z
     .strictObject({
       account: rates,
@@ -179,6 +193,7 @@ export const accountKeys = z.object({
       approvers: z.array(configId).default([]),
       target: z.enum(["dm", "channel", "both"]).default("dm"),
       ...filters,
+      delay: cardDelay,
       cleanupAfterResolve: z.boolean().default(false),
     })
     .prefault({}),

@@ -35,6 +35,20 @@ export interface DeliveryRecord {
   error: FailureInfo | null;
   /** Set on a failed delivery whose card or a part of it was posted, or may have been, so that someone could have seen it. */
   mayHaveArrived?: boolean;
+  /** Set on a queued card while a delay holds it back. */
+  delayedUntil?: string;
+}
+
+/** Someone who has said that they are away from the desk. */
+export interface AwayRecord {
+  actor: Actor;
+  /** A name under `people`. A token that has none speaks for everyone. */
+  person: string | null;
+  since: string;
+}
+
+export interface AwayList {
+  items: AwayRecord[];
 }
 
 /** A grant that an `allow-once` may take with it. The label holds the requester's text. */

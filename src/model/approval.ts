@@ -78,6 +78,8 @@ export interface Approval {
   granted?: GrantRef & { expiresAt: number };
   /** When the rule's reminder is due. Null if it has none, or it has been sent. */
   remindAt: number | null;
+  /** When the next of its delayed cards is due. */
+  releaseAt?: number;
   /** The rule's escalation steps that have not fired yet, earliest first. */
   escalations: Escalation[];
   redeemedAt: number | null;

@@ -17,6 +17,8 @@ export const AUDIT_TYPES = [
   "redeemed",
   "desk-answer",
   "run",
+  "away",
+  "back",
   "policy",
   "config",
   "pruned",

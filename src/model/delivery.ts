@@ -15,6 +15,8 @@ export interface Delivery {
   state: DeliveryState;
   /** When to work on it next. Null while there is nothing to post or edit. */
   dueAt: number | null;
+  /** When its delay ends, if it had one. */
+  delayedUntil?: number;
   /** When to give up. */
   deadline: number;
   /** When someone gave an answer that the card does not show yet. */
@@ -38,6 +40,11 @@ export interface Delivery {
   accountRemoved?: boolean;
   /** It tracks a card that no other delivery accounts for, such as a second one posted after a lost reply. */
   isExtra?: boolean;
+}
+
+/** Whether a delay still holds this card back. No worker and no list sees it. */
+export function isDelayed(delivery: Delivery): delivery is Delivery & { delayedUntil: number } {
+  return delivery.delayedUntil !== undefined && delivery.state === "queued" && delivery.dueAt === null;
 }
 
 /** Whether someone is waiting for this card. No list holds it. */

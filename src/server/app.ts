@@ -4,6 +4,7 @@ import { atMost } from "../base/timing.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
 import { requireCaller } from "./auth.ts";
+import { awayRoutes } from "./away.ts";
 import { serveCompanions } from "./companion-socket.ts";
 import { consoleRoutes } from "./console/routes.ts";
 import type { ServerContext } from "./context.ts";
@@ -48,6 +49,7 @@ function createApp(context: ServerContext, heldCalls: HeldCalls): FastifyInstanc
     requireCaller(api, context);
     approvalRoutes(api, context.core, heldCalls);
     grantRoutes(api, context.core);
+    awayRoutes(api, context.core);
     auditRoutes(api, context.core);
     eventRoutes(api, context, heldCalls);
   });

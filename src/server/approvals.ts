@@ -12,6 +12,7 @@ import { waitForOutcome } from "../core/approvals/wait.ts";
 import { DECIDED, describeDeciders } from "../core/cards/wording.ts";
 import type { ApprovalPage, ApprovalRecord } from "../model/api.ts";
 import { type Approval, finalAnswerOf, statusOf } from "../model/approval.ts";
+import { describeDeskAnswer } from "../model/desk-words.ts";
 import { answerSchema, deskAnswerSchema, requestSchema, runReportSchema } from "../model/request-schema.ts";
 import { findApprovals } from "../store/approvals.ts";
 import { listApprovals } from "../store/listing.ts";
@@ -80,9 +81,10 @@ async function refusalOf({ store }: Core, result: Refused): Promise<Refusal> {
       return new Refusal(422, "bad-answers", result.problem.replace(/\.$/, ""));
     case "ended": {
       const finalAnswer = finalAnswerOf(result.approval);
+      const { deskAnswer } = result.approval;
       const detail = finalAnswer
         ? `It was already ${finalAnswer.answers ? "answered" : DECIDED[finalAnswer.decision].toLowerCase()} by ${describeDeciders(finalAnswer.decision, finalAnswer.actor, result.approval.votes)}`
-        : `It has already ended: ${statusOf(result.approval)}`;
+        : `It has already ended: ${deskAnswer ? describeDeskAnswer(deskAnswer).toLowerCase() : statusOf(result.approval)}`;
       return new Refusal(409, "already-ended", detail, { approval: await loadRecord(store.db, result.approval) });
     }
     default:

@@ -101,6 +101,7 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
       state: z.enum(DELIVERY_STATES),
       error: z.strictObject({ cause: text, mend: text.optional() }).nullable(),
       mayHaveArrived: z.boolean().optional(),
+      delayedUntil: time.optional(),
     }),
   ),
 });
@@ -116,6 +117,8 @@ const auditRow: z.ZodType<AuditRecord> = z.strictObject({
   hash: text,
 });
 
+const awayList = z.strictObject({ items: z.array(z.strictObject({ actor, person: text.nullable(), since: time })) });
+
 const SCHEMAS = {
   Request: requestSchema,
   Approval: recordSchema,
@@ -123,6 +126,8 @@ const SCHEMAS = {
   Timeline: z.strictObject({ items: z.array(auditRow) }),
   Grant: grantSchema,
   Grants: z.strictObject({ items: z.array(grantSchema) }),
+  Away: awayList,
+  WentAway: awayList.extend({ released: z.int() }),
   Answer: answerSchema,
   DenyAll: denyAllSchema,
   Denied: z.strictObject({ denied: z.int() }),
@@ -224,6 +229,9 @@ const OPERATIONS: Record<`${"get" | "post" | "delete"} /${string}`, Operation> =
     scope: "approvals, or admin for one that denies a session",
     gives: "Grant",
   },
+  "get /v1/away": { summary: "List who is away from the desk", scope: "read or approvals", gives: "Away" },
+  "post /v1/away": { summary: "Lift the delay on the caller's cards", scope: "approvals", gives: "WentAway" },
+  "delete /v1/away": { summary: "Let delays hold again", scope: "approvals", gives: "Away" },
   "post /v1/audit/policy": {
     summary: "Record a change to a host's policy",
     scope: "request",

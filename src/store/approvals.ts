@@ -18,8 +18,10 @@ export function readApproval({ data, request }: Pick<Row, "data" | "request">): 
   return { ...JSON.parse(data), request: JSON.parse(request) };
 }
 
-export function wakeTime({ outcome, expiresAt, remindAt, escalations }: Approval): number | null {
-  return outcome ? null : Math.min(expiresAt, remindAt ?? expiresAt, escalations[0]?.at ?? expiresAt);
+export function wakeTime({ outcome, expiresAt, releaseAt, remindAt, escalations }: Approval): number | null {
+  return outcome
+    ? null
+    : Math.min(expiresAt, releaseAt ?? expiresAt, remindAt ?? expiresAt, escalations[0]?.at ?? expiresAt);
 }
 
 function mutableColumns(approval: Approval): Pick<Row, "status" | "awaits" | "wake_at" | "settled_at" | "data"> {

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { storable } from "../model/audit.ts";
-import { type Delivery, rankOf } from "../model/delivery.ts";
+import { type Delivery, isDelayed, rankOf } from "../model/delivery.ts";
 import { accountKey, addressKey, type Target } from "../model/target.ts";
 import type { Db, Tables } from "./tables.ts";
 import type { Transaction } from "./transaction.ts";
@@ -43,6 +43,7 @@ function laneOf({ target, messageId, role }: Delivery): string {
 function rowOf(delivery: Delivery): Row {
   const { dueAt, ...data } = delivery;
   const { conversation, messageId, role, state, agent = "" } = delivery;
+  const isListable = role === "card" && (state === "queued" || state === "posted") && !isDelayed(delivery);
   return {
     id: delivery.id,
     approval_id: delivery.approvalId,
@@ -51,7 +52,7 @@ function rowOf(delivery: Delivery): Row {
     message: conversation && messageId !== null ? messageKey(conversation.id, messageId) : null,
     due_at: dueAt,
     deadline: rankOf(delivery),
-    agent: role === "card" && (state === "queued" || state === "posted") ? storable(agent) : null,
+    agent: isListable ? storable(agent) : null,
     data: JSON.stringify(data),
   };
 }

@@ -37,7 +37,7 @@ export interface Tables {
     due_at: number | null;
     /** Orders the lane, as `rankOf` says. */
     deadline: number;
-    /** Set while a card is queued or open, for lists: the start of its agent's name, which may be empty. */
+    /** Set while a card is open, or queued and not delayed, for lists: the start of its agent's name, which may be empty. */
     agent: string | null;
     data: string;
   };

@@ -35,7 +35,9 @@ test("metrics count what is pending, the times to card and decision, and failure
 test("every route in the OpenAPI document is served, and its record has the fields of a real one", async () => {
   const { rig, open } = await start();
   const { paths, components } = await (await open("/openapi.json")).json();
-  expect(Object.keys(components.schemas.Approval.properties).sort()).toEqual(Object.keys(await rig.raise()).sort());
+  // Only a question's record has `answers`.
+  const record = await rig.raise({ title: "Which?", questions: [{ text: "Which?", freeText: true }] });
+  expect(Object.keys(components.schemas.Approval.properties).sort()).toEqual(Object.keys(record).sort());
 
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method, path]),

@@ -34,6 +34,9 @@ function requestFrom(words: string[], options: RouteOptions): ApprovalRequest {
 const place = ({ account, to, threadId }: ExplainedDestination): string =>
   `${account} ${to}${threadId === null ? "" : ` thread ${threadId}`}`;
 
+const destinationLine = ({ delay, ...each }: ExplainedDestination): string =>
+  `${place(each)}  (${each.because})${delay ? `, after a delay of ${delay.after}  (${delay.because})` : ""}`;
+
 function lines(
   { destinations, excluded, notice, rule, decisions, approvers }: Explanation,
   effects: string[],
@@ -45,10 +48,7 @@ function lines(
     : "none; the request is undeliverable unless a console or an event stream is connected";
   return [
     ...section("Effects", effects),
-    ...section(
-      "Destinations",
-      destinations.length > 0 ? destinations.map((each) => `${place(each)}  (${each.because})`) : [nowhere],
-    ),
+    ...section("Destinations", destinations.length > 0 ? destinations.map(destinationLine) : [nowhere]),
     ...section(
       "Not taken",
       excluded.map(({ key, why }) => `${key}: ${why}`),

@@ -7,6 +7,7 @@ import { CauseAndFix } from "../parts/cause-and-fix.tsx";
 import { Destination, Exclusions } from "../parts/destination.tsx";
 import { Icon, type IconName } from "../parts/icon.tsx";
 import { Loaded } from "../parts/loaded.tsx";
+import { fullTime } from "../parts/time.tsx";
 
 const ROLES: Readonly<Record<DeliveryRecord["role"], string>> = {
   card: "Card",
@@ -26,14 +27,15 @@ const STATES: Readonly<Record<DeliveryRecord["state"], [words: string, icon: Ico
 export function DeliveryList({ deliveries }: { deliveries: DeliveryRecord[] }): ReactNode {
   return (
     <ul className="deliveries">
-      {deliveries.map(({ role, channel, accountId, to, threadId, because, state, error }, index) => {
+      {deliveries.map(({ role, channel, accountId, to, threadId, because, state, error, delayedUntil }, index) => {
         const [words, icon, tone] = STATES[state];
         return (
           <li key={index} className={tone}>
             <Icon name={icon} />
             <div>
               <p>
-                {ROLES[role]} {words} <Destination account={`${channel}/${accountId}`} to={to} threadId={threadId} />{" "}
+                {ROLES[role]} {delayedUntil ? `delayed until ${fullTime(delayedUntil)} for` : words}{" "}
+                <Destination account={`${channel}/${accountId}`} to={to} threadId={threadId} />{" "}
                 <span className="because">{because}</span>
               </p>
               {error && <CauseAndFix {...error} />}
@@ -85,9 +87,11 @@ export function Deliveries({ record }: { record: ApprovalRecord }): ReactNode {
 function countCards(deliveries: DeliveryRecord[]): [text: string, tone: Tone] {
   const count = (...states: DeliveryRecord["state"][]): number =>
     deliveries.filter(({ role, state }) => role === "card" && states.includes(state)).length;
+  const delayed = deliveries.filter(({ delayedUntil }) => delayedUntil).length;
   const counts: [number, string, Tone][] = [
     [count("failed"), "failed", "bad"],
-    [count("queued"), "on the way", "warn"],
+    [count("queued") - delayed, "on the way", "warn"],
+    [delayed, "delayed", "plain"],
     [count("posted", "closed"), "posted", "plain"],
   ];
   const [first, ...rest] = counts.filter(([number]) => number > 0);

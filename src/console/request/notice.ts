@@ -3,7 +3,7 @@ import type { ApprovalRecord } from "../../model/api.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
 import type { Tone } from "../parts/badge.tsx";
 import type { Attempt } from "./answer.ts";
-import { agreeingOf, awaitsSource, describeAnswers, describeOutcome, ownVote, quorumOf, STATUSES } from "./status.ts";
+import { agreeingOf, awaitsSource, describeAnswers, describeOutcome, labelOf, ownVote, quorumOf } from "./status.ts";
 
 export type Notice = [text: string, tone: Tone];
 
@@ -24,7 +24,7 @@ function outcomeNotice(record: ApprovalRecord, attempt: Attempt | undefined, ses
     status === (decision === "deny" ? "denied" : "allowed");
   if (attempt && !isAsAnswered) return [`Your answer did not decide this. ${outcome}`, "warn"];
   if (attempt?.answer.grant && !grant) return [`No grant was made. ${outcome}`, "warn"];
-  return [outcome, STATUSES[status][1]];
+  return [outcome, labelOf(record)[1]];
 }
 
 function attemptNotice(attempt: Attempt): Notice {

@@ -15,7 +15,7 @@ function Row({ record }: { record: ApprovalRecord }): ReactNode {
     safeLine(agentOf(request) ?? "", 40),
     request.sessionKey && sessionNameOf(request.sessionKey),
     quorumOf(record) > 1 && `${agreeingOf(record)} of ${quorumOf(record)}`,
-    decision && describeOutcome(record),
+    (decision || record.deskAnswer || record.ranDespite) && describeOutcome(record),
     answers && safeLine(describeAnswers(answers), 120),
   ];
   return (

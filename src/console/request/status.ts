@@ -1,5 +1,6 @@
 import { DECIDED, describeDeciders } from "../../core/cards/wording.ts";
 import type { ApprovalRecord, Vote } from "../../model/api.ts";
+import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
 import { agreeing, describeAnswer, type QuestionAnswer } from "../../model/question.ts";
 import type { Status } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
@@ -16,7 +17,9 @@ export const STATUSES: Readonly<Record<Status, [label: string, tone: Tone]>> = {
   undeliverable: ["Undeliverable", "bad"],
 };
 
-export function labelOf({ status, answers }: ApprovalRecord): [label: string, tone: Tone] {
+export function labelOf({ status, answers, deskAnswer, ranDespite }: ApprovalRecord): [label: string, tone: Tone] {
+  if (ranDespite) return ["Ran anyway", "bad"];
+  if (status === "withdrawn" && deskAnswer) return ["At the desk", "plain"];
   return status === "allowed" && answers ? ["Answered", "good"] : STATUSES[status];
 }
 
@@ -44,9 +47,21 @@ export function ownVote({ votes }: ApprovalRecord, { name, person }: SessionView
   );
 }
 
-export function describeOutcome({ status, decision, decidedBy, votes, coveredBy, answers }: ApprovalRecord): string {
+function describeEnd({ status, decision, decidedBy, votes, coveredBy, answers }: ApprovalRecord): string {
   if (coveredBy?.length) return status === "denied" ? "Denied by a session override" : "Allowed by a grant";
   if (decision && decidedBy)
     return `${answers ? "Answered" : DECIDED[decision]} by ${describeDeciders(decision, decidedBy, votes)}`;
   return status === "expired" ? "Expired unanswered" : STATUSES[status][0];
+}
+
+/** How it ended, and what the requester has said happened on its side. */
+export function describeOutcome(record: ApprovalRecord): string {
+  const { status, deskAnswer, ranDespite } = record;
+  return [
+    !(status === "withdrawn" && deskAnswer) && describeEnd(record),
+    deskAnswer && describeDeskAnswer(deskAnswer),
+    ranDespite && RAN_DESPITE_WORDS[ranDespite],
+  ]
+    .filter(Boolean)
+    .join(". ");
 }

@@ -3,10 +3,11 @@ import { DECIDED, describeDeciders, describeRun, LABELS } from "../../core/cards
 import { decidersOf } from "../../model/actor.ts";
 import type { ApprovalRecord, AuditRecord } from "../../model/api.ts";
 import type { AuditType } from "../../model/audit.ts";
+import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
 import type { FailureInfo } from "../../model/failure.ts";
 import type { QuestionAnswer } from "../../model/question.ts";
-import type { Run } from "../../model/request.ts";
-import type { Decision, Status } from "../../model/terms.ts";
+import type { DeskAnswer, Run } from "../../model/request.ts";
+import type { Decision, RanDespite, Status } from "../../model/terms.ts";
 import type { Tone } from "../parts/badge.tsx";
 import { CauseAndFix } from "../parts/cause-and-fix.tsx";
 import { fullTime } from "../parts/time.tsx";
@@ -29,6 +30,8 @@ interface Detail extends Partial<FailureInfo> {
   label?: string;
   givenBy?: string;
   answers?: QuestionAnswer[];
+  deskAnswer?: DeskAnswer;
+  ranDespite?: RanDespite;
 }
 
 const REFUSALS: Readonly<Record<string, string>> = {
@@ -57,8 +60,9 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   refused: ({ why }) => [`Refused an attempt: ${REFUSALS[why] ?? why}`, "warn"],
   reminded: () => ["A reminder was due", "plain"],
   escalated: ({ to }) => [`Escalated to ${to.join(", ") || "no new destination"}`, "warn"],
-  resolved: ({ status, decision, corrects }) => [
-    (decision ? DECIDED[decision] : STATUSES[status][0]) + (corrects ? `, which corrects "${corrects}"` : ""),
+  resolved: ({ status, decision, deskAnswer, corrects }) => [
+    (decision ? DECIDED[decision] : deskAnswer ? describeDeskAnswer(deskAnswer) : STATUSES[status][0]) +
+      (corrects ? `, which corrects "${corrects}"` : ""),
     STATUSES[status][1],
   ],
   "grant-given": ({ grant, label }) => [`Gave the grant ${grant}: ${label}`, "good"],
@@ -68,7 +72,11 @@ const STEPS: Partial<Record<AuditType, (detail: Detail) => [words: string, tone:
   ],
   "grant-ended": ({ grant, why }) => [`The grant ${grant} ended: ${why}`, "plain"],
   redeemed: () => ["The requester used the approval", "plain"],
-  run: (run) => [`Run: ${describeRun(run as unknown as Run, 200)}`, "plain"],
+  "desk-answer": ({ deskAnswer }) => [describeDeskAnswer(deskAnswer as DeskAnswer), "plain"],
+  run: ({ ranDespite, ...run }) => [
+    `${ranDespite ? RAN_DESPITE_WORDS[ranDespite] : "Run"}: ${describeRun(run as unknown as Run, 200)}`,
+    ranDespite ? "bad" : "plain",
+  ],
 };
 
 /** Everyone who made up a quorum, since the row of its outcome names only the last to answer. */

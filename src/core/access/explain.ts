@@ -13,6 +13,8 @@ export interface ExplainedDestination {
   to: string;
   threadId: string | null;
   because: string;
+  /** Set if its card waits, such as `30s`. `because` is the config key. */
+  delay?: { after: string; because: string };
 }
 
 export interface ExplainedApprover {
@@ -45,8 +47,14 @@ export interface Explanation {
   warning: string | null;
 }
 
-function explained({ to, address, because, ...account }: Destination): ExplainedDestination {
-  return { account: accountKey(account), to, threadId: address.threadId ?? null, because };
+function explained({ to, address, because, delay, ...account }: Destination): ExplainedDestination {
+  return {
+    account: accountKey(account),
+    to,
+    threadId: address.threadId ?? null,
+    because,
+    ...(delay && { delay: { after: formatDelay(delay), because: delay.key } }),
+  };
 }
 
 /** A person has one vote, however many ids they have. */

@@ -26,7 +26,7 @@ export function isOwner(config: Config, who: Identity): boolean {
 }
 
 /** Where this person may answer requests of a kind: wherever their account is asked, or only in a request's own chat. */
-function standingOf(config: Config, who: Identity, kind: Kind): "approver" | "origin" | undefined {
+export function standingOf(config: Config, who: Identity, kind: Kind): "approver" | "origin" | undefined {
   if (who.channel === "token") {
     const tokens = config.server.tokens.length > 0 ? config.server.tokens : LOCAL_TOKENS;
     return tokens.some(({ name, scopes }) => name === who.id && hasScope(scopes, "approvals")) ? "approver" : undefined;

@@ -74,11 +74,12 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
   const ended = {
     ...approval,
     outcome: { ...outcome, at: tx.now },
+    releaseAt: undefined,
     remindAt: null,
     escalations: [],
     drafts: undefined,
   };
-  return revise(tx, ended, { isAnswer: finalAnswer !== undefined });
+  return revise(tx, ended, { isAnswer: finalAnswer !== undefined || approval.deskAnswer !== undefined });
 }
 
 /**

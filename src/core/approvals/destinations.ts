@@ -3,11 +3,14 @@ import type { Delivery } from "../../model/delivery.ts";
 import { agentOf } from "../../model/request.ts";
 import { accountKey, describeTarget, type Target } from "../../model/target.ts";
 import { updateApproval } from "../../store/approvals.ts";
+import { listAway } from "../../store/away.ts";
 import { deliveriesOf, insertDeliveries } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
+import { liftsDelay } from "../access/away.ts";
 import { type Destination, originTarget } from "../routing/route.ts";
 import { settle } from "./changes.ts";
 import type { Core } from "./core.ts";
+import { endOfDelay, releaseCards, scheduleRelease } from "./delays.ts";
 
 /** Short enough for PostgreSQL to index. */
 const AGENT_KEY_LENGTH = 200;
@@ -20,7 +23,7 @@ export function newDelivery(
   to: Destination,
   now: number,
 ): Delivery {
-  const { because, ...target } = to;
+  const { because, delay: _, ...target } = to;
   return {
     id: `${approval.shortId}-${index}`,
     approvalId: approval.id,
@@ -53,6 +56,25 @@ export async function addDeliveries(
   return added;
 }
 
+/** Queues the cards that routing chose. Each waits for its delay, unless someone who could answer it is away. */
+export async function addRoutedCards(
+  { config }: Core,
+  tx: Transaction,
+  approval: Approval,
+  existing: readonly Delivery[],
+  destinations: Destination[],
+): Promise<{ approval: Approval; deliveries: Delivery[] }> {
+  const away = destinations.some(({ delay }) => delay) ? await listAway(tx.db) : [];
+  const deliveries = destinations.map((to, index): Delivery => {
+    const card = newDelivery(approval, existing.length + index, "card", to, tx.now);
+    const delayedUntil = endOfDelay(approval, to.delay?.ms ?? 0, tx.now);
+    const waits = delayedUntil > tx.now && !away.some(({ actor }) => liftsDelay(config, actor, approval, to));
+    return waits ? { ...card, dueAt: null, delayedUntil } : card;
+  });
+  await insertDeliveries(tx, deliveries);
+  return { approval: await scheduleRelease(tx, approval, [...existing, ...deliveries]), deliveries };
+}
+
 /** Queues a reminder as a reply to each open card. */
 export async function remind(tx: Transaction, approval: Approval): Promise<Approval> {
   const deliveries = await deliveriesOf(tx.db, approval.id);
@@ -76,8 +98,9 @@ export async function remind(tx: Transaction, approval: Approval): Promise<Appro
   return reminded;
 }
 
-/** Queues the cards of the rule's next escalation step. */
-export async function escalate(core: Core, tx: Transaction, approval: Approval): Promise<Approval> {
+/** Queues the cards of the rule's next escalation step. It ends every delay, so that the first to be asked are not the last. */
+export async function escalate(core: Core, tx: Transaction, due: Approval): Promise<Approval> {
+  const { approval } = await releaseCards(tx, due, () => true);
   const [step, ...escalations] = approval.escalations;
   const because = `an escalation of the rule ${approval.rule?.name}`;
   // The step was fixed when the request was raised, and an account may have left the config since.

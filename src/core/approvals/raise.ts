@@ -17,7 +17,7 @@ import { type Destination, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
 import { giveFinalAnswer } from "./conclude.ts";
 import type { Core } from "./core.ts";
-import { addDeliveries, keepReachable } from "./destinations.ts";
+import { addRoutedCards, keepReachable } from "./destinations.ts";
 import { consultGrants, useGrants } from "./grants/covering.ts";
 import { requesterOf } from "./grants/lifecycle.ts";
 import { newShortId } from "./short-id.ts";
@@ -105,8 +105,7 @@ export async function open(core: Core, tx: Transaction, opening: Opening): Promi
     return { approval: await giveFinalAnswer(core, tx, approval, answer), deliveries: [] };
   }
   const destinations = testIn ?? route(core.config, request).destinations;
-  const deliveries = await addDeliveries(tx, approval, [], "card", destinations);
-  if (deliveries.length > 0) return { approval, deliveries };
+  if (destinations.length > 0) return addRoutedCards(core, tx, approval, [], destinations);
   return { approval: await keepReachable(core, tx, approval), deliveries: await deliveriesOf(tx.db, approval.id) };
 }
 

@@ -1,6 +1,6 @@
 import type { ApprovalRecord, DeliveryRecord, GrantRecord } from "../../model/api.ts";
 import { type Approval, ranDespite, statusOf } from "../../model/approval.ts";
-import type { Delivery } from "../../model/delivery.ts";
+import { type Delivery, isDelayed } from "../../model/delivery.ts";
 import { isTooDeep, MAX_DEPTH } from "../../model/depth.ts";
 import { type Grant, grantRef } from "../../model/grant.ts";
 import { isQuestion } from "../../model/question.ts";
@@ -16,7 +16,18 @@ function deliveryRecord(delivery: Delivery): DeliveryRecord {
   const wasPosted = delivery.messageId !== null || delivery.partIds.length > 0;
   const mayHaveArrived = state === "failed" && (wasPosted || delivery.mayHaveArrived);
   const threadId = address.threadId ?? null;
-  return { role, channel, accountId, to, threadId, because, state, error, ...(mayHaveArrived && { mayHaveArrived }) };
+  return {
+    role,
+    channel,
+    accountId,
+    to,
+    threadId,
+    because,
+    state,
+    error,
+    ...(mayHaveArrived && { mayHaveArrived }),
+    ...(isDelayed(delivery) && { delayedUntil: iso(delivery.delayedUntil) }),
+  };
 }
 
 /**

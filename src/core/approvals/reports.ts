@@ -16,7 +16,9 @@ const notRequester = (approval: Approval): Attempt =>
 
 /** Ends the approval if it is pending, and otherwise brings its cards up to date. */
 function store(tx: Transaction, changed: Approval, actor: Actor): Promise<Approval> {
-  return changed.outcome ? revise(tx, changed) : settle(tx, changed, { status: "withdrawn", reason: null }, actor);
+  return changed.outcome
+    ? revise(tx, changed, { isAnswer: ranDespite(changed) !== null })
+    : settle(tx, changed, { status: "withdrawn", reason: null }, actor);
 }
 
 /** A request that was already withdrawn takes the answer too, since the wait may have been ended by that very answer. */
@@ -55,7 +57,8 @@ export function reportRun(
     if (isDeepStrictEqual(approval.run, run)) return { approval };
     if (approval.run && approval.run.state !== "running")
       return refuse(approval, "run-ended", `Its run is already reported as ${approval.run.state}`);
-    if (run.state === "refused" && ranDespite(approval))
+    // What ran without an allow cannot be taken back.
+    if (approval.run && run.state === "refused" && statusOf(approval) !== "allowed")
       return refuse(approval, "run-started", "It is already reported as running");
 
     const deskAnswer = deskAnswerAfter(approval, run, allowedIn);

@@ -4,6 +4,7 @@ import { nextToWake, wakeTime } from "../../store/approvals.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { expireIfDue } from "./changes.ts";
 import type { Core } from "./core.ts";
+import { releaseCards } from "./delays.ts";
 import { escalate, remind } from "./destinations.ts";
 
 const BATCH_SIZE = 100;
@@ -12,11 +13,13 @@ const LONGEST_SLEEP_MS = 5000;
 
 async function fire(core: Core, tx: Transaction, due: Approval): Promise<void> {
   let approval = await expireIfDue(tx, due);
+  if (approval.releaseAt !== undefined && approval.releaseAt <= tx.now)
+    ({ approval } = await releaseCards(tx, approval));
   if (approval.remindAt !== null && approval.remindAt <= tx.now) approval = await remind(tx, approval);
   while (approval.escalations[0] && approval.escalations[0].at <= tx.now) approval = await escalate(core, tx, approval);
 }
 
-/** Expires, reminds and escalates whatever is due. Gives the time of the next timer. */
+/** Expires, releases, reminds and escalates whatever is due. Gives the time of the next timer. */
 export async function fireTimers(core: Core): Promise<number> {
   const { store } = core;
   for (;;) {

@@ -6,6 +6,8 @@ import { failedFilter } from "./filters.ts";
 export interface Destination extends Target {
   /** The config keys that lead here. */
   because: string;
+  /** How long its card waits, and the config key that says so. */
+  delay?: { ms: number; key: string };
 }
 
 /** A config key that gave no destination, and why. */
@@ -43,9 +45,25 @@ export function route(config: Config, request: ApprovalRequest): Routing {
   for (const step of steps.filter((each) => "address" in each)) {
     const key = accountKey(step) + addressKey(step);
     const earlier = destinations.get(key);
-    destinations.set(key, earlier ? { ...earlier, because: `${earlier.because}, ${step.because}` } : step);
+    destinations.set(key, earlier ? merged(earlier, step) : step);
   }
   return { destinations: [...destinations.values()], excluded: steps.filter((step) => "why" in step) };
+}
+
+/** Where two routes lead to one chat, the shorter delay holds. */
+function merged(earlier: Destination, later: Destination): Destination {
+  const { delay } = (later.delay?.ms ?? 0) < (earlier.delay?.ms ?? 0) ? later : earlier;
+  return { ...earlier, because: `${earlier.because}, ${later.because}`, delay };
+}
+
+/** Gives each destination the delay of the route at `key`, or else that of its account. */
+function withDelay({ accounts }: Config, steps: Step[], key: string, own: number | undefined): Step[] {
+  return steps.map((step) => {
+    if ("why" in step) return step;
+    const account = findAccount(accounts, step.channel, step.accountId);
+    const ms = own ?? account?.delay;
+    return ms ? { ...step, delay: { ms, key: `${own === undefined ? account?.path : key}.delay` } } : step;
+  });
 }
 
 function toOrigin(config: Config, request: ApprovalRequest, key: string): Step {
@@ -67,10 +85,11 @@ function forward(config: Config, request: ApprovalRequest): Step[] {
   if (filter) return [{ key: `${key}.${filter}`, why: "the request does not pass it" }];
 
   const targets = forwarding.targets.map((target) => ({ ...target, because: `${key}.targets` }));
-  return [
+  const steps = [
     ...(forwarding.mode === "targets" ? [] : [toOrigin(config, request, `${key}.mode`)]),
     ...(forwarding.mode === "session" ? [] : targets),
   ];
+  return withDelay(config, steps, key, forwarding.delay);
 }
 
 function whyNotNative({ native, approvers, path }: Account, request: ApprovalRequest): Exclusion | undefined {
@@ -110,5 +129,6 @@ function nativeSteps(config: Config, account: Account, request: ApprovalRequest)
     request.origin && request.origin.channel !== account.channel
       ? { key, why: "the origin chat is on another platform" }
       : toOrigin(config, request, key);
-  return [...(target === "dm" ? [] : [chat]), ...(target === "channel" ? [] : dms)];
+  const steps = [...(target === "dm" ? [] : [chat]), ...(target === "channel" ? [] : dms)];
+  return withDelay(config, steps, `${account.path}.execApprovals`, account.native?.delay);
 }

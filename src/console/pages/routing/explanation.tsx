@@ -26,8 +26,9 @@ function Destinations({ destinations, excluded, notice }: Explanation): ReactNod
             <li key={[each.account, each.to, each.threadId].join()}>
               <div>
                 <Destination {...each} />
-                <p className="because">{each.because}</p>
+                <p className="because">{[each.because, each.delay?.because].filter(Boolean).join(", ")}</p>
               </div>
+              {each.delay && <Badge tone="plain">Delayed {each.delay.after}</Badge>}
             </li>
           ))}
         </ul>
