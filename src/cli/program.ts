@@ -6,6 +6,7 @@ import * as ask from "./commands/ask.ts";
 import * as audit from "./commands/audit.ts";
 import * as away from "./commands/away.ts";
 import * as check from "./commands/check.ts";
+import * as companion from "./commands/companion.ts";
 import * as adminConsole from "./commands/console.ts";
 import * as doctor from "./commands/doctor.ts";
 import * as exec from "./commands/exec.ts";
@@ -25,6 +26,7 @@ const COMMANDS = [
   init,
   serve,
   adminConsole,
+  companion,
   doctor,
   route,
   ask,
