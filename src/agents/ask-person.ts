@@ -17,6 +17,10 @@ export interface WaitOptions {
   signal: AbortSignal;
   /** Receives progress messages and warnings for the user. */
   onNotice: (notice: string) => void;
+  /** Is called once the request is pending. A request that a grant covers never is. */
+  onRaised?: () => void;
+  /** By this a later process finds the request. */
+  callKey?: string;
 }
 
 /** Turns a termination signal into an abort. Until `release` is called, such a signal no longer ends the process. */
@@ -66,7 +70,7 @@ function retryFor(error: unknown, sent: ApprovalRequest, plain = sent): Approval
  */
 export async function askPerson(
   request: ApprovalRequest,
-  { signal, onNotice }: WaitOptions,
+  { signal, onNotice, onRaised: onPending, callKey }: WaitOptions,
   plain?: ApprovalRequest,
 ): Promise<Reply> {
   const ended = (): Reply => ({ outcome: "refused", reason: `${signal.reason}, before anyone answered` });
@@ -76,16 +80,18 @@ export async function askPerson(
     let atOnce = true;
     const onRaised = ({ shortId }: ApprovalRecord): void => {
       atOnce = false;
+      onPending?.();
       onNotice(`Waiting for an answer to ${shortId}`);
     };
+    const keyed = (each: ApprovalRequest): ApprovalRequest => (callKey ? { ...each, callKey } : each);
     const ask = (sent: ApprovalRequest, retries: number): Promise<ApprovalRecord> =>
       raiseAndWait(endpoint, sent, { signal, onRaised }).catch((error: unknown) => {
-        const next = retries > 0 && retryFor(error, sent, plain);
+        const next = retries > 0 && retryFor(error, sent, plain && keyed(plain));
         if (!next) throw error;
         return ask(next, retries - 1);
       });
     // An old server may refuse the size first, and then the keys.
-    const record = await ask(request, 2);
+    const record = await ask(keyed(request), 2);
     return signal.aborted ? ended() : replyIn(record, createClient(endpoint), atOnce);
   } catch (error) {
     const { message } = error as Error;

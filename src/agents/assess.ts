@@ -68,10 +68,13 @@ export const thisMachine = (configPath: string): Machine => ({
   guarded: [configPath, approvalsPath()],
 });
 
+export class MissingFolderError extends Error {}
+
 /** Judges an invocation by the policy and the disk as they are now. */
 export function assess(invocation: Invocation): Assessment {
   const cwd = realPathOf(invocation.cwd ?? ".");
-  if (!cwd || !statSync(cwd).isDirectory()) throw new Error(`There is no folder ${resolve(invocation.cwd ?? ".")}`);
+  if (!cwd || !statSync(cwd).isDirectory())
+    throw new MissingFolderError(`There is no folder ${resolve(invocation.cwd ?? ".")}`);
   const layers = readLayers(invocation.config);
   const project = projectFor(invocation, cwd);
   const call = {

@@ -19,10 +19,16 @@ export interface ClearanceOptions extends WaitOptions {
   timeoutMs?: number;
   /** What else an allow grants. These go on the card whole. */
   warnings?: string[];
+  /** Set if neither the reviewer nor `askFallback` may allow it. */
+  needsPerson?: boolean;
 }
 
-/** Whether the command may run. `report` shows the result of the run on its card, if it has one, and never fails. */
-export type Clearance = { cleared: true; report: (run: Run) => Promise<void> } | { cleared: false; reason: string };
+/** Whether the command may run. */
+export type Clearance =
+  /** `report` shows the result of the run on its card, if it has one, and never fails. */
+  | { cleared: true; report: (run: Run) => Promise<void> }
+  /** `unanswered` means that it needs a person, and none said yes or no. */
+  | { cleared: false; reason: string; unanswered?: boolean };
 
 const refuse = (reason: string): Clearance => ({ cleared: false, reason });
 
@@ -71,7 +77,7 @@ function remember(
  */
 export async function obtainClearance(assessment: Assessment, options: ClearanceOptions): Promise<Clearance> {
   const { invocation, policy, segments, configPath } = assessment;
-  const { signal, onNotice } = options;
+  const { signal, onNotice, needsPerson } = options;
   const plan = await makePlan(assessment);
   const { unbound } = findBindingGaps(assessment);
   const clear = async (report = async (_run: Run): Promise<void> => {}, reread = true): Promise<Clearance> => {
@@ -86,9 +92,9 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
     // Not in the command's folder, where the agent could supply a relative reviewer of its own.
     const { verdict, reason } = await review(policy.reviewer, plan, dirname(configPath), signal);
     const because = reason && `: ${reason}`;
-    if (verdict === "allow") return clear();
+    if (verdict === "allow" && !needsPerson) return clear();
     if (verdict === "deny") return refuse(`The reviewer denied it${because}`);
-    warnings.push(`The reviewer left it to you${because}`);
+    warnings.push(`The reviewer ${verdict === "allow" ? "would allow it" : "left it to you"}${because}`);
   }
   warnings.push(
     ...segments.flatMap(({ needsPerson }) => (needsPerson ? [`It needs a person, since ${needsPerson}`] : [])),
@@ -114,11 +120,12 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
     plan,
   };
   const reply = await askPerson(request, options);
-  if (reply.outcome === "unreachable" && passesFallback(assessment)) {
+  if (reply.outcome === "unreachable" && !needsPerson && passesFallback(assessment)) {
     onNotice(`${reply.reason}. askFallback is ${policy.settings.askFallback.value}, so it is allowed`);
     return clear();
   }
-  if (reply.outcome !== "allowed") return refuse(refusal(assessment, reply.reason));
+  if (reply.outcome !== "allowed")
+    return { cleared: false, reason: refusal(assessment, reply.reason), unanswered: reply.outcome !== "denied" };
 
   const { client, record } = reply;
   try {

@@ -19,7 +19,10 @@ export interface ToolCall {
   cwdUncertain?: boolean | undefined;
 }
 
-export type ToolJudgement = Pick<Judgement, "verdict" | "reasons" | "policy" | "listed" | "uses" | "findings">;
+export type ToolJudgement = Pick<
+  Judgement,
+  "verdict" | "reasons" | "policy" | "listed" | "unread" | "uses" | "findings"
+>;
 
 function causesOf({ tool, actions, cwdUncertain }: ToolCall, surroundings: Surroundings): Cause[] {
   if (!actions?.length) return [{ effect: "unknown", words: tool }];

@@ -53,6 +53,8 @@ export interface Judgement extends Analysis {
   effects: Cause[];
   /** The deny or ask entry that holds. */
   listed?: Listing | undefined;
+  /** Set if the command was denied without being read. `mayAsk`: only its length keeps it from a person. */
+  unread?: { mayAsk: boolean };
   uses: Use[];
   /** What the server is told, if it comes to asking. */
   findings: Findings;
@@ -71,8 +73,10 @@ function explain({ words, reason, needsPerson }: JudgedSegment): string {
 
 const textOf = (command: Call["command"]): string => (typeof command === "string" ? command : command.join(" "));
 
+const TOO_LONG = "the command is longer than the limit of 64 KiB";
+
 function whyUnreadable(text: string): string | undefined {
-  if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) return "the command is longer than the limit of 64 KiB";
+  if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) return TOO_LONG;
   if (text.includes("\0")) return "the command holds a NUL character";
   return text.trim() === "" ? "the command is empty" : undefined;
 }
@@ -134,6 +138,7 @@ export function judge(call: Call, layered: Policy): Judgement {
       ...nothing,
       verdict: "deny",
       reasons: [refusal],
+      unread: { mayAsk: refusal === TOO_LONG && decide(layered, [], false)[0] !== "deny" },
       policy,
       trusted: false,
       findings: { effects: [], misses: [] },

@@ -2,8 +2,9 @@ import { isObject } from "../../base/shape.ts";
 import type { Question, QuestionAnswer } from "../../model/question.ts";
 import type { Access } from "../../policy/effects/part.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
+import { hasDialog, runIn, transcriptOf } from "./claude-code-calls.ts";
 import type { Dialect, Prompt } from "./dialect.ts";
-import { permissionRequest } from "./permission-request.ts";
+import { callIn, permissionRequest } from "./permission-request.ts";
 
 /** A path with white space around it is not read, since the agent may trim it or not. */
 const onFile = (access: Access, path: unknown): ToolAction[] =>
@@ -76,7 +77,12 @@ export const claudeCode: Dialect = {
   ],
 
   readEvent(event) {
-    const prompt = permissionRequest.readEvent(event);
+    const fields = isObject(event) ? event : {};
+    const prompt = {
+      ...permissionRequest.readEvent(event),
+      hasDialog: hasDialog(fields),
+      transcript: transcriptOf(fields),
+    };
     // The event's folder follows the agent's `cd`, and this one does not.
     const project = process.env.CLAUDE_PROJECT_DIR || undefined;
     if (prompt.tool !== "AskUserQuestion") return { ...prompt, project };
@@ -84,6 +90,14 @@ export const claudeCode: Dialect = {
     return asked && { ...prompt, project, ...asked };
   },
   asksQuestions: true,
+
+  readEnding(event) {
+    if (!isObject(event)) return undefined;
+    const run = runIn(event);
+    return run && { ...callIn(event), run };
+  },
+  watchDialog: async ({ transcript }, callId) =>
+    transcript ? (await import("./claude-code-dialog-transcript.ts")).watchDialog(transcript, callId) : undefined,
 
   tools: {
     Read: (input) => onFile("read", input.file_path),
@@ -98,7 +112,7 @@ export const claudeCode: Dialect = {
   },
   openEditors: async () => (await import("./claude-code-edits.ts")).editors,
 
-  writeDecision(decision, prompt) {
+  writeDecision(decision, prompt, event) {
     if (decision.behavior === "allow" && decision.answers && prompt?.questions) {
       // Notes in the input would be the model's own, and would pass for the person's.
       const { annotations, ...input } = prompt.input as Record<string, unknown>;
@@ -107,7 +121,8 @@ export const claudeCode: Dialect = {
     }
     // Claude Code ignores an allow for a plan unless the plan is sent back with it.
     const allowsPlan = decision.behavior === "allow" && prompt?.tool === "ExitPlanMode";
-    return permissionRequest.writeDecision(allowsPlan ? { ...decision, updatedInput: prompt.input } : decision);
+    const written = allowsPlan ? { ...decision, updatedInput: prompt.input } : decision;
+    return permissionRequest.writeDecision(written, prompt, event);
   },
 
   openTranscript: async () => (await import("./claude-code-transcript.ts")).readLine,

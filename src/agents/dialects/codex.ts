@@ -1,6 +1,7 @@
+import { isObject } from "../../base/shape.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
-import { permissionRequest } from "./permission-request.ts";
+import { callIn, permissionRequest } from "./permission-request.ts";
 
 /** Codex shows no dialog while a hook waits, and nothing that the hook prints. */
 const WAITING = "Waiting for Countersign: answer in chat, or with countersign companion";
@@ -32,6 +33,15 @@ export const codex: Dialect = {
 
   // Codex reports its session's folder, and lets the model pick another for each command.
   readEvent: (event) => ({ ...permissionRequest.readEvent(event), cwdUncertain: true }),
+
+  readEnding: (event) =>
+    isObject(event) && event.hook_event_name === "PostToolUse"
+      ? { ...callIn(event), run: { state: "finished" } }
+      : undefined,
+  readRun: async ({ transcript, callId }) =>
+    transcript && callId ? (await import("./codex-call-transcript.ts")).runOf(transcript, callId) : undefined,
+  readPurpose: async ({ transcript, callId }) =>
+    transcript && callId ? (await import("./codex-call-transcript.ts")).purposeOf(transcript, callId) : undefined,
 
   openTranscript: async () => (await import("./codex-transcript.ts")).rolloutReader(),
 

@@ -1,4 +1,5 @@
 import type { Question, QuestionAnswer } from "../../model/question.ts";
+import type { DeskAnswer, Run } from "../../model/request.ts";
 import type { ChangeType } from "../../model/terms.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { AgentSettings } from "./settings.ts";
@@ -30,7 +31,20 @@ export interface Prompt {
    * what the policy denies or a person must see. It never allows, and prints nothing to leave a call to the agent's mode.
    */
   unprompted?: boolean;
+  /** Whether `writeHandover` would put the call before a person. Default: true, unless `unprompted`. */
+  hasDialog?: boolean;
+  /** The agent's id for the call, in the events that have one. */
+  callId?: string;
+  /** The file in which the agent records this call. */
+  transcript?: string;
 }
+
+/** What became of a call, as the agent says after it. */
+export interface Ending extends Pick<Prompt, "sessionId" | "callId" | "transcript"> {
+  run: Run;
+}
+
+export type DialogAnswer = Pick<DeskAnswer, "allowed">;
 
 /** One of the agent's events that the hook is installed for. */
 export interface HookEvent {
@@ -90,7 +104,17 @@ export interface Dialect {
   /** Reads the hook's input, or throws if it is malformed. Undefined leaves the prompt to the agent's own dialog. */
   readEvent(event: unknown): Prompt | undefined;
   /** The JSON value that the hook prints. There is no `prompt` if the input could not be read. */
-  writeDecision(decision: HookDecision, prompt?: Prompt): unknown;
+  writeDecision(decision: HookDecision, prompt?: Prompt, event?: unknown): unknown;
+  /** The JSON value that leaves a call to the agent's own dialog, and tells the user why. Default: nothing is printed. */
+  writeHandover?(message: string, event: unknown): unknown;
+  /** Reads an event that comes after a call. Undefined for any other. The call must have had an `unprompted` event. */
+  readEnding?(event: unknown): Ending | undefined;
+  /** A fuller result than the event has. It is read only for a call with a card. */
+  readRun?(ending: Ending): Promise<Run | undefined>;
+  /** The agent's reason for a call whose event has none. It is read only for a card. */
+  readPurpose?(prompt: Prompt): Promise<string | undefined>;
+  /** For an agent whose dialog shows while the hook waits. The function that it gives is called until it has an answer. */
+  watchDialog?(prompt: Prompt, callId: string): Promise<(() => DialogAnswer | undefined) | undefined>;
   /** What each of the agent's own tools does, given its input. The effect of any other tool is `unknown`. */
   tools: Record<string, (input: Record<string, unknown>) => ToolAction[]>;
   /** The editors of the tools that change files. */

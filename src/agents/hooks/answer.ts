@@ -1,14 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseDuration } from "../../base/duration.ts";
-import { isObject } from "../../base/shape.ts";
-import { assess, assessTool, denial } from "../assess.ts";
-import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
+import type { Dialect, Prompt } from "../dialects/dialect.ts";
 import { dialectNamed } from "../dialects/index.ts";
-import { recordUsage } from "../policy-files/usage.ts";
-import { deny } from "./deny.ts";
+import { closeNote } from "./call-notes.ts";
+import { decide } from "./decide.ts";
 import type { HookOptions } from "./options.ts";
+import { deny, type Result } from "./result.ts";
 
-// This runs at every prompt, so it must load quickly. The code for asking a person is imported only when it is needed.
+// This runs at every tool call, so it must load quickly. The code that needs the server is imported only on use.
 
 function parseEvent(json: string): unknown {
   try {
@@ -19,57 +18,37 @@ function parseEvent(json: string): unknown {
   }
 }
 
-async function decide(dialect: Dialect, prompt: Prompt, options: HookOptions): Promise<HookDecision | undefined> {
-  const { name, tools } = dialect;
-  const { tool, input, command, questions, network, leavesSandbox } = prompt;
-  const { cwd, cwdUncertain, project, sessionId, subagent, purpose } = prompt;
-  const agentId = options.agent ?? name;
-  const sessionKey = sessionId && `agent:${agentId}:${sessionId}`;
-  const requester = { cwd, cwdUncertain, project, agentId, sessionKey, subagent, purpose, config: options.config };
-  if (questions) {
-    if (options.questions !== "chat") return undefined;
-    return (await import("./forward-prompt.ts")).askQuestions(prompt, questions, name, requester, options);
-  }
-  if (command === undefined) {
-    const actions = Object.hasOwn(tools, tool) ? tools[tool]?.(isObject(input) ? input : {}) : undefined;
-    const invocation = { ...requester, tool, actions };
-    const assessment = assessTool(invocation);
-    if (assessment.verdict === "deny") return deny(denial(assessment));
-    if (assessment.verdict === "ask") {
-      const { askAboutTool } = await import("./forward-prompt.ts");
-      return askAboutTool(prompt, dialect, invocation, assessment, options);
-    }
-    recordUsage(assessment, tool);
-    return { behavior: "allow" };
-  }
-
-  const assessment = assess({
-    ...requester,
-    command,
-    text: command,
-    leavesSandbox,
-    // An allowlist entry trusts a command, but not the hosts that it asks to reach.
-    ask: network ? "always" : undefined,
-  });
-  if (assessment.verdict === "deny") return deny(denial(assessment));
-  if (assessment.verdict === "ask")
-    return (await import("./forward-prompt.ts")).askAboutCommand(prompt, assessment, options);
-  recordUsage(assessment, command);
-  return { behavior: "allow" };
-}
-
-/** Answers the prompt on standard input. Any error becomes a denial, because a hook that crashes gives no decision. */
+/** Answers the event on standard input. Any error becomes a denial, because a hook that crashes gives no decision. */
 export async function answerHook(dialect: Dialect, options: HookOptions): Promise<void> {
+  let event: unknown;
   let prompt: Prompt | undefined;
-  let decision: HookDecision | undefined;
+  const print = (result: Result): void => {
+    if (!result) return;
+    const output =
+      result.behavior === "dialog"
+        ? dialect.writeHandover?.(result.message, event)
+        : dialect.writeDecision(result, prompt, event);
+    if (output) writeFileSync(1, `${JSON.stringify(output)}\n`);
+  };
+  const giveUp = (result: Result): never => {
+    print(result);
+    process.exit(0);
+  };
+
   try {
-    prompt = dialect.readEvent(parseEvent(readFileSync(0, "utf8")));
-    decision = prompt && (await decide(dialect, prompt, options));
+    event = parseEvent(readFileSync(0, "utf8"));
+    const ending = dialect.readEnding?.(event);
+    if (ending) {
+      const state = closeNote(ending);
+      if (state && state !== "seen") await (await import("./forward.ts")).reportEnding(ending, state, dialect, options);
+      return;
+    }
+    prompt = dialect.readEvent(event);
+    print(prompt && (await decide({ dialect, prompt, options, giveUp })));
   } catch (error) {
     // A question runs nothing, so it is left to the agent's own dialog.
-    if (!prompt?.questions) decision = deny((error as Error).message);
+    if (!prompt?.questions) print(deny((error as Error).message));
   }
-  if (decision) writeFileSync(1, `${JSON.stringify(dialect.writeDecision(decision, prompt))}\n`);
 }
 
 /** Parses the words after `hook`, as `hook install` writes them. Undefined leaves anything else to the full CLI. */

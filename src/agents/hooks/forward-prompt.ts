@@ -3,6 +3,7 @@ import { isObject } from "../../base/shape.ts";
 import type { PluginRequest } from "../../model/request.ts";
 import { ONCE_OR_DENY } from "../../model/terms.ts";
 import { effectOfPath } from "../../policy/effects/effects.ts";
+import { holdsInEveryMode } from "../../policy/every-mode.ts";
 import { realPathOf } from "../../policy/shell/executable.ts";
 import { askPerson } from "../ask-person.ts";
 import {
@@ -15,32 +16,28 @@ import {
   type ToolInvocation,
 } from "../assess.ts";
 import { obtainClearance } from "../clearance.ts";
-import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
+import type { Dialect, Prompt } from "../dialects/dialect.ts";
 import { contextOf } from "../request-context.ts";
 import type { Preview } from "./changes.ts";
-import { deny } from "./deny.ts";
-import { DEFAULT_WAIT_MS, type HookOptions } from "./options.ts";
-import { checkInputSize, showInput } from "./tool-input.ts";
-import { onNotice, whileAgentWaits } from "./wait.ts";
-
-// The bundler makes one file of all that asks the server.
-export { askQuestions } from "./forward-questions.ts";
+import { deny, fallBack, type HookRun, type Result } from "./result.ts";
+import { showInput, sizeFault } from "./tool-input.ts";
+import type { Asking } from "./wait.ts";
 
 const ASSUMED_FOLDER = "The diff assumes the folder shown. The agent may apply it in another";
 
-export async function askAboutCommand(
-  { network, leavesSandbox }: Prompt,
-  assessment: Assessment,
-  { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
-): Promise<HookDecision> {
+export async function askAboutCommand(run: HookRun, assessment: Assessment, asking: Asking): Promise<Result> {
+  const { dialect, prompt, options } = run;
+  const { network, leavesSandbox, unprompted } = prompt;
   const warnings = [
     ...(leavesSandbox ? ["It would run outside the agent's sandbox"] : []),
     ...(network ? [`It would get network access to ${network}`] : []),
   ];
-  const clearance = await whileAgentWaits(timeoutMs, (signal) =>
-    obtainClearance(assessment, { signal, timeoutMs, warnings, onNotice }),
-  );
-  return clearance.cleared ? { behavior: "allow" } : deny(clearance.reason);
+  // A hook with no `--fallback` was installed for prompts alone, and cannot have forced this one.
+  const needsPerson = (unprompted || options.fallback !== undefined) && holdsInEveryMode(assessment);
+  const invocation = { ...assessment.invocation, purpose: prompt.purpose ?? (await dialect.readPurpose?.(prompt)) };
+  const clearance = await obtainClearance({ ...assessment, invocation }, { ...asking, warnings, needsPerson });
+  if (clearance.cleared) return { behavior: "allow" };
+  return clearance.unanswered ? fallBack(run, clearance.reason) : deny(clearance.reason);
 }
 
 const writtenPaths = ({ actions = [] }: ToolInvocation): string[] =>
@@ -70,14 +67,15 @@ async function preview(
 }
 
 export async function askAboutTool(
-  prompt: Prompt,
-  dialect: Dialect,
+  run: HookRun,
   invocation: ToolInvocation,
   assessment: ToolAssessment,
-  { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
-): Promise<HookDecision> {
+  asking: Asking,
+): Promise<Result> {
+  const { dialect, prompt } = run;
   const { tool, input, cwd } = prompt;
-  checkInputSize(input);
+  const tooLarge = sizeFault(input);
+  if (tooLarge) return fallBack(run, tooLarge);
   const shownDestinations = destinations(invocation);
   const { changes, rest, note, isStale } = await preview(prompt, dialect, invocation, assessment);
   const plain: PluginRequest = {
@@ -92,15 +90,16 @@ export async function askAboutTool(
     detail: showInput(input),
     // An entry would trust the tool with any input, for good. A grant does that for a time.
     allowedDecisions: [...ONCE_OR_DENY],
-    timeoutMs,
+    timeoutMs: asking.timeoutMs,
   };
   const request = changes ? { ...plain, changes, detail: showInput(rest) } : plain;
   // With full paths, the folder adds nothing.
   if (changes && writtenPaths(invocation).every((path) => isAbsolute(path))) request.description = note;
   else if (changes) request.warnings = [...(plain.warnings ?? []), ASSUMED_FOLDER];
 
-  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }, plain));
-  if (reply.outcome !== "allowed") return deny(refusal(assessment, reply.reason));
+  const reply = await askPerson(request, asking, plain);
+  if (reply.outcome === "denied") return deny(refusal(assessment, reply.reason));
+  if (reply.outcome !== "allowed") return fallBack(run, refusal(assessment, reply.reason));
   // The policy or the files may have changed during the wait.
   const now = assessTool(invocation);
   if (now.verdict === "deny") return deny(denial(now));

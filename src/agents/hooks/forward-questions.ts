@@ -4,36 +4,35 @@ import type { PluginRequest } from "../../model/request.ts";
 import { ONCE_OR_DENY } from "../../model/terms.ts";
 import { askPerson } from "../ask-person.ts";
 import { placeOf, type Requester } from "../assess.ts";
-import type { HookDecision, Prompt } from "../dialects/dialect.ts";
+import type { HookDecision } from "../dialects/dialect.ts";
 import { contextOf } from "../request-context.ts";
-import { DEFAULT_WAIT_MS, type HookOptions } from "./options.ts";
-import { onNotice, whileAgentWaits } from "./wait.ts";
+import type { HookRun } from "./result.ts";
+import type { Asking } from "./wait.ts";
 
 const MAX_TITLE = 200;
 
 /** Only a person answers a question, so no policy is read. With no answer there is no decision, and the dialog stays. */
 export async function askQuestions(
-  { tool, previews }: Prompt,
+  { dialect, prompt: { tool, previews } }: HookRun,
   questions: Question[],
-  pluginId: string,
   requester: Requester,
-  { timeout: timeoutMs = DEFAULT_WAIT_MS }: HookOptions,
+  asking: Asking,
 ): Promise<HookDecision | undefined> {
   const request: PluginRequest = {
     kind: "plugin",
-    pluginId,
+    pluginId: dialect.name,
     ...contextOf(requester, placeOf(requester)),
     toolName: tool,
     title: clip(questions[0]?.text ?? tool, MAX_TITLE),
     detail: previews,
     questions,
     allowedDecisions: [...ONCE_OR_DENY],
-    timeoutMs,
+    timeoutMs: asking.timeoutMs,
   };
-  const reply = await whileAgentWaits(timeoutMs, (signal) => askPerson(request, { signal, onNotice }));
+  const reply = await askPerson(request, asking);
   if (reply.outcome === "denied") return { behavior: "deny", message: `The question has no answer. ${reply.reason}` };
   const answers = reply.outcome === "allowed" ? reply.record.answers : undefined;
   if (answers?.length === questions.length) return { behavior: "allow", answers };
-  if (reply.outcome !== "allowed") onNotice(reply.reason);
+  if (reply.outcome !== "allowed") asking.onNotice(reply.reason);
   return undefined;
 }

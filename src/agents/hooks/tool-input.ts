@@ -5,10 +5,11 @@ const compact = (value: unknown): string => JSON.stringify(value ?? null);
 const readable = (value: unknown): string =>
   typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2);
 
-export function checkInputSize(input: unknown): void {
+/** Why the input is too large for a request, if it is. */
+export function sizeFault(input: unknown): string | undefined {
   const bytes = Buffer.byteLength(compact(input));
-  if (bytes <= TOOL_INPUT_BYTES) return;
-  throw new Error(`The tool's input is ${bytes} bytes, over the limit of 1 MiB. Split it into smaller calls`);
+  if (bytes <= TOOL_INPUT_BYTES) return undefined;
+  return `The tool's input is ${bytes} bytes, over the limit of 1 MiB. Split it into smaller calls`;
 }
 
 /** One field a line. Text keeps its line breaks, indented so that it cannot pass for another field. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 // Run after tsc. It bundles all that a call which passes needs as answer.cjs: finding and linking those modules one by
-// one takes longer than starting Node. All that asks the server goes in forward-prompt.cjs, which is loaded only then.
+// one takes longer than starting Node. All that asks the server goes in forward.cjs, which is loaded only then.
 // The code for diffs goes in files of its own, which only a tool that changes files loads.
 
 const root = join(import.meta.dirname, "../../..");

@@ -1,0 +1,28 @@
+import type { Dialect, HookDecision, Prompt } from "../dialects/dialect.ts";
+import type { HookOptions } from "./options.ts";
+
+/** A decision, a handover to the agent's own dialog, or nothing to say. */
+export type Result = HookDecision | { behavior: "dialog"; message: string } | undefined;
+
+/** One run of the hook, on one prompt. */
+export interface HookRun {
+  dialect: Dialect;
+  prompt: Prompt;
+  options: HookOptions;
+  /** Prints a result and ends the process, whatever is still under way. */
+  giveUp(result: Result): never;
+}
+
+export function deny(reason: string): HookDecision {
+  return { behavior: "deny", message: `Countersign did not allow this, so it did not run. ${reason}` };
+}
+
+export function mayUseDialog({ dialect, prompt, options }: HookRun): boolean {
+  return options.fallback === "terminal" && !dialect.runsWithoutDecision && (prompt.hasDialog ?? !prompt.unprompted);
+}
+
+/** The result for a call that needs a person, when none answered in chat. */
+export function fallBack(run: HookRun, reason: string): Result {
+  if (!mayUseDialog(run)) return deny(reason);
+  return { behavior: "dialog", message: `Countersign has no answer, so it is up to you. ${reason}` };
+}
