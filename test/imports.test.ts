@@ -72,11 +72,15 @@ test("one file names the platforms and the gateway", () => {
 });
 
 test("an agent is named only in its dialect and in the list of dialects", () => {
-  const [list, ...shared] = ["index", "dialect", "permission-request", "settings", "hook-groups"].map(
-    (name) => `src/agents/dialects/${name}.ts`,
-  );
-  const ownFiles = (name) =>
-    files.filter((file) => new RegExp(`/dialects/${name}(-transcript|-edits|-settings)?\\.ts$`).test(file));
+  const [list, ...shared] = [
+    "index",
+    "dialect",
+    "permission-request",
+    "settings",
+    "hook-groups",
+    "transcript-tail",
+  ].map((name) => `src/agents/dialects/${name}.ts`);
+  const ownFiles = (name) => files.filter((file) => new RegExp(`/dialects/${name}(-[a-z-]+)?\\.ts$`).test(file));
   const inFolder = files.filter((file) => file.startsWith("src/agents/dialects/"));
   expect(inFolder.toSorted()).toEqual([list, ...shared, ...DIALECTS.flatMap(({ name }) => ownFiles(name))].sort());
 

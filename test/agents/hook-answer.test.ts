@@ -174,7 +174,7 @@ describe("a hook", () => {
   test.each([
     ["", /not JSON/],
     ["null", /only PermissionRequest/],
-    ['{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls"}}', /only PermissionRequest/],
+    ['{"hook_event_name":"SessionStart"}', /only PermissionRequest/],
     [
       '{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":["ls"]}}',
       /tool_input\.command/,

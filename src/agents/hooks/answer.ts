@@ -1,10 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseDuration } from "../../base/duration.ts";
-import type { Dialect, Prompt } from "../dialects/dialect.ts";
+import type { Dialect, Ending, Prompt } from "../dialects/dialect.ts";
 import { dialectNamed } from "../dialects/index.ts";
-import { closeNote } from "./call-notes.ts";
+import { closeNote, takeUnsent } from "./call-notes.ts";
 import { decide } from "./decide.ts";
 import type { HookOptions } from "./options.ts";
+import type { RunReport } from "./reports.ts";
 import { deny, type Result } from "./result.ts";
 
 // This runs at every tool call, so it must load quickly. The code that needs the server is imported only on use.
@@ -16,6 +17,17 @@ function parseEvent(json: string): unknown {
     // The parser's own message quotes the input, which may hold a secret.
     throw new Error("The hook's input is not JSON");
   }
+}
+
+/** Most calls have no card, and then nothing more is loaded. */
+async function noteEnding(ending: Ending, dialect: Dialect, options: HookOptions): Promise<void> {
+  const state = closeNote(ending);
+  const reports = takeUnsent<RunReport>(options);
+  const hasCard = state !== undefined && state !== "seen";
+  if (!hasCard && reports.length === 0) return;
+  const { reportOf, reportRuns } = await import("./forward.ts");
+  if (hasCard) reports.unshift(await reportOf(ending, state, dialect));
+  await reportRuns(reports, options);
 }
 
 /** Answers the event on standard input. Any error becomes a denial, because a hook that crashes gives no decision. */
@@ -38,11 +50,7 @@ export async function answerHook(dialect: Dialect, options: HookOptions): Promis
   try {
     event = parseEvent(readFileSync(0, "utf8"));
     const ending = dialect.readEnding?.(event);
-    if (ending) {
-      const state = closeNote(ending);
-      if (state && state !== "seen") await (await import("./forward.ts")).reportEnding(ending, state, dialect, options);
-      return;
-    }
+    if (ending) return await noteEnding(ending, dialect, options);
     prompt = dialect.readEvent(event);
     print(prompt && (await decide({ dialect, prompt, options, giveUp })));
   } catch (error) {

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { stateFolder } from "../../base/paths.ts";
 import type { Prompt } from "../dialects/dialect.ts";
+import type { HookOptions } from "./options.ts";
 
 // One tool call starts the hook up to three times: before it, at its prompt, and after it. A small file, its note, links
 // those runs. The prompt does not name the call, and the last run must know without a server whether there is a card.
@@ -12,8 +13,9 @@ import type { Prompt } from "../dialects/dialect.ts";
  * - `held`: a request was raised before any prompt.
  * - `allowed`: that request was allowed, which a prompt for the same call may use once.
  * - `prompted`: a request was raised at the agent's prompt.
+ * - `unsent`: the call has ended, and the note holds a report that the server was not there to take.
  */
-export type NoteState = "seen" | "held" | "allowed" | "prompted";
+export type NoteState = "seen" | "held" | "allowed" | "prompted" | "unsent";
 
 export interface Note {
   session: string;
@@ -29,6 +31,8 @@ const KEEP_MS = 24 * 3_600_000;
 const MAX_NOTES = 400;
 /** Two equal calls this close together may be running side by side, and a prompt does not say which it is for. */
 const SIDE_BY_SIDE_MS = 1000;
+/** A server that hangs holds up the agent at each try. */
+const RESEND_AFTER_MS = 30_000;
 
 const folder = (): string => `${stateFolder()}/calls`;
 const pathOf = ({ session, input, state, callId }: Note): string =>
@@ -83,13 +87,16 @@ export function noteOf(prompt: Prompt): Note | undefined {
   return { session: shortHash(sessionId), input: shortHash(identityOf(prompt)), state: "seen", callId };
 }
 
-export function openNote(prompt: Prompt): void {
-  const note = noteOf(prompt);
-  if (!note) return;
+function write(note: Note, text: string): void {
   attempt(() => {
     mkdirSync(folder(), { recursive: true, mode: 0o700 });
-    writeFileSync(pathOf(note), "");
+    writeFileSync(pathOf(note), text);
   });
+}
+
+export function openNote(prompt: Prompt): void {
+  const note = noteOf(prompt);
+  if (note) write(note, "");
 }
 
 /** Removes the note of a call that has ended, and gives the state that it was in. */
@@ -134,4 +141,28 @@ export function takeAllow(prompt: Prompt, proof: string, maxAgeMs: number): bool
       attempt(() => readFileSync(pathOf(note), "utf8")) === proof &&
       moveNote(note, "held"),
   );
+}
+
+/** It stands where a session does, so that any later session with the same server sends the report. */
+const serverOf = ({ server, tokenFile }: HookOptions): string =>
+  server || tokenFile ? `${server} ${tokenFile}` : `${process.env.COUNTERSIGN_URL}`;
+
+export function keepUnsent(options: HookOptions, callKey: string, report: unknown): void {
+  write({ session: shortHash(serverOf(options)), input: "", state: "unsent", callId: callKey }, JSON.stringify(report));
+}
+
+/** Takes the reports that are due for another try. */
+export function takeUnsent<Report>(options: HookOptions): Report[] {
+  return notesOf(serverOf(options))
+    .filter(({ state }) => state === "unsent")
+    .map(pathOf)
+    .filter((path) => Date.now() - writtenAt(path) > RESEND_AFTER_MS)
+    .flatMap((path) => {
+      const take = (): Report => {
+        const text = readFileSync(path, "utf8");
+        unlinkSync(path);
+        return JSON.parse(text);
+      };
+      return attempt(take) ?? [];
+    });
 }

@@ -12,7 +12,7 @@ import { fallBack, type HookRun, type Result } from "./result.ts";
 import { type Asking, onNotice, whileAgentWaits } from "./wait.ts";
 
 // The bundler makes one file of all that needs the server.
-export { reportEnding } from "./reports.ts";
+export { reportOf, reportRuns } from "./reports.ts";
 
 /** An agent prompts as soon as the hook before the call has ended. */
 const ALLOW_LASTS_MS = 30_000;

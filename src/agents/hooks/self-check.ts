@@ -3,6 +3,7 @@ import { locateServer } from "../../client/locate.ts";
 import { sendJson } from "../../client/transport.ts";
 import type { Remark } from "../dialects/settings.ts";
 import { readLayers } from "../policy-files/read.ts";
+import { useRecordedServer } from "./choose-server.ts";
 import type { HookOptions } from "./options.ts";
 
 // `hook AGENT --check`. It runs as the installed command, so it sees the same Node, variables and flags as a prompt.
@@ -23,6 +24,8 @@ function policy({ config }: HookOptions): Remark[] {
 async function server(options: HookOptions): Promise<Remark> {
   const fix = "run hook install again, with the right --server and --token-file";
   try {
+    const fault = useRecordedServer(options);
+    if (fault) throw new Error(fault);
     const endpoint = locateServer("request");
     await sendJson(endpoint, "GET", "/v1/approvals/none", { signal: AbortSignal.timeout(LIMIT_MS) }).catch((error) => {
       if (!(error instanceof ApiError) || error.problem.status !== 404 || error.problem.code === "not-countersign")
