@@ -87,6 +87,7 @@ test("it keeps all else in the settings, and a second run changes only what diff
 test.each([
   ['{\n  "model": "any"\n  "hooks": {}\n}', /line 3/],
   ['{\n  "hooks": { "PermissionRequest": {} }\n}', /line 2: hooks.PermissionRequest must be a list/],
+  ['{ "hooks": { "Stop": [{ "hooks": [{ "timeout": "5" }] }] } }', /line 1: .*timeout must be a number/],
 ])("settings that it cannot read are left alone: %j", async (text, error) => {
   const host = startHost();
   host.write("home/.codex/hooks.json", text);
@@ -152,7 +153,11 @@ test.each([
 
 describe("uninstall", () => {
   test.each(DIALECTS.map(({ name }) => name))("gives %s its file back, byte for byte", async (name) => {
-    const theirs = JSON.stringify({ version: 1, hooks: { Stop: [group("notify")] }, é: "✓" }, null, "\t");
+    const theirs = JSON.stringify(
+      { ...(name !== "codex" && { version: 1 }), hooks: { Stop: [group("é ✓")] } },
+      null,
+      "\t",
+    );
     const saved = `${theirs}\n`.replaceAll("\n", "\r\n");
     const { install, uninstall, text } = settingsFile(name, saved);
     await install();
@@ -209,9 +214,11 @@ describe("settings as people save them", () => {
     ['{\n  "url": "http://a/*b*/",\n  // mine\n  "a": 1\n}', "line 3: remove the comment"],
     ['{\n  "a": [1,\n  ]\n}', "line 2: remove the last comma"],
     ['{\n  "a:": "it\'s",\n  b: 1\n}', "line 3: use double quotes"],
+    ['{\n  "a": 1.5e+3,\n  "b": NaN\n}', "line 3: write a plain number"],
+    ['{\n  "$schema": "hooks.schema.json"\n}', 'line 2: remove the key "$schema"'],
   ])("what the agent itself would not parse is refused: %j", async (saved, cause) => {
-    const { install, text } = settingsFile("codex", saved);
-    await expect(install()).rejects.toThrow(`Codex cannot parse it, and would ignore the hook. On ${cause}`);
+    const { install, text } = settingsFile(saved.includes("$schema") ? "codex" : "claude-code", saved);
+    await expect(install()).rejects.toThrow(`cannot parse it, and would ignore the hook. On ${cause}`);
     expect(text()).toBe(saved);
   });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseConfigFile } from "../../src/config/file.ts";
@@ -261,4 +261,13 @@ test("with no terminal, it names the flag that would answer each question", asyn
   expect((await runCli(["init"], { stateDir })).stderr).toMatch(/Give --channel, with one of: telegram, matrix/);
   const { stderr } = await runCli(["init", "--channel", "matrix"], { stateDir });
   expect(stderr).toMatch(/Give --set homeserver=.*\nGive --set accessToken=/);
+});
+
+test("with no terminal, it names the agents that it finds, and neither starts nor changes one", async () => {
+  const { init, quick, stateDir } = await telegramDesk();
+  mkdirSync(join(stateDir, "bin"));
+  writeFileSync(join(stateDir, "bin/codex"), `#!/bin/sh\necho > ${stateDir}/started`, { mode: 0o755 });
+  const { code, stdout } = await init(quick);
+  expect([code, stdout.match(/hook install \S+/g)]).toEqual([0, ["hook install codex"]]);
+  expect(["started", ".codex"].filter((name) => existsSync(join(stateDir, name)))).toEqual([]);
 });

@@ -21,6 +21,7 @@ export const settings: AgentSettings = {
   program: "claude",
   path: () => join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
   allowsBom: true,
+  runsUnprompted: true,
   defaultTimeoutMs: 600_000,
 
   inspect({ settings: content }: { settings: Settings }) {

@@ -26,7 +26,7 @@ function hashOf({ event, group: { matcher }, handler, command }: Placed): string
 
 function distrust(config: Config, path: string, placed: Placed): string | undefined {
   const { event, groups, group, handlers, handler } = placed;
-  // Codex resolves the links in CODEX_HOME and in a project's folder, but not in the default home.
+  // A linked folder may be recorded under either of its names.
   const keys = [path, join(realpathSync(dirname(path)), basename(path))].map((file) =>
     [file, snakeCase(event), groups.indexOf(group), handlers.indexOf(handler)].join(":"),
   );
@@ -71,6 +71,8 @@ export const settings: AgentSettings = {
   ...hookGroups(1000, { keepsPositions: true }),
   program: "codex",
   path: () => join(home(), "hooks.json"),
+  onlyKeys: ["description", "hooks"],
+  runsUnprompted: true,
   defaultTimeoutMs: DEFAULT_TIMEOUT_S * 1000,
   afterInstall: `Codex skips a new or changed hook until you trust it: ${REVIEW}.`,
 

@@ -1,4 +1,4 @@
-import { isObject, listOf, objectOf, recordOf } from "../../base/shape.ts";
+import { isObject, listOf, must, objectOf, recordOf } from "../../base/shape.ts";
 import type { AgentSettings, HookEntry, IsOurs } from "./settings.ts";
 
 // The layout that several agents share: { hooks: { EVENT: [{ matcher, hooks: [{ type, command, timeout }] }] } }
@@ -55,7 +55,12 @@ function add(settings: Settings, { event, matcher }: HookEntry, handler: Handler
 }
 
 const open = { open: true };
-const groupList = listOf(objectOf({ hooks: listOf(objectOf({}, open)) }, open));
+/** A slip in one of the user's own hooks can make the agent ignore the file, and ours with it. */
+const handlerFields = {
+  type: must('a lower-case word, such as "command"', (value) => typeof value === "string" && /^[a-z_]+$/.test(value)),
+  timeout: must("a number, without quotes", (value) => value === null || typeof value === "number"),
+};
+const groupList = listOf(objectOf({ hooks: listOf(objectOf(handlerFields, open)) }, open));
 /** An event's name starts with a capital. An agent may keep switches beside the events. */
 const events = recordOf((value, path) => (/^[A-Z]/.test(String(path.at(-1))) ? groupList(value, path) : []));
 

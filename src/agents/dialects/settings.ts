@@ -36,6 +36,10 @@ export interface AgentSettings {
   allowsComments?: boolean;
   /** Whether it reads one that starts with a byte order mark. If not, `hook install` drops the mark. */
   allowsBom?: boolean;
+  /** Set if it ignores a file that has any other key at the top. */
+  onlyKeys?: string[];
+  /** Whether its own mode runs calls with no prompt. The hook stops only the riskiest of those. */
+  runsUnprompted?: boolean;
   /** How long the agent lets a hook run whose entry sets no limit. */
   defaultTimeoutMs: number;
 

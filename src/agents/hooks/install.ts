@@ -8,7 +8,7 @@ import type { AgentSettings, HookEntry } from "../dialects/settings.ts";
 import { type HookCommand, mentionsHook, readCommand, writeCommand } from "./hook-command.ts";
 import { type HookOptions, timeLimitOf } from "./options.ts";
 import { checkRecordedServer } from "./recorded-server.ts";
-import { BOM, readSettings, SettingsError, type SettingsFile, saveSettings, syntaxFault } from "./settings-file.ts";
+import { BOM, fatalFault, readSettings, SettingsError, type SettingsFile, saveSettings } from "./settings-file.ts";
 
 /** An agent's settings file, and our hooks in it. */
 export interface Survey {
@@ -65,7 +65,7 @@ function merged({ dialect, ours: [earlier] }: Survey, given: HookOptions): HookC
 
 /** Refuses a file in which the hook would have no effect, or would run twice. */
 function refuseUnfit({ dialect, agent, file, ours, wrapped }: Survey, text: string): void {
-  const fault = syntaxFault(agent, text);
+  const fault = fatalFault(agent, { ...file, text });
   const refusal = (cause: string): Error => new SettingsError(file.path, [cause]);
   if (fault) throw refusal(`${dialect.title} cannot parse it, and would ignore the hook. On ${fault}`);
   if (wrapped[0]) {

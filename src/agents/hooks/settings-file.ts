@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { JsonError, lineAt, readJsonText } from "../../base/json.ts";
-import { patchJson, readJson } from "../../base/json-text.ts";
+import { lineOf, patchJson, readJson } from "../../base/json-text.ts";
 import { expandHome } from "../../base/paths.ts";
 import { rewriteFile } from "../../base/replace-file.ts";
 import type { AgentSettings } from "../dialects/settings.ts";
@@ -49,10 +49,18 @@ export function readSettings(agent: AgentSettings, given: string = agent.path())
 }
 
 const STRING_OR_COMMENT = /"(?:[^"\\]+|\\[\s\S])*"|'(?:[^'\\]+|\\[\s\S])*'|\/\/.*|\/\*[\s\S]*?\*\//g;
+/** What JSON5 adds to JSON, as it looks once strings and comments are cut to their first character. */
+const NOT_JSON: [pattern: RegExp, fix: string][] = [
+  [/\//, "remove the comment"],
+  [/,\s*[}\]]/, "remove the last comma"],
+  [/'|[\w$]\s*:/, "use double quotes"],
+  [/[^\n\r\t -~]/, "use plain spaces"],
+  [/NaN|Infinity|0x|(?<![eE])\+|\B\.|\.\B/, "write a plain number"],
+];
 const blank = (text: string): string => text.replace(/[^\r\n]/g, " ");
 
-/** The first thing in the text that the agent would not parse. Countersign reads JSON5, and no agent does. */
-export function syntaxFault({ allowsBom, allowsComments }: AgentSettings, text: string): string | undefined {
+/** Countersign reads JSON5, and no agent does. */
+function syntaxFault({ allowsBom, allowsComments }: AgentSettings, text: string): string | undefined {
   if (text.startsWith(BOM) && !allowsBom) return "line 1: remove the byte order mark";
   const json = text
     .replace(/^\uFEFF/, " ")
@@ -63,15 +71,16 @@ export function syntaxFault({ allowsBom, allowsComments }: AgentSettings, text: 
   } catch {
     // The parser's own message quotes the text, which may hold a secret.
     const bare = json.replace(STRING_OR_COMMENT, (token) => token[0] + blank(token.slice(1)));
-    const found = /(\/)|(,\s*[}\]])|'|[\w$]\s*:|[^\n\r\t -~]/.exec(bare);
-    if (!found) return "it is JSON5; write it as plain JSON";
-    const fix = found[1]
-      ? "remove the comment"
-      : found[2]
-        ? "remove the last comma"
-        : "use double quotes and plain spaces";
-    return `line ${lineAt(bare, found.index)}: ${fix}`;
+    const [pattern, fix] = NOT_JSON.find(([each]) => each.test(bare)) ?? [/^/, "write what follows as plain JSON"];
+    return `line ${lineAt(bare, bare.search(pattern))}: ${fix}`;
   }
+}
+
+/** The first thing in the file that makes the agent ignore all of it, with its line and how to fix it. */
+export function fatalFault(agent: AgentSettings, { text, content }: SettingsFile): string | undefined {
+  const unknown = Object.keys(content).find((key) => agent.onlyKeys?.includes(key) === false);
+  if (unknown === undefined) return syntaxFault(agent, text);
+  return `line ${lineOf(text, [unknown])}: remove the key ${JSON.stringify(unknown)}`;
 }
 
 /** Replacing a file needs only its folder to be writable, so a file that the user has locked is checked for here. */

@@ -1,12 +1,11 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { text as textOf } from "node:stream/consumers";
+import { type ExecFileException, execFile } from "node:child_process";
+import { promisify } from "node:util";
 import type { Dialect } from "../../agents/dialects/dialect.ts";
 import { DIALECTS } from "../../agents/dialects/index.ts";
 import type { Remark } from "../../agents/dialects/settings.ts";
 import { type Survey, survey } from "../../agents/hooks/install.ts";
 import { DEFAULT_WAIT_MS, timeLimitOf } from "../../agents/hooks/options.ts";
-import { SettingsError, syntaxFault } from "../../agents/hooks/settings-file.ts";
+import { fatalFault, SettingsError } from "../../agents/hooks/settings-file.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { mask } from "../../base/mask.ts";
 import { quote } from "../../policy/shell/words.ts";
@@ -21,19 +20,14 @@ const MAX_ERROR_LENGTH = 300;
 
 /** Runs it as an agent does, but with no event on its input, so that it has nothing to ask about. */
 async function run(command: string, timeoutMs: number): Promise<{ stdout: string } | { failure: string }> {
-  const child = spawn("/bin/sh", ["-c", command], { stdio: ["ignore", "pipe", "pipe"], detached: true });
-  // The whole group, since a child of the shell would keep the pipes open.
-  const timer = setTimeout(() => child.pid && process.kill(-child.pid, "SIGKILL"), timeoutMs);
-  const [stdout, stderr, [code, signal]] = await Promise.all([
-    textOf(child.stdout),
-    textOf(child.stderr),
-    once(child, "close"),
-  ]).finally(() => clearTimeout(timer));
-  if (code === 0) return { stdout };
-  if (signal === "SIGKILL") return { failure: `it did not end within ${formatDuration(timeoutMs)}` };
-  const lines = stderr.trim().split("\n");
-  const cause = mask(lines.find((line) => /^\w*Error\b/.test(line)) ?? lines[0] ?? "").slice(0, MAX_ERROR_LENGTH);
-  return { failure: `it ends with ${signal ?? `exit code ${code}`}${cause && `: ${cause}`}` };
+  const running = promisify(execFile)("/bin/sh", ["-c", command], { timeout: timeoutMs, killSignal: "SIGKILL" });
+  running.child.stdin?.end();
+  return running.catch(({ killed, signal, code, stderr = "" }: ExecFileException) => {
+    if (killed) return { failure: `it did not end within ${formatDuration(timeoutMs)}` };
+    const lines = stderr.trim().split("\n");
+    const cause = mask(lines.find((line) => /^\w*Error\b/.test(line)) ?? lines[0] ?? "").slice(0, MAX_ERROR_LENGTH);
+    return { failure: `it ends with ${signal ?? `exit code ${code}`}${cause && `: ${cause}`}` };
+  });
 }
 
 async function running({ reinstall }: Examined, command: string, timeoutMs: number): Promise<Remark[]> {
@@ -48,7 +42,7 @@ async function running({ reinstall }: Examined, command: string, timeoutMs: numb
 }
 
 function* form({ dialect, agent, file, ours, wrapped, reinstall }: Examined): Generator<Remark> {
-  const fault = syntaxFault(agent, file.text);
+  const fault = fatalFault(agent, file);
   if (fault) yield { level: "problem", text: `${dialect.title} cannot parse ${file.path}`, fix: `on ${fault}` };
   for (const { event } of wrapped) {
     const text = `a command of your own under ${event} starts the hook, and was not checked`;
@@ -99,9 +93,13 @@ async function remarksOn(dialect: Dialect, settings: string | undefined, timeout
   return [...runs.flat(), ...form(examined), ...(own ?? []), ...timeLimits(examined)];
 }
 
-function unreadable(error: Error): Remark[] {
+function unreadable(error: Error): Remark {
   const text = error instanceof SettingsError ? `${error.path}: ${error.faults.join("; ")}` : error.message;
-  return [{ level: "warning", text: `its hooks were not checked. ${text}`, fix: "correct that file" }];
+  return { level: "warning", text: `its hooks were not checked. ${text}`, fix: "correct that file" };
+}
+
+function findingOf(subject: string, { level, text, fix = "" }: Remark): Finding {
+  return level === "ok" ? ok(subject, text) : problem(level === "problem" ? "failure" : level, subject, text, fix);
 }
 
 /**
@@ -110,15 +108,18 @@ function unreadable(error: Error): Remark[] {
  */
 export async function checkHooks(settings: string | undefined, timeoutMs: number): Promise<Finding[]> {
   const findings: Finding[] = [];
+  const unread: Finding[] = [];
   for (const dialect of DIALECTS) {
-    const remarks = await remarksOn(dialect, settings, timeoutMs).catch(unreadable);
-    for (const { level, text, fix = "" } of new Map(remarks.map((each) => [each.text, each])).values()) {
-      const { title } = dialect;
-      findings.push(
-        level === "ok" ? ok(title, text) : problem(level === "problem" ? "failure" : level, title, text, fix),
-      );
+    try {
+      const remarks = await remarksOn(dialect, settings, timeoutMs);
+      const distinct = new Map(remarks.map((each) => [each.text, each])).values();
+      findings.push(...distinct.map((remark) => findingOf(dialect.title, remark)));
+    } catch (error) {
+      unread.push(findingOf(settings ?? dialect.title, unreadable(error as Error)));
     }
   }
-  if (findings.length > 0 || !settings) return findings;
-  return [problem("warning", settings, "it has no hook of Countersign's", "run countersign hook install --settings")];
+  if (!settings) return [...findings, ...unread];
+  // One agent's file need not fit another's format.
+  if (findings.length > 0) return findings;
+  return [unread[0] ?? problem("warning", settings, "it has no hook of Countersign's", "add one with hook install")];
 }

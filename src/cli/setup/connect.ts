@@ -50,7 +50,7 @@ export async function connect(dialect: Dialect, options: ConnectOptions, dialogu
       await reportPolicyChange(`Applied the preset coding to agent ${agentId}`);
       lines.push(`Applied the coding preset to agent ${agentId}.`);
     }
-    lines.push(...describeReach(dialect, policy(), recorded));
+    lines.push(...describeReach(found, policy(), recorded));
     warnings.push(warningOf(dialect, policy()) ?? "");
   } catch (error) {
     if (error instanceof Cancelled) throw error;

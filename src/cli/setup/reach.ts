@@ -1,4 +1,5 @@
 import type { Dialect } from "../../agents/dialects/dialect.ts";
+import type { Survey } from "../../agents/hooks/install.ts";
 import { DEFAULT_WAIT_MS, type HookOptions } from "../../agents/hooks/options.ts";
 import { formatDuration } from "../../base/duration.ts";
 import type { Policy } from "../../policy/effective.ts";
@@ -28,21 +29,19 @@ function sorted(policy: Policy): Record<"Passes" | "Asks" | "Denied", string[]> 
 }
 
 /** What will and will not ask, once the hook is installed. */
-export function describeReach({ title, events }: Dialect, policy: Policy, options: HookOptions): string[] {
+export function describeReach({ dialect: { title }, agent }: Survey, policy: Policy, options: HookOptions): string[] {
   const rows = Object.entries(sorted(policy)).map(
     ([label, what]) => `  ${`${label}:`.padEnd(8)}${what.join("; ") || "nothing"}`,
   );
-  // A second event that waits is the one that comes before every call.
-  const seesUnprompted = events.filter(({ waits }) => waits).length > 1;
   const unprompted =
-    `What ${title} would run without a prompt still runs, unless the policy denies it, ` +
-    "or would ask and it is on the asklist, publishes, destroys or touches a secret.";
+    `What ${title} would run with no prompt is left to it, except what the policy denies, ` +
+    "and what asks above and is on the asklist, publishes, destroys or touches a secret.";
   const wait = formatDuration(options.timeout ?? DEFAULT_WAIT_MS);
   const fallback = options.fallback === "terminal" ? `${title} shows its own dialog` : "the call is denied";
   return [
     `When ${title} asks for permission, the policy of agent ${policy.agentId} answers:`,
     ...rows,
-    ...(seesUnprompted ? [unprompted] : []),
+    ...(agent.runsUnprompted ? [unprompted] : []),
     `With no answer in ${wait}, or no server, ${fallback}.`,
   ];
 }
