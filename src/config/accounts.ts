@@ -1,5 +1,5 @@
 import { type Adapter, z } from "../channel/index.ts";
-import { type Account, type ApproverList, parseUserId } from "./config.ts";
+import { type Account, type ApproverList, cardDelayAt, parseUserId } from "./config.ts";
 import { type Diagnostics, keyOf, suggest } from "./diagnostics.ts";
 import { type Keys, keysAt, merge, valueAt } from "./keys.ts";
 import { takesProxy } from "./proxy.ts";
@@ -101,9 +101,13 @@ function readAccount(adapter: Adapter, written: WrittenAccount, context: Account
     settings,
     fingerprint: JSON.stringify([omit(own, listKeys), shared.pacing]),
     approvers: { exec: list(exec), plugin: list(plugin), origin: list(named.length > 0 ? [] : origin) },
-    native: adapter.nativeDelivery && { ...native, enabled: Boolean(enabled ?? adapter.nativeDelivery === "auto") },
+    native: adapter.nativeDelivery && {
+      ...native,
+      delay: cardDelayAt(locate(["execApprovals", "delay"]), native.delay),
+      enabled: Boolean(enabled ?? adapter.nativeDelivery === "auto"),
+    },
     cleanupAfterResolve,
-    delay: shared.delay,
+    delay: cardDelayAt(locate(["delay"]), shared.delay),
     // The limits on single methods are limits on the account, so `pacing.account` replaces them too.
     pacing: { ...adapter.pacing, ...(shared.pacing.account && { methods: {} }), ...shared.pacing },
   };

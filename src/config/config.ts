@@ -35,11 +35,17 @@ export interface ApproverList {
   ids: string[];
 }
 
+/** How long a card waits before it is sent, and the config key that says so. */
+export interface CardDelay {
+  ms: number;
+  key: string;
+}
+
 export interface NativeDelivery extends Filters {
   enabled: boolean;
   target: "dm" | "channel" | "both";
-  /** In ms. It replaces the account's. */
-  delay?: number;
+  /** It replaces the account's. */
+  delay?: CardDelay;
 }
 
 /** One bot on one platform. */
@@ -58,8 +64,8 @@ export interface Account {
   approvers: Record<Kind | "origin", ApproverList>;
   native: NativeDelivery | undefined;
   cleanupAfterResolve: boolean;
-  /** How long its cards wait, in ms, unless their route says otherwise. */
-  delay?: number;
+  /** How long its cards wait, unless their route says otherwise. */
+  delay?: CardDelay;
   pacing: Pacing;
 }
 
@@ -67,8 +73,8 @@ export interface Forwarding extends Filters {
   enabled: boolean;
   mode: "session" | "targets" | "both";
   targets: Target[];
-  /** In ms. It replaces that of each account. */
-  delay?: number;
+  /** It replaces that of each account. */
+  delay?: CardDelay;
 }
 
 /** A time after the request was raised: a fixed duration, or a fraction of the time until it expires. */
@@ -147,6 +153,10 @@ export function parseTarget(account: Account, to: string, threadId?: string): Ta
 /** A person's private chat with this account's bot. */
 export function directTo({ channel, id: accountId }: Account, id: string): Target {
   return { channel, accountId, to: id, address: { type: "user", id } };
+}
+
+export function cardDelayAt(key: string, ms: number | undefined): CardDelay | undefined {
+  return ms === undefined ? undefined : { ms, key };
 }
 
 export function formatDelay(delay: Delay): string {

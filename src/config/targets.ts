@@ -1,6 +1,6 @@
 import type { Target } from "../model/target.ts";
 import type { Kind } from "../model/terms.ts";
-import { type Account, type Forwarding, findAccount, parseTarget } from "./config.ts";
+import { type Account, cardDelayAt, type Forwarding, findAccount, parseTarget } from "./config.ts";
 import { type Diagnostics, suggest } from "./diagnostics.ts";
 import type { Sections, WrittenTarget } from "./schema.ts";
 
@@ -63,5 +63,9 @@ export function readForwarding(kind: Kind, written: Sections["approvals"][Kind],
   if (enabled && mode === "targets" && targets.length === 0) {
     context.diagnostics.warn(`${key}.targets`, 'mode is "targets" and there are none; add one');
   }
-  return { ...written, targets: readTargets(targets, `${key}.targets`, [kind], context) };
+  return {
+    ...written,
+    delay: cardDelayAt(`${key}.delay`, written.delay),
+    targets: readTargets(targets, `${key}.targets`, [kind], context),
+  };
 }

@@ -124,6 +124,12 @@ test.for([30, "30", "-5s", "soon", "50%"])("a delay of %j is a mistake that name
   );
 });
 
+test("a delay that an account inherits is named by the key where it is written", async () => {
+  const { botToken, ...inherited } = account;
+  const config = await load({ channels: { telegram: { ...inherited, accounts: { ops: { botToken } } } } });
+  expect(route(config, { kind: "exec", command: "ls" }).destinations[0].delay.key).toBe("channels.telegram.delay");
+});
+
 test("an adapter that has a key named delay keeps it", async () => {
   const adapter = { ...telegram, name: "acme", config: telegram.config.extend({ delay: z.number() }) };
   const { accounts } = await load({ channels: { acme: { ...account, delay: 5 } } }, { adapters: [adapter] });

@@ -1,4 +1,4 @@
-import { type Account, type Config, directTo, findAccount, parseTarget } from "../../config/config.ts";
+import { type Account, type CardDelay, type Config, directTo, findAccount, parseTarget } from "../../config/config.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { accountKey, addressKey, type Target } from "../../model/target.ts";
 import { failedFilter } from "./filters.ts";
@@ -6,8 +6,7 @@ import { failedFilter } from "./filters.ts";
 export interface Destination extends Target {
   /** The config keys that lead here. */
   because: string;
-  /** How long its card waits, and the config key that says so. */
-  delay?: { ms: number; key: string };
+  delay?: CardDelay;
 }
 
 /** A config key that gave no destination, and why. */
@@ -56,13 +55,12 @@ function merged(earlier: Destination, later: Destination): Destination {
   return { ...earlier, because: `${earlier.because}, ${later.because}`, delay };
 }
 
-/** Gives each destination the delay of the route at `key`, or else that of its account. */
-function withDelay({ accounts }: Config, steps: Step[], key: string, own: number | undefined): Step[] {
+/** Gives each destination the delay of its route, or else that of its account. */
+function withDelay({ accounts }: Config, steps: Step[], ofRoute: CardDelay | undefined): Step[] {
   return steps.map((step) => {
     if ("why" in step) return step;
-    const account = findAccount(accounts, step.channel, step.accountId);
-    const ms = own ?? account?.delay;
-    return ms ? { ...step, delay: { ms, key: `${own === undefined ? account?.path : key}.delay` } } : step;
+    const delay = ofRoute ?? findAccount(accounts, step.channel, step.accountId)?.delay;
+    return delay?.ms ? { ...step, delay } : step;
   });
 }
 
@@ -89,7 +87,7 @@ function forward(config: Config, request: ApprovalRequest): Step[] {
     ...(forwarding.mode === "targets" ? [] : [toOrigin(config, request, `${key}.mode`)]),
     ...(forwarding.mode === "session" ? [] : targets),
   ];
-  return withDelay(config, steps, key, forwarding.delay);
+  return withDelay(config, steps, forwarding.delay);
 }
 
 function whyNotNative({ native, approvers, path }: Account, request: ApprovalRequest): Exclusion | undefined {
@@ -130,5 +128,5 @@ function nativeSteps(config: Config, account: Account, request: ApprovalRequest)
       ? { key, why: "the origin chat is on another platform" }
       : toOrigin(config, request, key);
   const steps = [...(target === "dm" ? [] : [chat]), ...(target === "channel" ? [] : dms)];
-  return withDelay(config, steps, `${account.path}.execApprovals`, account.native?.delay);
+  return withDelay(config, steps, account.native?.delay);
 }
