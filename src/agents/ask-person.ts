@@ -18,7 +18,7 @@ export interface WaitOptions {
   /** Receives progress messages and warnings for the user. */
   onNotice: (notice: string) => void;
   /** Is called once the request is pending. A request that a grant covers never is. */
-  onRaised?: () => void;
+  onRaised?: (id: string) => void;
   /** By this a later process finds the request. */
   callKey?: string;
 }
@@ -43,8 +43,13 @@ function mayHaveBeenSeen({ votes, deliveries }: ApprovalRecord): boolean {
   );
 }
 
+export function deniedBecause({ decidedBy, reason }: ApprovalRecord): string {
+  const who = decidedBy ? ` by ${decidedBy.name ?? decidedBy.id}` : "";
+  return `It was denied${who}${reason ? `: ${reason}` : ""}`;
+}
+
 function replyIn(record: ApprovalRecord, client: Client, atOnce: boolean): Reply {
-  const { status, decidedBy, reason } = record;
+  const { status } = record;
   if (status === "allowed") return { outcome: "allowed", record, client, atOnce };
   if (status === "undeliverable") {
     if (mayHaveBeenSeen(record))
@@ -53,8 +58,7 @@ function replyIn(record: ApprovalRecord, client: Client, atOnce: boolean): Reply
   }
   if (status === "expired") return { outcome: "refused", reason: "The request expired before anyone answered" };
   if (status !== "denied") return { outcome: "refused", reason: "The request was withdrawn" };
-  const who = decidedBy ? ` by ${decidedBy.name ?? decidedBy.id}` : "";
-  return { outcome: "denied", reason: `It was denied${who}${reason ? `: ${reason}` : ""}` };
+  return { outcome: "denied", reason: deniedBecause(record) };
 }
 
 /** What to send in place of a request that the server refused, if anything. */
@@ -78,9 +82,9 @@ export async function askPerson(
   try {
     const endpoint = locateServer("request");
     let atOnce = true;
-    const onRaised = ({ shortId }: ApprovalRecord): void => {
+    const onRaised = ({ id, shortId }: ApprovalRecord): void => {
       atOnce = false;
-      onPending?.();
+      onPending?.(id);
       onNotice(`Waiting for an answer to ${shortId}`);
     };
     const keyed = (each: ApprovalRequest): ApprovalRequest => (callKey ? { ...each, callKey } : each);

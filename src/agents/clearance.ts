@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { ExecRequest, Run } from "../model/request.ts";
 import { DECISIONS, ONCE_OR_DENY } from "../model/terms.ts";
 import { type AlwaysEntries, rememberable } from "../policy/remember.ts";
-import { askPerson, type WaitOptions } from "./ask-person.ts";
+import { askPerson, type Reply, type WaitOptions } from "./ask-person.ts";
 import { type Assessment, abbreviate, assess, denial, listWarnings, refusal } from "./assess.ts";
 import { changeSince, findBindingGaps, makePlan, type RunPlan } from "./plan.ts";
 import { addEntries } from "./policy-files/approvals-edit.ts";
@@ -21,6 +21,8 @@ export interface ClearanceOptions extends WaitOptions {
   warnings?: string[];
   /** Set if neither the reviewer nor `askFallback` may allow it. */
   needsPerson?: boolean;
+  /** Set if the caller has another way to ask a person, so that `askFallback` does not apply. */
+  noFallback?: boolean;
 }
 
 /** Whether the command may run. */
@@ -31,6 +33,12 @@ export type Clearance =
   | { cleared: false; reason: string; unanswered?: boolean };
 
 const refuse = (reason: string): Clearance => ({ cleared: false, reason });
+
+export function reporterFor({ client, record }: Extract<Reply, { outcome: "allowed" }>): (run: Run) => Promise<void> {
+  return async (run) => {
+    await client.reportRun(record.id, run, { signal: AbortSignal.timeout(REPORT_LIMIT_MS) }).catch(() => {});
+  };
+}
 
 /** Why the approved command must not run after all: the policy or the files may have changed during the wait. */
 async function recheck(
@@ -77,7 +85,7 @@ function remember(
  */
 export async function obtainClearance(assessment: Assessment, options: ClearanceOptions): Promise<Clearance> {
   const { invocation, policy, segments, configPath } = assessment;
-  const { signal, onNotice, needsPerson } = options;
+  const { signal, onNotice, needsPerson, noFallback } = options;
   const plan = await makePlan(assessment);
   const { unbound } = findBindingGaps(assessment);
   const clear = async (report = async (_run: Run): Promise<void> => {}, reread = true): Promise<Clearance> => {
@@ -120,7 +128,7 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
     plan,
   };
   const reply = await askPerson(request, options);
-  if (reply.outcome === "unreachable" && !needsPerson && passesFallback(assessment)) {
+  if (reply.outcome === "unreachable" && !needsPerson && !noFallback && passesFallback(assessment)) {
     onNotice(`${reply.reason}. askFallback is ${policy.settings.askFallback.value}, so it is allowed`);
     return clear();
   }
@@ -133,9 +141,7 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
   } catch (error) {
     return refuse(`The allow could not be redeemed: ${(error as Error).message}`);
   }
-  const clearance = await clear(async (run) => {
-    await client.reportRun(record.id, run, { signal: AbortSignal.timeout(REPORT_LIMIT_MS) }).catch(() => {});
-  }, !reply.atOnce);
+  const clearance = await clear(reporterFor(reply), !reply.atOnce);
   if (clearance.cleared && alwaysEntries && record.decision === "allow-always") {
     remember(alwaysEntries, invocation.agentId, record.shortId, onNotice);
   }
