@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 const PARTS = new Map<string, () => Promise<unknown>>([
   ["footprint", async () => (await import("./footprint.ts")).benchFootprint()],
   ["hook", async () => (await import("./hook.ts")).benchHook()],
+  ["proxies", async () => (await import("./proxies.ts")).benchProxies()],
   ["cards", async () => (await import("./cards.ts")).benchCards(history, values.project)],
   ["throughput", async () => (await import("./load.ts")).benchThroughput()],
   ["backlog", async () => (await import("./load.ts")).benchBacklog()],

@@ -11,6 +11,7 @@ import { AGENT_TOKEN, BIN, type Served, TOKEN } from "./server.ts";
 export interface Workstation extends Disposable {
   project: string;
   state: string;
+  env: NodeJS.ProcessEnv;
   /** Runs Node in the project, and gives its output. */
   node(args: string[], input?: string): Promise<string>;
   /** Asks the built hook about a command, as Claude Code would. Nothing runs the command. */
@@ -36,6 +37,7 @@ export function makeWorkstation({ url }: Served): Workstation {
   return {
     project,
     state,
+    env,
     node,
     async hook(command, session = "bench", cwd = project) {
       const event = { hook_event_name: "PermissionRequest", session_id: session, cwd, tool_name: "Bash" };

@@ -85,7 +85,9 @@ test("an agent is named only in its dialect and in the list of dialects", () => 
   expect(inFolder.toSorted()).toEqual([list, ...shared, ...DIALECTS.flatMap(({ name }) => ownFiles(name))].sort());
 
   // The tables of effects know many agents' programs and files, whether or not they have a dialect.
-  const outsideTables = files.filter((file) => !/^src\/policy\/effects\/(table\/|sensitive)/.test(file));
+  // An agent needs none for the ACP proxy either, which has a table of its own.
+  const tables = /^src\/(policy\/effects\/(table\/|sensitive)|agents\/proxies\/acp\/quirks)/;
+  const outsideTables = files.filter((file) => !tables.test(file));
   for (const { name } of DIALECTS) {
     const naming = outsideTables.filter((file) => textOf(file).toLowerCase().includes(name.split("-")[0]));
     expect(naming.sort()).toEqual([...ownFiles(name), list].sort());

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { visible } from "../base/visible.ts";
+import * as acp from "./commands/acp.ts";
 import * as approvals from "./commands/approvals.ts";
 import * as ask from "./commands/ask.ts";
 import * as audit from "./commands/audit.ts";
@@ -15,6 +16,7 @@ import * as grants from "./commands/grants.ts";
 import * as hook from "./commands/hook.ts";
 import * as hostApprovals from "./commands/host-approvals.ts";
 import * as init from "./commands/init.ts";
+import * as mcp from "./commands/mcp.ts";
 import * as route from "./commands/route.ts";
 import * as serve from "./commands/serve.ts";
 import * as store from "./commands/store.ts";
@@ -38,6 +40,8 @@ const COMMANDS = [
   exec,
   execPolicy,
   hook,
+  mcp,
+  acp,
   audit,
   store,
 ];
