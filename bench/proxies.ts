@@ -71,7 +71,7 @@ export async function benchProxies(): Promise<void> {
 
   for (const entries of [10, 1000]) {
     const others = Array.from({ length: entries - 1 }, (_, n) => ({ pattern: `tool-${n} build *` }));
-    const allowlist = [...others, { pattern: "mcp__issues__search" }];
+    const allowlist = [...others, { kind: "tool", pattern: "mcp__issues__search" }];
     const approvals = JSON.stringify({ version: 1, agents: { "*": { allowlist } } }, null, 2);
     writeFileSync(join(desk.state, "exec-approvals.json"), approvals);
     const kinds: [string, string[], object][] = [

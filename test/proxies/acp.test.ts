@@ -213,6 +213,17 @@ test("Gemini's title is its command, and its note says whether the folder is the
   expect(await elsewhere).toEqual(chose("reject_once"));
 });
 
+test("a command is judged in the folder that the agent names just after it asks", async () => {
+  const host = startHost(CODING);
+  host.write("home/.ssh/config", "");
+  const { ask, update, editor } = await connect(host);
+  await update({ kind: "execute", rawInput: { cwd: host.at("work/sub") } });
+  const answer = ask({ rawInput: { command: "cat config" } });
+  await update({ rawInput: { command: "cat config", workdir: host.at("home/.ssh") } });
+  (await editor.dialog("cat config")).choose("reject_once");
+  expect(await answer).toEqual(chose("reject_once"));
+});
+
 test("a request in the form of version 2 is judged too", async () => {
   const host = startHost(CODING);
   setLists(host, { denylist: [{ pattern: "rm" }] });

@@ -28,7 +28,7 @@ test.for([
     await edit.press("allow-once");
 
     const first = await agent.card("touch by-chat");
-    expect(first.record.request).toMatchObject({ command: "touch by-chat", cwd: agent.at("work") });
+    expect(first.record.request).toMatchObject({ command: "touch by-chat", cwd: agent.at("work"), warnings: [] });
     const dialog = await editor.dialog("touch by-chat");
     await first.press("allow-once");
 

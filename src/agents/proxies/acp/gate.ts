@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { SessionNotification } from "@agentclientprotocol/sdk";
+import { atMost } from "../../../base/timing.ts";
 import { clip } from "../../../base/visible.ts";
 import { judge, type ProxyOptions, type Ruling } from "../judge.ts";
 import {
@@ -25,6 +26,7 @@ const PERMISSION = "session/request_permission";
 const CANCEL = "$/cancel_request";
 const MAX_UNTOLD = 8;
 const MAX_LABEL = 200;
+const INPUT_WAIT_MS = 1000;
 
 export interface AcpOptions extends ProxyOptions {
   /** False keeps permission requests from the editor, so that only the policy and approvers answer. */
@@ -38,6 +40,7 @@ interface Asked {
   toolCallId: unknown;
   /** Names the call to the agent's model. */
   label: string;
+  awaitsInput: boolean | undefined;
   judgeNow(): Ruling;
 }
 
@@ -69,14 +72,22 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
     toAgent(rejection(asked.request, text));
   }
 
+  /** The signal aborts if the request is cancelled, in any way. */
+  function startWait(asked: Asked): AbortSignal {
+    const key = keyOf(asked.request.id);
+    const wait = new AbortController();
+    held.set(key, { asked, wait });
+    sessions.get(asked.sessionId).onEnd.set(asked.toolCallId, () => {
+      if (held.get(key)?.wait === wait) cancel(key, "The tool call has ended");
+    });
+    return wait.signal;
+  }
+
   async function hold(asked: Asked, ruling: Ruling, allowOnce: string | undefined): Promise<void> {
     const { request, sessionId, toolCallId } = asked;
     const key = keyOf(request.id);
     const ownId = `${ownPrefix}${count++}`;
-    const wait = new AbortController();
-    held.set(key, { asked, wait });
-    const { onEnd } = sessions.get(sessionId);
-    onEnd.set(toolCallId, () => void (held.get(key)?.wait === wait && cancel(key, "The tool call has ended")));
+    const signal = startWait(asked);
     const askEditor = (): Promise<Message> =>
       new Promise((resolve) => {
         atEditor.set(ownId, resolve);
@@ -86,12 +97,12 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
       request,
       askChat: ruling.verdict === "ask" && allowOnce !== undefined ? ruling.ask : undefined,
       askEditor: options.editor ? askEditor : undefined,
-      signal: wait.signal,
+      signal,
       timeoutMs,
     });
     const wasShown = atEditor.delete(ownId);
     if (wasShown) toEditor(notification(CANCEL, { requestId: ownId }));
-    if (outcome.by === "nobody" || wait.signal.aborted) return;
+    if (outcome.by === "nobody" || signal.aborted) return;
     held.delete(key);
 
     if (outcome.by === "chat" && !outcome.allowed) return deny(asked, outcome.reason);
@@ -102,22 +113,25 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
       void outcome.report?.({ state: "refused", reason: now.reason });
       return deny(asked, now.reason);
     }
-    onEnd.set(toolCallId, (failed) => void outcome.report?.({ state: "finished", failed }));
+    sessions.get(sessionId).onEnd.set(toolCallId, (failed) => void outcome.report?.({ state: "finished", failed }));
     if (outcome.by === "editor") return toAgent({ ...outcome.reply, id: request.id });
     // An editor that ignores the cancel may close its dialog when the call's status changes.
     if (wasShown) showInEditor(asked, "in_progress");
     if (allowOnce !== undefined) toAgent(allowance(request, allowOnce));
   }
 
-  function onPermission(request: Message): void {
+  function read(request: Message): Asked {
     const params = objectOr(request.params);
     const sessionId = textOr(params.sessionId);
     if (!hasId(request) || !sessionId) throw new Error(`a ${PERMISSION} needs an id and a sessionId`);
-    const { use, toolCallId, ...where } = readPermission(params, sessions.get(sessionId), sessions.quirks);
+    const { use, toolCallId, awaitsInput, ...where } = readPermission(params, sessions.get(sessionId), sessions.quirks);
     const requester = { ...where, agentId, sessionKey: `agent:${agentId}:${sessionId}`, config };
     const label = JSON.stringify(clip("command" in use ? use.command : use.tool, MAX_LABEL));
-    const asked: Asked = { request, sessionId, toolCallId, label, judgeNow: () => judge(use, requester) };
+    return { request, sessionId, toolCallId, label, awaitsInput, judgeNow: () => judge(use, requester) };
+  }
 
+  function answer(asked: Asked): void {
+    const { request } = asked;
     const ruling = asked.judgeNow();
     const allowOnce = onlyOption(request, "allow_once");
     if (ruling.verdict === "deny") deny(asked, ruling.reason);
@@ -125,6 +139,23 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
     else if (allowOnce === undefined && !options.editor)
       deny(asked, "The agent offers no one option that allows it once");
     else void hold(asked, ruling, allowOnce);
+  }
+
+  async function answerAfterUpdate(asked: Asked): Promise<void> {
+    const { request, sessionId, toolCallId } = asked;
+    const { onUpdate } = sessions.get(sessionId);
+    const signal = startWait(asked);
+    await atMost(INPUT_WAIT_MS, new Promise<void>((resolve) => onUpdate.set(toolCallId, resolve)));
+    onUpdate.delete(toolCallId);
+    if (signal.aborted) return;
+    held.delete(keyOf(request.id));
+    answer(read(request));
+  }
+
+  function onPermission(request: Message): void {
+    const asked = read(request);
+    if (asked.awaitsInput) void answerAfterUpdate(asked);
+    else answer(asked);
   }
 
   /** Ends a wait with no answer. The caller replies to the agent. */

@@ -15,6 +15,8 @@ import { type Session, type ToolCall, updated } from "./sessions.ts";
 export interface Permission extends Pick<Requester, "cwd" | "cwdUncertain" | "purpose"> {
   use: CommandUse | ToolUse;
   toolCallId: unknown;
+  /** The agent has begun to report the input, and the rest may name the folder. opencode often asks before it sends that. */
+  awaitsInput?: boolean;
 }
 
 interface Diff {
@@ -131,6 +133,7 @@ export function readPermission(params: Record<string, unknown>, session: Session
       use: { command },
       cwd: resolve(base, folder ?? "."),
       cwdUncertain: !(folder && isAbsolute(folder)) && !(session.cwd && (folder || note?.inSessionFolder)),
+      awaitsInput: !folder && isObject(earlier?.rawInput) && commandIn(before) === undefined,
       purpose: textOr(description) ?? note?.purpose,
     };
   }

@@ -9,6 +9,8 @@ export interface Session {
   calls: Map<unknown, ToolCall>;
   /** Who waits to hear how a tool call ends. */
   onEnd: Map<unknown, (failed: boolean) => void>;
+  /** Who waits for a tool call's next update. */
+  onUpdate: Map<unknown, () => void>;
   /** The reasons for denials that the agent has not been told. */
   untold: string[];
 }
@@ -29,7 +31,7 @@ export class Sessions {
   readonly #awaited = new Map<string, { cwd?: string; sessionId?: unknown }>();
 
   get(id: unknown): Session {
-    const session = this.#sessions.get(id) ?? { calls: new Map(), onEnd: new Map(), untold: [] };
+    const session = this.#sessions.get(id) ?? { calls: new Map(), onEnd: new Map(), onUpdate: new Map(), untold: [] };
     this.#sessions.set(id, session);
     return session;
   }
@@ -50,9 +52,10 @@ export class Sessions {
     const { sessionId, update } = objectOr(message.params);
     const { sessionUpdate, ...call } = objectOr(update);
     if (sessionUpdate !== "tool_call" && sessionUpdate !== "tool_call_update") return;
-    const { calls, onEnd } = this.get(sessionId);
+    const { calls, onEnd, onUpdate } = this.get(sessionId);
     const earlier = sessionUpdate === "tool_call" ? undefined : calls.get(call.toolCallId);
     calls.set(call.toolCallId, updated(earlier, call));
+    onUpdate.get(call.toolCallId)?.();
     if (!ENDED.some((status) => status === call.status)) return;
     onEnd.get(call.toolCallId)?.(call.status !== "completed");
     onEnd.delete(call.toolCallId);
