@@ -52,6 +52,14 @@ async function expectAllow(desk: Desk, command: string): Promise<void> {
   if (behavior !== "allow") throw new Error(`The hook did not allow ${command}: ${message}`);
 }
 
+/** The hook's runs before and after a call that it leaves to the agent. Neither prints anything. */
+async function expectSilence(desk: Desk, name: "PreToolUse" | "PostToolUse", command: string): Promise<void> {
+  const call = { session_id: "bench", cwd: desk.project, tool_use_id: "1", tool_name: "Bash", tool_input: { command } };
+  const args = [BIN, "hook", "claude-code", "--fallback", "terminal"];
+  const output = await desk.node(args, JSON.stringify({ ...call, hook_event_name: name }));
+  if (output) throw new Error(`The hook answered ${name} for ${command}: ${output}`);
+}
+
 /** The median of each kind. They take turns, so that load on the machine falls on each alike. */
 async function timeByTurns<Kind extends string>(
   kinds: Record<Kind, () => Promise<unknown>>,
@@ -98,6 +106,10 @@ export async function benchHook(): Promise<void> {
     allowlistedLarge: () => expectAllow(listedLarge, ALLOWLISTED),
     passed: () => expectAllow(coding, PASSED),
     passedLarge: () => expectAllow(codingLarge, PASSED),
+    before: () => expectSilence(coding, "PreToolUse", PASSED),
+    after: () => expectSilence(coding, "PostToolUse", PASSED),
+    beforeMiss: () => expectSilence(coding, "PreToolUse", COVERED),
+    afterMiss: () => expectSilence(coding, "PostToolUse", COVERED),
     covered: () => expectAllow(coding, COVERED),
   });
   const within = (label: string, time: number, limit: number, baseName: string, base: number): void => {
@@ -110,6 +122,9 @@ export async function benchHook(): Promise<void> {
   // That happens at most once a minute for each entry.
   report("the same, when it records the entries' use", `${ms.stamping.toFixed(1)} ms`);
   within("a call that the preset passes", ms.passed, 2, "node -e 0", ms.node);
+  within("before a call that the preset passes", ms.before, 2, "node -e 0", ms.node);
+  within("before a miss that is left to the agent", ms.beforeMiss, 2, "node -e 0", ms.node);
+  within("after a call that had no card", Math.max(ms.after, ms.afterMiss), 2, "node -e 0", ms.node);
   within("a call that a grant covers", ms.covered, 4, "node -e 0", ms.node);
   console.log("With 5,000 entries");
   within("an allowlisted call", ms.allowlistedLarge, 2, "that with 50", ms.allowlisted);
