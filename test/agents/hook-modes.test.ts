@@ -64,6 +64,8 @@ describe("before every call", () => {
       [["touch other"], /^$/],
       [["touch no"], /^deny: .*denylist/],
       [[{}, { tool: "mcp__bank__pay" }], /^deny: .*denylist/],
+      [[{ command: "touch no" }, { tool: "Monitor" }], /^deny: .*denylist/],
+      [[{ command: "touch other" }, { tool: "Monitor" }], /^$/],
       [["touch maybe"], /^ask: .*asklist/],
       [["ls; rm -rf /srv"], /^ask: .*destroy/],
       [[{ file_path: host.at("work/.env") }, { tool: "Read" }], /^ask: .*secret/],

@@ -85,6 +85,8 @@ export const claudeCode: Dialect = {
     };
     // The event's folder follows the agent's `cd`, and this one does not.
     const project = process.env.CLAUDE_PROJECT_DIR || undefined;
+    if (prompt.tool === "Monitor" && isObject(prompt.input) && typeof prompt.input.command === "string")
+      return { ...prompt, project, innerCommand: prompt.input.command };
     if (prompt.tool !== "AskUserQuestion") return { ...prompt, project };
     const asked = questionsIn(prompt.input);
     return asked && { ...prompt, project, ...asked };

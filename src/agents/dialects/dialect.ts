@@ -21,6 +21,8 @@ export interface Prompt {
   previews?: string;
   /** Set if the tool is the shell. */
   command?: string;
+  /** Set if another tool runs this in the shell. It can make the verdict stricter, and never looser. */
+  innerCommand?: string;
   /** Set if the command may run in a folder other than `cwd`. */
   cwdUncertain?: boolean;
   /** The hosts that an allow would also let the command reach. */

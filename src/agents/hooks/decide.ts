@@ -13,7 +13,7 @@ import {
 } from "../assess.ts";
 import { recordUsage } from "../policy-files/usage.ts";
 import { openNote } from "./call-notes.ts";
-import { deny, fallBack, type HookRun, mayUseDialog, type Result } from "./result.ts";
+import { deny, fallBack, guardsEveryMode, type HookRun, mayUseDialog, type Result } from "./result.ts";
 
 /** A call with the policy's verdict on it. */
 export type Judged = Assessment | (ToolAssessment & { invocation: ToolInvocation });
@@ -26,7 +26,7 @@ function requesterOf({ dialect, prompt, options }: HookRun): Requester {
 }
 
 function judgeCall(run: HookRun): Judged {
-  const { tool, input, command, network, leavesSandbox } = run.prompt;
+  const { tool, input, command, innerCommand, network, leavesSandbox } = run.prompt;
   const requester = requesterOf(run);
   if (command !== undefined) {
     // An allowlist entry trusts a command, but not the hosts that it asks to reach.
@@ -35,7 +35,10 @@ function judgeCall(run: HookRun): Judged {
   const { tools } = run.dialect;
   const actions = Object.hasOwn(tools, tool) ? tools[tool]?.(isObject(input) ? input : {}) : undefined;
   const invocation = { ...requester, tool, actions };
-  return { ...assessTool(invocation), invocation };
+  const asTool = { ...assessTool(invocation), invocation };
+  if (innerCommand === undefined || asTool.verdict === "deny" || !guardsEveryMode(run)) return asTool;
+  const asCommand = assess({ ...requester, command: innerCommand, text: innerCommand });
+  return holdsInEveryMode(asCommand) ? asCommand : asTool;
 }
 
 function refuse(run: HookRun, judged: Judged): Result {

@@ -3,7 +3,7 @@ import type { Assessment, ToolAssessment, ToolInvocation } from "../assess.ts";
 import { type Clearance, obtainClearance } from "../clearance.ts";
 import type { Editor } from "../dialects/dialect.ts";
 import { obtainToolClearance } from "../tool-clearance.ts";
-import { deny, fallBack, type HookRun, type Result } from "./result.ts";
+import { deny, fallBack, guardsEveryMode, type HookRun, type Result } from "./result.ts";
 import type { Asking } from "./wait.ts";
 
 function resultOf(run: HookRun, clearance: Clearance): Result {
@@ -12,14 +12,14 @@ function resultOf(run: HookRun, clearance: Clearance): Result {
 }
 
 export async function askAboutCommand(run: HookRun, assessment: Assessment, asking: Asking): Promise<Result> {
-  const { dialect, prompt, options } = run;
-  const { network, leavesSandbox, unprompted } = prompt;
+  const { dialect, prompt } = run;
+  const { network, leavesSandbox } = prompt;
   const warnings = [
     ...(leavesSandbox ? ["It would run outside the agent's sandbox"] : []),
     ...(network ? [`It would get network access to ${network}`] : []),
   ];
-  // A hook with no `--fallback` was installed for prompts alone, and cannot have forced this one.
-  const needsPerson = (unprompted || options.fallback !== undefined) && holdsInEveryMode(assessment);
+  // The hook may have forced this prompt, so an allow with no person could pass what the agent's mode would not.
+  const needsPerson = guardsEveryMode(run) && holdsInEveryMode(assessment);
   const invocation = { ...assessment.invocation, purpose: prompt.purpose ?? (await dialect.readPurpose?.(prompt)) };
   return resultOf(run, await obtainClearance({ ...assessment, invocation }, { ...asking, warnings, needsPerson }));
 }

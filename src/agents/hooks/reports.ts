@@ -48,7 +48,8 @@ export async function reportDeskAnswer(callKey: string, { allowed }: DialogAnswe
     const { id, status } = record;
     // A run is taken in any status, so this also tells of a yes that came after a deny.
     if (allowed && !isQuestion(record)) return client.reportRun(id, { state: "running", allowedIn: place }, options);
-    if (isUnanswered(record)) return client.reportDeskAnswer(id, { place, allowed }, options);
+    // An answer to a question is not a yes.
+    if (isUnanswered(record)) return client.reportDeskAnswer(id, allowed ? { place } : { place, allowed }, options);
     if (status !== "allowed" || allowed !== false) return undefined;
     return client.reportRun(id, { state: "refused", reason: "It was refused at the terminal" }, options);
   });

@@ -17,6 +17,11 @@ export function deny(reason: string): HookDecision {
   return { behavior: "deny", message: `Countersign did not allow this, so it did not run. ${reason}` };
 }
 
+/** A hook with no `--fallback` was installed for prompts alone, and acts as it did then. */
+export function guardsEveryMode({ prompt, options }: HookRun): boolean {
+  return prompt.unprompted || options.fallback !== undefined;
+}
+
 export function mayUseDialog({ dialect, prompt, options }: HookRun): boolean {
   return options.fallback === "terminal" && !dialect.runsWithoutDecision && (prompt.hasDialog ?? !prompt.unprompted);
 }
