@@ -79,6 +79,8 @@ test("an agent is named only in its dialect and in the list of dialects", () => 
     "settings",
     "hook-groups",
     "transcript-tail",
+    "every-call",
+    "file-actions",
   ].map((name) => `src/agents/dialects/${name}.ts`);
   const ownFiles = (name) => files.filter((file) => new RegExp(`/dialects/${name}(-[a-z-]+)?\\.ts$`).test(file));
   const inFolder = files.filter((file) => file.startsWith("src/agents/dialects/"));

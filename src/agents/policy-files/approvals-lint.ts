@@ -47,8 +47,10 @@ function entryFor(command: string): Entry {
   return ["", "*"].includes(words.join(" ")) ? { pattern } : { pattern: command, kind: "command" };
 }
 
+/** A plain word in lower case means the program, though an agent may have a tool called `grep` too. */
 export function isToolName(pattern: string): boolean {
-  return !/\s/.test(pattern) && (isMcpName(pattern) || DIALECTS.some(({ tools }) => Object.hasOwn(tools, pattern)));
+  if (/\s|^[a-z]+$/.test(pattern)) return false;
+  return isMcpName(pattern) || DIALECTS.some(({ tools }) => Object.hasOwn(tools, pattern));
 }
 
 /**

@@ -114,7 +114,7 @@ function filesAt(path: string): string[] {
 }
 
 function noCommands(paths: string[], { skipped: [skipped] }: History): Error {
-  const formats = DIALECTS.map(({ title }) => title).join(" or ");
+  const formats = DIALECTS.flatMap(({ title, openTranscript }) => (openTranscript ? title : [])).join(" or ");
   const cause = skipped ? ` Line ${skipped.firstLine} of ${skipped.file} cannot be read.` : "";
   return new Error(
     `There are no shell commands in ${paths.length === 1 ? paths[0] : `these ${paths.length} files`}.${cause} ` +
