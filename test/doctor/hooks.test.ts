@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { settings as claude } from "../../src/agents/dialects/claude-code-settings.ts";
 import { settings as codex } from "../../src/agents/dialects/codex-settings.ts";
 import { tomlValues } from "../../src/base/toml-values.ts";
 import { deadUrl, startHost } from "../agents/desk.ts";
@@ -60,6 +61,15 @@ test("it runs nothing that is not ours, and a project's hook only when told to",
   expect((await examine(host, "--settings", project))[0]).toBe(
     "failure: the hook does not run: it ends with exit code 3",
   );
+});
+
+test.each([
+  [undefined, "warning"],
+  ["bypassPermissions", "warning"],
+  ["default", "ok"],
+])("a hook that sees only Claude Code's prompts, with the mode %s: %s", (defaultMode, level) => {
+  const settings = { ...hooked("countersign hook claude-code"), permissions: { defaultMode } };
+  expect(claude.inspect({ path: "", settings, isOurs: () => true })).toMatchObject([{ level }]);
 });
 
 // Codex 0.177.3 wrote this hash when this hook was trusted.

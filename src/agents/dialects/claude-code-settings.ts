@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { hookGroups } from "./hook-groups.ts";
+import { hookGroups, placedIn } from "./hook-groups.ts";
 import type { AgentSettings, Remark } from "./settings.ts";
 
 type Settings = { disableAllHooks?: unknown; permissions?: { defaultMode?: unknown } };
@@ -8,12 +8,14 @@ type Settings = { disableAllHooks?: unknown; permissions?: { defaultMode?: unkno
 /** The modes in which Claude Code prompts before a command that its own rules do not allow. */
 const PROMPTING = ["default", "manual", "acceptEdits", "plan"];
 
-function mode({ permissions }: Settings): Remark {
+function mode({ permissions }: Settings, seesEveryCall: boolean): Remark {
   const name = typeof permissions?.defaultMode === "string" ? permissions.defaultMode : "auto";
-  const reach = PROMPTING.includes(name)
-    ? "the policy answers each of its prompts"
-    : "it seldom or never prompts, and only the deny list, the ask list, and calls that publish, destroy or touch a secret stop it";
-  return { level: "ok", text: `it starts in ${name} mode, where ${reach}` };
+  const start = `it starts in ${name} mode`;
+  if (PROMPTING.includes(name)) return { level: "ok", text: `${start}, and the policy answers each of its prompts` };
+  if (seesEveryCall)
+    return { level: "ok", text: `${start}, and seldom prompts, so only the riskiest calls get a card` };
+  const text = `${start}, and seldom prompts, so even a call on the deny list may run`;
+  return { level: "warning", text, fix: "run countersign hook install claude-code" };
 }
 
 export const settings: AgentSettings = {
@@ -24,8 +26,9 @@ export const settings: AgentSettings = {
   runsUnprompted: true,
   defaultTimeoutMs: 600_000,
 
-  inspect({ settings: content }: { settings: Settings }) {
-    if (content.disableAllHooks !== true) return [mode(content)];
+  inspect({ settings: content, isOurs }) {
+    const seesEveryCall = placedIn(content).some(({ event, command }) => event === "PreToolUse" && isOurs(command));
+    if ((content as Settings).disableAllHooks !== true) return [mode(content, seesEveryCall)];
     return [
       { level: "problem", text: "disableAllHooks is set, so the hook never runs", fix: "remove disableAllHooks" },
     ];

@@ -23,7 +23,7 @@ function sorted(policy: Policy): Record<"Passes" | "Asks" | "Denied", string[]> 
   const Passes = [...builtIn, ...filters, ...entries(policy, "allowlist")];
   if (ask.value === "off") return { Passes, Asks: listed, Denied: [...denied, "every other command"] };
   const others = isCoding
-    ? "running code, the network, publishing, deleting, secrets, and whatever is unknown"
+    ? "running code, the network, publishing, destroying, secrets, and whatever is unknown"
     : "all else, reads and edits too";
   return { Passes, Asks: [...listed, others], Denied: denied };
 }
@@ -34,8 +34,8 @@ export function describeReach({ dialect: { title }, agent }: Survey, policy: Pol
     ([label, what]) => `  ${`${label}:`.padEnd(8)}${what.join("; ") || "nothing"}`,
   );
   const unprompted =
-    `What ${title} would run with no prompt is left to it, except what the policy denies, ` +
-    "and what asks above and is on the asklist, publishes, destroys or touches a secret.";
+    `Where ${title} would not prompt, denials still hold. So does asking, but only about the asklist, ` +
+    "publishing, destroying and secrets. All else is left to its own mode.";
   const wait = formatDuration(options.timeout ?? DEFAULT_WAIT_MS);
   const fallback = options.fallback === "terminal" ? `${title} shows its own dialog` : "the call is denied";
   return [

@@ -3,12 +3,16 @@ import { expect, test } from "vitest";
 import { flagsFor } from "../../setup/desk.ts";
 import { startAgent } from "./rig.ts";
 
+function copyNode(folder) {
+  mkdirSync(folder, { recursive: true });
+  copyFileSync(process.execPath, `${folder}/node`, constants.COPYFILE_FICLONE);
+}
+
 /** Installs Node as Homebrew does, behind the link on PATH, and removes every other version. */
 function brewNode({ at }, version) {
   for (const path of ["Cellar", "bin/node"]) rmSync(at(path), { recursive: true, force: true });
   const folder = at(`Cellar/node/${version}/bin`);
-  mkdirSync(folder, { recursive: true });
-  copyFileSync(process.execPath, `${folder}/node`, constants.COPYFILE_FICLONE);
+  copyNode(folder);
   symlinkSync(`${folder}/node`, at("bin/node"));
 }
 
@@ -73,6 +77,24 @@ test("Codex's trust outlasts an upgrade of Node, and doctor fails whenever Codex
   await agent.headless(agent.script(agent.shell("touch untrusted")), ASKS);
   expect([(await agent.requests()).length, agent.exists("work/untrusted")]).toEqual([1, false]);
   expect(await doctor(agent)).toEqual({ code: 1, text: expect.stringContaining("has changed since it was trusted") });
+});
+
+test.for([
+  ["claude", "claude-code", ["--permission-mode", "manual"]],
+  ["codex", "codex", [...ASKS, "--dangerously-bypass-hook-trust"]],
+  ["gemini", "gemini", ["--approval-mode", "yolo"]],
+  ["copilot", "copilot", ["--allow-all"]],
+])("%s's hook turns to PATH when a Node that has no stable link is gone", async ([program, name, args]) => {
+  const agent = await startAgent(program);
+  const pinned = agent.at("nvm/versions/node/v24.1.0/bin");
+  copyNode(pinned);
+  const env = { PATH: `${pinned}:${agent.env.PATH}` };
+  const { stdout } = await agent.run(["countersign", "hook", "install", name, "--json"], { env });
+  expect(JSON.parse(stdout).command).toContain(pinned);
+  rmSync(agent.at("nvm"), { recursive: true });
+
+  await runsOnAllow(agent, "upgraded", args);
+  expect((await doctor(agent)).text).toMatch(/^ok: the hook runs\nok: .* accepts its token/);
 });
 
 test("init finds the agent, connects it, and offers the preset", async () => {
