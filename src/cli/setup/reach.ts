@@ -24,7 +24,7 @@ function sorted(policy: Policy): Record<"Passes" | "Asks" | "Denied", string[]> 
   if (ask.value === "off") return { Passes, Asks: listed, Denied: [...denied, "every other command"] };
   const others = isCoding
     ? "running code, the network, publishing, destroying, secrets, and whatever is unknown"
-    : "all else, reads and edits too";
+    : "all else, even ls or an edit";
   return { Passes, Asks: [...listed, others], Denied: denied };
 }
 
