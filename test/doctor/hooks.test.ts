@@ -2,7 +2,6 @@ import { rmSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { settings as claude } from "../../src/agents/dialects/claude-code-settings.ts";
 import { settings as codex } from "../../src/agents/dialects/codex-settings.ts";
-import { tomlValues } from "../../src/base/toml-values.ts";
 import { deadUrl, startHost } from "../agents/desk.ts";
 import { BIN } from "../process.ts";
 import { startRig, TOKENS } from "../rig.ts";
@@ -92,11 +91,11 @@ test.each([
   expect(`${level}: ${text}`).toContain(expected);
 });
 
-test.each([
-  '[a."b.c"]\nd = "é\\"#"',
-  "\uFEFF[ a ]  # [x]\r\n'b.c' . d = 'é\"#'\r\n",
-  'n = 1.5\nl = [\n  ["]"], # ]\n  { d = 1 },\n]\na = { x = [1], "b.c" = { y = 2, d = "\\u00e9\\"#" }, z = 3 }',
-  'a."b.c".d = """é"#"""\ns = """\n[a."b.c"]\nd = 1\n"""\n[[t]]\na."b.c".d = 2',
-])("a value is found however TOML spells it: %j", (text) => {
-  expect(tomlValues(text)("a", "b.c", "d")).toBe('é"#');
+test("a damaged config.toml is named with its line, and none of its text", () => {
+  const host = startHost();
+  host.write("home/config.toml", '\uFEFFmodel = "x"\r\napi_key = "hunter2\r\n');
+  vi.stubEnv("CODEX_HOME", host.at("home"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const inspect = () => codex.inspect({ path: host.at("home/hooks.json"), settings: {}, isOurs: () => true });
+  expect(inspect).toThrow(/config\.toml: line 2 is not valid TOML$/);
 });

@@ -2,20 +2,34 @@ import { hash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { tomlValues } from "../../base/toml-values.ts";
+import { parse, TomlError } from "smol-toml";
 import { hookGroups, type Placed, placedIn } from "./hook-groups.ts";
 import type { AgentSettings, Remark } from "./settings.ts";
 
 // Codex records trust in its config.toml, as hooks.state."FILE:EVENT:GROUP:HANDLER".trusted_hash.
 // docs/hook-install.md names the source that this follows.
 
-type Config = ReturnType<typeof tomlValues>;
+/** Gives the value at a key, as text. */
+type Config = (...key: string[]) => string | undefined;
 
 const DEFAULT_TIMEOUT_S = 600;
 const REVIEW = "start Codex, type /hooks, and trust it";
 
 const home = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
 const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+
+function readConfig(path: string): Config {
+  try {
+    const table = parse(existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "");
+    return (...key) => {
+      const value = key.reduce<unknown>((within, name) => Object(within)[name], table);
+      return value === undefined || typeof value === "object" ? undefined : String(value);
+    };
+  } catch (error) {
+    // The parser's message quotes the file, which may hold a key.
+    throw error instanceof TomlError ? new Error(`${path}: line ${error.line} is not valid TOML`) : error;
+  }
+}
 
 /** The hash is of JSON with sorted keys, so the order here matters. */
 function hashOf({ event, group: { matcher }, handler, command }: Placed): string {
@@ -77,8 +91,7 @@ export const settings: AgentSettings = {
   afterInstall: `Codex skips a new or changed hook until you trust it: ${REVIEW}.`,
 
   inspect({ path, settings: content, isOurs }) {
-    const configPath = join(home(), "config.toml");
-    const config = tomlValues(existsSync(configPath) ? readFileSync(configPath, "utf8") : "");
+    const config = readConfig(join(home(), "config.toml"));
     const ours = placedIn(content).filter(({ command }) => isOurs(command));
     return [...trust(config, path, ours), mode(config)];
   },
