@@ -52,7 +52,7 @@ export async function raiseRate(...servers: Served[]): Promise<number> {
   return (ids.flat().length * 1000) / (performance.now() - began);
 }
 
-/** Every request is routed to one approver, so its card joins a backlog that Telegram's limits drain slowly. */
+/** Every request is routed to one approver, so its card joins a queue behind one list, which is kept up to date. */
 export async function withBacklog(
   use: (...servers: Served[]) => Promise<void>,
   store = {},

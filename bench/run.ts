@@ -12,6 +12,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ["backlog", async () => (await import("./load.ts")).benchBacklog()],
   ["replay", async () => (await import("./replay.ts")).benchReplay()],
   ["chat", async () => (await import("./chat.ts")).benchChat()],
+  ["burst", async () => (await import("./burst.ts")).benchBurst()],
   ["postgres", async () => (await import("./postgres.ts")).benchPostgres()],
   ["openclaw", async () => (await import("./chat.ts")).benchSideBySide()],
 ]);
