@@ -4,22 +4,30 @@ import type { ApprovalRecord } from "../src/model/api.ts";
 import { auditPages } from "../src/store/audit.ts";
 import { readDatabase } from "../src/store/open.ts";
 import type { SeenMessage } from "../src/testing/platform.ts";
+import type { Burst } from "./burst.ts";
 import { type Cluster, outcomeOf, type Scenario } from "./scenario.ts";
 
-const HEADINGS = { "allow-once": "Allowed once", deny: "Denied", expired: "Expired", withdrawn: "Withdrawn" };
+const HEADINGS = {
+  "allow-once": /allowed once|\banswered/i,
+  deny: /denied/i,
+  expired: /expired/i,
+  withdrawn: /withdrawn/i,
+};
 
-const outcomeIn = (text: string): string[] =>
-  Object.keys(HEADINGS).filter((outcome) => text.toLowerCase().includes(HEADINGS[outcome].toLowerCase()));
+/** Longer than the longest back-off. */
+const LIST_CLOSES_MS = 20_000;
+
+const outcomeIn = (text: string): string[] => Object.keys(HEADINGS).filter((outcome) => HEADINGS[outcome].test(text));
 const openCards = ({ cards }: Scenario): SeenMessage[] =>
   cards.filter(({ offers, text }) => offers.length > 0 || outcomeIn(text).length === 0);
 
-/** Waits until `test` holds for no scenario or the time limit passes, and returns those for which it still holds. */
-async function lingering(
-  scenarios: Scenario[],
-  { lostAfterMs }: Cluster,
-  test: (scenario: Scenario) => unknown,
-): Promise<Scenario[]> {
-  let left = scenarios;
+/** Waits until `test` holds for none of these or the time limit passes, and returns those for which it still holds. */
+async function lingering<T>(
+  items: T[],
+  { lostAfterMs }: Pick<Cluster, "lostAfterMs">,
+  test: (item: T) => unknown,
+): Promise<T[]> {
+  let left = items;
   for (const until = Date.now() + lostAfterMs; left.length > 0 && Date.now() < until; await sleep(250)) {
     const holds = await Promise.all(left.map(test));
     left = left.filter((_, index) => holds[index]);
@@ -46,6 +54,14 @@ async function closeCards(scenarios: Scenario[], cluster: Cluster) {
   return { leftOpen: [...neglected, ...(await lingering(unknown, cluster, hasOpen))], pressed };
 }
 
+/** A list whose reply was lost goes when it is pressed. A press does nothing to one that the server knows of. */
+async function closeLists(bursts: Burst[], cluster: Cluster) {
+  const hasOpen = ({ lists }: Burst): boolean => lists.length > 0;
+  const pressed = await lingering(bursts, { lostAfterMs: Math.min(cluster.lostAfterMs, LIST_CLOSES_MS) }, hasOpen);
+  for (const { seat, lists } of pressed) for (const list of lists) await seat.platform.press(seat.approver, list, 0);
+  return { leftOpen: await lingering(pressed, cluster, hasOpen), pressed };
+}
+
 function readAudit(location: string) {
   return readDatabase(location, async ({ db, snapshot }) => {
     const rows = (await Array.fromAsync(auditPages(db, { types: ["resolved"] }))).flat();
@@ -62,16 +78,17 @@ function privateReplies({ platforms }: Cluster): Map<string, string[]> {
 }
 
 /** Once the faults have stopped: compares what callers, chats and the gateway saw with what the store holds. */
-export async function count(scenarios: Scenario[], cluster: Cluster, location: string) {
+export async function count(scenarios: Scenario[], bursts: Burst[], cluster: Cluster, location: string) {
   const { api, gateway, platforms } = cluster;
   for (const { id, source } of await api.records("status=pending")) {
     if (source) gateway.cancel(source.id);
     else await api.call("agent", `/v1/approvals/${id}/withdraw`, {});
   }
   const { leftOpen, pressed } = await closeCards(scenarios, cluster);
+  const lists = await closeLists(bursts, cluster);
 
-  const byCommand = Map.groupBy(await api.records(), ({ request }) => request.command);
-  const recordsOf = ({ command }: Scenario): ApprovalRecord[] => byCommand.get(command) ?? [];
+  const byName = Map.groupBy(await api.records(), ({ request }) => request.command ?? request.title);
+  const recordsOf = ({ name }: Scenario): ApprovalRecord[] => byName.get(name) ?? [];
   const eventsOf = (scenario: Scenario) => recordsOf(scenario).flatMap(({ id }) => api.events.get(id) ?? []);
   const unstreamed = await lingering(
     scenarios,
@@ -90,7 +107,13 @@ export async function count(scenarios: Scenario[], cluster: Cluster, location: s
     ]);
   const isLost = (scenario: Scenario): boolean =>
     scenario.isStranded || !recordsOf(scenario).some(({ id, source }) => scenario.id === (source?.id ?? id));
+  const hasOtherOption = (scenario: Scenario): boolean =>
+    scenario.form === "question" &&
+    recordsOf(scenario).some(
+      ({ status, answers }) => status === "allowed" && `${answers?.[0]?.selected}` !== scenario.option,
+    );
   const lostAnswer = (scenario: Scenario): boolean =>
+    hasOtherOption(scenario) ||
     scenario.owed.some((honouring) => !recordsOf(scenario).some((record) => honouring.has(outcomeOf(record))));
   const endedTwice = (scenario: Scenario): boolean =>
     outcomes(scenario).size > 1 || recordsOf(scenario).flatMap(({ id }) => endings.get(id) ?? []).length > 1;
@@ -100,6 +123,7 @@ export async function count(scenarios: Scenario[], cluster: Cluster, location: s
       votes.some(({ actor }) => ![scenario.approver.id, "ops"].includes(actor.id)),
     );
 
+  const withoutFile = scenarios.filter(({ lackedFile }) => lackedFile);
   const sum = (platform, of: (scenario: Scenario) => number): number =>
     scenarios.reduce((total, scenario) => total + (scenario.platform === platform ? of(scenario) : 0), 0);
   return {
@@ -109,10 +133,12 @@ export async function count(scenarios: Scenario[], cluster: Cluster, location: s
       "acknowledged answers lost": scenarios.filter(lostAnswer),
       "double outcomes": scenarios.filter(endedTwice),
       "allows by non-approvers": scenarios.filter(wronglyAllowed),
-      "cards that would not close": leftOpen,
+      "cards that would not close": [...leftOpen, ...lists.leftOpen],
     },
     otherProblems: [
       ...api.errors,
+      ...withoutFile.map((scenario) => `a card came without its file: ${scenario}`),
+      ...(bursts.some(({ wasListed }) => wasListed) ? [] : ["no burst got a list"]),
       ...(chain.intact ? [] : [`the audit chain's row ${chain.seq} is ${chain.fault}`]),
       ...(unstreamed.length > 0 ? [`${unstreamed.length} requests had events missed or repeated on the stream`] : []),
     ],
@@ -122,8 +148,14 @@ export async function count(scenarios: Scenario[], cluster: Cluster, location: s
         platform.name,
         {
           requests: sum(platform, () => 1),
+          questions: sum(platform, ({ form }) => Number(form === "question")),
+          files: sum(platform, ({ form }) => Number(form === "file")),
+          lists: bursts.filter(({ seat, wasListed }) => seat.platform === platform && wasListed).length,
           "extra cards": sum(platform, ({ cards }) => Math.max(cards.length - 1, 0)),
-          "open until pressed": pressed.filter(({ scenario }) => scenario.platform === platform).length,
+          "open until pressed": [
+            ...pressed.map(({ scenario }) => scenario),
+            ...lists.pressed.map(({ seat }) => seat),
+          ].filter((each) => each.platform === platform).length,
           "presses repeated": sum(platform, (scenario) => scenario.pressesRepeated),
         },
       ]),

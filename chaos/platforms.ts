@@ -11,6 +11,8 @@ import { startFakeTelegram } from "../test/fakes/telegram.ts";
 const GROUPS = 8;
 /** Enough for a backlog to form in one thread, and few enough that reading it stays cheap. */
 const REQUESTS_PER_THREAD = 4;
+/** For direct chats, where the bursts go. At the run's own speed a list would take hundreds of requests. */
+const BURST_PACE = [{ count: 1, perMs: 500 }];
 const NOT_STORED = /could not (be )?store/;
 
 /** Whether the platform now counts a press as delivered. `replies` returns what the person has seen since pressing. */
@@ -44,11 +46,14 @@ const KINDS: Kind[] = [
   {
     start: startFakeTeams,
     weight: 4,
-    receipt: (_, pressing, replies) => pressing.then(() => /Allowed|Denied|is stored|already/.test(replies().join())),
+    receipt: (_, pressing, replies) =>
+      pressing.then(() => /Allowed|Answered|Denied|is stored|already/.test(replies().join())),
   },
 ];
 
-/** A fake platform with one bot, a stranger, and an approver for each client. */
+const isList = ({ text }: SeenMessage): boolean => text.includes("📋");
+
+/** A fake platform with one bot, a stranger, and an approver for each client and each burst. */
 export class Platform {
   readonly fake: FakePlatform;
   readonly name: string;
@@ -62,17 +67,17 @@ export class Platform {
   #requests = 0;
   #nextUrl: () => string;
 
-  static startAll(clients: number): Promise<Platform[]> {
-    return Promise.all(KINDS.map(async (kind) => new Platform(await kind.start(), kind, clients)));
+  static startAll(approvers: number): Promise<Platform[]> {
+    return Promise.all(KINDS.map(async (kind) => new Platform(await kind.start(), kind, approvers)));
   }
 
-  constructor(fake: FakePlatform, { weight, receipt }: Kind, clients: number) {
+  constructor(fake: FakePlatform, { weight, receipt }: Kind, approvers: number) {
     this.fake = fake;
     this.name = fake.adapter.name;
     this.weight = weight;
     this.#receipt = receipt;
     this.#bot = fake.addBot();
-    this.approvers = Array.from({ length: clients }, () => fake.addPerson());
+    this.approvers = Array.from({ length: approvers }, () => fake.addPerson());
     this.stranger = fake.addPerson();
     this.#groups = Array.from({ length: GROUPS }, () => fake.addGroup());
   }
@@ -88,7 +93,7 @@ export class Platform {
           rates.map(({ count, perMs }) => ({ count, perMs: Math.ceil(perMs / speedUp) })),
         ]),
       );
-    const pacing = { ...faster(limits), methods: faster(methods) };
+    const pacing = { ...faster(limits), direct: BURST_PACE, methods: faster(methods) };
     return { ...configFor(this.fake.adapter, settings, undefined).channels[this.name], pacing };
   }
 
@@ -102,19 +107,40 @@ export class Platform {
     return this.#thread;
   }
 
-  cards(chat: FakeChat, command: string): SeenMessage[] {
-    return this.fake.messages(chat).filter(({ text }) => text.includes(command));
+  directChat(person: FakePerson): FakeChat {
+    return this.fake.directChat(this.#bot, person);
+  }
+
+  cards(chat: FakeChat, name: string): SeenMessage[] {
+    return this.fake.messages(chat).filter((each) => each.text.includes(name) && !each.file && !isList(each));
+  }
+
+  /** The lists that have not been closed. */
+  lists(chat: FakeChat): SeenMessage[] {
+    return this.fake.messages(chat).filter((each) => isList(each) && !each.text.includes("Nothing more is queued"));
+  }
+
+  async type(person: FakePerson, chat: FakeChat, text: string): Promise<void> {
+    this.#aimWebhook();
+    await Promise.race([Promise.try(() => this.fake.type(person, this.#bot, chat, text)).catch(() => {}), sleep(3000)]);
+  }
+
+  #aimWebhook(): void {
+    this.fake.setWebhook?.(this.#bot, `${this.#nextUrl()}/${this.name}/default/${this.fake.adapter.webhookPath}`);
   }
 
   /**
-   * Presses, and returns a function that says whether the press was acknowledged with no later request to try again.
+   * Presses a decision, or a choice by its index. Returns a function that says whether the press was acknowledged with
+   * no later request to try again.
    */
-  async press(person: FakePerson, card: SeenMessage, decision: Decision): Promise<() => boolean> {
+  async press(person: FakePerson, card: SeenMessage, button: Decision | number): Promise<() => boolean> {
     const { fake } = this;
     const before = fake.privateReplies(person).length;
     const replies = (): string[] => fake.privateReplies(person).slice(before);
-    fake.setWebhook?.(this.#bot, `${this.#nextUrl()}/${this.name}/default/${fake.adapter.webhookPath}`);
-    const pressing = Promise.try(() => fake.press(person, card, decision));
+    this.#aimWebhook();
+    const pressing = Promise.try(() =>
+      typeof button === "number" ? fake.choose(person, card, button) : fake.press(person, card, button),
+    );
     // A press fails where the platform would show an error, as for a bot that is not connected.
     pressing.catch(() => {});
     const isTaken = await this.#receipt(fake, pressing, replies).catch(() => false);

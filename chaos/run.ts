@@ -8,6 +8,7 @@ import { storeLocation } from "../src/store/open.ts";
 import { startFakeGateway } from "../test/fakes/gateway.ts";
 import { startPostgres } from "../test/real/postgres.ts";
 import { Api } from "./api.ts";
+import { Burst, burstsIn } from "./burst.ts";
 import { count } from "./count.ts";
 import { hiccups, numbersWithFaults, outages, sabotages } from "./faults.ts";
 import { Platform } from "./platforms.ts";
@@ -25,7 +26,7 @@ const options = new Command("npm run chaos --")
   .addOption(
     new Option("--store <store>", "one server, or two replicas").choices(["sqlite", "postgres"]).default("sqlite"),
   )
-  .option("--requests <n>", "how many to raise", positive, 10_000)
+  .option("--requests <n>", "how many to raise, besides those in bursts", positive, 10_000)
   .option("--clients <n>", "how many are open at once", positive, 64)
   .option("--seed <n>", "chooses the requests and the faults", positive, 1)
   .option("--speed-up <n>", "how many times as fast as on the real platforms the rate limits run", positive, 20)
@@ -57,13 +58,14 @@ setTimeout(
   "The run did not end in time.",
 );
 
+const burstsAt = burstsIn(requests);
 const postgres = store === "postgres" ? await startPostgres() : undefined;
-const [platforms, gateway] = [await Platform.startAll(clients), await startFakeGateway()];
+const [platforms, gateway] = [await Platform.startAll(clients + burstsAt.length), await startFakeGateway()];
 const config = {
   server: { tokens: Api.tokens },
   store: { url: await postgres?.createDatabase() },
   sources: { openclaw: { main: gateway.config } },
-  approvals: { exec: { enabled: true } },
+  approvals: { exec: { enabled: true }, plugin: { enabled: true } },
   channels: Object.fromEntries(
     platforms.map((each) => [each.name, each.channel(sabotage ? [each.stranger] : [], speedUp)]),
   ),
@@ -88,20 +90,44 @@ const faults = sabotage
 const struck = new Map<string, number>();
 const numbers = numbersWithFaults(new SeededRandom(seed, "order"), requests, faults, struck);
 const scenarios: Scenario[] = [];
+const bursts: Burst[] = [];
+const bursting: Promise<void>[] = [];
+const byWeight = platforms.flatMap((platform) => Array(platform.weight).fill(platform));
+
+function startBurst(number: number): void {
+  const platform = platforms[number % platforms.length];
+  const approver = platform.approvers[clients + number];
+  const seat = { platform, approver, chat: platform.directChat(approver) };
+  const burst = new Burst(cluster, new SeededRandom(seed, `burst ${number}`), number, seat);
+  bursts.push(burst);
+  scenarios.push(...burst.members);
+  bursting.push(burst.run());
+}
+
 await Promise.all(
   Array.from({ length: clients }, async (_, client) => {
     for await (const index of numbers) {
       if (index % 1000 === 0) console.error(`${index} of ${requests}`);
-      const scenario = new Scenario(cluster, new SeededRandom(seed, `request ${index}`), index, client);
+      if (burstsAt.includes(index)) startBurst(burstsAt.indexOf(index));
+      const random = new SeededRandom(seed, `request ${index}`);
+      const platform = random.pick(byWeight);
+      const seat = { platform, chat: platform.nextChat(), approver: platform.approvers[client] };
+      const scenario = new Scenario(cluster, random, `make job${index}x`, seat);
       scenarios.push(scenario);
       await scenario.run();
     }
   }),
 );
+await Promise.all(bursting);
 
 for (const { fake } of platforms) fake.fail("server-error", 0);
 await allReady();
-const { failures, ...rest } = await count(scenarios, cluster, storeLocation(config.store.url, servers[0].stateDir));
+const { failures, ...rest } = await count(
+  scenarios,
+  bursts,
+  cluster,
+  storeLocation(config.store.url, servers[0].stateDir),
+);
 if (servers.some(({ crashes }) => crashes > 0)) rest.otherProblems.push("a server ended by itself");
 await Promise.all(servers.map((server) => server.kill()));
 await postgres?.close();
@@ -109,10 +135,19 @@ await postgres?.close();
 const counts = Object.fromEntries(Object.entries(failures).map(([name, { length }]) => [name, length]));
 const seconds = Math.round((Date.now() - startedAt) / 1000);
 if (options.json)
-  printJson({ store, seed, speedUp, requests, seconds, faults: Object.fromEntries(struck), counts, ...rest });
+  printJson({
+    store,
+    seed,
+    speedUp,
+    requests: scenarios.length,
+    seconds,
+    faults: Object.fromEntries(struck),
+    counts,
+    ...rest,
+  });
 else {
   console.log(
-    `${requests} requests and ${rest.acknowledgedAnswers} acknowledged answers on ${store}, seed ${seed}, ${seconds} s`,
+    `${scenarios.length} requests and ${rest.acknowledgedAnswers} acknowledged answers on ${store}, seed ${seed}, ${seconds} s`,
   );
   console.log(
     `Faults: ${[...struck]

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Decision } from "../src/channel/index.ts";
+import type { SeenMessage } from "../src/testing/platform.ts";
+import type { SeededRandom } from "./random.ts";
+import { type Cluster, LOOK_EVERY_MS, PRESS_AGAIN_MS, Scenario, type Seat } from "./scenario.ts";
+
+const SIZE = 40;
+/** One request in this many is from the agent that is not denied. */
+const CALM_EVERY = 5;
+const PLATFORMS = 5;
+
+/** The numbers of the requests at which a burst begins. */
+export function burstsIn(requests: number): number[] {
+  const every = Math.max(1, Math.min(250, Math.floor(requests / (PLATFORMS + 1))));
+  return Array.from({ length: Math.floor(requests / every) }, (_, index) => index * every + 1);
+}
+
+const openCard = ({ cards }: Scenario): SeenMessage | undefined => cards.find(({ offers }) => offers.length > 0);
+
+/** Many requests to one chat at once, from two agents, and one approver who works through their list. */
+export class Burst {
+  readonly seat: Seat;
+  readonly members: Scenario[];
+  wasListed = false;
+  readonly #random: SeededRandom;
+  readonly #busyAgent: string;
+  readonly #busy: Scenario[];
+
+  constructor(cluster: Cluster, random: SeededRandom, number: number, seat: Seat) {
+    this.seat = seat;
+    this.#random = random;
+    this.#busyAgent = `busy-${number}`;
+    const member = (index: number): Scenario => new Scenario(cluster, random, `make burst${number}-${index}x`, seat);
+    this.members = Array.from({ length: SIZE }, (_, index) => member(index));
+    this.#busy = this.members.filter((_, index) => index % CALM_EVERY > 0);
+  }
+
+  get lists(): SeenMessage[] {
+    return this.seat.platform.lists(this.seat.chat);
+  }
+
+  toString(): string {
+    return `${this.seat.platform.name} list: ${this.lists.map(({ text }) => text.split("\n")[0])}`;
+  }
+
+  async run(): Promise<void> {
+    const { members } = this;
+    await Promise.all(
+      members.map((each) => each.raise({ agentId: this.#busy.includes(each) ? this.#busyAgent : "calm" })),
+    );
+    // A queue that the faults have spread out gets no list.
+    for (; !this.wasListed && members.some((each) => !each.isOver && !openCard(each)); await sleep(LOOK_EVERY_MS))
+      this.wasListed = this.lists.some(({ choices }) => choices?.length > 0);
+    if (this.wasListed) await this.#useList();
+
+    for (; members.some(({ isOver }) => !isOver); await sleep(LOOK_EVERY_MS)) {
+      const next = members.find((each) => !each.isOver && openCard(each));
+      if (next) await this.#answer(next);
+    }
+    await Promise.all(members.map((each) => each.ended()));
+  }
+
+  async #useList(): Promise<void> {
+    const { platform, approver, chat } = this.seat;
+    const labels = this.lists.flatMap(({ choices = [] }) => choices);
+    const chosen = this.members.findLast(({ shortId }) => labels.includes(`Show ${shortId}`));
+    const show = ({ shortId }: Scenario): Promise<void> => platform.type(approver, chat, `/show ${shortId}`);
+    if (chosen) await this.#askFor(chosen, async () => (await this.#choose(`Show ${chosen.shortId}`)) || show(chosen));
+    const last = this.members.at(-1);
+    await this.#askFor(last, () => show(last));
+
+    const waiting = this.#busy.filter(({ isOver }) => !isOver);
+    for (const { given } of waiting) given.add("deny");
+    while (waiting.some(({ isOver }) => !isOver) && (await this.#choose(`Deny all from ${this.#busyAgent}`)))
+      await sleep(PRESS_AGAIN_MS);
+  }
+
+  /** False if the latest list has no such choice. */
+  async #choose(label: string): Promise<boolean> {
+    const list = this.lists.at(-1);
+    const index = list?.choices?.indexOf(label) ?? -1;
+    if (index >= 0) await this.seat.platform.press(this.seat.approver, list, index);
+    return index >= 0;
+  }
+
+  async #askFor(member: Scenario, ask: () => Promise<unknown>): Promise<void> {
+    while (!member.isOver && !openCard(member)) await ask().then(() => sleep(PRESS_AGAIN_MS));
+    await this.#answer(member);
+  }
+
+  async #answer(member: Scenario): Promise<void> {
+    const card = openCard(member);
+    if (card && !member.isOver) await member.press(card, this.#random.pick<Decision>(["allow-once", "deny"]));
+  }
+}
