@@ -36,7 +36,10 @@ function partsOf({ request, effects = [] }: Assessed): { name: string; effect: E
   // That a plugin's tool is unknown to us is not why the plugin asks.
   if (request.kind === "plugin") return [];
   const parts = groupByEffect(effects).flatMap(({ effect, words }) => words.map((name) => ({ name, effect })));
-  const acting = parts.filter(({ effect }) => effect !== "read");
+  // "rm" adds nothing to "rm data". Only the first few of each effect are here, so comparing all pairs is cheap.
+  const isCovered = (name: string, index: number): boolean =>
+    parts.slice(0, index).some((graver) => `${graver.name} `.startsWith(`${name} `));
+  const acting = parts.filter(({ name, effect }, index) => effect !== "read" && !isCovered(name, index));
   return acting.length > 0 ? acting : parts;
 }
 

@@ -103,3 +103,13 @@ test("under a quorum, a question's card counts only the answers that match", () 
     "Matching answers: 1 of 2; answered: ann, bob",
   ]);
 });
+
+test("a part with two effects is named once, by the graver", () => {
+  const effects = [
+    { effect: "edit", words: "rm" },
+    { effect: "destroy", words: "rm data" },
+  ];
+  expect(plainText(cardOf({ kind: "exec", command: "rm -r data" }, effects))).toMatch(
+    /^Why: “rm data” can lose[^;]*\nExpires/m,
+  );
+});
