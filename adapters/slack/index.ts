@@ -33,7 +33,8 @@ export const slack: Adapter<SlackConfig> = {
     headline: true,
     replies: true,
   },
-  commandPrefixes: ["/", "!"],
+  // A card may be in a thread, where Slack has no slash commands.
+  commandPrefixes: ["!", "/"],
   forms: {
     userId: "a member id such as U012AB3CD",
     address: 'channel:<id> or user:<id>, and for a thread a ts in quotes such as "1712345678.000100"',
