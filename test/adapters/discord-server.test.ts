@@ -82,6 +82,6 @@ test("a request from a thread gets its card there, which is closed after the thr
 test("the end of a 5,000-character command is shown before Allow is offered", async () => {
   const { fake, group, raise } = await served();
   const { card } = await raise({ command: `echo ${"a".repeat(5000)}; rm -rf data` });
-  expect(fake.messages(group).at(-2).text).toMatch(/; rm -rf data$/);
+  expect(fake.messages(group).at(-2).file.text).toMatch(/; rm -rf data$/);
   expect(card.offers).toContain("allow-once");
 });

@@ -16,7 +16,7 @@ test("a request from the approver's own DM gets one card, and the command that i
   const request = await rig.delivered(await rig.raise({ origin: { channel: "matrix", ...dm } }));
   expect(request.deliveries.map(({ state }) => state).sort()).toEqual(["duplicate", "posted"]);
 
-  await fake.type(person, bot, dm, /^!approve .*/m.exec((await openCardIn(fake, dm)).text)[0]);
+  await fake.type(person, bot, dm, /!approve .*/.exec((await openCardIn(fake, dm)).text)[0]);
   await expect.poll(() => rig.status(request)).toBe("allowed");
 });
 
@@ -42,8 +42,7 @@ test("a command too long for one event is shown to its end before the card", asy
   await rig.delivered(await rig.raise({ command }));
 
   expect((await openCardIn(fake, dm)).offers).toContain("allow-once");
-  const parts = fake.messages(dm).slice(0, -1);
-  expect(parts.map(({ text }) => text.replace(/^Part .*\n/, "")).join("")).toBe(command);
+  expect(fake.messages(dm).map(({ file }) => file?.text)).toEqual([command, undefined]);
 });
 
 test("with encryption off, a request for an encrypted DM is undeliverable, with the fix", async () => {

@@ -121,6 +121,6 @@ test("a card that followed its group to a supergroup is closed there", async () 
 test("a long command arrives whole ahead of its card, within Telegram's rate limits", async () => {
   const { fake, dm, raise, expectTexts } = await setUp(undefined, { rateLimits: true });
   await raise({ command: `echo ${"a".repeat(5000)}; rm -rf data` });
-  await expectTexts(dm, "Part 1 of 2", "; rm -rf data", "Run this command?");
+  await expectTexts(dm, "Part 1 of 2", "; rm -rf data", "in the 2 parts above");
   expect(fake.violations()).toEqual([]);
 });

@@ -116,7 +116,7 @@ test("a script's later ask is covered by a project grant, however it writes the 
 test("a card in the terminal shows the line that takes a grant, and typing it gives one", async () => {
   const server = await startServe({});
   const { shortId } = await server.raise(GO_TEST);
-  await expect.poll(() => server.run.stdout).toContain(`│ /approve ${shortId} session\n`);
+  await expect.poll(() => server.run.stdout).toContain(`With a grant: /approve ${shortId} session\n`);
   server.run.child.stdin.write(`/approve ${shortId} session\n`);
   await expect.poll(() => server.run.stdout).toContain("Granted: go test … for this session");
   expect((await server.raise(GO_TEST)).status).toBe("allowed");

@@ -32,7 +32,7 @@ test("a killed replica's encrypted room carries on from the other, and back agai
     [standby, holder],
   ]) {
     const before = await survivor.raise();
-    await expectCard(before, "Run this command?");
+    await expectCard(before, "Or type");
     await killed.kill();
 
     // A new room key, which the bot can open only with the sessions that the killed replica stored.
@@ -40,7 +40,7 @@ test("a killed replica's encrypted room carries on from the other, and back agai
     await approver.sendText(room, `!approve ${before.shortId} allow-once`);
     const after = await survivor.raise();
     await expectCard(before, "Allowed once");
-    await expectCard(after, "Run this command?");
+    await expectCard(after, "Or type");
     expect(await survivor.status(before)).toBe("allowed");
     await killed.start();
   }
