@@ -8,7 +8,7 @@ import { contextEntriesOf } from "../model/context-entries.ts";
 import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
 import { projectNamedBy } from "../model/grant-entries.ts";
-import { hasStockTitle, headlineOf, namesOf } from "../model/headline.ts";
+import { hasStockTitle, headlineOf, isGrave, namesOf } from "../model/headline.ts";
 import { agreeing, describeAnswer, isQuestion } from "../model/question.ts";
 import { type Entry, entriesOf } from "../model/request-entries.ts";
 import { sessionNameOf } from "../model/session-name.ts";
@@ -99,7 +99,7 @@ export function describeRecord(record: ApprovalRecord): string {
     ["Purpose, in the agent's own words", request.purpose],
     ...fields,
     ["Why it asks", record.coveredBy?.length ? undefined : whyOf(record)],
-    ...describeEffects(effects).map((text): Entry => ["Effect", text]),
+    ...describeEffects(isQuestion(request) && !isGrave(record) ? [] : effects).map((text): Entry => ["Effect", text]),
     ...contextEntriesOf(request),
     ["Session", request.sessionKey],
     ["Source", source ? `${source.name} (${source.id})` : undefined],
