@@ -30,7 +30,8 @@ function renderBlock(block: Block): string {
     case "heading":
       return `### ${escaped(block.text)}`;
     case "text":
-      return escaped(block.text);
+      // Angle brackets make a link with no preview.
+      return block.url ? `${escaped(block.text.slice(0, -block.url.length))}<${block.url}>` : escaped(block.text);
     case "field":
       return `**${escaped(block.label)}:**${fieldValue(block.text, block.at)}`;
     case "code":

@@ -41,7 +41,7 @@ function element(block: Block): Element {
     case "heading":
       return paragraph(runs(block.text, { weight: "Bolder", size: "Medium" }));
     case "text":
-      return paragraph(runs(block.text));
+      return paragraph(runs(block.text, block.url ? { selectAction: { type: "Action.OpenUrl", url: block.url } } : {}));
     case "field": {
       const value = block.at === undefined ? runs(block.text) : localTime(block.at);
       return paragraph([...runs(`${block.label}: `, { weight: "Bolder" }), ...value], { spacing: "Small" });

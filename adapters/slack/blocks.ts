@@ -81,6 +81,12 @@ function paragraph(block: Block): types.RichTextBlockElement {
 function line(block: Block): types.RichTextElement[] {
   const bold = { bold: true };
   if (block.type === "heading") return [{ type: "text", text: block.text, style: bold }];
+  if (block.type === "text" && block.url) {
+    return [
+      { type: "text", text: block.text.slice(0, -block.url.length) },
+      { type: "link", url: block.url },
+    ];
+  }
   if (block.type !== "field") return [{ type: "text", text: block.text }];
   const label = { type: "text", text: `${block.label}: `, style: bold } as const;
   if (block.at !== undefined) {

@@ -7,7 +7,8 @@ import type { Decision, Kind, Status } from "./terms.ts";
  */
 export type Block =
   | { type: "heading"; text: string }
-  | { type: "text"; text: string }
+  /** With `url`, the text ends with that address of ours, which may be made a link. */
+  | { type: "text"; text: string; url?: string }
   /** One line. With `at` (epoch ms) it is a time, which a platform may show in the reader's zone instead. */
   | { type: "field"; label: string; text: string; at?: number }
   /** `language` is a hint for colouring. Tabs stay tabs or, if the platform cannot carry them, show as `⇥`. */

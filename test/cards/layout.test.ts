@@ -149,3 +149,10 @@ test("two parts go as parts, more as a file, and without a file the card links t
     { parts: 0, linked: true },
   ]);
 });
+
+test("a card gives its file's size in lines, or in characters if the lines are long", () => {
+  const platform = { ...small, capabilities: { files: { maxBytes: 1e6 } } };
+  const shown = (command) => plainText({ blocks: layOut(approvalOf({ kind: "exec", command }), platform).body });
+  expect(shown(`${"ls\n".repeat(2000)}ls`)).toContain("2,001 lines in all");
+  expect(shown(`ls\n${"a".repeat(50_000)}`)).toContain("50,003 characters in all");
+});

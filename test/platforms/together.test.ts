@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { without } from "../../src/testing/without.ts";
 import { fakeGateway } from "../openclaw/linked.ts";
 import { configOf, PLATFORMS, serve, takeAllSeats } from "./seats.ts";
 
@@ -82,5 +83,21 @@ test("a gateway's plugin:<UUID> request fits every platform's controls, and answ
   for (const [index, seat] of seats.entries()) {
     await seat.closedCard(approvals[index], "Allowed once", seat.approver.id);
     expect(gateway.outcome(ids[index])).toMatchObject({ status: "allowed", decision: "allow-once" });
+  }
+});
+
+test("on every platform, a card that cannot hold the request has a working link to the console", async () => {
+  const seats = await takeAllSeats();
+  const adapters = seats.map(({ fake: { adapter } }) => without(adapter, ["files"], expect.unreachable));
+  const rig = await serve(
+    seats,
+    { ...configOf(seats), server: { publicUrl: "https://cs.example/a_b/" } },
+    { adapters },
+  );
+  const approval = await rig.delivered(await rig.raise({ title: "Write", detail: "a ".repeat(200_000) }));
+  for (const { name, openCard } of seats) {
+    const { effects } = await openCard({ ...approval, allowedDecisions: ["deny"] });
+    const link = name === "msteams" ? "link in a run" : `https://cs.example/a_b/#/history/${approval.id}`;
+    expect([...new Set(effects)], name).toEqual([expect.stringContaining(link)]);
   }
 });

@@ -107,7 +107,9 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
       ...(heading ? [{ type: "heading", text: heading } as const] : []),
       ...layout.body,
       // The link is the first thing to go from a card that is short of room.
-      ...(link && length > SHORTEST_CLIP ? [text(`Read it in the console: ${link}`)] : []),
+      ...(link && length > SHORTEST_CLIP
+        ? [{ type: "text", text: `Read it in the console: ${link}`, url: link } as const]
+        : []),
       ...(showsOffers ? offerFields(approval) : []),
       ...termFields(approval, length),
       ...(asksQuestions

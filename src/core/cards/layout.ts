@@ -30,6 +30,8 @@ const PARTS_BEFORE_FILE = 2;
 const CONTEXT_LENGTHS = [300, 60];
 const BEGINNING = { lines: 12, characters: 600 };
 const FILES_LISTED = 5;
+/** If lines are longer than this on average, their number says little about a file's size. */
+const LONG_LINE = 200;
 
 const ESCAPES = note("⚠️ It holds invisible characters, shown as \\u{…}.");
 const MASKS = note("Likely secrets are hidden here. The console shows them.");
@@ -78,7 +80,8 @@ function beginningOf(content: Content): Block[] {
 
 function attachedNote({ text }: TextFile): Block {
   const lines = text.split("\n").length;
-  const size = lines > 1 ? `${lines.toLocaleString("en")} lines` : `${text.length.toLocaleString("en")} characters`;
+  const [count, unit] = text.length > LONG_LINE * lines || lines === 1 ? [text.length, "characters"] : [lines, "lines"];
+  const size = `${count.toLocaleString("en")} ${unit}`;
   return note(`📎 This is only the beginning. The rest is attached above: ${size} in all.`);
 }
 
@@ -159,5 +162,7 @@ export function layOut(
 
   known.delete(key);
   recent.set(platform, new Map([...known, [key, layout] as const].slice(-RECENT_LAYOUTS)));
-  return publicUrl && !layout.file ? { ...layout, link: `${publicUrl}/#/history/${approval.id}` } : layout;
+  return publicUrl && !layout.file
+    ? { ...layout, link: new URL(`${publicUrl}/#/history/${approval.id}`).href }
+    : layout;
 }
