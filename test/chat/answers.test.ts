@@ -161,7 +161,9 @@ test("a long command's end is posted before its card", async () => {
 });
 
 test("with no file, past five parts only Deny is offered, a typed allow is refused, and the API can allow", async () => {
-  const { rig, fake, lead, group, card, say } = await start();
+  const { rig, fake, lead, group, card, say } = await start((scene) =>
+    scene.channels([scene.lead], { enabled: false }),
+  );
   fake.forbidFiles(group);
   const record = await rig.raise({ command: `echo ${"a".repeat(30_000)}; rm -rf data` });
   expect(await card(group, record)).toMatchObject({
