@@ -42,7 +42,8 @@ const places = (page) =>
     .evaluateAll((all) => all.map((each) => each.getBoundingClientRect()).map(({ x, y }) => [x, y].map(Math.round)));
 
 describe.each([
-  ["a phone", { viewport: PHONE, hasTouch: true, isMobile: true }],
+  // Tall enough for the buttons of two cards.
+  ["a phone", { viewport: { ...PHONE, height: 1100 }, hasTouch: true, isMobile: true }],
   ["a desktop", { viewport: DESKTOP }],
   ["a desktop, in Firefox", { viewport: DESKTOP, setting: FIREFOX }],
 ])("on %s", (_, options) => {
@@ -197,7 +198,7 @@ test("in a narrow desktop window, a new request that makes the page scroll moves
   const withScrollbars = await launchChromium({ ignoreDefaultArgs: ["--hide-scrollbars"] });
   onTestFinished(() => withScrollbars.close());
   const { rig, page, shown } = await start({
-    viewport: { ...PHONE, height: 900 },
+    viewport: { ...PHONE, height: 1150 },
     setting: { launch: () => withScrollbars },
   });
   const scrolls = () => page.evaluate("document.documentElement.scrollHeight > innerHeight");
