@@ -17,6 +17,14 @@ export function burstsIn(requests: number): number[] {
 
 const openCard = ({ cards }: Scenario): SeenMessage | undefined => cards.find(({ offers }) => offers.length > 0);
 
+/** It waits twice as long each time, since some platforms keep every repeat and deliver them one by one. */
+async function repeat(act: () => Promise<unknown>, isDone: () => unknown): Promise<void> {
+  for (let waitMs = PRESS_AGAIN_MS; !isDone(); waitMs *= 2) {
+    await act();
+    for (const until = Date.now() + waitMs; Date.now() < until && !isDone(); ) await sleep(LOOK_EVERY_MS);
+  }
+}
+
 /** Many requests to one chat at once, from two agents, and one approver who works through their list. */
 export class Burst {
   readonly seat: Seat;
@@ -71,8 +79,12 @@ export class Burst {
 
     const waiting = this.#busy.filter(({ isOver }) => !isOver);
     for (const { given } of waiting) given.add("deny");
-    while (waiting.some(({ isOver }) => !isOver) && (await this.#choose(`Deny all from ${this.#busyAgent}`)))
-      await sleep(PRESS_AGAIN_MS);
+    const label = `Deny all from ${this.#busyAgent}`;
+    const isOffered = (): boolean => this.lists.at(-1)?.choices?.includes(label);
+    await repeat(
+      () => this.#choose(label),
+      () => waiting.every(({ isOver }) => isOver) || !isOffered(),
+    );
   }
 
   /** False if the latest list has no such choice. */
@@ -84,7 +96,7 @@ export class Burst {
   }
 
   async #askFor(member: Scenario, ask: () => Promise<unknown>): Promise<void> {
-    while (!member.isOver && !openCard(member)) await ask().then(() => sleep(PRESS_AGAIN_MS));
+    await repeat(ask, () => member.isOver || openCard(member));
     await this.#answer(member);
   }
 

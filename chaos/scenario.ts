@@ -20,6 +20,8 @@ export interface Seat {
   platform: Platform;
   chat: FakeChat;
   approver: FakePerson;
+  /** When one of its requests last ended. Those of a burst take turns, so the time limit runs from then. */
+  movedAt?: number;
 }
 
 export interface Cluster {
@@ -60,10 +62,13 @@ export class Scenario {
   lackedFile = false;
   isOver = false;
   readonly #cluster: Cluster;
+  readonly #seat: Seat;
   readonly #random: SeededRandom;
   #waiting: Promise<void>;
 
-  constructor(cluster: Cluster, random: SeededRandom, name: string, { platform, chat, approver }: Seat) {
+  constructor(cluster: Cluster, random: SeededRandom, name: string, seat: Seat) {
+    const { platform, chat, approver } = seat;
+    this.#seat = seat;
     this.#cluster = cluster;
     this.#random = random;
     this.name = name;
@@ -166,12 +171,13 @@ export class Scenario {
   /** Waits as a requester does: until there is an outcome, the request is unknown, or the time limit passes. */
   async #wait(isAtGateway: boolean): Promise<void> {
     const { api, gateway, lostAfterMs } = this.#cluster;
-    for (const until = Date.now() + lostAfterMs; Date.now() < until; ) {
+    for (const since = Date.now(); Date.now() < Math.max(since, this.#seat.movedAt ?? 0) + lostAfterMs; ) {
       const { status, body } = isAtGateway
         ? { status: 200, body: await sleep(LOOK_EVERY_MS).then(() => gateway.outcome(this.id)) }
         : await api.call("agent", `/v1/approvals/${this.id}?wait=5`);
       if (status !== 200 || this.#hear(body)) break;
     }
+    if (this.told.size > 0) this.#seat.movedAt = Date.now();
     this.isOver = true;
   }
 

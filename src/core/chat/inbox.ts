@@ -156,8 +156,10 @@ export class Inbox {
     const { message, reason } = event;
     await this.#onListAction(event, { ...action, ...(reason && { reason }) }, { ...user, via: "button" });
     // A list whose post got no reply is unknown until someone presses it.
-    if (message && isListed(account, sender.id))
-      await this.#core.store.write((tx) => recordList(tx, account.key, message));
+    if (!message || !isListed(account, sender.id)) return;
+    const { store } = this.#core;
+    if (!listAt(await listsOf(store.db, account.key), message.conversation.id, message.id))
+      await store.write((tx) => recordList(tx, account.key, message));
   }
 
   async #onListReaction(event: ReactionEvent, choice: number, user: ChatUser): Promise<void> {
