@@ -15,7 +15,8 @@ export function burstsIn(requests: number): number[] {
   return Array.from({ length: Math.floor(requests / every) }, (_, index) => index * every + 1);
 }
 
-const openCard = ({ cards }: Scenario): SeenMessage | undefined => cards.find(({ offers }) => offers.length > 0);
+/** On Matrix a card can be answered before the bot has added its reactions. */
+const cardOf = ({ cards }: Scenario): SeenMessage | undefined => cards[0];
 
 /** It waits twice as long each time, since some platforms keep every repeat and deliver them one by one. */
 async function repeat(act: () => Promise<unknown>, isDone: () => unknown): Promise<void> {
@@ -57,12 +58,12 @@ export class Burst {
       members.map((each) => each.raise({ agentId: this.#busy.includes(each) ? this.#busyAgent : "calm" })),
     );
     // A queue that the faults have spread out gets no list.
-    for (; !this.wasListed && members.some((each) => !each.isOver && !openCard(each)); await sleep(LOOK_EVERY_MS))
+    for (; !this.wasListed && members.some((each) => !each.isOver && !cardOf(each)); await sleep(LOOK_EVERY_MS))
       this.wasListed = this.lists.some(({ choices }) => choices?.length > 0);
     if (this.wasListed) await this.#useList();
 
     for (; members.some(({ isOver }) => !isOver); await sleep(LOOK_EVERY_MS)) {
-      const next = members.find((each) => !each.isOver && openCard(each));
+      const next = members.find((each) => !each.isOver && cardOf(each));
       if (next) await this.#answer(next);
     }
     await Promise.all(members.map((each) => each.ended()));
@@ -96,12 +97,12 @@ export class Burst {
   }
 
   async #askFor(member: Scenario, ask: () => Promise<unknown>): Promise<void> {
-    await repeat(ask, () => member.isOver || openCard(member));
+    await repeat(ask, () => member.isOver || cardOf(member));
     await this.#answer(member);
   }
 
   async #answer(member: Scenario): Promise<void> {
-    const card = openCard(member);
+    const card = cardOf(member);
     if (card && !member.isOver) await member.press(card, this.#random.pick<Decision>(["allow-once", "deny"]));
   }
 }
