@@ -114,7 +114,7 @@ export interface Config {
   file: string;
   server: { host: string; port: number; publicUrl?: string; tokens: Token[]; limits: Limits };
   store: { url?: string; retentionDays: number };
-  gateways: Record<string, { url: string; token?: string }>;
+  gateways: Record<string, { url: string; token?: string; password?: string; editPolicy: boolean }>;
   approvals: Record<Kind, Forwarding>;
   /** Each channel's default account comes before its others. */
   accounts: Account[];

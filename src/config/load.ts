@@ -29,6 +29,7 @@ export interface LoadOptions {
 /** Shorter secrets are not redacted from errors, because they would match inside ordinary words. */
 const MIN_SCRUBBED_LENGTH = 6;
 const MIN_TOKEN_LENGTH = 16;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Checks a parsed config and resolves it. A `ConfigError` lists everything that is wrong. */
 export async function loadConfig(file: ConfigFile, options: LoadOptions): Promise<Config> {
@@ -83,9 +84,14 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
     server: { ...written.server, tokens },
     store: { ...written.store, url: storeUrl },
     gateways: Object.fromEntries(
-      Object.entries(written.sources.openclaw).map(([name, { url, token }]) => [
+      Object.entries(written.sources.openclaw).map(([name, { url, token, password, editPolicy }]) => [
         name,
-        { url, token: token && secret(token, `sources.openclaw.${name}.token`) },
+        {
+          url,
+          token: token && secret(token, `sources.openclaw.${name}.token`),
+          password: password && secret(password, `sources.openclaw.${name}.password`),
+          editPolicy: editPolicy ?? LOOPBACK.test(new URL(url).hostname),
+        },
       ]),
     ),
     approvals: {

@@ -141,6 +141,11 @@ const server = z.strictObject({
 const gateway = z.strictObject({
   url: z.url({ protocol: /^wss?$/, error: "expected a URL that starts with ws:// or wss://" }),
   token: secretRef.optional(),
+  password: secretRef.optional().describe('For a gateway whose gateway.auth.mode is "password"'),
+  editPolicy: z
+    .boolean()
+    .optional()
+    .describe("Lets admins edit the policy of the gateway and its nodes. Default: only on loopback"),
 });
 
 /** The top-level keys. What is under `channels` is checked against each adapter's own schema. */

@@ -1,16 +1,20 @@
-import { GatewayClient, GatewayClientRequestTimeoutError } from "@openclaw/gateway-client";
+import { GatewayClient, GatewayClientRequestError, GatewayClientRequestTimeoutError } from "@openclaw/gateway-client";
 import type { HelloOk } from "@openclaw/gateway-protocol/frame-guards";
 import { z } from "zod";
 import { ChannelError } from "../../channel/index.ts";
 import type { SourceRef } from "../../model/source.ts";
 import type { Decision, Kind } from "../../model/terms.ts";
 import type { Device } from "./device.ts";
-import { ADMIN_SCOPE, badFields, isNotFound, missingScope, toChannelError } from "./errors.ts";
+import { ADMIN_SCOPE, badFields, editingOff, isNotFound, missingScope, toChannelError } from "./errors.ts";
+import { isEditing, type Method } from "./methods.ts";
 import { type EndedApproval, endedApproval, FORGOTTEN, pendingApproval } from "./outcomes.ts";
 
 export interface GatewayConfig {
   url: string;
   token?: string;
+  password?: string;
+  /** Whether the methods that edit policy may be called. */
+  editPolicy?: boolean;
 }
 
 export interface Subscriber {
@@ -19,14 +23,13 @@ export interface Subscriber {
   gap(): void;
 }
 
-/** The only methods that we call, although the admin scope would permit any. */
-type Method = `${Kind}.approval.list` | "approval.get" | "approval.resolve";
-
 const CALL_TIMEOUT_MS = 15_000;
 
 const listReply = z.array(z.unknown());
 const getReply = z.object({ approval: z.union([pendingApproval, endedApproval]) });
 const resolveReply = z.object({ approval: endedApproval });
+const ifForgotten = (refusal: GatewayClientRequestError): z.infer<typeof resolveReply> | undefined =>
+  isNotFound(refusal) ? { approval: FORGOTTEN } : undefined;
 
 /** One connection to a gateway. It never reconnects, and its methods fail with `ChannelError`s. */
 export class GatewayConnection {
@@ -35,7 +38,7 @@ export class GatewayConnection {
   readonly name: string;
   readonly #client: GatewayClient;
   readonly #device: Device;
-  readonly #token: string | undefined;
+  readonly #config: GatewayConfig;
   readonly #hello = Promise.withResolvers<HelloOk>();
   readonly #lost = Promise.withResolvers<ChannelError>();
 
@@ -44,10 +47,11 @@ export class GatewayConnection {
     this.deviceId = device.identity.deviceId;
     this.name = `Countersign ${this.deviceId.slice(0, 8)}`;
     this.#device = device;
-    this.#token = config.token;
+    this.#config = config;
     this.#client = new GatewayClient({
       url: config.url,
       token: config.token,
+      password: config.password,
       clientName: "gateway-client",
       clientDisplayName: this.name,
       mode: "backend",
@@ -89,33 +93,41 @@ export class GatewayConnection {
   }
 
   list(kind: Kind): Promise<unknown[]> {
-    return this.#call(`${kind}.approval.list`, {}, listReply);
+    return this.call(`${kind}.approval.list`, {}, listReply);
   }
 
   async get(id: string): Promise<z.infer<typeof getReply>["approval"]> {
-    return (await this.#call("approval.get", { id }, getReply, { approval: FORGOTTEN })).approval;
+    return (await this.call("approval.get", { id }, getReply, ifForgotten)).approval;
   }
 
   /** The gateway answers a wrong kind, a decision not on offer or any other field by denying the request. */
   async resolve({ id, kind }: SourceRef, decision: Decision): Promise<EndedApproval> {
-    const reply = await this.#call("approval.resolve", { id, kind, decision }, resolveReply, { approval: FORGOTTEN });
+    const reply = await this.call("approval.resolve", { id, kind, decision }, resolveReply, ifForgotten);
     return reply.approval;
   }
 
-  async #call<Reply>(method: Method, params: object, schema: z.ZodType<Reply>, ifNotFound?: Reply): Promise<Reply> {
+  /** `ifRefused` may turn a refusal that the caller expects into a reply. Its text is the gateway's, unredacted. */
+  async call<Reply>(
+    method: Method,
+    params: object,
+    schema: z.ZodType<Reply>,
+    ifRefused?: (refusal: GatewayClientRequestError) => Reply | undefined,
+  ): Promise<Reply> {
+    if (isEditing(method) && !this.#config.editPolicy) throw editingOff();
     try {
       const reply = schema.safeParse(await this.#client.request(method, params));
       if (reply.success) return reply.data;
       throw ChannelError.transient(`the gateway's reply to ${method} has an unknown form: ${badFields(reply.error)}`);
     } catch (error) {
-      if (ifNotFound && isNotFound(error)) return ifNotFound;
+      const expected = error instanceof GatewayClientRequestError ? ifRefused?.(error) : undefined;
+      if (expected !== undefined) return expected;
       // The client skips its liveness check while a call is open, so retried calls would hide a dead connection.
       if (error instanceof GatewayClientRequestTimeoutError) this.#lose(error);
-      throw toChannelError(error, this.#token);
+      throw toChannelError(error, [this.#config.token, this.#config.password]);
     }
   }
 
   #lose(error: Error): void {
-    this.#lost.resolve(toChannelError(error, this.#token));
+    this.#lost.resolve(toChannelError(error, [this.#config.token, this.#config.password]));
   }
 }

@@ -18,6 +18,14 @@ export function missingScope(granted: readonly string[]): ChannelError {
   );
 }
 
+export function editingOff(): ChannelError {
+  return ChannelError.permanent(
+    "editing-off",
+    "editing this gateway's policy is turned off",
+    "Set editPolicy: true on this source, under sources.openclaw.",
+  );
+}
+
 export function isNotFound(error: unknown): boolean {
   return (
     error instanceof GatewayClientRequestError && errorDetails.parse(error.details).reason === "APPROVAL_NOT_FOUND"
@@ -30,11 +38,11 @@ export function badFields(error: z.ZodError): string {
 }
 
 /** Turns a failure of the client, in connecting or in a call, into one that the admin can act on. */
-export function toChannelError(error: unknown, token: string | undefined): ChannelError {
+export function toChannelError(error: unknown, secrets: readonly (string | undefined)[]): ChannelError {
   if (error instanceof ChannelError) return error;
   // A refused connection to a name with two addresses is an AggregateError, which has a code and no message.
   const said = error instanceof Error ? error.message || String((error as NodeJS.ErrnoException).code) : String(error);
-  const message = token ? said.replaceAll(token, "***") : said;
+  const message = secrets.reduce<string>((text, secret) => (secret ? text.replaceAll(secret, "***") : text), said);
 
   if (error instanceof GatewayClientRequestError) return refusal(error, message);
   if (message.startsWith("SECURITY ERROR")) {
