@@ -92,6 +92,15 @@ describe.for(AGENTS)("$program", ({ program, runsAll, settings, read, edit, dele
     expect(["expired", "unasked"].filter((name) => agent.exists(`work/${name}`))).toEqual([]);
   });
 
+  test("withdraws its request when its terminal is closed", async () => {
+    const agent = await withHook(program);
+    const terminal = agent.terminal([program, ...runsAll, "-i", agent.script(agent.shell("touch left")).prompt]);
+    const { record } = await agent.card("touch left");
+    terminal.close();
+    await expect.poll(() => agent.server.status(record)).toBe("withdrawn");
+    expect(agent.exists("work/left")).toBe(false);
+  });
+
   test("runs nothing when the hook crashes, and runs it again once the hook is uninstalled", async () => {
     const agent = await withHook(program);
     const installed = agent.read(settings);
@@ -141,7 +150,6 @@ test("Gemini's card shows the command that runs, and the folder where it does", 
 
 test("Copilot shows no dialog after an allow", async () => {
   const agent = await withHook("copilot");
-  agent.write("home/.copilot/config.json", { trustedFolders: [agent.at("work")] });
   const script = agent.script(agent.shell("touch allowed"));
   const terminal = agent.terminal(["copilot", "-i", script.prompt]);
   await (await agent.card("touch allowed")).press("allow-once");

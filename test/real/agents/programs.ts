@@ -76,14 +76,14 @@ trust_level = "trusted"
     shell: (command, description) => ({ name: "run_shell_command", input: { command, description } }),
   }),
 
-  copilot: (model) => ({
+  copilot: (model, work) => ({
     env: {
       COPILOT_OFFLINE: "true",
       COPILOT_PROVIDER_BASE_URL: `${model}/v1`,
       COPILOT_PROVIDER_API_KEY: KEY,
       COPILOT_MODEL: "gpt-4.1",
     },
-    files: {},
+    files: { ".copilot/config.json": { trustedFolders: [work] } },
     headless: (prompt, args) => ["-p", prompt, ...args],
     shell: (command, description) => ({ name: "bash", input: { command, description } }),
   }),
