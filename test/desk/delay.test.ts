@@ -98,6 +98,37 @@ test("countersign away sends what is waiting and what follows, through a restart
   );
 });
 
+test("/away lifts an approver's own cards and no other's, and a stranger's lifts nothing", async () => {
+  const { rig, config, channels, lead, oncall, stranger, group, dm, say, card, delayed } = await startDelayed();
+  const record = await rig.raise();
+  expect(await say(stranger, dm(stranger), "/away")).toContain("not an approver");
+  expect(await say(lead, dm(lead), "/away 2h")).toContain("Nothing was changed");
+  expect(await delayed(record)).toHaveLength(2);
+
+  expect(await say(lead, group, "/Away")).toContain("1 delayed card is on its way");
+  await card(dm(lead), record);
+  expect(await say(oncall, group, "/back")).toContain("not marked as away");
+  expect(await delayed(await rig.raise())).toEqual([String(oncall.id)]);
+
+  await rig.reload({ channels: channels([oncall]) });
+  expect(await rig.ops.whoIsAway()).toEqual({ items: [] });
+  await rig.reload(config);
+  expect(await say(lead, group, "/back")).toContain("wait for their delay again");
+  expect(await delayed(await rig.raise())).toHaveLength(2);
+  expect(await say(stranger, group, "/help")).toMatch(/\/away\n.*\n\/back\n/);
+});
+
+test("a request that is routed again, since its account was renamed, keeps its delay", async () => {
+  const { rig, config, lead, dm, card } = await startDelayed();
+  const { id, deliveries } = await rig.raise();
+  await rig.reload({ channels: { telegram: { accounts: { renamed: config.channels.telegram } } } });
+  await expect
+    .poll(async () => (await rig.ops.get(id)).deliveries[2])
+    .toMatchObject({ accountId: "renamed", delayedUntil: deliveries[0].delayedUntil });
+  await rig.skip(DELAY_MS);
+  await card(dm(lead), await rig.ops.get(id));
+});
+
 const account = { botToken: "1:unused", delay: "30s", execApprovals: { approvers: ["1", "2"] } };
 const forwarding = (delay) => ({
   exec: { enabled: true, mode: "targets", delay, targets: ["1", "-5"].map((to) => ({ channel: "telegram", to })) },

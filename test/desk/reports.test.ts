@@ -86,3 +86,32 @@ test("a call key finds the newest of the caller's own requests, after a restart 
   expect(await rig.admin.findCall("another")).toBeUndefined();
   await expect(rig.agent.findCall("")).rejects.toThrow("callKey");
 });
+
+test("a card closes as answered at the terminal, gains the result, and tells a late approver so", async () => {
+  const { rig, lead, dm, card, closed, say } = await start();
+  const record = await rig.raise();
+  const open = await card(dm(lead), record);
+  await rig.agent.reportDeskAnswer(record.id, { place: "terminal" });
+  expect(await closed(dm(lead), open)).toContain("🖥️ Answered at the terminal\n");
+
+  await rig.agent.reportRun(record.id, { state: "finished", failed: true });
+  await expect.poll(() => closed(dm(lead), open)).toMatch(/Answered at the terminal: yes.*Run: failed\n/s);
+  expect(await say(lead, dm(lead), `/deny ${record.shortId}`)).toContain("already answered at the terminal: yes");
+});
+
+test.for([
+  ["denied", {}, ({ ops }, id) => ops.decide(id, "deny"), /Ran despite a deny.*Denied by: ops/s],
+  ["expired", {}, (rig) => rig.skip(1_800_000), /Ran although the request expired/],
+  ["withdrawn", { agentId: "prod" }, () => {}, /Ran without the approvals that its rule needs.*Approvals: 0 of 2/s],
+])(
+  "the card of a command that ran without an allow says so, and its status is %s",
+  async ([status, request, end, words]) => {
+    const { rig, lead, dm, card, closed } = await start();
+    const record = await rig.raise(request);
+    const open = await card(dm(lead), record);
+    await end(rig, record.id);
+    expect(await rig.agent.reportRun(record.id, AT_TERMINAL)).toMatchObject({ status });
+    await expect.poll(() => closed(dm(lead), open)).toMatch(words);
+    expect(await closed(dm(lead), open)).toContain("Run: finished with exit code 0. Answered at the terminal: yes");
+  },
+);

@@ -11,7 +11,7 @@ beforeAll(async () => {
 afterAll(() => postgres?.close());
 
 test("delays, away and reports hold on both replicas, and a delayed card outlives the holder", async () => {
-  const { fake, lead, dm, seen, card, closed, channels } = await telegramScene();
+  const { fake, lead, dm, seen, say, card, closed, channels } = await telegramScene();
   const config = { channels: { telegram: { ...channels().telegram, delay: "10m" } } };
   const { holder, standby, url } = await startReplicas(postgres, config);
   const chat = dm(lead);
@@ -26,9 +26,9 @@ test("delays, away and reports hold on both replicas, and a delayed card outlive
   await card(chat, await standby.raise());
   await holder.ops.decide(waiting.id, "deny");
   await standby.agent.reportRun(waiting.id, { state: "finished", exitCode: 0, allowedIn: "terminal" });
-  await expect.poll(() => closed(chat, open)).toContain("Run: finished with exit code 0");
+  await expect.poll(() => closed(chat, open)).toContain("Ran despite a deny");
 
-  await holder.ops.back();
+  await say(lead, chat, "/back");
   expect(await standby.ops.whoIsAway()).toEqual({ items: [] });
   const late = await holder.raise({ timeoutMs: 40_000 });
   await holder.kill();

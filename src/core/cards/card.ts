@@ -2,7 +2,15 @@ import { formatDuration } from "../../base/duration.ts";
 import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
 import type { Action, Adapter, Block, Message, TextFile } from "../../channel/index.ts";
-import { type Approval, type FinalAnswer, finalAnswerOf, statusOf } from "../../model/approval.ts";
+import {
+  type Approval,
+  type FinalAnswer,
+  finalAnswerOf,
+  type Outcome,
+  ranDespite,
+  statusOf,
+} from "../../model/approval.ts";
+import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
 import { intentOf, isGrave } from "../../model/headline.ts";
 import { agreeing, isQuestion, questionsOf } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
@@ -127,6 +135,21 @@ function deciders({ decision, actor }: FinalAnswer, { votes }: Approval, length:
   return clip(describeDeciders(decision, actor, votes), Math.max(length, describeActor(actor).length));
 }
 
+/** What really happened comes before how the request ended here. */
+function endedHeading(approval: Approval, outcome: Outcome): string {
+  const despite = ranDespite(approval);
+  if (despite) return `⚠️ ${RAN_DESPITE_WORDS[despite]}`;
+  if (approval.deskAnswer) return `🖥️ ${describeDeskAnswer(approval.deskAnswer)}`;
+  return outcome.status === "allowed" && questionCount(approval) > 0 ? "✅ Answered" : headingOf(outcome);
+}
+
+/** A desk answer that the heading leaves out shares this line, for which every card has kept room. */
+function runFields(approval: Approval, length: number): Block[] {
+  const { run, deskAnswer } = approval;
+  const desk = deskAnswer && ranDespite(approval) ? `. ${describeDeskAnswer(deskAnswer)}` : "";
+  return run ? [field("Run", describeRun(run, length) + desk)] : [];
+}
+
 function closedCard(approval: Approval, layout: Layout, heading: string, length: number): Message {
   const finalAnswer = finalAnswerOf(approval);
   const reason = (approval.outcome ?? finalAnswer)?.reason;
@@ -138,10 +161,12 @@ function closedCard(approval: Approval, layout: Layout, heading: string, length:
       ...layout.body,
       ...answerFields(approval, length),
       ...voteFields(approval, length),
-      ...(finalAnswer ? [field("By", deciders(finalAnswer, approval, length))] : []),
+      ...(finalAnswer
+        ? [field(ranDespite(approval) ? "Denied by" : "By", deciders(finalAnswer, approval, length))]
+        : []),
       ...(approval.granted ? [field("Granted", describeGrant(approval.granted, length))] : []),
       ...(reason ? [field("Reason", safeLine(reason, length))] : []),
-      ...(approval.run ? [field("Run", describeRun(approval.run, length))] : []),
+      ...runFields(approval, length),
       field("Id", approval.shortId),
     ],
     actions: [],
@@ -150,11 +175,8 @@ function closedCard(approval: Approval, layout: Layout, heading: string, length:
 
 function compose(approval: Approval, layout: Layout, platform: Platform, length: number): Message {
   const { id, shortId, kind, expiresAt, outcome, submitting } = approval;
-  const isAnswered = outcome?.status === "allowed" && questionCount(approval) > 0;
   const heading = outcome
-    ? isAnswered
-      ? "✅ Answered"
-      : headingOf(outcome)
+    ? endedHeading(approval, outcome)
     : submitting && `⏳ ${LABELS[submitting.decision]}: sent, not yet confirmed`;
   const message = heading
     ? closedCard(approval, layout, heading, length)
@@ -186,6 +208,7 @@ export const unanswered = (approval: Approval): Approval => ({
   submitting: null,
   outcome: null,
   run: null,
+  deskAnswer: undefined,
 });
 
 /**

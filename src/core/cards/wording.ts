@@ -48,6 +48,7 @@ export function describeRun(run: Run, length: number): string {
     case "running":
       return "running";
     case "finished":
+      if (run.exitCode === undefined) return run.signal ? `ended by ${run.signal}` : run.failed ? "failed" : "finished";
       return `finished with exit code ${run.exitCode}${run.signal ? ` (${run.signal})` : ""}`;
     case "refused":
       return `did not run: ${safeLine(run.reason, length)}`;

@@ -10,12 +10,13 @@ export type Command =
   /** An `/approve` that is incomplete or ambiguous. */
   | { name: "malformed" }
   | { name: "answer"; id: string; typed: string }
-  /** One of these with no id, or with a second command in it. */
-  | { name: "incomplete"; of: WithId }
+  /** One of these with no id, with a second command in it, or with words that it does not take. */
+  | { name: "incomplete"; of: WithId | "away" | "back" }
   | ListAction
   | { name: "help" }
   | { name: "pending" }
   | { name: "whoami" }
+  | { name: "away" | "back" }
   | GrantCommand;
 
 export type GrantCommand =
@@ -106,7 +107,7 @@ function parseOverride(command: keyof typeof OVERRIDES, rest: string): Command {
 }
 
 const COMMAND =
-  /^`*([/!]?)(approve|deny(?:all)?|answer|show|help|pending|whoami|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
+  /^`*([/!]?)(approve|deny(?:all)?|answer|show|help|pending|whoami|away|back|grants|revoke|exec|elev(?:ated)?)`*(?:\s+(.*))?$/is;
 
 /** Undefined if the text is not meant for us. After a mention of the bot, a command needs no prefix. */
 export function parseCommand(text: string, mentioned = false): Command | undefined {
@@ -114,6 +115,10 @@ export function parseCommand(text: string, mentioned = false): Command | undefin
   if (prefix === undefined || (prefix === "" && !mentioned)) return undefined;
   const name = typed.toLowerCase();
   if (name === "help" || name === "pending" || name === "whoami" || name === "grants") return { name };
+  if (name === "away" || name === "back") {
+    // After a mention, "back in five minutes" is a remark.
+    return rest === "" ? { name } : prefix === "" ? undefined : { name: "incomplete", of: name };
+  }
   if (name === "approve") return parseAnswer(rest);
   if (name === "deny" || name === "answer" || name === "show" || name === "denyall") return parseWithId(name, rest);
   if (name !== "revoke") return parseOverride(name === "exec" ? name : "elevated", rest);

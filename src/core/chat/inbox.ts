@@ -22,6 +22,7 @@ import { decodeListToken, type ListAction } from "../cards/list.ts";
 import { type Button, decodeToken } from "../cards/token.ts";
 import type { AccountSender } from "../delivery/account-sender.ts";
 import { isListKey, listAt, recordList } from "../delivery/list-state.ts";
+import { runAwayCommand } from "./away-commands.ts";
 import { approvalRepliedTo, commandInReply, hintFor } from "./card-reply.ts";
 import { parseCommand } from "./command.ts";
 import { runGrantCommand } from "./grant-commands.ts";
@@ -120,6 +121,10 @@ export class Inbox {
         const list = pendingList(await pendingFor(this.#core, user), account.adapter, this.#core.store.now());
         return this.#reply(event, list, "privately");
       }
+      case "away":
+      case "back":
+        if (!isListed(account, sender.id)) return this.#reply(event, REFUSAL);
+        return this.#reply(event, await runAwayCommand(this.#core, command.name, { ...user, via: "command" }));
       case "show":
       case "denyall":
         return this.#onListAction(event, command, { ...user, via: "command" });

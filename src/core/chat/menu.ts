@@ -17,12 +17,14 @@ export const COMMANDS: readonly CommandInfo[] = [
   { name: "pending", description: "List the requests that you may answer" },
   { name: "grants", description: "List the grants in force" },
   { name: "revoke", usage: "ID|all", description: "End a grant, or all of them" },
+  { name: "away", description: "Get your cards with no delay, until you are back" },
+  { name: "back", description: "Let your cards wait for their delay again" },
+  { name: "whoami", description: "Show your id, for the config" },
+  { name: "help", description: "List the commands" },
   {
     name: "exec",
     usage: "ID security=full ask=off|security=deny|off [30m]",
     description: "Trust or deny a request's whole session",
   },
   { name: "elevated", usage: "ID full|off [30m]", description: "Trust a request's whole session" },
-  { name: "whoami", description: "Show your id, for the config" },
-  { name: "help", description: "List the commands" },
 ];

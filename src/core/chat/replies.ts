@@ -2,7 +2,8 @@ import { formatDuration } from "../../base/duration.ts";
 import { safeLine } from "../../base/safe-line.ts";
 import { clip } from "../../base/visible.ts";
 import type { Adapter, Block, CommandInfo, Reply } from "../../channel/index.ts";
-import { type Approval, finalAnswerOf } from "../../model/approval.ts";
+import { type Approval, finalAnswerOf, ranDespite } from "../../model/approval.ts";
+import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
 import { isQuestion, type QuestionAnswer } from "../../model/question.ts";
 import { DECISIONS } from "../../model/terms.ts";
 import type { ChatUser } from "../access/approvers.ts";
@@ -31,6 +32,8 @@ const formOf = ({ name, usage }: CommandInfo, prefix = "/"): string => `${prefix
 
 export function usageOf(name: string, { commandPrefixes: [prefix] }: Adapter): Reply {
   const forms = COMMANDS.filter((each) => each.name === name).map((each) => formOf(each, prefix));
+  if (name === "away" || name === "back")
+    return reply(text("Nothing was changed. Type it with nothing after it:"), { type: "code", text: forms.join("\n") });
   const words =
     name === "show"
       ? "Give the id of one request:"
@@ -38,10 +41,11 @@ export function usageOf(name: string, { commandPrefixes: [prefix] }: Adapter): R
   return reply(text(words), { type: "code", text: forms.join("\n") });
 }
 
-export function help({ commandPrefixes: [prefix], capabilities }: Adapter): Reply {
+export function help({ commandPrefixes: [prefix, other], capabilities }: Adapter): Reply {
   const byReply = "Reply to a card with “no” and a reason to deny it. Reply to a question's card to answer it.";
   return reply(
     { type: "code", text: COMMANDS.map((each) => `${formOf(each, prefix)}\n  ${each.description}`).join("\n") },
+    ...(prefix === "/" && other ? [text(`If this app has its own /away, type ${other}away.`)] : []),
     ...(capabilities?.replies ? [text(byReply)] : []),
   );
 }
@@ -64,8 +68,8 @@ function grantedField({ granted, outcome }: Approval): Block[] {
 
 const describeDecision = ({ decision, answers }: Chosen): string => (answers ? "Answered" : DECIDED[decision]);
 
-export function howItEnded(approval: Approval): Block[] {
-  const { shortId, outcome } = approval;
+function outcomeBlocks(approval: Approval): Block[] {
+  const { shortId, outcome, deskAnswer } = approval;
   const finalAnswer = finalAnswerOf(approval);
   if (finalAnswer) {
     return [
@@ -75,10 +79,17 @@ export function howItEnded(approval: Approval): Block[] {
       ...grantedField(approval),
     ];
   }
+  if (outcome?.status === "withdrawn" && deskAnswer)
+    return [text(`${shortId} was already ${describeDeskAnswer(deskAnswer).toLowerCase()}.`)];
   if (outcome?.status === "withdrawn") return [text(`${shortId} was withdrawn, so it needs no answer.`)];
   return [
     text(outcome?.status === "undeliverable" ? `${shortId} was given up as undeliverable.` : `${shortId} has expired.`),
   ];
+}
+
+export function howItEnded(approval: Approval): Block[] {
+  const despite = ranDespite(approval);
+  return [...outcomeBlocks(approval), ...(despite ? [text(`⚠️ ${RAN_DESPITE_WORDS[despite]}.`)] : [])];
 }
 
 function progress({ shortId, request, votes, rule }: Approval): string {

@@ -6,7 +6,7 @@ import { deliveriesByApproval, deliveriesOf } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { settle } from "../approvals/changes.ts";
 import type { Core } from "../approvals/core.ts";
-import { addDeliveries, keepReachable } from "../approvals/destinations.ts";
+import { addRoutedCards, keepReachable } from "../approvals/destinations.ts";
 import { route } from "../routing/route.ts";
 import { giveUp } from "./progress.ts";
 
@@ -54,8 +54,8 @@ async function reroute(core: Core, tx: Transaction, id: string, configured: Conf
   const places = new Set(tried.map(({ target }) => placeOf(target)));
   const { destinations } = approval.isTest ? { destinations: [] } : route(core.config, approval.request);
   const untried = destinations.filter((destination) => !places.has(placeOf(destination)));
-  await addDeliveries(tx, approval, deliveries, "card", untried);
-  await keepReachable(core, tx, approval);
+  const routed = await addRoutedCards(core, tx, approval, deliveries, untried);
+  await keepReachable(core, tx, routed.approval);
 }
 
 /** Finds the open requests that depend on an account or a source which has left the config, and moves them on. */
