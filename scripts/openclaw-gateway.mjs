@@ -8,11 +8,12 @@ import { parseArgs } from "node:util";
 
 const VERSION = "2026.9.6";
 const USAGE = `Usage: scripts/openclaw-gateway.mjs --state DIR --token TOKEN [--port 18789] [--config JSON]
-       scripts/openclaw-gateway.mjs --state DIR -- ARGS
+       scripts/openclaw-gateway.mjs --state DIR [--token TOKEN] -- ARGS
        scripts/openclaw-gateway.mjs --install
 
 Runs a gateway in the foreground. --config is merged over its openclaw.json. With ARGS, it runs that openclaw
-command against the gateway in DIR instead, such as: -- devices list
+command against the gateway in DIR instead, such as: -- devices list. A node has a DIR of its own, and needs the
+gateway's token: -- node run --host 127.0.0.1 --port 18789
 
 The first run installs OpenClaw ${VERSION} (about 850 MB) under ~/.cache, or in OPENCLAW_ROOT. It needs Node 24.`;
 
@@ -95,6 +96,7 @@ if (values.install) {
       HOME: home,
       DO_NOT_TRACK: "1",
       OPENCLAW_STATE_DIR: state,
+      ...(!serves && values.token && { OPENCLAW_GATEWAY_TOKEN: values.token }),
       OPENCLAW_DISABLE_BONJOUR: "1",
       OPENCLAW_EXEC_SHELL_SNAPSHOT: "0",
       OPENCLAW_NO_AUTO_UPDATE: "1",

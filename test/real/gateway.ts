@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { GatewayClient } from "@openclaw/gateway-client";
+import { startNode } from "./node.ts";
 import { sparePort } from "./port.ts";
 
 const SCRIPT = join(import.meta.dirname, "../../scripts/openclaw-gateway.mjs");
@@ -69,6 +70,7 @@ export async function startGateway(extraConfig = {}) {
   const proxy = reverseProxy(port).unref();
   const remoteUrl = `ws://127.0.0.1:${await listen(proxy)}`;
   const surfaces = new Set();
+  const nodes = new Set();
   let child: ChildProcess;
   let agent: GatewayClient | undefined;
 
@@ -110,6 +112,7 @@ export async function startGateway(extraConfig = {}) {
   }
 
   async function stop() {
+    await Promise.all([...nodes].map((node) => node.stop()));
     await kill();
     process.off("exit", killGroup);
     proxy.close();
@@ -124,6 +127,11 @@ export async function startGateway(extraConfig = {}) {
     return { id, decision: async () => (await wait()).decision };
   }
 
+  /** Calls any method as an admin. */
+  async function call(method, params = {}) {
+    return agent.request(method, params, { timeoutMs: START_TIMEOUT_MS });
+  }
+
   process.on("exit", killGroup);
   await start();
 
@@ -134,6 +142,14 @@ export async function startGateway(extraConfig = {}) {
     /** The same gateway as a client on another machine meets it: it must pair. */
     remoteUrl,
     pid: () => child.pid,
+    stateDir,
+    call,
+    /** Starts a real node with this display name, and pairs it. It stops with the gateway. */
+    async startNode(name) {
+      const node = await startNode({ script: SCRIPT, port, token: config.token, call }, name);
+      nodes.add(node);
+      return node;
+    },
     raiseExec: (params) => raise("exec", params),
     raisePlugin: (params) => raise("plugin", params),
     /** `{ status, decision?, reason? }`, as the gateway records it. */
