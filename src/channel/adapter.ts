@@ -53,6 +53,11 @@ export interface Capabilities {
   headline?: boolean;
   /** Sets `TextEvent.replyTo`, so that a card can say "reply to this". */
   replies?: boolean;
+  /**
+   * False if a posted message cannot be changed. `Connection.update` is then never called: a card stays as it was
+   * posted, and one short message gives its outcome.
+   */
+  edits?: boolean;
 }
 
 /** One platform. Keep its module light: import the SDK inside `open`, so that only configured ones load. */
@@ -79,6 +84,8 @@ export interface Adapter<Config = unknown> {
   readonly commandPrefixes: readonly ("/" | "!")[];
   /** Examples for error messages, such as `user:<id> or channel:<id>`. */
   readonly forms: { userId: string; address: string };
+  /** Each bot has its own ids for people and chats, so `init` copies none from the config of OpenClaw's bot. */
+  readonly idsPerBot?: boolean;
   /** Serves `Connection.webhook` at `POST /<name>/<account>/<webhookPath>`. */
   readonly webhookPath?: string;
   /** For `init`: how to make a bot and get its credentials, and the keys that a new account starts with. */
@@ -107,7 +114,7 @@ export interface Connection {
   /** Finds the conversation for an address. Different addresses for the same chat must give the same result. */
   resolve(address: Address): Promise<Conversation>;
   post(conversation: Conversation, message: Message, options: PostOptions): Promise<MessageRef>;
-  /** Succeeds if the message already says this, or is gone. */
+  /** Succeeds if the message already says this, or is gone. With `edits: false` it is never called, and may reject. */
   update(ref: MessageRef, message: Message): Promise<void>;
   /** Succeeds if the message is already gone. */
   remove(ref: MessageRef): Promise<void>;

@@ -32,6 +32,10 @@ export interface Delivery {
   /** The platform refused its file for good, so a long request goes in parts. */
   fileRefused?: boolean;
   messageId: string | null;
+  /** Where cards cannot be edited: the outcome that its chat has been told. */
+  told?: string;
+  /** Where cards cannot be edited: the platform refused to delete this one, so its outcome is told instead. */
+  removalRefused?: boolean;
   /** For a reminder, the id of the card's message, which it replies to. */
   replyTo: string | null;
   /** A post ended without a clear refusal, so the platform may have taken it. */

@@ -137,6 +137,12 @@ export async function nextInLane(
   return soonest?.at ?? undefined;
 }
 
+/** The most urgent of the posted cards at this address that have work waiting. */
+export async function dueEdits(db: Db, target: Target, most: number): Promise<Delivery[]> {
+  const work = withWork(db, accountKey(target)).where("lane", "=", editsLane(cardsLane(target)));
+  return (await work.select(["data", "due_at", "agent"]).orderBy("deadline").limit(most).execute()).map(read);
+}
+
 /** Ends every back-off, for an account that has just connected. */
 export async function makeAllDue(tx: Transaction, account: string): Promise<void> {
   await tx.db

@@ -9,6 +9,27 @@ type WithShortId = Pick<ApprovalRecord, "shortId">;
 
 export const PART_HEADING = /Part (\d+) of \d+ for \w+/;
 
+/** The line that begins a request's outcome where cards cannot be edited, such as `❌ Denied: K7M2QX4B`. */
+const OUTCOME_HEADING = /^\p{Extended_Pictographic}.*: (\w{8})$/gmu;
+
+/** The short ids of the requests whose outcome this message gives. */
+export function outcomesIn({ text, offers }: SeenMessage): string[] {
+  return offers.length > 0 ? [] : [...text.matchAll(OUTCOME_HEADING)].map(([, shortId = ""]) => shortId);
+}
+
+/** Reads a card that cannot be edited together with the outcomes after it, as one closed card. */
+function withOutcomes(messages: SeenMessage[]): SeenMessage[] {
+  const outcomes = messages.filter((message) => outcomesIn(message).length > 0);
+  return messages.flatMap((message) => {
+    if (outcomes.includes(message)) return [];
+    const own = outcomes.filter((each) => outcomesIn(each).some((shortId) => message.text.includes(shortId)));
+    if (own.length === 0 || PART_HEADING.test(message.text)) return message;
+    const all = [message, ...own];
+    const text = all.map((each) => each.text).join("\n");
+    return { ...message, text, effects: all.flatMap(({ effects }) => effects), offers: [], choices: [] };
+  });
+}
+
 export function assertIncludes(text: string, piece: string): void {
   assert.ok(text.includes(piece), `expected ${JSON.stringify(piece)} in ${JSON.stringify(text)}`);
 }
@@ -21,6 +42,16 @@ export class ChatObserver {
   constructor(fake: FakePlatform, timeoutMs = 20_000) {
     this.#fake = fake;
     this.#timeoutMs = timeoutMs;
+  }
+
+  get canEdit(): boolean {
+    return this.#fake.adapter.capabilities?.edits !== false;
+  }
+
+  /** The chat's messages. Where cards cannot be edited, an outcome counts as part of its card. */
+  messages(chat: FakeChat): SeenMessage[] {
+    const messages = this.#fake.messages(chat);
+    return this.canEdit ? messages : withOutcomes(messages);
   }
 
   /** Repeats the check until it passes, and at the time-out throws its last failure. */
@@ -39,9 +70,7 @@ export class ChatObserver {
    * Replies come later.
    */
   card(chat: FakeChat, { shortId }: WithShortId): SeenMessage | undefined {
-    return this.#fake
-      .messages(chat)
-      .find(({ text, file }) => text.includes(shortId) && !file && !PART_HEADING.test(text));
+    return this.messages(chat).find(({ text, file }) => text.includes(shortId) && !file && !PART_HEADING.test(text));
   }
 
   /** The card, once it offers exactly these decisions. */

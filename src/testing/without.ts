@@ -1,6 +1,6 @@
 import type { Adapter, Capabilities, Connection, Host, Message } from "../channel/index.ts";
 
-export type Capability = keyof Capabilities;
+export type Capability = Exclude<keyof Capabilities, "edits">;
 
 export const CAPABILITIES: readonly Capability[] = ["choices", "files", "headline", "replies"];
 

@@ -42,7 +42,7 @@ export interface Layout {
 
 const SHORTEST_CLIP = 40;
 /** How long a reason or a list of names may be, tried in turn until the card fits. */
-const CLIP_LENGTHS = [1000, 200, SHORTEST_CLIP];
+export const CLIP_LENGTHS = [1000, 200, SHORTEST_CLIP];
 
 function voteFields({ request, rule, votes }: Approval, length: number): Block[] {
   if (!rule || rule.quorum === 1) return [];
@@ -136,7 +136,7 @@ function deciders({ decision, actor }: FinalAnswer, { votes }: Approval, length:
 }
 
 /** What really happened comes before how the request ended here. */
-function endedHeading(approval: Approval, outcome: Outcome): string {
+export function endedHeading(approval: Approval, outcome: Outcome): string {
   const despite = ranDespite(approval);
   if (despite) return `⚠️ ${RAN_DESPITE_WORDS[despite]}`;
   if (approval.deskAnswer) return `🖥️ ${describeDeskAnswer(approval.deskAnswer)}`;
@@ -150,23 +150,28 @@ function runFields(approval: Approval, length: number): Block[] {
   return run ? [field("Run", describeRun(run, length) + desk)] : [];
 }
 
-function closedCard(approval: Approval, layout: Layout, heading: string, length: number): Message {
+/** Who answered what and why, and what came of it. */
+export function endedFields(approval: Approval, length: number): Block[] {
   const finalAnswer = finalAnswerOf(approval);
   const reason = (approval.outcome ?? finalAnswer)?.reason;
+  return [
+    ...answerFields(approval, length),
+    ...voteFields(approval, length),
+    ...(finalAnswer ? [field(ranDespite(approval) ? "Denied by" : "By", deciders(finalAnswer, approval, length))] : []),
+    ...(approval.granted ? [field("Granted", describeGrant(approval.granted, length))] : []),
+    ...(reason ? [field("Reason", safeLine(reason, length))] : []),
+    ...runFields(approval, length),
+  ];
+}
+
+function closedCard(approval: Approval, layout: Layout, heading: string, length: number): Message {
   return {
     // Only a card that still needs an answer stands out.
     ...(layout.headline && { headline: { text: layout.headline.ended, grave: false } }),
     blocks: [
       { type: "heading", text: heading },
       ...layout.body,
-      ...answerFields(approval, length),
-      ...voteFields(approval, length),
-      ...(finalAnswer
-        ? [field(ranDespite(approval) ? "Denied by" : "By", deciders(finalAnswer, approval, length))]
-        : []),
-      ...(approval.granted ? [field("Granted", describeGrant(approval.granted, length))] : []),
-      ...(reason ? [field("Reason", safeLine(reason, length))] : []),
-      ...runFields(approval, length),
+      ...endedFields(approval, length),
       field("Id", approval.shortId),
     ],
     actions: [],

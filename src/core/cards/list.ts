@@ -8,6 +8,7 @@ import { agentOf } from "../../model/request.ts";
 import type { Queue } from "../../store/lists.ts";
 import { field, text } from "./blocks.ts";
 import { summaryOf } from "./content.ts";
+import { canEdit } from "./outcomes.ts";
 
 const MOST_LINES = 10;
 const LINE_LENGTH = 60;
@@ -108,6 +109,7 @@ export function renderList(
       ...agents.flatMap((group) => groupBlocks(group, lines)),
       ...(hasMoreAgents ? [text("Other agents have requests queued too.")] : []),
       text("Their cards follow as you answer."),
+      ...(canEdit(adapter) ? [] : [field("This list is not updated. What waits now", `${prefix}pending`)]),
       field("One card now", `${prefix}show ID`),
       ...(choices.length === 0 ? [field("Deny all from its agent", `${prefix}denyall ID`)] : []),
     ],

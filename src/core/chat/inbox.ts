@@ -19,9 +19,11 @@ import type { Core } from "../approvals/core.ts";
 import { type ChatAnswerer, decide, type Result } from "../approvals/decide.ts";
 import { adoptEcho } from "../approvals/record-card.ts";
 import { decodeListToken, type ListAction } from "../cards/list.ts";
+import { canEdit } from "../cards/outcomes.ts";
 import { type Button, decodeToken } from "../cards/token.ts";
 import type { AccountSender } from "../delivery/account-sender.ts";
 import { isListKey, listAt, recordList } from "../delivery/list-state.ts";
+import { hasCardIn } from "../delivery/tell.ts";
 import { runAwayCommand } from "./away-commands.ts";
 import { approvalRepliedTo, commandInReply, hintFor } from "./card-reply.ts";
 import { parseCommand } from "./command.ts";
@@ -29,7 +31,7 @@ import { runGrantCommand } from "./grant-commands.ts";
 import { runListAction } from "./list-actions.ts";
 import { pendingFor } from "./pending.ts";
 import type { Replier } from "./replier.ts";
-import { help, pendingList, REFUSAL, replyTo, usage, usageOf, whoami } from "./replies.ts";
+import { help, pendingList, REFUSAL, replyTo, replyWithoutEdits, usage, usageOf, whoami } from "./replies.ts";
 
 type UserEvent = Exclude<ChatEvent, PostedEvent>;
 
@@ -216,8 +218,15 @@ export class Inbox {
     );
   }
 
-  #tell(event: UserEvent, result: Result): Promise<void> {
-    return this.#reply(event, replyTo(result, this.#accountSender.account.adapter.commandPrefixes[0]));
+  async #tell(event: UserEvent, result: Result): Promise<void> {
+    const { account } = this.#accountSender;
+    const [prefix] = account.adapter.commandPrefixes;
+    if (canEdit(account.adapter)) return this.#reply(event, replyTo(result, prefix));
+    // The outcome is said once. A press whose answer is on its way to a gateway waits for it too.
+    const awaitsOutcome = result.type === "decided" && (result.approval.outcome || event.type !== "text");
+    if (awaitsOutcome && (await hasCardIn(this.#core.store.db, account.key, result.approval, event.conversation)))
+      return;
+    return this.#reply(event, replyWithoutEdits(result, prefix));
   }
 
   async #reply(event: UserEvent, reply: Reply, manner?: "privately"): Promise<void> {

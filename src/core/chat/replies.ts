@@ -13,7 +13,7 @@ import { field, text } from "../cards/blocks.ts";
 import { type Chosen, offerFields, SEND } from "../cards/choices.ts";
 import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
 import { answerFields, fieldsFor, typedAnswer } from "../cards/questions.ts";
-import { DECIDED, describeDeciders, describeGrant } from "../cards/wording.ts";
+import { DECIDED, describeDeciders, describeGrant, describeRun } from "../cards/wording.ts";
 import { COMMANDS } from "./menu.ts";
 
 export const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], accepted: false });
@@ -192,6 +192,12 @@ function blocksFor(result: Result, prefix: string): readonly Block[] {
 
 export function replyTo(result: Result, prefix = "/"): Reply {
   return { ...reply(...blocksFor(result, prefix)), accepted: result.type === "decided" || result.type === "counted" };
+}
+
+/** No card will show this, so it is never skipped, and it adds how the run went. */
+export function replyWithoutEdits(result: Result, prefix = "/"): Reply {
+  const run = result.type === "ended" || result.type === "repeated" ? result.approval.run : undefined;
+  return reply(...blocksFor(result, prefix), ...(run ? [field("Run", describeRun(run, 400))] : []));
 }
 
 function entry(approval: Approval, now: number): Block[] {

@@ -5,6 +5,7 @@ import { countOpenCards, countQueuedCards, getList, type Queue, readQueue } from
 import type { Transaction } from "../../store/transaction.ts";
 import type { Core } from "../approvals/core.ts";
 import { areWornOut, keepNumbers, listChoices, listLimits, renderList } from "../cards/list.ts";
+import { canEdit } from "../cards/outcomes.ts";
 import { type AccountSender, paced } from "./account-sender.ts";
 import {
   amendList,
@@ -26,6 +27,8 @@ const RECHECK_MS = 1000;
 /** A list's edits take at most one in this many of a chat's calls. */
 const EDIT_EVERY_CALLS = 5;
 const SHORTEST_EDIT_GAP_MS = 1000;
+/** A list that cannot be edited is posted anew when it is worn out, but no more often than this. */
+const SHORTEST_REPOST_GAP_MS = 60_000;
 /** An edit leaves half of each slow limit to cards. */
 const EDIT_SHARE = 0.5;
 
@@ -107,6 +110,8 @@ export class ListKeeper {
 
     const view = await this.#view(message);
     if (view.isWornOut) return this.#post(list);
+    if (!canEdit(this.#sender.account.adapter))
+      return areWornOut(message.choices, view.choices) ? this.#post(list) : list.postAt - store.now();
     return view.signature === this.#shown ? list.postAt - store.now() : this.#edit(list, message);
   }
 
@@ -138,8 +143,9 @@ export class ListKeeper {
 
   #showed(signature: string | undefined, conversation: Conversation): void {
     const gap = this.#sender.pacer.gapMs(conversation, "update");
+    const shortest = canEdit(this.#sender.account.adapter) ? SHORTEST_EDIT_GAP_MS : SHORTEST_REPOST_GAP_MS;
     this.#shown = signature;
-    this.#nextEditAt = this.#core.store.now() + Math.max(gap * EDIT_EVERY_CALLS, SHORTEST_EDIT_GAP_MS);
+    this.#nextEditAt = this.#core.store.now() + Math.max(gap * EDIT_EVERY_CALLS, shortest);
   }
 
   async #post(list: ChatList): Promise<number> {

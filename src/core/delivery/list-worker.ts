@@ -4,6 +4,7 @@ import { isCardsLane, lanesWithWork, workTopic } from "../../store/deliveries.ts
 import { deleteOldList, getOldList, listsOf, oldListNames, oldListTopic } from "../../store/lists.ts";
 import type { Core } from "../approvals/core.ts";
 import { CLOSED_LIST } from "../cards/list.ts";
+import { canEdit } from "../cards/outcomes.ts";
 import { type AccountSender, paced } from "./account-sender.ts";
 import { type Backlogs, ListKeeper } from "./list-keeper.ts";
 import { Loops } from "./loops.ts";
@@ -15,6 +16,8 @@ async function clearAway({ store }: Core, sender: AccountSender, name: string, s
   const { account, connection } = sender;
   const old = await getOldList(store.db, account.key, name);
   if (!old) return;
+  // It says that it is not updated, and its buttons reach only the requests that were queued when it was posted.
+  if (!canEdit(account.adapter)) return store.write((tx) => deleteOldList(tx, account.key, name));
   const connectionError = sender.connectionError();
   if (connectionError) throw connectionError;
 

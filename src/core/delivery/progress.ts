@@ -20,7 +20,10 @@ export type Progress =
   | { type: "moved"; conversation: Conversation }
   | { type: "posted"; ref: MessageRef; revision: number }
   | { type: "edited"; revision: number }
+  /** One message has given the outcomes of these deliveries. */
+  | { type: "told"; outcomes: { id: string; told: string }[] }
   | { type: "removed"; id: string }
+  | { type: "removal-refused" }
   | { type: "reminded" | "skipped" }
   /** `isFinal`: do not try this delivery again. */
   | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean };
@@ -84,6 +87,15 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
       if (progress.revision !== approval.revision) return save({ dueAt: tx.now });
       if (approval.outcome && delivery.state !== "closed") audit(tx, "card-closed", approval, delivery);
       return save({ state: approval.outcome ? "closed" : "posted", dueAt: null, answeredAt: undefined });
+    case "told":
+      // Each stays due. Its next step finds nothing more to say, and closes it.
+      for (const { id: toldId, told } of progress.outcomes) {
+        const each = await getDelivery(tx.db, toldId);
+        if (each) await updateDelivery(tx, { ...each, told, failures: 0, error: null });
+      }
+      return;
+    case "removal-refused":
+      return save({ removalRefused: true });
     case "removed":
       if (progress.id !== delivery.messageId)
         return save({ partIds: delivery.partIds.filter((part) => part !== progress.id) });

@@ -6,9 +6,11 @@ import { deliveriesOf, getDelivery } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
+import { canEdit } from "../cards/outcomes.ts";
 import { type AccountSender, paced } from "./account-sender.ts";
 import { type Turn, turnOf } from "./list-state.ts";
 import { claim, type Progress } from "./progress.ts";
+import { hasNews, isDeleted, tellOutcomes } from "./tell.ts";
 
 /**
  * The share of each slow limit that a call may fill. While a list stands, cards that follow by themselves leave room to
@@ -36,12 +38,13 @@ export async function step(
   const conversation = picked.conversation ?? (await claimConversation(core, accountSender, picked));
   if (!conversation) return undefined;
 
-  const needsRecord = picked.messageId !== null && accountSender.account.cleanupAfterResolve;
-  const method = methodFor(
-    accountSender,
-    picked,
-    needsRecord ? await getApproval(store.db, picked.approvalId) : undefined,
-  );
+  const { adapter, cleanupAfterResolve } = accountSender.account;
+  const needsRecord = picked.messageId !== null && (cleanupAfterResolve || !canEdit(adapter));
+  const record = needsRecord ? await getApproval(store.db, picked.approvalId) : undefined;
+  const method = methodFor(accountSender, picked, record);
+  // This makes no call, so it does not wait for the pacer.
+  if (record && method === "post" && !(await hasNews(store.db, picked, record)))
+    return { type: "edited", revision: record.revision };
   const share = SHARES[turn];
   return paced(accountSender, { conversation, method, rank: rankOf(picked), share }, signal, async () => {
     // Read again after waiting for the pacer. That can take long, and a request that has ended meanwhile must not be
@@ -50,6 +53,8 @@ export async function step(
     if (!delivery || delivery.dueAt === null || (await turnOf(store.db, delivery)) !== turn) return undefined;
     const approval = await getApproval(store.db, delivery.approvalId);
     if (methodFor(accountSender, delivery, approval) !== method) return undefined;
+    if (approval && delivery.messageId !== null && method === "post")
+      return tellOutcomes(store.db, accountSender, delivery, conversation);
     if (approval && delivery.messageId !== null)
       return edit(core, accountSender, approval, delivery, conversation, delivery.messageId);
     if (approval && isOpen(approval, store.now())) return post(core, accountSender, approval, delivery, conversation);
@@ -57,9 +62,10 @@ export async function step(
   });
 }
 
-function methodFor({ account }: AccountSender, { messageId }: Delivery, approval: Approval | undefined): Method {
-  if (messageId === null) return "post";
-  return approval?.outcome && account.cleanupAfterResolve ? "remove" : "update";
+function methodFor({ account }: AccountSender, delivery: Delivery, approval: Approval | undefined): Method {
+  if (delivery.messageId === null) return "post";
+  if (approval?.outcome && isDeleted(account, delivery)) return "remove";
+  return canEdit(account.adapter) ? "update" : "post";
 }
 
 /** Resolves the delivery's address to a conversation. Undefined if another delivery has already claimed it. */
@@ -148,8 +154,14 @@ function edit(
   if (methodFor(accountSender, delivery, approval) === "remove") {
     const id = delivery.partIds.at(-1) ?? messageId;
     return async () => {
-      await connection.remove({ conversation, id });
-      return { type: "removed", id };
+      try {
+        await connection.remove({ conversation, id });
+        return { type: "removed", id };
+      } catch (error) {
+        const isFinal = error instanceof ChannelError && error.fault.kind === "permanent";
+        if (isFinal && !canEdit(accountSender.account.adapter)) return { type: "removal-refused" };
+        throw error;
+      }
     };
   }
   const { card } = render(core, accountSender, approval, delivery);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { ApprovalRecord } from "../../model/api.ts";
-import { assertIncludes } from "../chat-observer.ts";
+import { assertIncludes, outcomesIn } from "../chat-observer.ts";
 import type { Cases, Harness } from "../harness.ts";
 
 /** Raises a request whose card is posted before it expires. On a slow machine it tries again with a later deadline. */
@@ -40,6 +40,7 @@ export const answerCases: Cases = {
     const [{ approval: decided }, { approval: open }] = [await harness.show(), await harness.show()];
     await harness.type(`/approve ${decided.shortId} deny`);
     await harness.closedCard(harness.group, late, "Expired");
+    await harness.closedCard(harness.group, decided, "Denied");
 
     assertIncludes(await harness.type(`/approve ${late.shortId} allow-once`), "has expired");
     assertIncludes(await harness.type(`/approve ${decided.shortId} allow-once`), "already denied");
@@ -59,6 +60,27 @@ export const answerCases: Cases = {
       "withdrawn",
     );
     await harness.expectRecord(approval, { status: "withdrawn", decision: null });
+  },
+
+  async "an outcome is said once, a run adds no message, and a late press is told the outcome"(harness) {
+    const { fake, approver, group, client } = harness;
+    const [pressed, typed] = [await harness.show(), await harness.show()];
+    await harness.press(pressed.card, "allow-once");
+    await harness.closedCard(group, pressed.approval, "Allowed once");
+    await client.reportRun(pressed.approval.id, { state: "running" });
+    await client.reportRun(pressed.approval.id, { state: "finished", exitCode: 3 });
+    await harness.type(`/approve ${typed.approval.shortId} deny`);
+    await harness.closedCard(group, typed.approval, "Denied");
+
+    const late = await harness.replyTo(approver, group, () => harness.press(pressed.card, "deny"));
+    assertIncludes(late, "already allowed once");
+    await harness.eventually(() =>
+      assertIncludes(harness.canEdit ? (harness.card(group, pressed.approval)?.text ?? "") : late, "exit code 3"),
+    );
+    if (harness.canEdit) return;
+    await catchUp(harness);
+    const said = fake.messages(group).filter(({ offers, text }) => offers.length === 0 && !text.includes("Your id"));
+    assert.deepEqual(said.map(outcomesIn), [[pressed.approval.shortId], [typed.approval.shortId], []]);
   },
 
   async "a reason for denying reaches the agent, the card and the audit log"(harness) {
@@ -153,6 +175,6 @@ export const answerCases: Cases = {
     await harness.press(card, "allow-once");
     await harness.expectDecided(approval, "allow-once");
     await harness.closedCard(harness.group, approval, "Allowed once");
-    assert.equal(harness.fake.messages(harness.group).length, 2);
+    assert.equal(harness.messages(harness.group).length, 2);
   },
 };

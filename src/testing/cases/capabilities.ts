@@ -45,7 +45,7 @@ export const capabilityCases: Cases = {
 
   "the longest message that fits with a headline is accepted, as a post and as an edit": needing(
     "headline",
-    async ({ adapter }, driver) => {
+    async ({ adapter, canEdit }, driver) => {
       const headline = { text: MARKUP.join(" ").slice(0, 150).trim(), grave: true };
       const sized = (length: number): Message => ({
         headline,
@@ -56,7 +56,7 @@ export const capabilityCases: Cases = {
       for (let step = 1 << 17; step > 0; step >>= 1) if (adapter.fits(sized(length + step))) length += step;
 
       const { ref, seen } = await driver.post(sized(length));
-      await driver.connection.update(ref, { ...sized(length), headline: { ...headline, grave: false } });
+      if (canEdit) await driver.connection.update(ref, { ...sized(length), headline: { ...headline, grave: false } });
       assertBeginsWith(seen().text, headline.text);
     },
   ),

@@ -26,9 +26,9 @@ function showing(harness: Harness, { seen }: Sent, labels: readonly string[]): P
   });
 }
 
-/** Checks that taking a choice reports its token, or its numbered reaction, and its message. */
+/** Checks that taking a choice reports its token, or its numbered reaction, and its message if that can be edited. */
 async function assertReported(
-  { fake, approver }: Harness,
+  { fake, approver, canEdit }: Harness,
   driver: Driver,
   { ref, seen }: Sent,
   index: number,
@@ -39,7 +39,7 @@ async function assertReported(
   const expected =
     event.type === "reaction"
       ? { emoji: CHOICE_REACTIONS[index], messageId: ref.id }
-      : { type: "button", token: tokenOf(index), message: { id: ref.id } };
+      : { type: "button", token: tokenOf(index), ...(canEdit && { message: { id: ref.id } }) };
   assert.partialDeepStrictEqual(event, { ...expected, sender: { id: approver.id } });
 }
 
@@ -60,6 +60,7 @@ export const choiceCases: Cases = {
     async (harness, driver, { count }) => {
       const sent = await driver.post(offering(["Deny all"]));
       assert.deepEqual((await showing(harness, sent, ["Deny all"])).offers, []);
+      if (!harness.canEdit) return assertReported(harness, driver, sent, 0);
 
       for (const labels of [["Red", "Green", "Blue"].slice(0, count), ["Blue"]]) {
         await driver.connection.update(sent.ref, offering(labels));

@@ -41,7 +41,7 @@ export const faultCases: Cases = {
     harness.fake.fail("rate-limit", 1);
     const { approval } = await assertWaits(() => harness.show());
     await assertWaits(() => closeDespite(harness, approval, "rate-limit", 1));
-    assert.equal(harness.fake.messages(harness.group).length, 1);
+    assert.equal(harness.messages(harness.group).length, 1);
   },
 
   async "a 5xx is reported and tried again, on a post and on an edit"(harness) {
@@ -51,7 +51,7 @@ export const faultCases: Cases = {
 
     const delays = (await harness.audit(approval)).filter(({ type }) => type === "delivery-delayed");
     assert.equal(delays.length, 2, "a failure was hidden: are the SDK's own retries off?");
-    assert.equal(harness.fake.messages(harness.group).length, 1);
+    assert.equal(harness.messages(harness.group).length, 1);
   },
 
   async "a lost reply to a post leaves at most one extra card, which works and is closed"(harness) {
@@ -65,7 +65,7 @@ export const faultCases: Cases = {
     await harness.expectDecided(approval, "allow-once");
     await harness.eventually(() =>
       assert.deepEqual(
-        fake.messages(group).flatMap(({ offers }) => offers),
+        harness.messages(group).flatMap(({ offers }) => offers),
         [],
       ),
     );
@@ -73,7 +73,7 @@ export const faultCases: Cases = {
 
   async "an edit whose reply was lost succeeds when it is repeated"(harness) {
     await closeDespite(harness, (await harness.show()).approval, "lost-reply", 1);
-    assert.equal(harness.fake.messages(harness.group).length, 1);
+    assert.equal(harness.messages(harness.group).length, 1);
   },
 
   async "a lasting refusal makes the request undeliverable, with its cause and mend"(harness) {
