@@ -1,6 +1,7 @@
 import { discord } from "../adapters/discord/index.ts";
 import { matrix } from "../adapters/matrix/index.ts";
 import { msteams } from "../adapters/msteams/index.ts";
+import { qqbot } from "../adapters/qqbot/index.ts";
 import { slack } from "../adapters/slack/index.ts";
 import { telegram } from "../adapters/telegram/index.ts";
 import { terminal } from "../adapters/terminal/index.ts";
@@ -12,7 +13,7 @@ import type { ConfigFile } from "./model/config-file.ts";
 
 // The one place in src that names a platform. None of these imports loads an SDK.
 
-export const BUILT_IN: readonly Adapter[] = [telegram, matrix, slack, discord, msteams, terminal];
+export const BUILT_IN: readonly Adapter[] = [telegram, matrix, slack, discord, msteams, qqbot, terminal];
 
 /** Loads a config that may use any built-in channel. An adapter given here replaces a built-in one of its name. */
 export function configure(file: ConfigFile, options: Partial<Omit<LoadOptions, "fallback">> = {}): Promise<Config> {
