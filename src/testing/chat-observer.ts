@@ -9,22 +9,31 @@ type WithShortId = Pick<ApprovalRecord, "shortId">;
 
 export const PART_HEADING = /Part (\d+) of \d+ for \w+/;
 
-/** The line that begins a request's outcome where cards cannot be edited, such as `❌ Denied: K7M2QX4B`. */
+/** The line that begins a request's outcome where cards cannot be edited, such as `❌ Denied: k7m2qx4b`. */
 const OUTCOME_HEADING = /^\p{Extended_Pictographic}.*: (\w{8})$/gmu;
 
-/** The short ids of the requests whose outcome this message gives. */
-export function outcomesIn({ text, offers }: SeenMessage): string[] {
-  return offers.length > 0 ? [] : [...text.matchAll(OUTCOME_HEADING)].map(([, shortId = ""]) => shortId);
+/** The outcomes that this message gives. It may hold those of several requests. */
+export function outcomesIn({
+  text,
+  offers,
+  effects,
+}: SeenMessage): { shortId: string; text: string; effects: string[] }[] {
+  const headings = offers.length > 0 ? [] : [...text.matchAll(OUTCOME_HEADING)];
+  if (headings[0]?.index !== 0) return [];
+  return headings.map(({ index, 1: shortId = "" }, place) => ({
+    shortId,
+    text: text.slice(index, headings[place + 1]?.index),
+    effects,
+  }));
 }
 
-/** Reads a card that cannot be edited together with the outcomes after it, as one closed card. */
+/** Reads a card that cannot be edited together with its outcome, as one closed card. */
 function withOutcomes(messages: SeenMessage[]): SeenMessage[] {
-  const outcomes = messages.filter((message) => outcomesIn(message).length > 0);
+  const outcomes = messages.flatMap(outcomesIn);
   return messages.flatMap((message) => {
-    if (outcomes.includes(message)) return [];
-    const own = outcomes.filter((each) => outcomesIn(each).some((shortId) => message.text.includes(shortId)));
-    if (own.length === 0 || PART_HEADING.test(message.text)) return message;
-    const all = [message, ...own];
+    if (outcomesIn(message).length > 0) return [];
+    const all = [message, ...outcomes.filter(({ shortId }) => message.text.includes(shortId))];
+    if (all.length === 1 || PART_HEADING.test(message.text)) return message;
     const text = all.map((each) => each.text).join("\n");
     return { ...message, text, effects: all.flatMap(({ effects }) => effects), offers: [], choices: [] };
   });

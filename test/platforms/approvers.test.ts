@@ -34,6 +34,10 @@ const TABLE = [
   ["msteams", [OWNERS, "allowFrom", "defaultTo"], "allowFrom", "allowFrom", NOBODY],
   ["msteams", [OWNERS, "defaultTo"], "defaultTo", "defaultTo", NOBODY],
   ["msteams", [OWNERS], NOBODY, NOBODY, NOBODY],
+
+  ["qqbot", [NAMED, OWNERS, "allowFrom"], NAMED, NAMED, NOBODY],
+  ["qqbot", [OWNERS, "allowFrom"], OWNERS, OWNERS, NOBODY],
+  ["qqbot", ["allowFrom"], "allowFrom", "allowFrom", NOBODY],
 ].map(([platform, keys, exec, plugin, inOrigin]) => ({
   title: `${platform} with ${keys.join(", ") || "no list"}`,
   ...{ platform, keys, exec, plugin, inOrigin },

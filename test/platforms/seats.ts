@@ -4,6 +4,7 @@ import { configFor } from "../../src/testing/settings.ts";
 import { startFakeDiscord } from "../fakes/discord.ts";
 import { startFakeMatrix } from "../fakes/matrix.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
+import { startFakeQq } from "../fakes/qqbot.ts";
 import { startFakeSlack } from "../fakes/slack.ts";
 import { startFakeTelegram } from "../fakes/telegram.ts";
 import { startRig } from "../rig.ts";
@@ -16,11 +17,14 @@ const FAKES = {
   msteams: startFakeTeams,
 };
 
+/** These differ too much to share the tests that run on all of `PLATFORMS`. */
+const OTHER_FAKES = { qqbot: startFakeQq };
+
 export const PLATFORMS = Object.keys(FAKES);
 
 /** A fake platform with a bot, an approver and a group. The test fails if the platform's rules were broken. */
 export async function takeSeat(name) {
-  const fake = await FAKES[name]();
+  const fake = await (FAKES[name] ?? OTHER_FAKES[name])();
   onTestFinished(async () => {
     const violations = fake.violations();
     await fake.close();

@@ -25,7 +25,7 @@ async function answerOne(server, seat) {
   await seat.closedCard(approval);
 }
 
-describe.each(["telegram", "slack", "discord"])("%s", (name) => {
+describe.each(["telegram", "slack", "discord", "qqbot"])("%s", (name) => {
   test.each(["HTTPS_PROXY", "https_proxy", "its proxy key"])("posts and listens through %s", async (setting) => {
     const [seat, proxy] = [await takeSeat(name), await startTinyproxy({ login: LOGIN })];
     const server = setting.startsWith("its")

@@ -4,9 +4,11 @@ import { describe, expect, test } from "vitest";
 import { parseConfigFile } from "../../src/config/file.ts";
 import { route } from "../../src/core/routing/route.ts";
 import { configure } from "../../src/platforms.ts";
+import { ChatObserver } from "../../src/testing/chat-observer.ts";
 import { startFakeDiscord } from "../fakes/discord.ts";
 import { startFakeMatrix } from "../fakes/matrix.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
+import { startFakeQq } from "../fakes/qqbot.ts";
 import { startFakeSlack } from "../fakes/slack.ts";
 import { startFakeTelegram } from "../fakes/telegram.ts";
 import { runCli } from "../process.ts";
@@ -34,6 +36,7 @@ test.for([
   ["Slack", startFakeSlack, []],
   ["Discord", startFakeDiscord, []],
   ["Teams", startFakeTeams, []],
+  ["QQ", startFakeQq, []],
 ])(
   "on %s, the sender of the code answers the test card, and is sent both kinds of request",
   async ([, start, more]) => {
@@ -53,7 +56,7 @@ test.for([
     expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
     expect(stdout).toMatch(new RegExp(`Allowed once by .*${lead.id}`));
     expect(stdout).not.toContain("To fix");
-    expect(fake.messages(dm).find(({ id }) => id === card.id).offers).toEqual([]);
+    expect(new ChatObserver(fake).messages(dm).find(({ id }) => id === card.id).offers).toEqual([]);
     expect(fake.violations()).toEqual([]);
 
     const config = await configure(parseConfigFile(home.path));

@@ -13,6 +13,8 @@ import { ownVariables, secretOf, substitute, unsetVariable, type Variables } fro
 const GATEWAY_PORT = 18_789;
 const OWNERS = "commands.ownerAllowFrom";
 const NO_SUCH_PLATFORM = "Countersign has no such platform";
+const otherIds = ({ title }: Adapter): string =>
+  `${title} gives each bot its own ids, so this one means nothing to Countersign's bot; send that bot /whoami`;
 
 /** What OpenClaw's config says about approvals, as a config of Countersign's. Every channel in it is switched off. */
 export interface Carried {
@@ -83,6 +85,7 @@ class Carrier implements Carried {
   }
 
   #id(adapter: Adapter, entry: unknown, key: string): string | [] {
+    if (adapter.idsPerBot) return this.#leave(key, otherIds(adapter));
     const { data, error } = configId.safeParse(entry);
     if (data === undefined) return this.#leave(key, error.issues[0]?.message ?? "");
     const why = data === "*" ? '"*" makes nobody an approver' : `it is not a stable ${adapter.title} id`;
@@ -117,6 +120,7 @@ class Carrier implements Carried {
   #target({ channel, to, threadId, accountId }: Keys, key: string): Keys | [] {
     const adapter = this.#adapter(channel);
     if (!adapter) return this.#leave(key, NO_SUCH_PLATFORM);
+    if (adapter.idsPerBot) return this.#leave(key, otherIds(adapter));
     const [chat, thread] = [to, threadId].map((id) => configId.safeParse(id).data);
     const isLost = threadId !== undefined && thread === undefined;
     if (chat === undefined || isLost || !adapter.parseAddress(withoutChannel(adapter, chat), thread)) {

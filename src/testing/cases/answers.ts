@@ -80,7 +80,10 @@ export const answerCases: Cases = {
     if (harness.canEdit) return;
     await catchUp(harness);
     const said = fake.messages(group).filter(({ offers, text }) => offers.length === 0 && !text.includes("Your id"));
-    assert.deepEqual(said.map(outcomesIn), [[pressed.approval.shortId], [typed.approval.shortId], []]);
+    assert.deepEqual(
+      said.map((each) => outcomesIn(each).map(({ shortId }) => shortId)),
+      [[pressed.approval.shortId], [typed.approval.shortId], []],
+    );
   },
 
   async "a reason for denying reaches the agent, the card and the audit log"(harness) {
