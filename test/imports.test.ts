@@ -115,6 +115,7 @@ test("routing, access and cards use nothing that does I/O", () => {
     "src/base/visible.ts",
     "src/config/config.ts",
     "src/policy/grants/need.ts",
+    "src/policy/inner-commands.ts",
   ]);
 });
 

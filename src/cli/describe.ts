@@ -5,7 +5,7 @@ import { summaryOf } from "../core/cards/content.ts";
 import { DECIDED, describeActor, describeDeciders, describeRun, utcTime } from "../core/cards/wording.ts";
 import type { ApprovalRecord, DeliveryRecord } from "../model/api.ts";
 import { contextEntriesOf } from "../model/context-entries.ts";
-import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../model/desk-words.ts";
+import { describeDeskAnswer, PASSED_OVER_WORDS, RAN_DESPITE_WORDS } from "../model/desk-words.ts";
 import { groupByEffect } from "../model/effect-groups.ts";
 import type { Cause } from "../model/findings.ts";
 import { projectNamedBy } from "../model/grant-entries.ts";
@@ -69,6 +69,7 @@ export function describeOutcome(record: ApprovalRecord): string {
     describeStatus(record),
     ...(deskAnswer && status !== "withdrawn" ? [describeDeskAnswer(deskAnswer)] : []),
     ...(ranDespite ? [RAN_DESPITE_WORDS[ranDespite]] : []),
+    ...(record.rulePassedOver ? [PASSED_OVER_WORDS] : []),
     ...entryLines([...answerEntries(record.answers ?? []), ...grantEntries(record)]),
   ].join("\n");
 }

@@ -124,6 +124,8 @@ export interface ApprovalRecord {
   deskAnswer?: DeskAnswer | null;
   /** Set if its command ran without an allow. */
   ranDespite?: RanDespite | null;
+  /** Set if it was allowed in its source's own interface, with less than its rule asks for. */
+  rulePassedOver?: boolean;
   deliveries: DeliveryRecord[];
 }
 

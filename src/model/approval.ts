@@ -106,6 +106,14 @@ export function ranDespite({ run, outcome, rule, deskAnswer }: Approval): RanDes
   return deskAnswer ? null : "no-answer";
 }
 
+/** Whether it was allowed in its source's own interface, with less than its rule asks for. */
+export function isRulePassedOver({ rule, outcome, offered, submitting }: Approval): boolean {
+  if (!rule || outcome?.status !== "allowed" || outcome.actor.via !== "source") return false;
+  // The rule's own people may have given the same answer a moment later.
+  if (submitting?.decision === outcome.decision && !submitting.answers) return false;
+  return rule.quorum > 1 || rule.approvers !== null || !offered.includes(outcome.decision);
+}
+
 /** Whether an answer could still count. */
 export function isOpen(approval: Approval, now: number): boolean {
   return !approval.outcome && !approval.submitting && now < approval.expiresAt;

@@ -38,6 +38,8 @@ export interface Delivery {
   removalRefused?: boolean;
   /** For a reminder, the id of the card's message, which it replies to. */
   replyTo: string | null;
+  /** A reminder that is sent after the end, to say that the rule was passed over. */
+  isAlert?: boolean;
   /** A post ended without a clear refusal, so the platform may have taken it. */
   mayHaveArrived?: boolean;
   /** Its account has left the config, so nobody can answer its card. */

@@ -12,6 +12,8 @@ export const RAN_DESPITE_WORDS: Readonly<Record<RanDespite, string>> = {
   "no-answer": "Ran without an answer",
 };
 
+export const PASSED_OVER_WORDS = "Allowed on the gateway, without the approvals that its rule needs";
+
 export function describeDeskAnswer({ place, allowed }: DeskAnswer): string {
   return `Answered ${PLACES[place]}${allowed === undefined ? "" : allowed ? ": yes" : ": no"}`;
 }

@@ -1,6 +1,11 @@
-import { type ApprovalRequest, agentOf } from "./request.ts";
+import { type ApprovalRequest, agentOf, type ExecRequest } from "./request.ts";
 
 export type Entry = [label: string, text: string | undefined];
+
+/** A node chooses its own name, so the start of its id stands beside it. */
+function describeHost({ host, node }: ExecRequest): string | undefined {
+  return node?.name ? `node ${node.name} (${node.id.slice(0, 8)})` : (host ?? (node && `node ${node.id}`));
+}
 
 /** The request's texts and fields with their labels, neither masked nor escaped. */
 export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", Entry[]> {
@@ -22,7 +27,7 @@ export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", 
     texts: [["Command", request.command]],
     fields: [
       agent,
-      ["Host", request.host],
+      ["Host", describeHost(request)],
       ["Folder", request.cwd],
       ...env,
       ...warnings,

@@ -77,6 +77,7 @@ const exec = z
     command: long().refine(isText, "it is empty"),
     cwd: line.optional(),
     host: line.optional(),
+    node: z.strictObject({ id: line.min(1), name: line.optional() }).optional(),
     remembers: long(2 * TEXT_BYTES).optional(),
     plan: planSchema.optional(),
     ...context,

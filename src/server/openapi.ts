@@ -90,6 +90,7 @@ const recordSchema: z.ZodType<ApprovalRecord> = z.strictObject({
   run: runSchema.nullable(),
   deskAnswer: deskAnswerSchema.nullable(),
   ranDespite: z.enum(RAN_DESPITE).nullable(),
+  rulePassedOver: z.boolean().optional(),
   deliveries: z.array(
     z.strictObject({
       role: z.enum(DELIVERY_ROLES),

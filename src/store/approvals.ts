@@ -24,12 +24,21 @@ export function wakeTime({ outcome, expiresAt, releaseAt, remindAt, escalations 
     : Math.min(expiresAt, releaseAt ?? expiresAt, remindAt ?? expiresAt, escalations[0]?.at ?? expiresAt);
 }
 
+/** What is yet to pass between an approval and its source. */
+type Awaits = "answer" | "outcome" | "run";
+
+function awaited({ source, outcome, submitting, run }: Approval): Awaits | null {
+  if (!source) return null;
+  if (source.confirmed) return run?.state === "running" ? "run" : null;
+  return submitting && !outcome ? "answer" : "outcome";
+}
+
 function mutableColumns(approval: Approval): Pick<Row, "status" | "awaits" | "wake_at" | "settled_at" | "data"> {
   const { request: _, ...data } = approval;
-  const { source, outcome, submitting } = approval;
+  const { outcome } = approval;
   return {
     status: statusOf(approval),
-    awaits: !source || source.confirmed ? null : submitting && !outcome ? "answer" : "outcome",
+    awaits: awaited(approval),
     wake_at: wakeTime(approval),
     settled_at: outcome?.at ?? null,
     data: JSON.stringify(data),
@@ -107,7 +116,7 @@ export async function findBySource(db: Db, source: string, id: string): Promise<
   );
 }
 
-export async function awaitingSource(db: Db, source: string, what: ("answer" | "outcome")[]): Promise<Approval[]> {
+export async function awaitingSource(db: Db, source: string, what: Awaits[]): Promise<Approval[]> {
   return (await select(db).where("source", "=", source).where("awaits", "in", what).execute()).map(readApproval);
 }
 

@@ -110,6 +110,10 @@ export async function startFakeGateway({ token = `gateway-token-${randomUUID()}`
       case "exec.approval.list":
       case "plugin.approval.list":
         return table.pending(method.split(".")[0]);
+      case "openclaw.approval.list":
+        return [];
+      case "question.list":
+        return { questions: [] };
       case "approval.get":
         if (!validateApprovalGetParams(params)) return refusal("invalid approval.get params");
         return table.records.has(params.id) ? { approval: table.snapshot(params.id) } : NOT_FOUND;

@@ -187,6 +187,7 @@ test("after an abort, even with a retry due, no timer or socket is left", () => 
       log: { warn() {} },
       raised: () => Promise.reject(new Error("the store is away")),
       unconfirmed: async () => [],
+      running: async () => [],
     };
     await openGateway(gateway.config, host).listen({ signal: abort.signal, ready: () => abort.abort() });
     console.log(process.getActiveResourcesInfo().filter((name) => name === "Timeout").length);

@@ -213,3 +213,32 @@ test("a gateway request that takes the id on another card is not allowed in its 
   await approver.card("More than one request");
   expect(gateway.resolves()).toEqual([]);
 });
+
+test("a node whose name cannot be learnt is held to a rule for a named node", async () => {
+  const people = { ann: { ids: ["token:ops"] }, bo: { ids: ["token:admin"] } };
+  const rules = [{ name: "two", match: { host: "build-box" }, quorum: 2 }];
+  const { approver, gateway } = await served({ config: { people, rules } });
+  gateway.failNext("node.list");
+  gateway.raiseExec({ command: "make deploy", host: "node", nodeId: "n1" });
+  expect((await approver.card("make deploy")).text).toMatch(/node n1.*0 of 2/s);
+});
+
+test("approvers whose card was still delayed are told that an allow in OpenClaw passed over the rule", async () => {
+  const approver = await telegramApprover();
+  const gateway = await fakeGateway();
+  const rig = await startRig({
+    sources: { openclaw: { main: gateway.config } },
+    channels: { telegram: { ...approver.account, delay: "5m" } },
+    rules: [{ name: "no-always", decisions: ["allow-once", "deny"] }],
+  });
+  gateway.resolveElsewhere(gateway.raiseExec({ command: "make check" }), "allow-once");
+  gateway.resolveElsewhere(gateway.raiseExec({ command: "make deploy" }), "allow-always");
+  expect((await approver.card("make deploy")).text).toMatch(
+    /its rule needs.*no-always.*Allowed always by.*Control UI/s,
+  );
+  const { items } = await rig.ops.list();
+  expect(items.map(({ rulePassedOver, deliveries }) => [rulePassedOver, deliveries.length])).toEqual([
+    [true, 2],
+    [undefined, 1],
+  ]);
+});

@@ -129,7 +129,6 @@ test("a malformed event is logged without its contents, and the link carries on"
   gateway.emit("exec.approval.requested", null);
   gateway.raiseExec({ command: ["curl", "s3cret"] });
   gateway.emit("plugin.approval.resolved", { id: "plugin:1", decision: "s3cret" });
-  gateway.emit("openclaw.approval.requested", { id: "of-another-kind" });
   const { id } = await pending();
   expect([...host.requests.keys()]).toEqual([id]);
   expect([...new Set(host.logged)]).toEqual([
@@ -187,4 +186,20 @@ test("whatever happens in whatever order, the host comes to agree with the gatew
     ),
     { seed: 7, numRuns: 30 },
   );
+});
+
+test("an unknown kind of approval is logged once", async () => {
+  const { gateway, host, pending } = await linked();
+  for (const verb of ["requested", "resolved", "requested"]) gateway.emit(`payment.approval.${verb}`, { id: "p1" });
+  await pending();
+  expect(host.logged).toEqual([expect.stringContaining("unknown kind payment")]);
+});
+
+test("a question that asks for a secret gets no card", async () => {
+  const { gateway, host, pending } = await linked();
+  const questions = [{ questionId: "key", question: "Your API key?", options: [], isSecret: true }];
+  gateway.emit("question.requested", { id: "q1", questions, createdAtMs: 1, expiresAtMs: 2, status: "pending" });
+  const { id } = await pending();
+  expect([...host.requests.keys()]).toEqual([id]);
+  expect(host.logged).toEqual([expect.stringContaining("asks for a secret")]);
 });

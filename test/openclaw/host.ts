@@ -5,7 +5,8 @@ export function sourceHost() {
   const { state, stored, log, logged } = recordingHost();
   const requests = new Map();
   const outcomes = new Map();
-  const host = { state, stored, log, logged, requests, outcomes, away: false };
+  const runs = new Map();
+  const host = { state, stored, log, logged, requests, outcomes, runs, away: false };
   const reachStore = () => {
     if (host.away) throw new Error("the store is away");
   };
@@ -17,6 +18,16 @@ export function sourceHost() {
     async ended({ id }, outcome) {
       reachStore();
       if (requests.has(id) && !outcomes.has(id)) outcomes.set(id, outcome);
+    },
+    async ran({ id }, run) {
+      reachStore();
+      if (outcomes.has(id) && !runs.has(id)) runs.set(id, run);
+    },
+    async running() {
+      reachStore();
+      return [...requests.values()].filter(
+        ({ id, request }) => request.callKey && outcomes.get(id)?.status === "allowed" && !runs.has(id),
+      );
     },
     async unconfirmed() {
       reachStore();

@@ -36,6 +36,7 @@ test("an exec request keeps what an approver needs, and no unredacted copy of th
       command: request.command,
       cwd: "/srv/app",
       host: "node build-1",
+      node: { id: "build-1" },
       findings: expect.objectContaining({ mustAsk: "needs-person" }),
       warnings: [
         "Runs outside the sandbox",

@@ -32,11 +32,7 @@ test.each([
 });
 
 test.each([
-  [
-    "another answer",
-    (gateway, id) => gateway.resolveElsewhere(id, "deny"),
-    { status: "denied", by: "device c0ffee00" },
-  ],
+  ["another answer", (gateway, id) => gateway.resolveElsewhere(id, "deny"), { status: "denied", by: "Control UI" }],
   [
     "the same answer from elsewhere",
     (gateway, id) => gateway.resolveElsewhere(id, "allow-once"),
@@ -92,17 +88,24 @@ test("a gateway that is shutting down still gets every answer", async () => {
   const [first, second] = [await pending(), await pending()];
   gateway.drain();
   expect(await source.submit(first, "deny")).toEqual({ status: "denied", decision: "deny" });
-  await expect.poll(() => host.logged.join("\n")).toContain("exec.approval.list unavailable");
+  await expect.poll(() => host.logged.join("\n")).toContain(".list unavailable");
   expect(await source.submit(second, "allow-once")).toEqual({ status: "allowed", decision: "allow-once" });
 });
 
-test("the admin scope is used for four methods and no other", async () => {
+test("the admin scope is used only to list, look up and resolve", async () => {
   const { gateway, host, source, pending } = await linked();
   const ref = await pending();
   await source.submit(ref, "deny");
   await source.identify();
   await expect.poll(() => host.outcomes.size).toBe(1);
   expect(new Set(gateway.calls.map(({ method }) => method))).toEqual(
-    new Set(["exec.approval.list", "plugin.approval.list", "approval.get", "approval.resolve"]),
+    new Set([
+      "exec.approval.list",
+      "plugin.approval.list",
+      "openclaw.approval.list",
+      "question.list",
+      "approval.get",
+      "approval.resolve",
+    ]),
   );
 });

@@ -14,20 +14,30 @@ interface RouteOptions {
   session?: string;
   origin?: Origin;
   host?: string;
+  node?: string;
   tool?: string;
   severity?: Severity;
   json?: boolean;
 }
 
 function requestFrom(words: string[], options: RouteOptions): ApprovalRequest {
-  const { agent: agentId, session: sessionKey, origin, host, tool: toolName, severity } = options;
+  const { agent: agentId, session: sessionKey, origin, node, tool: toolName, severity } = options;
+  const host = node ? "node" : options.host;
   const context = { agentId, sessionKey, origin };
   const kind = options.kind ?? (toolName || severity ? "plugin" : "exec");
   if (kind === "exec" ? toolName || severity : host || words.length > 0) {
-    throw new Error("A command and --host describe an exec request, --tool and --severity a plugin one. Give one kind");
+    throw new Error(
+      "A command, --host and --node describe an exec request, --tool and --severity a plugin one. Give one kind",
+    );
   }
   return kind === "exec"
-    ? withExecDefaults({ kind, command: commandText(words), host, ...context })
+    ? withExecDefaults({
+        kind,
+        command: commandText(words),
+        host,
+        ...(node && { node: { id: node, name: node } }),
+        ...context,
+      })
     : { kind, title: "", toolName, severity, ...context };
 }
 
@@ -87,6 +97,7 @@ export function register(program: Command): void {
     .option("--session <key>", "the agent's session")
     .option("--origin <channel:to>", "the chat where it began; <channel>/<account>:<to> names the account too", origin)
     .option("--host <name>", "where the command would run (default: this machine's name, as in exec)")
+    .option("--node <name>", "the name or id of the gateway's node that would run it, in place of --host")
     .option("--tool <name>", "the plugin's tool")
     .addOption(new Option("--severity <level>", "the plugin request's severity").choices(SEVERITIES))
     .option("--json", "print the explanation as JSON")

@@ -70,6 +70,8 @@ export async function probeSource(plan: SourcePlan, context: ProbeContext): Prom
     raised: refuseEvents,
     ended: refuseEvents,
     unconfirmed: refuseEvents,
+    ran: refuseEvents,
+    running: refuseEvents,
   });
   return attempt(() => source.identify(), context);
 }

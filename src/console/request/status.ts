@@ -1,6 +1,6 @@
 import { DECIDED, describeDeciders } from "../../core/cards/wording.ts";
 import type { ApprovalRecord, Vote } from "../../model/api.ts";
-import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
+import { describeDeskAnswer, PASSED_OVER_WORDS, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
 import { agreeing, describeAnswer, type QuestionAnswer } from "../../model/question.ts";
 import type { Status } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";
@@ -17,8 +17,15 @@ export const STATUSES: Readonly<Record<Status, [label: string, tone: Tone]>> = {
   undeliverable: ["Undeliverable", "bad"],
 };
 
-export function labelOf({ status, answers, deskAnswer, ranDespite }: ApprovalRecord): [label: string, tone: Tone] {
+export function labelOf({
+  status,
+  answers,
+  deskAnswer,
+  ranDespite,
+  rulePassedOver,
+}: ApprovalRecord): [label: string, tone: Tone] {
   if (ranDespite) return ["Ran anyway", "bad"];
+  if (rulePassedOver) return ["Past its rule", "bad"];
   if (status === "withdrawn" && deskAnswer) return ["At the desk", "plain"];
   return status === "allowed" && answers ? ["Answered", "good"] : STATUSES[status];
 }
@@ -61,6 +68,7 @@ export function describeOutcome(record: ApprovalRecord): string {
     !(status === "withdrawn" && deskAnswer) && describeEnd(record),
     deskAnswer && describeDeskAnswer(deskAnswer),
     ranDespite && RAN_DESPITE_WORDS[ranDespite],
+    record.rulePassedOver && PASSED_OVER_WORDS,
   ]
     .filter(Boolean)
     .join(". ");

@@ -23,6 +23,7 @@ interface Detail extends Partial<FailureInfo> {
   why: string;
   rule?: string;
   person?: string;
+  name?: string;
   reason?: string;
   corrects?: string;
   deleted?: boolean;
@@ -101,7 +102,7 @@ function Step({ row, record }: { row: AuditRecord; record: ApprovalRecord }): Re
           <VisibleText
             text={
               (type === "resolved" && describeQuorumVoters(detail, record)) ||
-              [actor, place].filter(Boolean).join(" · ")
+              [detail.name, actor, place].filter(Boolean).join(" · ")
             }
           />
         </p>

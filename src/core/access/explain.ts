@@ -74,7 +74,7 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
   const { destinations, excluded } = route(config, request);
   const need = needOf(request, { programs: config.programsFor(agentOf(request)) });
   const effects = need.effects.map(({ effect }) => effect);
-  const rule = ruleFor(config.rules, request, effects) ?? null;
+  const rule = ruleFor(config.rules, request, effects, need.parts) ?? null;
   const origin = originTarget(config, request);
   const originKey = originAccount(config, request)?.key;
 

@@ -1,6 +1,6 @@
 import { mask } from "../../base/mask.ts";
 import { type Actor, decidersOf, identityOf } from "../../model/actor.ts";
-import { type Approval, type FinalAnswer, isOpen, type Outcome } from "../../model/approval.ts";
+import { type Approval, type FinalAnswer, isOpen, isRulePassedOver, type Outcome } from "../../model/approval.ts";
 import type { AuditEntry } from "../../model/audit.ts";
 import type { QuestionAnswer } from "../../model/question.ts";
 import { updateApproval } from "../../store/approvals.ts";
@@ -37,7 +37,7 @@ export async function revise(tx: Transaction, changed: Approval, { isAnswer = fa
     if (delivery.messageId !== null) {
       const answeredAt = isAnswer ? tx.now : delivery.answeredAt;
       await updateDelivery(tx, { ...delivery, dueAt: tx.now, deadline: tx.now + EDIT_WINDOW_MS, answeredAt });
-    } else if (delivery.state === "queued" && !isOpen(approval, tx.now)) {
+    } else if (delivery.state === "queued" && !delivery.isAlert && !isOpen(approval, tx.now)) {
       await updateDelivery(tx, { ...delivery, state: "skipped", dueAt: null });
     }
   }
@@ -50,6 +50,14 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
   const finalAnswer = "decision" in outcome ? outcome : undefined;
   const actor = finalAnswer?.actor ?? by;
   const deciders = finalAnswer ? decidersOf(finalAnswer.decision, finalAnswer.actor, approval.votes) : [];
+  const ended = {
+    ...approval,
+    outcome: { ...outcome, at: tx.now },
+    releaseAt: undefined,
+    remindAt: null,
+    escalations: [],
+    drafts: undefined,
+  };
   if (!approval.outcome) tx.pending -= 1;
   tx.audit({
     type: "resolved",
@@ -61,6 +69,8 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
       kind,
       status: outcome.status,
       decision: finalAnswer?.decision,
+      name: actor?.via === "source" && actor.name ? mask(actor.name) : undefined,
+      rulePassedOver: isRulePassedOver(ended) ? approval.rule?.name : undefined,
       approvers: deciders.length > 1 ? deciders.map(identityOf) : undefined,
       grant: (approval.granted ?? finalAnswer?.coveredBy?.[0])?.id,
       reason: outcome.reason ? mask(outcome.reason) : undefined,
@@ -71,14 +81,6 @@ export function settle(tx: Transaction, approval: Approval, outcome: Outcome, by
     },
   });
   tx.notify(outcomeTopic(id));
-  const ended = {
-    ...approval,
-    outcome: { ...outcome, at: tx.now },
-    releaseAt: undefined,
-    remindAt: null,
-    escalations: [],
-    drafts: undefined,
-  };
   return revise(tx, ended, { isAnswer: finalAnswer !== undefined || approval.deskAnswer !== undefined });
 }
 

@@ -58,7 +58,7 @@ function forAudit(request: ApprovalRequest): unknown {
 export async function open(core: Core, tx: Transaction, opening: Opening): Promise<Raised> {
   const { request, createdAt, expiresAt, requester, source, need, testIn } = opening;
   const effects = need.effects.map(({ effect }) => effect);
-  const rule = testIn ? undefined : ruleFor(core.config.rules, request, effects);
+  const rule = testIn ? undefined : ruleFor(core.config.rules, request, effects, need.parts);
   const timeOf = (delay: Delay): number =>
     createdAt + ("ms" in delay ? delay.ms : Math.round(delay.share * (expiresAt - createdAt)));
 

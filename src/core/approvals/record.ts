@@ -1,5 +1,5 @@
 import type { ApprovalRecord, DeliveryRecord, GrantRecord } from "../../model/api.ts";
-import { type Approval, ranDespite, statusOf } from "../../model/approval.ts";
+import { type Approval, isRulePassedOver, ranDespite, statusOf } from "../../model/approval.ts";
 import { type Delivery, isDelayed } from "../../model/delivery.ts";
 import { isTooDeep, MAX_DEPTH } from "../../model/depth.ts";
 import { type Grant, grantRef } from "../../model/grant.ts";
@@ -73,6 +73,7 @@ export function recordOf(approval: Approval, deliveries: readonly Delivery[]): A
     run,
     deskAnswer: approval.deskAnswer ?? null,
     ranDespite: ranDespite(approval),
+    ...(isRulePassedOver(approval) && { rulePassedOver: true }),
     deliveries: deliveries.map(deliveryRecord),
   };
 }

@@ -45,6 +45,23 @@ function deskAnswerAfter(approval: Approval, run: Run, allowedIn: DeskPlace | un
   return place && { place, allowed: known?.allowed ?? true };
 }
 
+export function auditRun(tx: Transaction, approval: Approval, actor: Actor): void {
+  const { id, shortId, kind, run, deskAnswer } = approval;
+  tx.audit({
+    type: "run",
+    approvalId: id,
+    ...whoAndWhere(actor),
+    detail: {
+      shortId,
+      kind,
+      ...run,
+      ...(run?.state === "refused" && { reason: mask(run.reason) }),
+      deskAnswer,
+      ranDespite: ranDespite(approval) ?? undefined,
+    },
+  });
+}
+
 export function reportRun(
   core: Core,
   stale: Approval,
@@ -63,19 +80,7 @@ export function reportRun(
 
     const deskAnswer = deskAnswerAfter(approval, run, allowedIn);
     const reported = await store(tx, { ...approval, run, deskAnswer }, actor);
-    tx.audit({
-      type: "run",
-      approvalId: approval.id,
-      ...whoAndWhere(actor),
-      detail: {
-        shortId: approval.shortId,
-        kind: approval.kind,
-        ...run,
-        ...("reason" in run && { reason: mask(run.reason) }),
-        deskAnswer,
-        ranDespite: ranDespite(reported) ?? undefined,
-      },
-    });
+    auditRun(tx, reported, actor);
     return { approval: reported };
   });
 }

@@ -1,15 +1,24 @@
 import { type Bell, backoff } from "../../base/timing.ts";
-import type { Approval, Outcome } from "../../model/approval.ts";
-import type { Source, SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
+import type { Actor } from "../../model/actor.ts";
+import { type Approval, isRulePassedOver, type Outcome } from "../../model/approval.ts";
+import type { EndedRun, Source, SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
 import { awaitingSource, findBySource, updateApproval } from "../../store/approvals.ts";
 import type { Transaction } from "../../store/transaction.ts";
-import { outcomeOf } from "./changes.ts";
+import { alertApprovers } from "./alerts.ts";
+import { outcomeOf, revise } from "./changes.ts";
 import { conclude } from "./conclude.ts";
 import type { Core } from "./core.ts";
 import { open, readRequest } from "./raise.ts";
+import { auditRun } from "./reports.ts";
 
 function refOf({ source, kind }: Approval): SourceRef {
   return { id: source?.id ?? "", kind };
+}
+
+const actorFor = (source: string): Actor => ({ channel: "source", id: source, via: "source" });
+
+async function latest(tx: Transaction, name: string, ref: SourceRef): Promise<Approval | undefined> {
+  return (await findBySource(tx.db, name, ref.id)).find(({ kind }) => kind === ref.kind);
 }
 
 /**
@@ -19,8 +28,8 @@ function refOf({ source, kind }: Approval): SourceRef {
 function attribute({ submitting }: Approval, source: string, reported: SourceOutcome): Outcome {
   if (!("decision" in reported)) return { status: reported.status, reason: reported.reason ?? null };
   if (submitting?.decision === reported.decision && reported.by === undefined) return outcomeOf(submitting);
-  const actor = { channel: "source", id: source, name: reported.by, via: "source" } as const;
-  return outcomeOf({ decision: reported.decision, actor, reason: null });
+  const { decision, by, answers } = reported;
+  return outcomeOf({ decision, actor: { ...actorFor(source), name: by }, reason: null, answers });
 }
 
 async function confirm(
@@ -30,11 +39,24 @@ async function confirm(
   ref: SourceRef,
   reported: SourceOutcome,
 ): Promise<void> {
-  const approval = (await findBySource(tx.db, name, ref.id)).find(({ kind }) => kind === ref.kind);
+  const approval = await latest(tx, name, ref);
   if (!approval?.source || approval.source.confirmed) return;
   const confirmed = { ...approval, source: { ...approval.source, confirmed: true } };
-  if (approval.outcome?.status === reported.status) await updateApproval(tx.db, confirmed);
-  else await conclude(core, tx, confirmed, attribute(approval, name, reported));
+  if (approval.outcome?.status === reported.status) return updateApproval(tx.db, confirmed);
+
+  const starts = reported.status === "allowed" && approval.request.callKey !== undefined;
+  const run = starts ? ({ state: "running" } as const) : approval.run;
+  const ended = await conclude(core, tx, { ...confirmed, run }, attribute(approval, name, reported));
+  if (starts) auditRun(tx, ended, actorFor(name));
+  if (isRulePassedOver(ended)) await alertApprovers(tx, ended);
+}
+
+async function recordRun(tx: Transaction, name: string, ref: SourceRef, run: EndedRun): Promise<void> {
+  const approval = await latest(tx, name, ref);
+  if (!approval?.outcome || (approval.run && approval.run.state !== "running")) return;
+  // Without an allow, only an exit code is news: it shows that the command ran all the same.
+  if (approval.outcome.status !== "allowed" && (run.state === "refused" || run.exitCode === undefined)) return;
+  auditRun(tx, await revise(tx, { ...approval, run }), actorFor(name));
 }
 
 /** The callbacks through which a source stores its requests and their outcomes. */
@@ -63,6 +85,9 @@ export function sourceHost(core: Core, name: string, own: Pick<SourceHost, "log"
     },
     ended: (ref, outcome) => store.write((tx) => confirm(core, tx, name, ref, outcome)),
     unconfirmed: async () => (await awaitingSource(store.db, name, ["answer", "outcome"])).map(refOf),
+    ran: (ref, run) => store.write((tx) => recordRun(tx, name, ref, run)),
+    running: async () =>
+      (await awaitingSource(store.db, name, ["run"])).map((each) => ({ id: refOf(each).id, request: each.request })),
   };
 }
 
@@ -81,7 +106,7 @@ export async function submitAnswers(core: Core, submitter: Submitter, signal: Ab
   const submit = async (approval: Approval): Promise<void> => {
     if (!approval.submitting) return;
     const ref = refOf(approval);
-    const outcome = await source.submit(ref, approval.submitting.decision);
+    const outcome = await source.submit(ref, approval.submitting.decision, approval.submitting.answers);
     await store.write((tx) => confirm(core, tx, name, ref, outcome));
   };
 

@@ -6,11 +6,12 @@ import {
   type Approval,
   type FinalAnswer,
   finalAnswerOf,
+  isRulePassedOver,
   type Outcome,
   ranDespite,
   statusOf,
 } from "../../model/approval.ts";
-import { describeDeskAnswer, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
+import { describeDeskAnswer, PASSED_OVER_WORDS, RAN_DESPITE_WORDS } from "../../model/desk-words.ts";
 import { intentOf, isGrave } from "../../model/headline.ts";
 import { agreeing, isQuestion, questionsOf } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
@@ -139,6 +140,7 @@ function deciders({ decision, actor }: FinalAnswer, { votes }: Approval, length:
 export function endedHeading(approval: Approval, outcome: Outcome): string {
   const despite = ranDespite(approval);
   if (despite) return `⚠️ ${RAN_DESPITE_WORDS[despite]}`;
+  if (isRulePassedOver(approval)) return `⚠️ ${PASSED_OVER_WORDS}`;
   if (approval.deskAnswer) return `🖥️ ${describeDeskAnswer(approval.deskAnswer)}`;
   return outcome.status === "allowed" && questionCount(approval) > 0 ? "✅ Answered" : headingOf(outcome);
 }

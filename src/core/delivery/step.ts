@@ -4,6 +4,7 @@ import { type Delivery, rankOf } from "../../model/delivery.ts";
 import { getApproval } from "../../store/approvals.ts";
 import { deliveriesOf, getDelivery } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
+import { renderAlert } from "../cards/alert.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
 import { canEdit } from "../cards/outcomes.ts";
@@ -57,7 +58,8 @@ export async function step(
       return tellOutcomes(store.db, accountSender, delivery, conversation);
     if (approval && delivery.messageId !== null)
       return edit(core, accountSender, approval, delivery, conversation, delivery.messageId);
-    if (approval && isOpen(approval, store.now())) return post(core, accountSender, approval, delivery, conversation);
+    if (approval && (delivery.isAlert || isOpen(approval, store.now())))
+      return post(core, accountSender, approval, delivery, conversation);
     return async () => ({ type: "skipped" });
   });
 }
@@ -121,6 +123,12 @@ function post(
 ): Call {
   const { connection } = accountSender;
   const { id: key, partIds, replyTo } = delivery;
+  if (delivery.isAlert) {
+    return async () => {
+      await connection.post(conversation, renderAlert(approval), { key });
+      return { type: "reminded" };
+    };
+  }
   if (replyTo !== null) {
     return async () => {
       await connection.post(conversation, renderReminder(approval, core.store.now()), { key, replyTo });

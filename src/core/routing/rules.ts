@@ -1,31 +1,51 @@
 import { testPattern } from "../../base/pattern.ts";
 import type { Match, Rule } from "../../config/config.ts";
 import { isQuestion } from "../../model/question.ts";
-import { type ApprovalRequest, agentOf } from "../../model/request.ts";
+import { type ApprovalRequest, agentOf, type ExecRequest } from "../../model/request.ts";
 import { DECISIONS, type Decision, type Effect } from "../../model/terms.ts";
+import type { Part } from "../../policy/effects/effects.ts";
+import { hidesCommand, innerCommands, unwrapped } from "../../policy/inner-commands.ts";
 import { matchesSession } from "./filters.ts";
+import { matchesHost } from "./hosts.ts";
 
 const among = (wanted: readonly string[] | undefined, value: string | undefined): boolean =>
   wanted === undefined || (value !== undefined && wanted.includes(value));
 
-/** Undefined if the result depends on a pattern that timed out. */
-function matches(match: Match, request: ApprovalRequest): boolean | undefined {
+/**
+ * `maybe`: only a part of the command matches, a part of it is hidden, or the host's name is not known. Undefined: a
+ * pattern timed out.
+ */
+type Matched = boolean | "maybe" | undefined;
+
+function matchesCommand(pattern: RegExp, request: ExecRequest, inner: () => string[]): Matched {
+  // A command must not slip past by how its accents are encoded.
+  const test = (texts: string[]): boolean | undefined =>
+    testPattern(
+      pattern,
+      texts.map((text) => text.normalize()),
+    );
+  const whole = test([request.command, unwrapped(request) ?? []].flat());
+  return whole === false ? (hidesCommand(request) || test(inner())) && "maybe" : whole;
+}
+
+function matches(match: Match, request: ApprovalRequest, inner: () => string[]): Matched {
   const exec = request.kind === "exec" ? request : undefined;
   const plugin = request.kind === "plugin" ? request : undefined;
   const isCandidate =
     among(match.kind, request.kind) &&
     among(match.agent, agentOf(request)) &&
-    among(match.host, exec?.host) &&
     among(match.tool, plugin?.toolName) &&
     among(match.severity, plugin?.severity);
-  if (!isCandidate) return false;
+  const host = !match.host || (exec !== undefined && matchesHost(match.host, exec));
+  if (!isCandidate || !host) return false;
 
   const { sessionKey } = request;
   const sessions = match.session?.map((entry) => (sessionKey ? matchesSession(entry, sessionKey) : false)) ?? [true];
   if (sessions.every((each) => each === false)) return false;
-  // A command must not slip past by how its accents are encoded.
-  const command = !match.command || (exec !== undefined && testPattern(match.command, exec.command.normalize()));
-  return command && (sessions.includes(true) || undefined);
+  const command = !match.command || (exec !== undefined && matchesCommand(match.command, exec, inner));
+  if (!command) return command;
+  if (!sessions.includes(true)) return undefined;
+  return command === true ? host : command;
 }
 
 const common = <T>(a: T[] | null, b: T[] | null): T[] | null =>
@@ -61,30 +81,45 @@ function stricter(rule: Rule, next: Rule): Rule {
 }
 
 /**
- * The first rule that matches. There are two cases in which that could be the more lenient rule, and the request must
- * then also satisfy the one that would otherwise apply: the rule's pattern timed out, or it names only some of the
- * request's effects. An `unknown` effect could be any, so it matches every list of effects and is used up by none.
+ * The first rule that matches. Where that could be the more lenient rule, the request must also satisfy the one that
+ * would otherwise apply: the rule's pattern timed out or matches only an inner command, its host may be this one, or it
+ * names only some of the request's effects. An `unknown` effect could be any, so it matches every list of effects and is
+ * used up by none.
  */
 export function ruleFor(
-  [rule, ...later]: readonly Rule[],
+  rules: readonly Rule[],
   request: ApprovalRequest,
+  effects: readonly Effect[],
+  parts: readonly Part[] = [],
+): Rule | undefined {
+  let found: string[] | undefined;
+  function inner(): string[] {
+    found ??= request.kind === "exec" ? innerCommands(request, parts) : [];
+    return found;
+  }
+  return firstRule(rules, (match) => matches(match, request, inner), effects);
+}
+
+function firstRule(
+  [rule, ...later]: readonly Rule[],
+  test: (match: Match) => Matched,
   effects: readonly Effect[],
 ): Rule | undefined {
   if (!rule) return undefined;
   const named = rule.match.effect;
   const hasEffect = !named || effects.some((effect) => effect === "unknown" || named.includes(effect));
-  const isMatch = hasEffect && matches(rule.match, request);
-  if (isMatch === false) return ruleFor(later, request, effects);
-  if (isMatch === undefined) {
-    const next = ruleFor(later, request, effects);
-    return next ? both(rule, next) : rule;
+  const isMatch = hasEffect && test(rule.match);
+  if (isMatch === false) return firstRule(later, test, effects);
+  if (isMatch !== true) {
+    const next = firstRule(later, test, effects);
+    return next ? (isMatch === "maybe" ? stricter : both)(rule, next) : rule;
   }
 
   const left = effects.filter((effect) => named && (effect === "unknown" || !named.includes(effect)));
   if (left.length === 0) return rule;
   // Most commands read something on the side, which matters only to a rule about effects.
   const onlyReads = left.every((effect) => effect === "read");
-  const next = ruleFor(onlyReads ? later.filter(({ match }) => match.effect) : later, request, left);
+  const next = firstRule(onlyReads ? later.filter(({ match }) => match.effect) : later, test, left);
   return next ? stricter(rule, next) : rule;
 }
 

@@ -2,12 +2,20 @@ import { GatewayClient, GatewayClientRequestError, GatewayClientRequestTimeoutEr
 import type { HelloOk } from "@openclaw/gateway-protocol/frame-guards";
 import { z } from "zod";
 import { ChannelError } from "../../channel/index.ts";
-import type { SourceRef } from "../../model/source.ts";
-import type { Decision, Kind } from "../../model/terms.ts";
+import type { Decision } from "../../model/terms.ts";
 import type { Device } from "./device.ts";
-import { ADMIN_SCOPE, badFields, editingOff, isNotFound, missingScope, toChannelError } from "./errors.ts";
+import {
+  ADMIN_SCOPE,
+  badFields,
+  editingOff,
+  isNotFound,
+  isUnknownMethod,
+  missingScope,
+  toChannelError,
+} from "./errors.ts";
 import { isEditing, type Method } from "./methods.ts";
 import { type EndedApproval, endedApproval, FORGOTTEN, pendingApproval } from "./outcomes.ts";
+import type { Family } from "./requests.ts";
 
 export interface GatewayConfig {
   url: string;
@@ -56,7 +64,7 @@ export class GatewayConnection {
       clientDisplayName: this.name,
       mode: "backend",
       scopes: [ADMIN_SCOPE],
-      caps: subscriber ? ["approvals"] : [],
+      caps: subscriber ? ["approvals", "tool-events"] : [],
       deviceIdentity: device.identity,
       hostDeps: device.hostDeps,
       requestTimeoutMs: CALL_TIMEOUT_MS,
@@ -92,8 +100,10 @@ export class GatewayConnection {
     await this.#client.stopAndWait().catch(() => {});
   }
 
-  list(kind: Kind): Promise<unknown[]> {
-    return this.call(`${kind}.approval.list`, {}, listReply);
+  list(family: Family): Promise<unknown[]> {
+    return this.call(`${family}.approval.list`, {}, listReply, (refusal) =>
+      family === "openclaw" && isUnknownMethod(refusal) ? [] : undefined,
+    );
   }
 
   async get(id: string): Promise<z.infer<typeof getReply>["approval"]> {
@@ -101,7 +111,7 @@ export class GatewayConnection {
   }
 
   /** The gateway answers a wrong kind, a decision not on offer or any other field by denying the request. */
-  async resolve({ id, kind }: SourceRef, decision: Decision): Promise<EndedApproval> {
+  async resolve({ id, kind }: { id: string; kind: string }, decision: Decision): Promise<EndedApproval> {
     const reply = await this.call("approval.resolve", { id, kind, decision }, resolveReply, ifForgotten);
     return reply.approval;
   }

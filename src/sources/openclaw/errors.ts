@@ -26,6 +26,14 @@ export function editingOff(): ChannelError {
   );
 }
 
+export function hasReason(refusal: GatewayClientRequestError, ...reasons: string[]): boolean {
+  return reasons.includes(errorDetails.parse(refusal.details).reason ?? "");
+}
+
+/** As from a gateway that is older than the method. */
+export const isUnknownMethod = ({ message }: GatewayClientRequestError): boolean =>
+  message.startsWith("unknown method");
+
 export function isNotFound(error: unknown): boolean {
   return (
     error instanceof GatewayClientRequestError && errorDetails.parse(error.details).reason === "APPROVAL_NOT_FOUND"

@@ -11,6 +11,7 @@ export const READING = [
   "sessions.messages.subscribe",
   "sessions.messages.unsubscribe",
   "chat.history",
+  "tasks.list",
   "node.list",
   "exec.approvals.get",
   "exec.approvals.node.get",

@@ -1,16 +1,22 @@
 import { ChannelError } from "../../channel/index.ts";
+import type { QuestionAnswer } from "../../model/question.ts";
 import type { SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
-import { type Decision, KINDS, type Kind } from "../../model/terms.ts";
+import type { Decision } from "../../model/terms.ts";
 import { type GatewayConfig, GatewayConnection } from "./connection.ts";
 import type { Device } from "./device.ts";
 import { badFields } from "./errors.ts";
+import { withLookups } from "./lookups.ts";
 import { deciderOf, type EndedApproval, outcomeOf, resolvedEvent } from "./outcomes.ts";
-import { pendingRequest } from "./requests.ts";
+import { QuestionMirror } from "./question-mirror.ts";
+import { questionIdOf } from "./questions.ts";
+import { FAMILIES, type Family, gatewayKindOf, kindOf, pendingRequest } from "./requests.ts";
+import { Runs, type Step } from "./runs.ts";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 10_000;
 
 interface Offer {
+  /** As the gateway names it. */
   kind: string;
   allowedDecisions?: readonly string[];
 }
@@ -24,11 +30,16 @@ export class Mirror {
   readonly connection: GatewayConnection;
   readonly #host: SourceHost;
   readonly #signal: AbortSignal;
+  readonly #warnOfKind: (kind: string) => void;
+  readonly #questions: QuestionMirror;
+  readonly #runs: Runs;
   /**
    * The kind and decisions of each pending approval. They are cached because a gateway that is shutting down no longer
    * answers lookups.
    */
   readonly #offers = new Map<string, Offer>();
+  /** Who decided, for each outcome whose event is still in the queue. Only an event has a display name. */
+  readonly #names = new Map<string, string>();
   readonly #opened = Promise.withResolvers<void>();
   /** Events and catch-ups run one at a time, so an old list never undoes a newer outcome. */
   #queue: Promise<void> = this.#opened.promise;
@@ -36,13 +47,22 @@ export class Mirror {
   #retryMs = FIRST_RETRY_MS;
   #finished = false;
 
-  constructor(config: GatewayConfig, device: Device, host: SourceHost, signal: AbortSignal) {
+  constructor(
+    config: GatewayConfig,
+    device: Device,
+    host: SourceHost,
+    signal: AbortSignal,
+    warnOfKind: (kind: string) => void,
+  ) {
     this.#host = host;
     this.#signal = signal;
+    this.#warnOfKind = warnOfKind;
     this.connection = new GatewayConnection(config, device, {
       event: (name, payload) => this.#take(name, payload),
       gap: () => this.#catchUpIn(0),
     });
+    this.#questions = new QuestionMirror(this.connection, host);
+    this.#runs = new Runs(this.connection, host);
   }
 
   /** Connects and catches up. Events that arrive meanwhile wait their turn. */
@@ -62,83 +82,111 @@ export class Mirror {
     return this.#queue;
   }
 
-  async submit(ref: SourceRef, decision: Decision): Promise<SourceOutcome> {
+  async submit(ref: SourceRef, decision: Decision, answers?: QuestionAnswer[]): Promise<SourceOutcome> {
+    const question = questionIdOf(ref);
+    if (question !== undefined) return this.#questions.submit(question, decision, answers);
     let offer = this.#offers.get(ref.id);
     if (!offer) {
       const approval = await this.connection.get(ref.id);
-      if (approval.status !== "pending") return this.#outcomeOf(approval);
+      if (approval.status !== "pending") return this.#outcomeOf(ref, approval);
       offer = approval.presentation;
     }
-    if (offer.kind !== ref.kind || !offer.allowedDecisions?.includes(decision)) {
+    if (kindOf(offer.kind) !== ref.kind || !offer.allowedDecisions?.includes(decision)) {
       const cause = `the gateway does not offer ${decision} on this ${ref.kind} approval`;
       throw ChannelError.permanent("not-on-offer", cause, "Answer it in OpenClaw, or let it expire.");
     }
-    return this.#outcomeOf(await this.connection.resolve(ref, decision));
+    return this.#outcomeOf(ref, await this.connection.resolve({ id: ref.id, kind: offer.kind }, decision));
   }
 
   /**
    * Uses the decider that the gateway recorded, so an answer is recognized as ours even if the reply to its first
    * submission was lost.
    */
-  #outcomeOf(approval: EndedApproval): SourceOutcome {
-    return outcomeOf(approval, deciderOf(approval, this.connection.deviceId));
+  #outcomeOf({ id }: SourceRef, approval: EndedApproval): SourceOutcome {
+    const decider = deciderOf(approval, this.connection.deviceId);
+    return outcomeOf(approval, decider && (this.#names.get(id) ?? decider));
   }
 
   #take(name: string, payload: unknown): void {
-    for (const kind of KINDS) {
-      if (name === `${kind}.approval.requested`) this.#enqueue(() => this.#raise(kind, payload));
-      if (name === `${kind}.approval.resolved`) this.#enqueue(() => this.#end(kind, payload));
-    }
+    const step = this.#stepFor(name, payload);
+    if (step) this.#enqueue(step);
   }
 
-  async #raise(kind: Kind, payload: unknown): Promise<void> {
-    const { data, error } = pendingRequest[kind].safeParse(payload);
-    if (error) return this.#host.log.warn(`Skipped a malformed ${kind} request: ${badFields(error)}`);
-    this.#offers.set(data.id, { kind, allowedDecisions: data.request.allowedDecisions });
-    await this.#host.raised(data);
+  #stepFor(name: string, payload: unknown): Step | undefined {
+    if (name === "question.requested") return () => this.#questions.raise(payload);
+    if (name === "question.resolved") return () => this.#questions.end(payload);
+    const [, prefix, verb] = /^(.+)\.approval\.(requested|resolved)$/.exec(name) ?? [];
+    if (prefix === undefined) return this.#runs.stepFor(name, payload);
+
+    const family = FAMILIES.find((each) => each === prefix);
+    if (!family) return async () => this.#warnOfKind(prefix);
+    if (verb === "requested") return () => this.#raise(family, payload);
+    const { id, resolvedBy } = resolvedEvent.safeParse(payload).data ?? {};
+    if (id && resolvedBy) this.#names.set(id, resolvedBy);
+    return () => this.#end(family, payload).finally(() => this.#names.delete(id ?? ""));
   }
 
-  async #end(kind: Kind, payload: unknown): Promise<void> {
+  /** `stored` holds the ids of requests that need no lookups, since we have them already. */
+  async #raise(family: Family, payload: unknown, stored?: ReadonlySet<string>): Promise<void> {
+    const { log } = this.#host;
+    const { data, error } = pendingRequest[family].safeParse(payload);
+    if (error) return log.warn(`Skipped a malformed ${family} request: ${badFields(error)}`);
+    this.#offers.set(data.id, { kind: gatewayKindOf(family), allowedDecisions: data.request.allowedDecisions });
+    this.#runs.follow(data);
+    await this.#host.raised(stored?.has(data.id) ? data : await withLookups(this.connection, log, data, payload));
+  }
+
+  async #end(family: Family, payload: unknown): Promise<void> {
     const { data, error } = resolvedEvent.safeParse(payload);
     if (error) {
-      this.#host.log.warn(`Skipped a malformed ${kind} outcome: ${badFields(error)}`);
+      this.#host.log.warn(`Skipped a malformed ${family} outcome: ${badFields(error)}`);
       return this.#catchUpIn(0);
     }
-    const ref = { id: data.id, kind };
+    const ref = { id: data.id, kind: kindOf(family) };
     this.#offers.delete(ref.id);
-    if (data.decision === "deny") return this.#confirm(ref, data.resolvedBy);
+    if (data.decision === "deny") return this.#confirm(ref);
     const by = data.resolvedBy === this.connection.name ? undefined : data.resolvedBy || "OpenClaw";
     await this.#host.ended(ref, { status: "allowed", decision: data.decision, by });
+    if (data.applicationStatus === "applied") await this.#host.ran(ref, { state: "finished" });
+    if (data.applicationStatus === "not-applied")
+      await this.#host.ran(ref, { state: "refused", reason: "OpenClaw did not apply the change" });
   }
 
-  /** Asks how an approval ended. Only an event has the decider's display name, so it is passed in. */
-  async #confirm(ref: SourceRef, displayName?: string | null): Promise<void> {
+  /** Asks how an approval ended. */
+  async #confirm(ref: SourceRef): Promise<void> {
     const approval = await this.connection.get(ref.id);
-    if (approval.status === "pending") return;
-    const decider = deciderOf(approval, this.connection.deviceId);
-    await this.#host.ended(ref, outcomeOf(approval, decider && (displayName || decider)));
+    if (approval.status !== "pending") await this.#host.ended(ref, this.#outcomeOf(ref, approval));
   }
 
   async #catchUp(): Promise<void> {
-    const lists = await Promise.all(KINDS.map(async (kind) => ({ kind, items: await this.connection.list(kind) })));
+    const [questions, lists, stored] = await Promise.all([
+      this.#questions.list(),
+      Promise.all(FAMILIES.map(async (family) => ({ family, items: await this.connection.list(family) }))),
+      this.#host.unconfirmed(),
+    ]);
+    const storedIds = new Set(stored.map(({ id }) => id));
     this.#offers.clear();
-    for (const { kind, items } of lists) {
-      for (const item of items) await this.#attempt(() => this.#raise(kind, item));
+    for (const { family, items } of lists) {
+      for (const item of items) await this.#attempt(() => this.#raise(family, item, storedIds));
     }
+    for (const item of questions) await this.#attempt(() => this.#questions.raise(item));
     if (this.#signal.aborted) return;
     // What the gateway has just listed is pending; anything else may have ended unseen.
     for (const ref of await this.#host.unconfirmed()) {
-      if (!this.#offers.has(ref.id)) await this.#attempt(() => this.#confirm(ref));
+      const question = questionIdOf(ref);
+      if (question === undefined ? this.#offers.has(ref.id) : this.#questions.isPending(question)) continue;
+      await this.#attempt(() => (question === undefined ? this.#confirm(ref) : this.#questions.confirm(question)));
     }
+    for (const step of await this.#runs.catchUp()) await this.#attempt(step);
     if (!this.#catchUpDue) this.#retryMs = FIRST_RETRY_MS;
   }
 
-  #enqueue(step: () => Promise<void>): void {
+  #enqueue(step: Step): void {
     this.#queue = this.#queue.then(() => this.#attempt(step));
   }
 
   /** One step's failure holds up no other. */
-  async #attempt(step: () => Promise<void>): Promise<void> {
+  async #attempt(step: Step): Promise<void> {
     if (this.#signal.aborted) return;
     try {
       await step();

@@ -9,6 +9,8 @@ export const resolvedEvent = z.object({
   id: z.string().min(1),
   decision: z.union([allow, z.literal("deny")]),
   resolvedBy: z.string().nullish(),
+  /** A change to OpenClaw is announced a second time, with this. */
+  applicationStatus: z.string().nullish(),
 });
 
 const ending = {

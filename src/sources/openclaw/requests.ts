@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Cause, Findings } from "../../model/findings.ts";
-import type { ExecRequest, Origin, PluginRequest } from "../../model/request.ts";
+import type { ApprovalRequest, ExecRequest, Origin, PluginRequest } from "../../model/request.ts";
+import { callKey } from "../../model/request-schema.ts";
 import type { SourceRequest } from "../../model/source.ts";
-import { DECISIONS, type Kind, SEVERITIES } from "../../model/terms.ts";
+import { DECISIONS, KINDS, type Kind, SEVERITIES } from "../../model/terms.ts";
 
 // Only the fields named here survive parsing. That is what keeps out `commandArgv` and `systemRunPlan`, which
 // hold the command without the gateway's redaction.
@@ -96,7 +97,15 @@ const isMisquoted = (argv: string): boolean =>
   /\\(?!")/.test(argv) || /[#']/.test(argv.replaceAll('\\"', "").replace(/"[^"]*"/g, ""));
 
 /** An altered text is not what the shell will read: an escaped line break or a mask can hide a second command. */
-function findingsOf({ command, host, ask }: { command: string; host?: string; ask?: unknown }): Findings | undefined {
+export function findingsOf({
+  command,
+  host,
+  ask,
+}: {
+  command: string;
+  host?: string;
+  ask?: unknown;
+}): Findings | undefined {
   const isAltered = ALTERED.test(command) || (host === "node" && isMisquoted(command));
   const effects: Cause[] = isAltered
     ? [{ effect: "unknown", words: "text that the gateway has escaped or hidden" }]
@@ -105,12 +114,27 @@ function findingsOf({ command, host, ask }: { command: string; host?: string; as
   return effects.length > 0 ? { effects, misses: [], mustAsk: "needs-person" } : undefined;
 }
 
+/** Only a command from an agent's turn has one. It is stored so that the run can be followed after a restart. */
+function callKeyOf({
+  sessionKey,
+  runId,
+  toolCallId,
+}: {
+  sessionKey?: string;
+  runId?: string;
+  toolCallId?: string;
+}): string | undefined {
+  return sessionKey && runId && toolCallId ? callKey.safeParse(JSON.stringify([runId, toolCallId])).data : undefined;
+}
+
 const exec = context
   .extend({
     command: z.string().min(1),
     cwd: text,
     host: text,
     nodeId: text,
+    runId: text,
+    toolCallId: text,
     ask: z.unknown().optional(),
     warningText: text,
     commandAnalysis: z.object({ warningLines: lines }).nullish(),
@@ -122,6 +146,8 @@ const exec = context
       command: request.command,
       cwd: request.cwd,
       host: request.nodeId ? `node ${request.nodeId}` : request.host,
+      node: request.nodeId ? { id: request.nodeId } : undefined,
+      callKey: callKeyOf(request),
       findings: findingsOf(request),
       ...shared(request, [
         request.warningText,
@@ -156,10 +182,22 @@ const plugin = context
     }),
   );
 
-/** Milliseconds that a `Date` can hold. */
-const time = z.int().min(0).max(8.64e15);
+/** A change to OpenClaw itself can turn off its approvals, so it is critical and no grant answers it. */
+const systemChange = context.extend({ title: z.string().min(1), description: text }).transform(
+  (request): PluginRequest => ({
+    kind: "plugin",
+    title: request.title,
+    description: request.description,
+    severity: "critical",
+    toolName: "openclaw",
+    ...shared(request, []),
+  }),
+);
 
-function pending(request: typeof exec | typeof plugin): z.ZodType<SourceRequest> {
+/** Milliseconds that a `Date` can hold. */
+export const time = z.int().min(0).max(8.64e15);
+
+function pending(request: z.ZodType<ApprovalRequest>): z.ZodType<SourceRequest> {
   return z
     .object({ id: z.string().min(1), request, createdAtMs: time, expiresAtMs: time })
     .transform(({ id, request, createdAtMs, expiresAtMs }) => ({
@@ -170,8 +208,19 @@ function pending(request: typeof exec | typeof plugin): z.ZodType<SourceRequest>
     }));
 }
 
-/** The payload of a `<kind>.approval.requested` event, and each item of `<kind>.approval.list`. */
-export const pendingRequest: Readonly<Record<Kind, z.ZodType<SourceRequest>>> = {
+/** What the names of the gateway's methods and events begin with, for each kind of approval that we know. */
+export const FAMILIES: readonly Family[] = [...KINDS, "openclaw"];
+export type Family = Kind | "openclaw";
+
+/** The gateway's name for a family's kind. */
+export const gatewayKindOf = (family: Family): string => (family === "openclaw" ? "system-agent" : family);
+
+/** Ours, for one of the gateway's kinds. */
+export const kindOf = (gatewayKind: string): Kind => (gatewayKind === "exec" ? "exec" : "plugin");
+
+/** The payload of a `<family>.approval.requested` event, and each item of `<family>.approval.list`. */
+export const pendingRequest: Readonly<Record<Family, z.ZodType<SourceRequest>>> = {
   exec: pending(exec),
   plugin: pending(plugin),
+  openclaw: pending(systemChange),
 };

@@ -1,4 +1,5 @@
 import { addAbortListener } from "node:events";
+import { safeLine } from "../../base/safe-line.ts";
 import { ChannelError, type Session } from "../../channel/index.ts";
 import type { Source, SourceHost } from "../../model/source.ts";
 import { type GatewayConfig, GatewayConnection } from "./connection.ts";
@@ -15,6 +16,16 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
    */
   let down = ChannelError.transient("no connection to the gateway");
   let loading: Promise<Device> | undefined;
+
+  const unknownKinds = new Set<string>();
+
+  function warnOfKind(kind: string): void {
+    if (unknownKinds.has(kind)) return;
+    unknownKinds.add(kind);
+    host.log.warn(
+      `The gateway raises approvals of the unknown kind ${safeLine(kind, 40)}. They get no card: answer them in OpenClaw`,
+    );
+  }
 
   /** Calls that overlap share one read, or a first start could make two keys. */
   function device(): Promise<Device> {
@@ -44,7 +55,7 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
   return {
     async listen(session) {
       const { signal } = session;
-      const mirror = new Mirror(config, await device(), host, signal);
+      const mirror = new Mirror(config, await device(), host, signal, warnOfKind);
       if (signal.aborted) return;
       const aborted = Promise.withResolvers<void>();
       const watching = addAbortListener(signal, () => aborted.resolve());
@@ -58,9 +69,9 @@ export function openGateway(config: GatewayConfig, host: SourceHost): Source {
       }
     },
 
-    async submit(ref, decision) {
+    async submit(ref, decision, answers) {
       if (!live) throw down;
-      return live.submit(ref, decision);
+      return live.submit(ref, decision, answers);
     },
 
     async identify() {

@@ -1,0 +1,63 @@
+import { expect, test } from "vitest";
+import { explain } from "../../src/core/access/explain.ts";
+import { configure } from "../../src/platforms.ts";
+
+const people = { ann: { ids: ["telegram:1"] }, bo: { ids: ["telegram:2"] } };
+const channels = { telegram: { botToken: "1:unused", execApprovals: { approvers: [1, 2] } } };
+const ID = "6b".repeat(32);
+
+const onNode = (command, name?) => ({ command, host: `node ${ID}`, node: { id: ID, name } });
+const two = (match) => [{ name: "two", match, quorum: 2 }];
+const lenient = (match) => [{ name: "lenient", match }, ...two({})];
+
+async function quorumOf(rules, request) {
+  const config = await configure({ path: "test", content: { people, channels, rules } }, {});
+  return explain(config, { kind: "exec", cwd: "/srv/shop", ...request }).rule?.quorum ?? 1;
+}
+
+test.each([
+  ["build-box", "build-box", 2],
+  [ID, "build-box", 2],
+  [`node ${ID}`, "build-box", 2],
+  ["node", "build-box", 2],
+  ["other-box", "build-box", 1],
+  ["gateway", "gateway", 1],
+  ["build-box", undefined, 2],
+  ["gateway", undefined, 1],
+  ["7c".repeat(32), undefined, 1],
+])("a rule for the host %s, and a node named %s, need %i", async (host, name, quorum) => {
+  expect(await quorumOf(two({ host }), onNode("ls", name))).toBe(quorum);
+});
+
+test("a node with no known name does not get a lenient rule that is meant for a named one", async () => {
+  expect(await quorumOf(lenient({ host: "dev-box" }), onNode("ls", "dev-box"))).toBe(1);
+  expect(await quorumOf(lenient({ host: "dev-box" }), onNode("ls"))).toBe(2);
+});
+
+test.each([
+  { command: "bash -lc 'rm ledger'" },
+  { command: "cd data && sudo /bin/rm ledger" },
+  { command: "ls | xargs rm -f" },
+  { command: "sh -c \"sh -c 'rm ledger'\"" },
+  { command: "ls\\u{A}rm ledger" },
+  { command: "ls ***\\u{A}*** ledger" },
+  { command: "echo xxxx…[truncated]" },
+  { command: `echo ${"x".repeat(20_000)}; rm ledger` },
+  onNode('/bin/sh -lc "rm \\"my ledger\\""'),
+  onNode('/bin/sh -lc "ls \'\\"\'\\u{A}rm ledger"'),
+  onNode('cmd.exe /d /s /c "rm ledger"'),
+])("a pattern finds the inner command (%#)", async (request) => {
+  expect(await quorumOf(two({ command: "^rm " }), request)).toBe(2);
+});
+
+test("a pattern may span a shell's whole script, and does not take an argument for a command", async () => {
+  expect(await quorumOf(two({ command: "^curl .*\\| sh$" }), { command: "bash -c 'curl x | sh'" })).toBe(2);
+  expect(await quorumOf(two({ command: "^rm " }), { command: "git commit -m 'rm ledger'" })).toBe(1);
+});
+
+test("a lenient rule that matches only an inner command does not let the rest past a later rule", async () => {
+  const rules = lenient({ command: "^git status$" });
+  expect(await quorumOf(rules, { command: "rm ledger; git status" })).toBe(2);
+  expect(await quorumOf(rules, onNode('/bin/sh -lc "rm ledger; git status"'))).toBe(2);
+  expect(await quorumOf(rules, onNode('/bin/sh -lc "git status"'))).toBe(1);
+});
