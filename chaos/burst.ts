@@ -7,7 +7,7 @@ import { type Cluster, LOOK_EVERY_MS, PRESS_AGAIN_MS, Scenario, type Seat } from
 const SIZE = 40;
 /** One request in this many is from the agent that is not denied. */
 const CALM_EVERY = 5;
-const PLATFORMS = 5;
+const PLATFORMS = 6;
 
 /** The numbers of the requests at which a burst begins. */
 export function burstsIn(requests: number): number[] {
@@ -82,10 +82,12 @@ export class Burst {
     for (const { given } of waiting) given.add("deny");
     const label = `Deny all from ${this.#busyAgent}`;
     const isOffered = (): boolean => this.lists.at(-1)?.choices?.includes(label);
-    await repeat(
-      () => this.#choose(label),
-      () => waiting.every(({ isOver }) => isOver) || !isOffered(),
-    );
+    // The button of a list that is never updated spares the requests that came after it.
+    const deny = async (): Promise<void> => {
+      await this.#choose(label);
+      if (!platform.canEdit) await platform.type(approver, chat, `/denyall ${this.#busy[0].shortId}`);
+    };
+    await repeat(deny, () => waiting.every(({ isOver }) => isOver) || !isOffered());
   }
 
   /** False if the latest list has no such choice. */

@@ -56,7 +56,7 @@ async function closeCards(scenarios: Scenario[], cluster: Cluster) {
 
 /** A list whose reply was lost goes when it is pressed. A press does nothing to one that the server knows of. */
 async function closeLists(bursts: Burst[], cluster: Cluster) {
-  const hasOpen = ({ lists }: Burst): boolean => lists.length > 0;
+  const hasOpen = ({ lists, seat }: Burst): boolean => seat.platform.canEdit && lists.length > 0;
   const pressed = await lingering(bursts, { lostAfterMs: Math.min(cluster.lostAfterMs, LIST_CLOSES_MS) }, hasOpen);
   for (const { seat, lists } of pressed) for (const list of lists) await seat.platform.press(seat.approver, list, 0);
   return { leftOpen: await lingering(pressed, cluster, hasOpen), pressed };

@@ -5,8 +5,10 @@ import { configFor } from "../src/testing/settings.ts";
 import { startFakeDiscord } from "../test/fakes/discord.ts";
 import { startFakeMatrix } from "../test/fakes/matrix.ts";
 import { startFakeTeams } from "../test/fakes/msteams.ts";
+import { startFakeQq } from "../test/fakes/qqbot.ts";
 import { startFakeSlack } from "../test/fakes/slack.ts";
 import { startFakeTelegram } from "../test/fakes/telegram.ts";
+import { readWithOutcomes } from "./no-edits.ts";
 
 const GROUPS = 8;
 /** Enough for a backlog to form in one thread, and few enough that reading it stays cheap. */
@@ -23,7 +25,7 @@ const kept: Receipt = (_, pressing) => pressing.then(() => true);
 
 interface Kind {
   start(): Promise<FakePlatform>;
-  /** How many of every twenty requests go to this platform. */
+  /** Its share of the requests. */
   weight: number;
   receipt: Receipt;
 }
@@ -42,6 +44,11 @@ const KINDS: Kind[] = [
     start: startFakeDiscord,
     weight: 4,
     receipt: (fake) => Promise.race([fake.lastResponse().then(Boolean), sleep(3000, false)]),
+  },
+  {
+    start: startFakeQq,
+    weight: 1,
+    receipt: (fake) => Promise.race([fake.lastAck().then((code) => code === 0), sleep(3000, false)]),
   },
   {
     start: startFakeTeams,
@@ -111,8 +118,13 @@ export class Platform {
     return this.fake.directChat(this.#bot, person);
   }
 
+  get canEdit(): boolean {
+    return this.fake.adapter.capabilities?.edits !== false;
+  }
+
   cards(chat: FakeChat, name: string): SeenMessage[] {
-    return this.fake.messages(chat).filter((each) => each.text.includes(name) && !each.file && !isList(each));
+    const messages = this.canEdit ? this.fake.messages(chat) : readWithOutcomes(this.fake, chat);
+    return messages.filter((each) => each.text.includes(name) && !each.file && !isList(each));
   }
 
   /** The lists that have not been closed. */
