@@ -6,6 +6,7 @@ import { startFakeDiscord } from "../fakes/discord.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
 import { startFakeMatrix } from "../fakes/matrix.ts";
 import { startFakeTeams } from "../fakes/msteams.ts";
+import { startFakeQq } from "../fakes/qqbot.ts";
 import { startFakeSlack } from "../fakes/slack.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, startRig } from "../rig.ts";
@@ -153,6 +154,15 @@ const MISTAKES = [
       configure({ channels });
     },
     /^failure msteams\/default: .* → .*appPassword/,
+  ],
+  [
+    "a wrong QQ secret",
+    async ({ configure }) => {
+      const { fake, bot, channels } = await account(startFakeQq, (id) => ({ allowFrom: [id] }));
+      fake.revoke(bot);
+      configure({ channels });
+    },
+    /^failure qqbot\/default: .*100016.* → .*clientSecret/,
   ],
   [
     "a wrong gateway token",

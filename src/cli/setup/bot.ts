@@ -54,12 +54,12 @@ export function withSettings(plan: Plan, settings: readonly string[]): Plan {
 }
 
 function showSteps({ name, title, setup }: Adapter, dialogue: Dialogue): void {
-  const guide = join(PACKAGE_FOLDER, "docs", `${name}.md`);
+  const guide = [name, title.toLowerCase()].map((page) => join(PACKAGE_FOLDER, "docs", `${page}.md`)).find(existsSync);
   dialogue.tell(
     "info",
     `Countersign needs a ${title} bot of its own.`,
     ...(setup?.steps ?? []).map((step, index) => `${index + 1}. ${step}`),
-    ...(existsSync(guide) ? [`The guide: ${guide}`] : []),
+    ...(guide ? [`The guide: ${guide}`] : []),
   );
 }
 
