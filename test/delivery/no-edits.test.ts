@@ -104,3 +104,21 @@ test("a burst gets one list, and the cards that end together share one message",
   expect(lists()).toEqual([list]);
   expect(rig.logged.join("\n")).not.toContain("cannot edit");
 });
+
+test("a list is posted anew for another agent, but not within a minute", async () => {
+  const { fake, rig, group } = await scene((config) => {
+    config.channels.qqbot.pacing.group = [{ count: 1, perMs: 500 }];
+  });
+  const raise = (agentId) => (_, index) => rig.raise({ command: `make job${index}`, agentId });
+  const lists = () => fake.messages(group).filter(({ text }) => text.includes("📋"));
+  await Promise.all(Array.from({ length: 40 }, raise("busy")));
+  await expect.poll(lists).toHaveLength(1);
+  await raise("second")(undefined, 0);
+  await expect.poll(() => fake.messages(group).filter(({ offers }) => offers.length > 0).length).toBeGreaterThan(2);
+  expect(lists()).toHaveLength(1);
+
+  await rig.skip(61_000);
+  await raise("third")(undefined, 0);
+  await expect.poll(lists).toHaveLength(2);
+  expect(lists()[1].choices).toContain("Deny all from second");
+});
