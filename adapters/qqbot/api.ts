@@ -80,6 +80,8 @@ export class Api {
     const { method, body, signal, authorization } = call;
     const response = await this.#network.fetch(url, {
       method,
+      // A redirect would carry the secret to another host.
+      redirect: "manual",
       headers: { "content-type": "application/json", ...(authorization && { authorization }) },
       body: body && JSON.stringify(body),
       signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
