@@ -5,11 +5,12 @@ import { qqbot } from "../adapters/qqbot/index.ts";
 import { slack } from "../adapters/slack/index.ts";
 import { telegram } from "../adapters/telegram/index.ts";
 import { terminal } from "../adapters/terminal/index.ts";
-import type { Adapter } from "./channel/index.ts";
+import type { Adapter, State } from "./channel/index.ts";
 import type { Config } from "./config/config.ts";
 import { type LoadOptions, loadConfig } from "./config/load.ts";
 import type { SourcePlan } from "./connections/source.ts";
 import type { ConfigFile } from "./model/config-file.ts";
+import type { PolicyLink } from "./policy/remote/link.ts";
 
 // The one place in src that names a platform. None of these imports loads an SDK.
 
@@ -29,4 +30,8 @@ export function sourcesOf({ gateways }: Config): (SourcePlan & { fingerprint: st
     fingerprint: JSON.stringify(gateway),
     open: async (host) => (await import("./sources/openclaw/source.ts")).openGateway(gateway, host),
   }));
+}
+
+export async function openPolicyLink(gateway: Config["gateways"][string], state: State): Promise<PolicyLink> {
+  return (await import("./sources/openclaw/policy-link.ts")).openPolicyLink(gateway, state);
 }

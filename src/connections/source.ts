@@ -13,7 +13,7 @@ export interface SourcePlan {
   open(host: SourceHost): Promise<Source>;
 }
 
-export const sourceScope = ({ name }: SourcePlan): string => `source ${name}`;
+export const sourceScope = ({ name }: Pick<SourcePlan, "name">): string => `source ${name}`;
 
 export async function startSource(
   core: Core,

@@ -13,6 +13,7 @@ import { grantRoutes } from "./grants.ts";
 import { healthRoutes } from "./health.ts";
 import { HeldCalls } from "./held-calls.ts";
 import { answerWithProblems } from "./problems.ts";
+import { remotePolicyRoutes } from "./remote-policy/routes.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 const FINISH_CALLS_MS = 3000;
@@ -52,6 +53,7 @@ function createApp(context: ServerContext, heldCalls: HeldCalls): FastifyInstanc
     awayRoutes(api, context.core);
     auditRoutes(api, context.core);
     eventRoutes(api, context, heldCalls);
+    api.register(async (admin) => remotePolicyRoutes(admin, context));
   });
   return app;
 }

@@ -31,6 +31,7 @@ import {
   requiredIdempotencyKey,
   waitQuery,
 } from "./inputs.ts";
+import { hostQuery, hostReplies, policyEdits, policyReplacement } from "./remote-policy/schemas.ts";
 
 const time = z.iso.datetime();
 const text = z.string();
@@ -136,6 +137,9 @@ const SCHEMAS = {
   Run: runReportSchema,
   DeskAnswer: deskAnswerSchema,
   PolicyChange: policyChange,
+  PolicyEdits: policyEdits,
+  PolicyReplacement: policyReplacement,
+  ...hostReplies(actor),
   Problem: z.object({
     type: text,
     status: z.int(),
@@ -161,7 +165,7 @@ interface Operation {
   gives?: Name;
 }
 
-const OPERATIONS: Record<`${"get" | "post" | "delete"} /${string}`, Operation> = {
+const OPERATIONS: Record<`${"get" | "post" | "put" | "delete"} /${string}`, Operation> = {
   "post /v1/approvals": {
     summary: "Raise an approval",
     scope: "request",
@@ -238,6 +242,33 @@ const OPERATIONS: Record<`${"get" | "post" | "delete"} /${string}`, Operation> =
     scope: "request",
     body: "PolicyChange",
     status: 204,
+  },
+  "get /v1/hosts": { summary: "List the gateways and their nodes", scope: "admin", gives: "Hosts" },
+  "get /v1/hosts/policy": {
+    summary: "Read the policy of a gateway or a node",
+    scope: "admin",
+    query: hostQuery,
+    gives: "HostPolicy",
+  },
+  "put /v1/hosts/policy": {
+    summary: "Replace its approvals",
+    scope: "admin",
+    query: hostQuery,
+    body: "PolicyReplacement",
+    gives: "HostChange",
+  },
+  "post /v1/hosts/policy/edits": {
+    summary: "Change its settings and allowlists, and keep the rest",
+    scope: "admin",
+    query: hostQuery,
+    body: "PolicyEdits",
+    gives: "HostChange",
+  },
+  "delete /v1/hosts/always/{id}": {
+    summary: "Revoke an Always that it keeps",
+    scope: "admin",
+    query: hostQuery,
+    gives: "HostChange",
   },
   "get /v1/events": {
     summary: "Follow approvals as server-sent events, each with the record as its data",

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { yieldToEventLoop } from "../base/timing.ts";
-import { type Approval, statusOf } from "../model/approval.ts";
+import { type Approval, finalAnswerOf, statusOf } from "../model/approval.ts";
 import { storable } from "../model/audit.ts";
 import { agentOf } from "../model/request.ts";
 import type { Db, Tables } from "./tables.ts";
@@ -118,6 +118,19 @@ export async function findBySource(db: Db, source: string, id: string): Promise<
 
 export async function awaitingSource(db: Db, source: string, what: Awaits[]): Promise<Approval[]> {
   return (await select(db).where("source", "=", source).where("awaits", "in", what).execute()).map(readApproval);
+}
+
+/** A source's latest requests that were answered with Always, newest first. */
+export async function allowedAlways(db: Db, source: string, limit: number): Promise<Approval[]> {
+  const rows = await select(db)
+    .where("status", "=", "allowed")
+    .where("source", "=", source)
+    .where("data", "like", '%"decision":"allow-always"%')
+    .orderBy("seq", "desc")
+    .limit(limit)
+    .execute();
+  // The text also fits a vote for Always in a quorum that ended as once.
+  return rows.map(readApproval).filter((approval) => finalAnswerOf(approval)?.decision === "allow-always");
 }
 
 /** Pending approvals, in the order of their next timer, up to the time given. */

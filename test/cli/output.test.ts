@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { withoutSecrets } from "../../src/base/log.ts";
@@ -11,7 +12,9 @@ const ENTRY = { pattern: "/usr/bin/touch", argPattern: "^x$", commandText: `touc
 
 test("allowlist remove shows a remembered command escaped, on one line", async () => {
   const { stdout } = await startHost({ allowlist: [ENTRY] }).run(["approvals", "allowlist", "remove", ENTRY.pattern]);
-  expect(stdout).toBe(`Removed /usr/bin/touch (touch ${SHOWN}\\u{000A}forged) from the allowlist of every agent\n`);
+  expect(stdout).toBe(
+    `Removed /usr/bin/touch (touch ${SHOWN}\\u{000A}forged) from the allowlist of every agent on this machine (${hostname()})\n`,
+  );
 });
 
 test.each([

@@ -86,7 +86,7 @@ export function patternMistake(pattern: string, format: EntryFormat = JSON.strin
   return `it names a folder; write ${JSON.stringify(pattern.replace(/\/?$/, "/*"))}`;
 }
 
-function argPatternMistake(entry: Entry): string | undefined {
+export function argPatternMistake(entry: Entry): string | undefined {
   const { argPattern } = entry;
   if (argPattern === "") return 'its empty argPattern allows any arguments; write "^$" to allow none';
   if (!argPattern || isExactCall(entry)) return undefined;

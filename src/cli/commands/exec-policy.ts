@@ -34,7 +34,8 @@ function describe(policy: Policy): string {
   return lines.map(visibleLine).join("\n  ");
 }
 
-async function show({ agent, config, json }: Options): Promise<void> {
+async function show({ agent, config, json }: Options, heading = "Policy of"): Promise<void> {
+  const { noteGatewaysUntouched, thisMachine } = await import("../this-machine.ts");
   const { effectivePolicy, namedAgents } = await import("../../policy/effective.ts");
   const { readLayers } = await import("../../agents/policy-files/read.ts");
   const layers = readLayers(config);
@@ -47,8 +48,9 @@ async function show({ agent, config, json }: Options): Promise<void> {
     asklist,
     denylist,
   }));
-  if (json) printJson({ agents });
-  else console.log(policies.map(describe).join("\n\n"));
+  if (json) printJson({ host: { title: thisMachine() }, agents });
+  else console.log([visibleLine(`${heading} ${thisMachine()}`), ...policies.map(describe)].join("\n\n"));
+  noteGatewaysUntouched(config);
 }
 
 const edits = (): Promise<typeof import("../../agents/policy-files/config-edit.ts")> =>
@@ -58,7 +60,7 @@ async function announce(change: string, options: Options): Promise<void> {
   const { reportPolicyChange } = await import("../../agents/report-policy-change.ts");
   await reportPolicyChange(change);
   // An agent's own settings still override these, and the output shows the user that.
-  await show(options);
+  await show(options, `${change} on`);
 }
 
 async function set(options: Options): Promise<void> {
@@ -86,16 +88,28 @@ async function preset(name: PresetName, options: Options): Promise<void> {
   if (mistake) console.error(`warning: ${visibleLine(mistake)}`);
 }
 
+/** The flags are taken only to say where they belong. */
+function refuseRemoteHost(command: Command): void {
+  const { gateway, node } = command.opts();
+  if (gateway === undefined && node === undefined) return;
+  throw new Error(
+    "exec-policy is only for this machine. For a gateway or a node, use countersign approvals get, set or allowlist",
+  );
+}
+
 export function register(program: Command): void {
   const policy = program
     .command("exec-policy")
-    .description("Show or change the policy for commands on this machine.")
+    .description("Show or change the policy for commands on this machine. It governs no gateway or node.")
     .addHelpText("after", examples("countersign exec-policy preset cautious"));
   const add = (name: string, description: string, example: string): Command =>
     policy
       .command(name)
       .description(description)
       .option("--json", "print the effective policy as JSON")
+      .addOption(new Option("--gateway [name]").hideHelp())
+      .addOption(new Option("--node <name-or-id>").hideHelp())
+      .hook("preAction", refuseRemoteHost)
       .addHelpText("after", examples(`countersign exec-policy ${name} ${example}`));
   const choice = (flags: string, description: string, values: readonly string[]): Option =>
     new Option(flags, description).choices(values);

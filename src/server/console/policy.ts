@@ -15,49 +15,22 @@ import { parseConfigFile } from "../../config/file.ts";
 import { whoAndWhere } from "../../core/approvals/changes.ts";
 import { changeDetail } from "../../core/audit/settings.ts";
 import { ConfigError } from "../../model/config-file.ts";
-import { type Approvals, ApprovalsFileError, agentKey, type Entry, MAX_ENTRIES } from "../../policy/approvals-file.ts";
+import { type Approvals, ApprovalsFileError, type Entry } from "../../policy/approvals-file.ts";
 import { effectivePolicy, namedAgents } from "../../policy/effective.ts";
-import { DEFAULT_AGENT, EVERY_AGENT, KNOB_NAMES, type Knobs, LISTS } from "../../policy/knobs.ts";
+import { DEFAULT_AGENT, EVERY_AGENT, KNOB_NAMES, type Knobs } from "../../policy/knobs.ts";
 import { requestedIn } from "../../policy/requested.ts";
-import { execSchema } from "../../policy/schema.ts";
 import { ruleKey, type ScopeEdit } from "../../policy/scope-edit.ts";
 import { actorOf, type Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
 import { parseInput, Refusal } from "../problems.ts";
+import { scopeEditInput } from "../scope-edit-input.ts";
 import { editBetween, entriesIn, type Listed, type ScopeContent } from "./policy-diff.ts";
 import type { EditCheck, EntryView, PolicyEdit, PolicyView, ScopeView } from "./protocol.ts";
 
-const { mode, security, ask, askFallback, preset, strictInlineEval, autoAllowSkills } = execSchema.shape;
-const entries = z
-  .array(
-    z.strictObject({
-      pattern: z.string(),
-      kind: z.enum(["command", "tool"]).optional(),
-      argPattern: z.string().nullish(),
-      reason: z.string().max(4096).optional(),
-    }),
-  )
-  .max(MAX_ENTRIES);
-
-const scopeEditInput: z.ZodType<ScopeEdit> = z.strictObject({
-  agent: z.string().min(1).max(4096).transform(agentKey).nullable().default(null),
-  knobs: z
-    .strictObject({
-      mode: mode.nullable(),
-      security: security.nullable(),
-      ask: ask.nullable(),
-      askFallback: askFallback.nullable(),
-      preset: preset.nullable(),
-      strictInlineEval: strictInlineEval.nullable(),
-      autoAllowSkills: autoAllowSkills.nullable(),
-    })
-    .optional(),
-  list: z.enum(LISTS).optional(),
-  add: entries.optional(),
-  remove: entries.optional(),
+export const editInput: z.ZodType<PolicyEdit> = z.strictObject({
+  hash: z.string(),
+  edits: z.array(scopeEditInput).max(1000),
 });
-
-const editInput: z.ZodType<PolicyEdit> = z.strictObject({ hash: z.string(), edits: z.array(scopeEditInput).max(1000) });
 
 function refuse(error: unknown): never {
   if (error instanceof InvalidEditError) throw new Refusal(400, "invalid", safeLine(error.message, 600));
@@ -78,9 +51,17 @@ function asRefusal<T>(work: () => T): T {
 }
 
 // Only named fields are sent: a file that OpenClaw wrote also holds its socket's token.
-const knobsOf = (scope: Knobs): Knobs => Object.fromEntries(KNOB_NAMES.map((name) => [name, scope[name]]));
+export const knobsOf = (scope: Knobs): Knobs => Object.fromEntries(KNOB_NAMES.map((name) => [name, scope[name]]));
 
-function entryView({ pattern, kind, argPattern, reason, commandText, lastUsedAt, lastUsedCommand }: Entry): EntryView {
+export function entryView({
+  pattern,
+  kind,
+  argPattern,
+  reason,
+  commandText,
+  lastUsedAt,
+  lastUsedCommand,
+}: Entry): EntryView {
   return { pattern, kind, argPattern, reason, commandText, lastUsedAt, lastUsedCommand };
 }
 

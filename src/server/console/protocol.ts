@@ -7,6 +7,7 @@ import type { GrantScope, Kind } from "../../model/terms.ts";
 import type { Entry } from "../../policy/approvals-file.ts";
 import type { Settings } from "../../policy/effective.ts";
 import type { Knobs, ListName } from "../../policy/knobs.ts";
+import type { RemotePolicy } from "../../policy/remote/types.ts";
 import type { EntryRule, ScopeEdit } from "../../policy/scope-edit.ts";
 
 // The types that the console's page and its private routes exchange. They ship together, so this is not a public API.
@@ -67,12 +68,21 @@ export interface ScopeView extends Record<ListName, EntryView[]> {
   agent: string | null;
   knobs: Knobs;
   /** The settings that apply once the config is taken into account. */
-  effective: Settings;
+  effective: Partial<Settings>;
+  /** What a gateway's config asks for. */
+  requested?: Knobs;
+}
+
+export interface RemoteView extends Pick<RemotePolicy, "host" | "editable" | "always" | "skillPrograms"> {
+  /** About the save that this view is the reply to. */
+  warnings: string[];
 }
 
 export interface PolicyView {
   hash: string;
   scopes: ScopeView[];
+  /** Only for a gateway or a node. */
+  remote?: RemoteView;
 }
 
 export interface PolicyEdit {

@@ -95,7 +95,7 @@ function sessionRoutes(app: FastifyInstance, context: ServerContext): void {
 
 /** The routes that the pages need beyond `/v1`. Each loads its code on first use. */
 function pageRoutes(app: FastifyInstance, context: ServerContext): void {
-  const { core, stateDir } = context;
+  const { core } = context;
   app.get<ById>("/console/approvals/:id/spans", async ({ params }) => {
     const { request } = await findOne(core, params.id, undefined);
     return request.kind === "exec" ? (await import("../../policy/shell/spans.ts")).commandSpans(request.command) : [];
@@ -122,14 +122,25 @@ function pageRoutes(app: FastifyInstance, context: ServerContext): void {
 
   app.get("/console/rules", async () => (await import("./routing.ts")).ruleViews(core.config));
   app.post("/console/route", async ({ body }) => (await import("./routing.ts")).explainSample(core.config, body));
+}
 
-  app.get("/console/policy", async () => (await import("./policy.ts")).policyView(core.config, stateDir));
-  app.post("/console/policy/check", async ({ caller, body }) => {
+/** A query names a gateway or a node. With none, the policy is this host's. */
+function policyRoutes(app: FastifyInstance, context: ServerContext): void {
+  const { core, stateDir } = context;
+  const isRemote = (query: unknown): boolean => Object.keys(query ?? {}).length > 0;
+  app.get("/console/policy", async ({ caller, query }) => {
+    if (!isRemote(query)) return (await import("./policy.ts")).policyView(core.config, stateDir);
     requireScope(caller, "admin");
+    return (await import("./remote-policy.ts")).remotePolicyView(core, query);
+  });
+  app.post("/console/policy/check", async ({ caller, query, body }) => {
+    requireScope(caller, "admin");
+    if (isRemote(query)) return (await import("./remote-policy.ts")).checkRemoteEdit(query, body);
     return (await import("./policy.ts")).checkEdit(body);
   });
-  app.put("/console/policy", async ({ caller, body }) => {
+  app.put("/console/policy", async ({ caller, query, body }) => {
     requireScope(caller, "admin");
+    if (isRemote(query)) return (await import("./remote-policy.ts")).saveRemotePolicy(context, caller, query, body);
     return (await import("./policy.ts")).savePolicy(context, caller, body);
   });
 }
@@ -155,5 +166,6 @@ export function consoleRoutes(app: FastifyInstance, context: ServerContext): voi
     guarded.addHook("onRequest", async ({ caller }) => requireScope(caller, "read"));
     sessionRoutes(guarded, context);
     pageRoutes(guarded, context);
+    policyRoutes(guarded, context);
   });
 }

@@ -13,6 +13,8 @@ export interface Device {
   save(): Promise<void>;
 }
 
+export const hasDevice = async (state: State): Promise<boolean> => (await state.get(KEY)) !== undefined;
+
 /** Makes the key on first use. It is stored before any gateway sees it, so a pairing is never for a lost key. */
 export async function loadDevice(state: State): Promise<Device> {
   const privateKeyPem = (await state.get(KEY)) ?? (await createKey(state));

@@ -7,6 +7,7 @@ import { Badge } from "../../parts/badge.tsx";
 import { Ago } from "../../parts/time.tsx";
 import { Code, VisibleText } from "../../parts/visible-text.tsx";
 import { type Editing, type Row, rowsOf, withEntry, withoutEntry, withSavedEntry } from "./draft.ts";
+import { THIS_HOST, useHost } from "./host.ts";
 import { LIST_NAMES } from "./names.ts";
 import { NewEntry } from "./new-entry.tsx";
 
@@ -101,7 +102,8 @@ export function List({ list, scope, draft, onChange, inherited: allInherited }: 
   const [edited, setEdited] = useState<Listed>();
   const isHere = ({ entry }: Row): boolean => entry.list === list;
   const [rows, inherited] = [rowsOf(scope, draft).filter(isHere), allInherited.filter(isHere)];
-  const [title, meaning] = HEADINGS[list];
+  const [title, localMeaning] = HEADINGS[list];
+  const meaning = useHost() === THIS_HOST ? localMeaning : "Programs that run unasked.";
   const toggle = ({ entry, change }: Row): void => {
     // The row of an unsaved entry goes away, with the button that has the focus.
     if (change === "added") heading.current?.focus({ preventScroll: true });

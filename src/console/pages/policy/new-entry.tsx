@@ -11,6 +11,7 @@ import { type Choice, SelectField, TextField } from "../../parts/fields.tsx";
 import { FormRow } from "../../parts/form-row.tsx";
 import { VisibleText } from "../../parts/visible-text.tsx";
 import type { Agent, Row } from "./draft.ts";
+import { THIS_HOST, useHost } from "./host.ts";
 import { LIST_NAMES } from "./names.ts";
 
 const KINDS: Choice[] = [
@@ -25,6 +26,11 @@ const HINTS: Record<ListName, { pattern: string; note: string }> = {
   },
   asklist: { pattern: "Such as git commit* or WebFetch", note: "Optional. The approver is told." },
   denylist: { pattern: "Such as git push --force* or mcp__mail__*", note: "Optional. The agent is told." },
+};
+
+const REMOTE_HINTS = {
+  pattern: "Its name, or its real path on that host, such as rg or /opt/bin/*",
+  note: "A regular expression, such as ^status$. Blank allows any.",
 };
 
 interface NewEntryProps {
@@ -55,6 +61,9 @@ export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): R
     setNote(edited.reason ?? "");
     noteField.current?.focus();
   }, [edited]);
+  const host = useHost();
+  const isLocal = host === THIS_HOST;
+  const hints = isLocal ? HINTS[list] : REMOTE_HINTS;
   const isAllow = list === "allowlist";
   const isListed = (entry: Listed, key: typeof entryKey): boolean =>
     rows.some((row) => row.change !== "removed" && key(row.entry) === key(entry));
@@ -71,7 +80,7 @@ export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): R
       : { pattern, reason: note };
     setWarnings([]);
     const key = sessionKey.get();
-    const check = await call<EditCheck>("POST", "console/policy/check", { agent, list, add: [typed] });
+    const check = await call<EditCheck>("POST", `console/policy/check${host}`, { agent, list, add: [typed] });
     if (sessionKey.get() !== key) return;
     const entry = { ...(check.added[0] as EntryRule), list };
     if (isListed(entry, exactKey)) throw new Error(`This entry is already on the ${LIST_NAMES[list]}`);
@@ -82,14 +91,15 @@ export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): R
     setNote((now) => (now === note ? "" : now));
     setKind((now) => (now === kind ? "" : now));
   };
+  const allowLabel = kind ? "Tool" : isLocal ? "Program or command" : "Program";
   const verb = isListed({ list, pattern: pattern.trim() }, entryKey) ? "Change on" : "Add to";
   return (
     <>
       <FormRow onSubmit={() => run(add)}>
-        {isAllow && <SelectField label="Kind" choices={KINDS} value={kind} onChange={retype(setKind)} />}
+        {isAllow && isLocal && <SelectField label="Kind" choices={KINDS} value={kind} onChange={retype(setKind)} />}
         <TextField
-          label={isAllow ? (kind ? "Tool" : "Program or command") : "Command or tool"}
-          hint={kind ? "Its name, such as mcp__github__get_*" : HINTS[list].pattern}
+          label={isAllow ? allowLabel : "Command or tool"}
+          hint={kind ? "Its name, such as mcp__github__get_*" : hints.pattern}
           className="mono"
           required
           pattern=".*\S.*"
@@ -99,7 +109,7 @@ export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): R
         <TextField
           ref={noteField}
           label={isAllow ? "Argument pattern" : "Reason"}
-          hint={HINTS[list].note}
+          hint={hints.note}
           className={isAllow ? "mono" : undefined}
           value={note}
           onChange={retype(setNote)}
