@@ -1,6 +1,7 @@
 import { discord } from "../adapters/discord/index.ts";
 import { matrix } from "../adapters/matrix/index.ts";
 import { msteams } from "../adapters/msteams/index.ts";
+import { ntfy } from "../adapters/ntfy/index.ts";
 import { qqbot } from "../adapters/qqbot/index.ts";
 import { slack } from "../adapters/slack/index.ts";
 import { telegram } from "../adapters/telegram/index.ts";
@@ -14,7 +15,7 @@ import type { PolicyLink } from "./policy/remote/link.ts";
 
 // The one place in src that names a platform. None of these imports loads an SDK.
 
-export const BUILT_IN: readonly Adapter[] = [telegram, matrix, slack, discord, msteams, qqbot, terminal];
+export const BUILT_IN: readonly Adapter[] = [telegram, matrix, slack, discord, msteams, qqbot, ntfy, terminal];
 
 /** Loads a config that may use any built-in channel. An adapter given here replaces a built-in one of its name. */
 export function configure(file: ConfigFile, options: Partial<Omit<LoadOptions, "fallback">> = {}): Promise<Config> {

@@ -47,6 +47,12 @@ export interface Capabilities {
    * `numbered`, and no edit then changes what a number means.
    */
   choices?: { count: number; labelLength: number; numbered?: boolean };
+  /**
+   * A message is a push notification, which is read alone and which nobody can type an answer to. So a card offers
+   * Allow only if it holds the whole request, and prints no command. `buttons`, which is at least 3, counts its actions
+   * and choices together.
+   */
+  notifications?: { buttons: number };
   /** Implements `Connection.upload`, for files of up to `maxBytes` in UTF-8. */
   files?: { maxBytes: number };
   /** Shows `Message.headline`. */
@@ -58,6 +64,26 @@ export interface Capabilities {
    * posted, and one short message gives its outcome.
    */
   edits?: boolean;
+}
+
+/** A new secret id, and how its owner comes to receive what is sent there. */
+export interface Invitation {
+  secret: string;
+  /** Shown as a QR code. */
+  link: string;
+  steps: readonly string[];
+}
+
+/**
+ * For a platform where whoever knows a person's id can answer as that person. An id is then also that person's
+ * address, and there is no other kind. Only `parseUserId` and `check` are given an id itself. Everywhere else, in
+ * addresses, conversations and events too, a stand-in takes its place, and `Host.reveal` gives the id back.
+ */
+export interface SecretIds<Config = unknown> {
+  /** Why this account must not use the id, and how to fix that. It must not quote the id. */
+  check(id: string, config: Config): string | undefined;
+  /** For `init`, in place of the one-time code. */
+  invite(config: Config): Invitation;
 }
 
 /** One platform. Keep its module light: import the SDK inside `open`, so that only configured ones load. */
@@ -75,6 +101,7 @@ export interface Adapter<Config = unknown> {
   readonly credentials: readonly string[];
   /** The credential that tells one bot from another, which two accounts may not share. Default: all together. */
   readonly botCredential?: string;
+  readonly secretIds?: SecretIds<Config>;
   readonly approvers: ApproverRule;
   /** What an unset `execApprovals.enabled` means. Leave it out if the platform has no `execApprovals`. */
   readonly nativeDelivery?: "auto" | "off";
@@ -197,4 +224,6 @@ export interface Host {
   pending(sender: Sender, conversation: Conversation): Promise<{ shortId: string; summary: string }[]>;
   /** Whether any of the account's approver lists names this person. Use it to decide whether to accept an invitation. */
   knows(userId: string): boolean;
+  /** With `secretIds`: the id behind a stand-in, while the config names it as this account's approver or target. */
+  reveal?(standIn: string): string | undefined;
 }

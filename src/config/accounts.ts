@@ -143,5 +143,6 @@ function firstList(
 }
 
 export function notAnId(adapter: Adapter): string {
+  if (adapter.secretIds) return `expected ${adapter.forms.userId}`;
   return `this is not a stable ${adapter.title} id (${adapter.forms.userId}); send the bot ${adapter.commandPrefixes[0]}whoami to learn one`;
 }

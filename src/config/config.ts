@@ -4,6 +4,7 @@ import type { Adapter, Pacing } from "../channel/index.ts";
 import type { Target } from "../model/target.ts";
 import type { Decision, Effect, Kind, Scope, Severity } from "../model/terms.ts";
 import type { Table } from "../policy/effects/row.ts";
+import { isStandIn, standInFor, withoutChannel } from "./secret-ids.ts";
 
 export interface Token {
   name: string;
@@ -62,6 +63,8 @@ export interface Account {
   /** Differs between two configs when the account must connect anew. It holds secrets. */
   fingerprint: string;
   approvers: Record<Kind | "origin", ApproverList>;
+  /** If the platform's ids are secret: those of its approvers and targets, by stand-in. Only the adapter reads them. */
+  secretIds?: ReadonlyMap<string, string>;
   native: NativeDelivery | undefined;
   cleanupAfterResolve: boolean;
   /** How long its cards wait, unless their route says otherwise. */
@@ -136,16 +139,19 @@ export function findAccount(accounts: readonly Account[], channel: string, id?: 
   return accounts.find((account) => account.channel === channel && (id === undefined || account.id === id));
 }
 
-export function withoutChannel(adapter: Adapter, text: string): string {
-  const prefix = `${adapter.name}:`;
-  return text.toLowerCase().startsWith(prefix) ? text.slice(prefix.length) : text;
-}
-
+/** For a secret id, this gives its stand-in. */
 export function parseUserId(adapter: Adapter, entry: string): string | undefined {
-  return entry === "*" ? undefined : adapter.parseUserId(withoutChannel(adapter, entry));
+  const text = withoutChannel(adapter, entry);
+  if (adapter.secretIds && isStandIn(text)) return text;
+  const id = entry === "*" ? undefined : adapter.parseUserId(text);
+  return id && adapter.secretIds ? standInFor(adapter, id) : id;
 }
 
 export function parseTarget(account: Account, to: string, threadId?: string): Target | undefined {
+  if (account.adapter.secretIds) {
+    const id = threadId === undefined ? parseUserId(account.adapter, to) : undefined;
+    return id === undefined ? undefined : directTo(account, id);
+  }
   const address = account.adapter.parseAddress(withoutChannel(account.adapter, to), threadId);
   return address && { channel: account.channel, accountId: account.id, to, address };
 }

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { Adapter } from "../channel/index.ts";
 import { ConfigError, type ConfigFile } from "../model/config-file.ts";
+import { accountKey } from "../model/target.ts";
 import { effectivePolicy } from "../policy/effective.ts";
 import { DEFAULT_AGENT } from "../policy/knobs.ts";
 import type { Requested } from "../policy/requested.ts";
@@ -14,6 +15,7 @@ import { readOwners, readPeople } from "./people.ts";
 import { proxyPassword } from "./proxy.ts";
 import { readRules } from "./rules.ts";
 import { type Sections, sections } from "./schema.ts";
+import { concealIds, type SecretId } from "./secret-ids.ts";
 import { readSecret, type SecretRef } from "./secrets.ts";
 import { readForwarding } from "./targets.ts";
 
@@ -30,6 +32,9 @@ export interface LoadOptions {
 const MIN_SCRUBBED_LENGTH = 6;
 const MIN_TOKEN_LENGTH = 16;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** A short id may be a common word, and redacting that from every message would give it away. */
+const unlessWord = (id: string): string => (id.length >= MIN_TOKEN_LENGTH ? id : "");
 
 /** Checks a parsed config and resolves it. A `ConfigError` lists everything that is wrong. */
 export async function loadConfig(file: ConfigFile, options: LoadOptions): Promise<Config> {
@@ -52,6 +57,9 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
   const proxy = (ref: string, key: string): string | undefined => read(ref, key, proxyPassword);
 
   const adapters = [...(await importAdapters(written.channels, file.path, diagnostics)), ...options.adapters];
+  // Parsing has left the channels' keys shared with the caller's content.
+  written.channels = structuredClone(written.channels);
+  const secretIds = concealIds(written, adapters, { diagnostics, read: (ref, key) => read(ref, key, unlessWord) });
   const owners = readOwners(written.commands.ownerAllowFrom, { diagnostics, adapters });
   const isOn = Object.values(written.channels).some((channel) => channel.enabled !== false);
   const channels = isOn ? written.channels : { [options.fallback.name]: {}, ...written.channels };
@@ -109,6 +117,7 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
     secrets,
     warnings: diagnostics.warnings,
   };
+  for (const account of accounts) assignSecretIds(account, config, secretIds, diagnostics);
   if (diagnostics.errors.length > 0) throw new ConfigError(file.path, diagnostics.errors);
   return config;
 }
@@ -151,11 +160,35 @@ async function importAdapters(
   return adapters;
 }
 
+/** An account learns only the ids that it is to use, so that no request can have one sent to another's server. */
+function assignSecretIds(
+  account: Account,
+  config: Config,
+  known: Map<string, SecretId>,
+  diagnostics: Diagnostics,
+): void {
+  const { secretIds } = account.adapter;
+  if (!secretIds) return;
+  const targets = [...Object.values(config.approvals), ...config.rules.flatMap(({ escalate }) => escalate)]
+    .flatMap((route) => route.targets)
+    .filter((target) => accountKey(target) === account.key);
+  const standIns = [...Object.values(account.approvers).flatMap(({ ids }) => ids), ...targets.map(({ to }) => to)];
+  const own = new Map<string, string>();
+  for (const [standIn, { id, key }] of known) {
+    if (id === undefined || !standIns.includes(standIn)) continue;
+    const problem = secretIds.check(id, account.settings);
+    if (problem) diagnostics.error(key, problem);
+    own.set(standIn, id);
+  }
+  account.secretIds = own;
+}
+
 function checkSharedBots(accounts: Account[], diagnostics: Diagnostics): void {
   const seen = new Map<string, Account>();
   for (const account of accounts.filter(({ adapter }) => adapter.credentials.length > 0)) {
     const { botCredential, credentials } = account.adapter;
     const values = (botCredential ? [botCredential] : credentials).map((key) => valueAt(account.settings, [key]));
+    if (values.every((value) => value === undefined)) continue;
     const bot = JSON.stringify([account.channel, values]);
     const other = seen.get(bot);
     if (other)

@@ -44,6 +44,7 @@ export async function startAccount(
     commands: COMMANDS,
     receive: (event) => inbox.receive(event),
     knows: (userId) => isListed(current(), userId),
+    reveal: (standIn) => current().secretIds?.get(standIn),
     async pending(sender, conversation) {
       const approvals = await pendingFor(core, { account: current(), sender, conversation });
       return approvals.map(({ shortId, request }) => ({ shortId, summary: summaryOf(request) }));

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { approvalsPath } from "../../agents/policy-files/read.ts";
 import type { Adapter } from "../../channel/index.ts";
 import { tokenFile } from "../../client/locate.ts";
+import { isStandIn, writtenIds } from "../../config/secret-ids.ts";
 import { secretPath } from "../../config/secrets.ts";
 import type { ConfigFile } from "../../model/config-file.ts";
 import { storeLocation } from "../../store/open.ts";
@@ -18,7 +19,8 @@ const isSticky = (folder: string): boolean => existsSync(folder) && (statSync(fo
 
 /** Each path to check, with the secret that it holds. Other users may read a path with no secret, but not change it. */
 function guardedPaths(file: ConfigFile, stateDir: string, adapters: readonly Adapter[]): Map<string, string | null> {
-  const secrets = writtenSecrets(file.content, adapters);
+  const ids = writtenIds(file.content, adapters).filter(({ text }) => !isStandIn(text));
+  const secrets = [...writtenSecrets(file.content, adapters), ...ids.map(({ path, text }) => ({ path, ref: text }))];
   const literal = secrets.find(({ ref }) => isLiteral(ref));
   return new Map<string, string | null>([
     // Whoever can write to the config's folder can replace it, unless the folder is sticky.

@@ -49,6 +49,7 @@ export async function probeAccount(account: Account, context: ProbeContext): Pro
       receive: refuseEvents,
       pending: refuseEvents,
       knows: () => false,
+      reveal: (standIn) => account.secretIds?.get(standIn),
     });
   } catch (error) {
     return safeError(error, context.secrets);

@@ -58,7 +58,9 @@ function checkKind(config: Config, kind: Kind): Finding {
 function checkApprovers(config: Config, account: Account): Finding[] {
   const { key, approvers } = account;
   if (Object.values(approvers).every(({ ids }) => ids.length === 0)) {
-    const mend = `send the bot ${account.adapter.commandPrefixes[0]}whoami, and list the id in ${approvers.exec.key}`;
+    const mend = account.adapter.secretIds
+      ? `run countersign init --add --channel ${account.channel}`
+      : `send the bot ${account.adapter.commandPrefixes[0]}whoami, and list the id in ${approvers.exec.key}`;
     return [problem("warning", key, "it has no approver, so nobody can answer through it", mend)];
   }
   return KINDS.flatMap((kind) => fixedTargets(config, kind).map((target) => ({ kind, target })))

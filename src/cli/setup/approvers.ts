@@ -1,19 +1,32 @@
+import { dirname } from "node:path";
 import type { Adapter } from "../../channel/index.ts";
 import { parseUserId } from "../../config/config.ts";
-import { keysAt, withValue } from "../../config/keys.ts";
+import { keysAt, valueAt, withValue } from "../../config/keys.ts";
+import { withoutChannel } from "../../config/secret-ids.ts";
+import { readSecret } from "../../config/secrets.ts";
 import type { Kind } from "../../model/terms.ts";
+import { absoluteRef } from "./bot.ts";
 import { accountKeysOf, loadPlan, type Plan, withAccountKey } from "./plan.ts";
 
 /** Plugin comes first: where one list serves both kinds, exec falls back on the plugin list. */
 const KINDS: readonly Kind[] = ["plugin", "exec"];
 
+/** A secret id, or a reference to one, is kept as it is to be written. Loading the plan checks it. */
 export function approverIds(adapter: Adapter, entries: readonly string[]): string[] {
   const ids = entries.map((entry) => {
+    if (adapter.secretIds) return absoluteRef(withoutChannel(adapter, entry.trim()));
     const id = parseUserId(adapter, entry.trim());
     if (id !== undefined) return id;
     throw new Error(`--approver takes ${adapter.forms.userId}. Leave it out, and a one-time code finds the id`);
   });
   return [...new Set(ids)];
+}
+
+/** The stand-in for a secret id, or for the one that a reference names. */
+export function standInOf({ adapter, path }: Plan, ref: string): string {
+  const id = parseUserId(adapter, readSecret(ref, dirname(path), process.env));
+  if (id === undefined) throw new Error(`--approver takes ${adapter.forms.userId}. Leave it out, and init makes one`);
+  return id;
 }
 
 /** For a platform that has no native delivery. Targets that were switched off are not switched on with it. */
@@ -44,8 +57,11 @@ export async function withApprovers(start: Plan, ids: readonly string[]): Promis
   for (const kind of KINDS) {
     const listed = (await loadPlan(plan)).account.approvers[kind].ids;
     const [key] = adapter.approvers[kind];
-    const added = ids.filter((id) => !listed.includes(id));
-    if (key && added.length > 0) plan = withAccountKey(plan, key, [...listed, ...added]);
+    const added = ids.filter((id) => !listed.includes(adapter.secretIds ? standInOf(plan, id) : id));
+    // A stand-in must not replace the only place where its id is written.
+    const written = adapter.secretIds && key ? [valueAt(accountKeysOf(plan), key.split(".")) ?? []].flat() : [];
+    const kept = written.length > 0 ? written : listed;
+    if (key && added.length > 0) plan = withAccountKey(plan, key, [...kept, ...added]);
     if (!adapter.nativeDelivery) plan = withTargets(plan, kind, ids);
   }
   return plan;

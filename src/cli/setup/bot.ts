@@ -32,9 +32,11 @@ export interface BotContext {
 /**
  * Makes a typed path absolute. The person means it relative to their own folder, but the config would use the config's.
  */
+export const absoluteRef = (ref: string): string =>
+  ref.startsWith("file:") ? `file:${secretPath(ref, process.cwd())}` : ref;
+
 function asWritten(adapter: Adapter, key: string, text: string): unknown {
-  if (secretKeysOf(adapter).includes(key))
-    return text.startsWith("file:") ? `file:${secretPath(text, process.cwd())}` : text;
+  if (secretKeysOf(adapter).includes(key)) return absoluteRef(text);
   try {
     return /^([[{]|true$|false$)/.test(text) ? parseJson(text).content : text;
   } catch (error) {
@@ -53,11 +55,11 @@ export function withSettings(plan: Plan, settings: readonly string[]): Plan {
   }, plan);
 }
 
-function showSteps({ name, title, setup }: Adapter, dialogue: Dialogue): void {
+function showSteps({ name, title, setup, secretIds }: Adapter, dialogue: Dialogue): void {
   const guide = [name, title.toLowerCase()].map((page) => join(PACKAGE_FOLDER, "docs", `${page}.md`)).find(existsSync);
   dialogue.tell(
     "info",
-    `Countersign needs a ${title} bot of its own.`,
+    secretIds ? `${title} needs no bot.` : `Countersign needs a ${title} bot of its own.`,
     ...(setup?.steps ?? []).map((step, index) => `${index + 1}. ${step}`),
     ...(guide ? [`The guide: ${guide}`] : []),
   );
@@ -139,7 +141,9 @@ export async function setUpBot(start: Plan, context: BotContext): Promise<{ plan
     const trouble = `${bot.message}\nTo fix: ${mendOf(bot)}`;
     if (asked.size === 0) throw new Error(trouble);
     dialogue.tell("error", trouble);
-    const credentials = adapter.credentials.filter((key) => key in accountKeysOf(plan));
+    const given = adapter.credentials.filter((key) => key in accountKeysOf(plan));
+    // A server may turn out to need a credential that is optional elsewhere.
+    const credentials = given.length === 0 && bot.code === "bad-token" ? adapter.credentials : given;
     for (const key of new Set([...asked, ...credentials])) await ask(key);
   }
 }

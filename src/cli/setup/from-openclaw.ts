@@ -1,11 +1,12 @@
 import type { z } from "zod";
 import type { Finding } from "../../base/finding.ts";
 import { type Adapter, configId, configProxy } from "../../channel/index.ts";
-import { parseUserId, withoutChannel } from "../../config/config.ts";
+import { parseUserId } from "../../config/config.ts";
 import { Diagnostics } from "../../config/diagnostics.ts";
 import { type Keys, keysAt, valueAt, withValue } from "../../config/keys.ts";
 import { takesProxy } from "../../config/proxy.ts";
 import { accountKeys, sections } from "../../config/schema.ts";
+import { withoutChannel } from "../../config/secret-ids.ts";
 import { KINDS } from "../../model/terms.ts";
 import { agentsOf, liveAccounts, type OpenClawConfig, SHARED_BOT } from "../doctor/openclaw-config.ts";
 import { ownVariables, secretOf, substitute, unsetVariable, type Variables } from "../doctor/openclaw-values.ts";

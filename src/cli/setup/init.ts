@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { renderUnicodeCompact } from "uqr";
 import { describeFinding } from "../../base/finding.ts";
 import { stateFolder } from "../../base/paths.ts";
 import type { Adapter } from "../../channel/index.ts";
@@ -12,13 +13,13 @@ import { storeLocation } from "../../store/open.ts";
 import { lockSqlite } from "../../store/sqlite-lock.ts";
 import { examine } from "../doctor/examine.ts";
 import { type OpenClawConfig, readOpenClaw, usualOpenClawPath } from "../doctor/openclaw-config.ts";
-import { approverIds, withApprovers } from "./approvers.ts";
+import { approverIds, standInOf, withApprovers } from "./approvers.ts";
 import { setUpBot, withSettings } from "./bot.ts";
 import { offerAgents } from "./connect.ts";
 import { Cancelled, Dialogue } from "./dialogue.ts";
 import { Draft } from "./draft.ts";
 import { carryOver } from "./from-openclaw.ts";
-import type { Plan } from "./plan.ts";
+import { loadPlan, type Plan } from "./plan.ts";
 import { type Existing, save, textAt } from "./save.ts";
 import { describeSender, Trial } from "./trial.ts";
 
@@ -155,12 +156,17 @@ async function prepare(context: Context): Promise<{ plan: Plan; ids: string[]; e
 
   const { plan, bot } = await setUpBot(firstPlan(context, content, adapter), { ...context, openclaw });
   dialogue.tell("success", `Signed in as ${bot.name ?? "the bot"}.`);
-  if (ids.length === 0) {
+  if (ids.length === 0 && adapter.secretIds) {
+    const { secret, link, steps } = adapter.secretIds.invite((await loadPlan(plan)).account.settings);
+    dialogue.tell("step", renderUnicodeCompact(link, { border: 2 }), ...steps);
+    ids.push(secret);
+  } else if (ids.length === 0) {
     const sender = await trial.learnApprover(plan, bot);
     dialogue.tell("success", `${describeSender(sender)} is the approver.`);
     ids.push(sender.id);
   }
-  return { plan: await withApprovers(plan, ids), ids, existing };
+  const approvers = adapter.secretIds ? ids.map((ref) => standInOf(plan, ref)) : ids;
+  return { plan: await withApprovers(plan, ids), ids: approvers, existing };
 }
 
 /** Guides the user from no config to an answered test card. Returns the exit code. */

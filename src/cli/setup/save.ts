@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { patchJson } from "../../base/json-text.ts";
 import { replaceFile, rewriteFile } from "../../base/replace-file.ts";
 import { type Keys, valueAt, withValue } from "../../config/keys.ts";
+import { isStandIn, writtenIds } from "../../config/secret-ids.ts";
 import { BUILT_IN } from "../../platforms.ts";
 import { isLiteral, writtenSecrets } from "../doctor/secret-keys.ts";
 import { PACKAGE_FOLDER } from "./bot.ts";
@@ -35,12 +36,19 @@ export function save(plan: Plan, existing: Existing, stateDir: string): { secret
     throw new Error(`${path} changed while init ran, so it was not overwritten. Run init again`);
 
   const secrets: string[] = [];
-  let { content } = plan;
+  const keep = (name: string, secret: string): string => {
+    const file = writeBeside(join(stateDir, "secrets", name), Buffer.from(`${secret}\n`));
+    secrets.push(file);
+    return `file:${dirname(path) === stateDir ? relative(stateDir, file) : file}`;
+  };
+  let content = structuredClone(plan.content);
   for (const { path: key, ref } of writtenSecrets(content, BUILT_IN)) {
     if (!isLiteral(ref) || valueAt(existing.content, key) === valueAt(content, key)) continue;
-    const file = writeBeside(join(stateDir, "secrets", key.slice(1).join(".")), Buffer.from(`${ref}\n`));
-    content = withValue(content, key, `file:${dirname(path) === stateDir ? relative(stateDir, file) : file}`);
-    secrets.push(file);
+    content = withValue(content, key, keep(key.slice(1).join("."), ref));
+  }
+  for (const { path: key, adapter, text, replace } of writtenIds(content, BUILT_IN)) {
+    const isNew = valueAt(existing.content, key) !== valueAt(content, key);
+    if (isNew && isLiteral(text) && !isStandIn(text)) replace(keep(`${adapter.name}.approver`, text));
   }
 
   const $schema = pathToFileURL(join(PACKAGE_FOLDER, "config.schema.json")).href;

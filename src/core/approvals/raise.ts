@@ -13,7 +13,7 @@ import { deliveriesOf } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { isKeyWithdrawn } from "../../store/withdrawn-keys.ts";
 import { maskDiff } from "../cards/diff-secrets.ts";
-import { type Destination, route } from "../routing/route.ts";
+import { concealOrigin, type Destination, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
 import { giveFinalAnswer } from "./conclude.ts";
 import type { Core } from "./core.ts";
@@ -56,7 +56,8 @@ function forAudit(request: ApprovalRequest): unknown {
 
 /** Creates the approval, stores the rule that applies to it, and queues its cards unless grants answer it. */
 export async function open(core: Core, tx: Transaction, opening: Opening): Promise<Raised> {
-  const { request, createdAt, expiresAt, requester, source, need, testIn } = opening;
+  const { createdAt, expiresAt, requester, source, need, testIn } = opening;
+  const request = concealOrigin(core.config, opening.request);
   const effects = need.effects.map(({ effect }) => effect);
   const rule = testIn ? undefined : ruleFor(core.config.rules, request, effects, need.parts);
   const timeOf = (delay: Delay): number =>
@@ -122,7 +123,8 @@ export function raise(
   return core.store.write(async (tx): Promise<RaiseResult> => {
     const earlier = idempotencyKey && (await findByIdempotencyKey(tx.db, requester, idempotencyKey));
     if (earlier) {
-      if (!isDeepStrictEqual(earlier.request, JSON.parse(JSON.stringify(request)))) return { type: "key-reused" };
+      if (!isDeepStrictEqual(earlier.request, JSON.parse(JSON.stringify(concealOrigin(core.config, request)))))
+        return { type: "key-reused" };
       return { type: "raised", approval: earlier, deliveries: await deliveriesOf(tx.db, earlier.id) };
     }
     if (idempotencyKey && (await isKeyWithdrawn(tx.db, requester, idempotencyKey))) return { type: "key-withdrawn" };

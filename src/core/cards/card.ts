@@ -103,6 +103,16 @@ export function actionsOf(shortId: string, offered: Decision[]): Action[] {
   return offered.map((decision) => ({ decision, label: LABELS[decision], token: encodeToken(shortId, { decision }) }));
 }
 
+/** Nothing can be typed, so it offers only what has a button. */
+function notificationEnding(approval: Approval, asksQuestions: boolean, buttons: number, length: number): Block[] {
+  return [
+    ...(asksQuestions && buttons === 0 ? [text("Answer it in the console.")] : []),
+    ...offerFields(approval).slice(0, buttons),
+    ...termFields(approval, length),
+    field("Id", approval.shortId),
+  ];
+}
+
 function openCard(role: Role, approval: Approval, layout: Layout, platform: Platform, length: number): Message {
   const { shortId } = approval;
   const { headline, readable, showsOffers, link } = layout;
@@ -110,6 +120,14 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
   const offered: Decision[] = readable && !asksQuestions ? approval.offered : ["deny"];
   const choices = showsOffers && role === "card" ? buttonsOf(approval, platform.capabilities) : [];
   const heading = role === "notice" ? "🔐 Approval needed" : !headline && openHeading(approval);
+  const chatEnding = (): Block[] => [
+    ...(showsOffers ? offerFields(approval) : []),
+    ...termFields(approval, length),
+    ...(asksQuestions
+      ? [field(waysToAnswer(role, choices.length, platform), answerCommand(approval, platform.commandPrefixes[0]))]
+      : typedCommand(role, shortId, offered, platform)),
+    ...(showsOffers ? typedGrants(approval, choices.length, platform) : []),
+  ];
   return {
     ...(headline && { headline: { text: headline.open, grave: isGrave(approval) } }),
     blocks: [
@@ -119,12 +137,9 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
       ...(link && length > SHORTEST_CLIP
         ? [{ type: "text", text: `Read it in the console: ${link}`, url: link } as const]
         : []),
-      ...(showsOffers ? offerFields(approval) : []),
-      ...termFields(approval, length),
-      ...(asksQuestions
-        ? [field(waysToAnswer(role, choices.length, platform), answerCommand(approval, platform.commandPrefixes[0]))]
-        : typedCommand(role, shortId, offered, platform)),
-      ...(showsOffers ? typedGrants(approval, choices.length, platform) : []),
+      ...(platform.capabilities?.notifications
+        ? notificationEnding(approval, asksQuestions, choices.length, length)
+        : chatEnding()),
     ],
     actions: actionsOf(shortId, offered),
     ...(choices.length > 0 && { choices }),
@@ -225,7 +240,10 @@ export const unanswered = (approval: Approval): Approval => ({
 export function leavesRoom(approval: Approval, layout: Layout, platform: Platform): boolean {
   const card = compose(unanswered(approval), layout, platform, SHORTEST_CLIP);
   const answers = Array.from({ length: questionCount(approval) }, () => field("Answer", "x".repeat(100)));
-  return platform.fits({ ...card, blocks: [...card.blocks, ...CLOSING_ROOM, ...answers] });
+  const closing = { ...card, blocks: [...card.blocks, ...CLOSING_ROOM, ...answers] };
+  if (!platform.capabilities?.notifications) return platform.fits(closing);
+  // A notification must be seen whole only while it has buttons.
+  return platform.fits(card) && platform.fits({ ...closing, actions: [], choices: [] });
 }
 
 /** For the origin chat when no card arrived: the request and the command that answers it, with no controls. */

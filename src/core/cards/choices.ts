@@ -50,13 +50,19 @@ function clipLabel({ label, ending }: CardChoice, length: number): string {
   return clip(label.slice(0, -ending.length), length - ending.length) + ending;
 }
 
-/** As many of the choices as the platform shows. Options that need Send get buttons only if there is room for all. */
-export function buttonsOf(approval: Approval, { choices: limits }: Capabilities = {}): Choice[] {
+/**
+ * As many of the choices as the platform shows. Options that need Send get buttons only if there is room for all, and
+ * so do any on a notification, where the others could not be typed.
+ */
+export function buttonsOf(approval: Approval, { choices: limits, notifications }: Capabilities = {}): Choice[] {
   if (!limits) return [];
+  const { request, offered } = approval;
   const choices = choicesOf(approval);
-  const needsSend = isQuestion(approval.request) && !takesOneChoice(questionsOf(approval.request));
-  if (needsSend && choices.length > limits.count) return [];
-  return choices.slice(0, limits.count).map((each, choice) => ({
+  const decisions = isQuestion(request) ? 1 : offered.length;
+  const count = notifications ? Math.min(limits.count, notifications.buttons - decisions) : limits.count;
+  const needsAll = isQuestion(request) && (notifications || !takesOneChoice(questionsOf(request)));
+  if (needsAll && choices.length > count) return [];
+  return choices.slice(0, count).map((each, choice) => ({
     label: clipLabel(each, limits.labelLength),
     token: encodeToken(approval.shortId, { choice }),
   }));

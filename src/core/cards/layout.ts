@@ -36,6 +36,11 @@ const LONG_LINE = 200;
 const ESCAPES = note("⚠️ It holds invisible characters, shown as \\u{…}.");
 const MASKS = note("Likely secrets are hidden here. The console shows them.");
 
+const warningsOf = ({ hasEscapes, hasMasks }: Content): Block[] => [
+  ...(hasEscapes ? [ESCAPES] : []),
+  ...(hasMasks ? [MASKS] : []),
+];
+
 /** What there is to put on a card, and whether a body would fit it. */
 interface Draft {
   content: Content;
@@ -78,6 +83,11 @@ function beginningOf(content: Content): Block[] {
   return [...fileList(content), ...(lines ? [codeBlock(lines, first !== undefined)] : [])];
 }
 
+const tooLongNote = (shortId: string): Block =>
+  note(
+    `It is too long to read here, so it can only be denied here. To read and allow it, use the console or run: countersign approvals show ${shortId}`,
+  );
+
 function attachedNote({ text }: TextFile): Block {
   const lines = text.split("\n").length;
   const [count, unit] = text.length > LONG_LINE * lines || lines === 1 ? [text.length, "characters"] : [lines, "lines"];
@@ -92,8 +102,8 @@ function attachedNote({ text }: TextFile): Block {
 function layOutRequest(approval: Approval, platform: Platform, maxFileBytes: number): Layout {
   const { shortId, request } = approval;
   const { content, headline, contexts, fits } = draftOf(approval, platform);
-  const { diffs, fields, hasEscapes, hasMasks } = content;
-  const warning = [...(hasEscapes ? [ESCAPES] : []), ...(hasMasks ? [MASKS] : [])];
+  const { diffs, fields } = content;
+  const warning = warningsOf(content);
   const layout = (body: Block[], more?: Partial<Layout>): Layout => ({
     parts: [],
     headline,
@@ -108,9 +118,7 @@ function layOutRequest(approval: Approval, platform: Platform, maxFileBytes: num
 
   // From here on the card is measured with the longest of its notes. The fields stay on it if they can.
   const start = [field("Starts with", summaryOf(request))];
-  const tooLong = note(
-    `It is too long to read here, so it can only be denied here. To read and allow it, use the console or run: countersign approvals show ${shortId}`,
-  );
+  const tooLong = tooLongNote(shortId);
   const hasRoom = (lead: Block[], rest: Block[]): boolean => fits([...lead, tooLong, ...rest]);
   const tails = (kept: Block[]): Block[][] => [...contexts, []].map((context) => [...context, ...kept, ...warning]);
   const withFields = tails(fieldBlocks(fields)).find((tail) => hasRoom(start, tail));
@@ -140,6 +148,26 @@ function withOffers(approval: Approval, layout: Layout, platform: Platform): Lay
   return hasOffers && leavesRoom(approval, offering, platform) ? offering : layout;
 }
 
+/**
+ * A notification holds the whole request, or can only be denied. What room is left goes to the first line of context,
+ * then to the offers, and then to each further line that fits.
+ */
+function layOutNotification(approval: Approval, platform: Platform): Layout {
+  const { content, headline, contexts, fits } = draftOf(approval, platform);
+  const fields = fieldBlocks(content.fields);
+  const whole = [...subjectBlocks(content), ...fields, ...warningsOf(content)];
+  const readable = fits(whole);
+  const body = readable ? whole : [field("Starts with", summaryOf(approval.request)), tooLongNote(approval.shortId)];
+
+  const withLine = (layout: Layout, line: Block): Layout => {
+    const longer = { ...layout, body: [...layout.body, line] };
+    return leavesRoom(approval, longer, platform) ? longer : layout;
+  };
+  const lines = [...(readable ? [] : fields), ...(contexts.at(-1) ?? [])];
+  const least = lines.slice(0, 1).reduce(withLine, { parts: [], headline, body, readable });
+  return lines.slice(1).reduce(withLine, withOffers(approval, least, platform));
+}
+
 /** Whether the card itself does not hold the whole request. */
 export const isLong = ({ parts, file, readable }: Layout): boolean =>
   parts.length > 0 || file !== undefined || !readable;
@@ -157,8 +185,13 @@ export function layOut(
   const maxFileBytes = (files && !isFromFirstRelease(approval) && platform.capabilities?.files?.maxBytes) || -1;
   const known = recent.get(platform) ?? new Map<string, Layout>();
   const key = `${approval.id} ${maxFileBytes}`;
-  const layout = known.get(key) ?? withOffers(approval, layOutRequest(approval, platform, maxFileBytes), platform);
-  if (!isLong(layout)) return layout;
+  const isNotification = platform.capabilities?.notifications !== undefined;
+  const layout =
+    known.get(key) ??
+    (isNotification
+      ? layOutNotification(approval, platform)
+      : withOffers(approval, layOutRequest(approval, platform, maxFileBytes), platform));
+  if (!isLong(layout) && !isNotification) return layout;
 
   known.delete(key);
   recent.set(platform, new Map([...known, [key, layout] as const].slice(-RECENT_LAYOUTS)));

@@ -110,7 +110,7 @@ export function renderList(
       ...(hasMoreAgents ? [text("Other agents have requests queued too.")] : []),
       text("Their cards follow as you answer."),
       ...(canEdit(adapter) ? [] : [field("This list is not updated. What waits now", `${prefix}pending`)]),
-      field("One card now", `${prefix}show ID`),
+      ...(adapter.capabilities?.notifications ? [] : [field("One card now", `${prefix}show ID`)]),
       ...(choices.length === 0 ? [field("Deny all from its agent", `${prefix}denyall ID`)] : []),
     ],
     actions: [],

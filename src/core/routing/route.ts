@@ -1,4 +1,13 @@
-import { type Account, type CardDelay, type Config, directTo, findAccount, parseTarget } from "../../config/config.ts";
+import {
+  type Account,
+  type CardDelay,
+  type Config,
+  directTo,
+  findAccount,
+  parseTarget,
+  parseUserId,
+} from "../../config/config.ts";
+import { standInFor } from "../../config/secret-ids.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { accountKey, addressKey, type Target } from "../../model/target.ts";
 import { failedFilter } from "./filters.ts";
@@ -30,6 +39,14 @@ export function originAccount({ accounts }: Config, { origin }: ApprovalRequest)
 export function originTarget(config: Config, request: ApprovalRequest): Target | undefined {
   const account = originAccount(config, request);
   return account && request.origin && parseTarget(account, request.origin.to, request.origin.threadId);
+}
+
+/** If the request names a secret id as its origin, this puts the stand-in there. Call it before the request is kept. */
+export function concealOrigin(config: Config, request: ApprovalRequest): ApprovalRequest {
+  const adapter = originAccount(config, request)?.adapter;
+  if (!request.origin || !adapter?.secretIds) return request;
+  const { to } = request.origin;
+  return { ...request, origin: { ...request.origin, to: parseUserId(adapter, to) ?? standInFor(adapter, to) } };
 }
 
 /** Where a request goes, and why it goes nowhere else. */
