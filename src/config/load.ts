@@ -57,8 +57,10 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
   const proxy = (ref: string, key: string): string | undefined => read(ref, key, proxyPassword);
 
   const adapters = [...(await importAdapters(written.channels, file.path, diagnostics)), ...options.adapters];
-  // Parsing has left the channels' keys shared with the caller's content.
-  written.channels = structuredClone(written.channels);
+  for (const { name, secretIds } of adapters) {
+    // Parsing leaves a channel's keys shared with the caller's content, which must keep its ids.
+    if (secretIds && written.channels[name]) written.channels[name] = structuredClone(written.channels[name]);
+  }
   const secretIds = concealIds(written, adapters, { diagnostics, read: (ref, key) => read(ref, key, unlessWord) });
   const owners = readOwners(written.commands.ownerAllowFrom, { diagnostics, adapters });
   const isOn = Object.values(written.channels).some((channel) => channel.enabled !== false);

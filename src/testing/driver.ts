@@ -10,6 +10,7 @@ import type {
   PostOptions,
   TextFile,
 } from "../channel/index.ts";
+import { standInFor } from "../config/secret-ids.ts";
 import type { Harness } from "./harness.ts";
 import type { FakeChat, SeenMessage } from "./platform.ts";
 
@@ -50,7 +51,9 @@ export class Driver {
   }
 
   resolve({ to, threadId }: FakeChat): Promise<Conversation> {
-    const address = this.#harness.adapter.parseAddress(to, threadId);
+    const { adapter } = this.#harness;
+    if (adapter.secretIds) return this.connection.resolve({ type: "user", id: standInFor(adapter, to) });
+    const address = adapter.parseAddress(to, threadId);
     return this.connection.resolve(address ?? assert.fail(`the adapter refuses the address ${to}`));
   }
 

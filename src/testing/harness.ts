@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Adapter, Decision } from "../channel/index.ts";
 import { sendJson } from "../client/transport.ts";
+import { standInFor } from "../config/secret-ids.ts";
 import { type Client, createClient, createForwarder, type Forwarder } from "../index.ts";
 import type { ApprovalRecord, AuditRecord } from "../model/api.ts";
 import type { ExecRequest, Origin, PluginRequest } from "../model/request.ts";
@@ -18,6 +19,8 @@ export interface ContractOptions {
   package?: string;
   /** How long to wait for each thing that should happen. Default: 20 seconds. */
   timeoutMs?: number;
+  /** Set it if the adapter declares `capabilities.notifications`, to get the cases that apply there. */
+  notifications?: boolean;
 }
 
 /** Each case under its title. */
@@ -38,6 +41,9 @@ export class Harness extends ChatObserver {
   /** A second bot that is in every group. It is configured as an account only in the cases that need it. */
   readonly otherBot: FakeBot;
   readonly approver: FakePerson;
+  /** As events and records give it, which for a secret id is its stand-in. */
+  readonly approverId: string;
+  /** For notifications, which have no groups, the approver's own chat. */
   readonly group: FakeChat;
   readonly client: Client;
   readonly logged: string[] = [];
@@ -57,7 +63,8 @@ export class Harness extends ChatObserver {
     this.bot = fake.addBot();
     this.otherBot = fake.addBot();
     this.approver = fake.addPerson();
-    this.group = fake.addGroup();
+    this.approverId = fake.adapter.secretIds ? standInFor(fake.adapter, this.approver.id) : this.approver.id;
+    this.group = options.notifications ? fake.directChat(this.bot, this.approver) : fake.addGroup();
     this.client = createClient(this.#endpoint);
     this.#package = options.package;
     this.#settings = { accounts: { default: this.bot }, approvers: [this.approver] };
@@ -172,7 +179,7 @@ export class Harness extends ChatObserver {
   /** Waits until the request has ended by the approver's decision. */
   expectDecided(approval: ApprovalRecord, decision: Decision): Promise<void> {
     const status = decision === "deny" ? "denied" : "allowed";
-    return this.expectRecord(approval, { status, decision, decidedBy: { id: this.approver.id } });
+    return this.expectRecord(approval, { status, decision, decidedBy: { id: this.approverId } });
   }
 
   async audit({ id }: ApprovalRecord): Promise<AuditRecord[]> {
@@ -204,8 +211,15 @@ export class Harness extends ChatObserver {
       "the store": files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")),
       "a chat": this.fake.messages(this.group).map(({ text }) => text),
     };
-    for (const key of this.fake.adapter.credentials) {
-      const secrets = [this.bot, this.otherBot].map(({ config }) => config[key]).filter((it) => typeof it === "string");
+    const { credentials, secretIds } = this.fake.adapter;
+    const values = new Map(credentials.map((key) => [key, [this.bot, this.otherBot].map(({ config }) => config[key])]));
+    if (secretIds)
+      values.set(
+        "a secret id",
+        [this.approver, ...this.#settings.approvers].map(({ id }) => id),
+      );
+    for (const [key, given] of values) {
+      const secrets = given.filter((it) => typeof it === "string");
       for (const [place, texts] of Object.entries(places)) {
         assert.ok(!texts.some((text) => secrets.some((secret) => text.includes(secret))), `${key} is in ${place}`);
       }

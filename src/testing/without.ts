@@ -1,6 +1,6 @@
 import type { Adapter, Capabilities, Connection, Host, Message } from "../channel/index.ts";
 
-export type Capability = Exclude<keyof Capabilities, "edits">;
+export type Capability = Exclude<keyof Capabilities, "edits" | "notifications">;
 
 export const CAPABILITIES: readonly Capability[] = ["choices", "files", "headline", "replies"];
 

@@ -4,7 +4,7 @@ import { type ApprovalRequest, agentOf } from "../../model/request.ts";
 import { accountKey } from "../../model/target.ts";
 import type { Decision } from "../../model/terms.ts";
 import { needOf } from "../../policy/grants/need.ts";
-import { type Destination, type Exclusion, originAccount, originTarget, route } from "../routing/route.ts";
+import { type Destination, type Exclusion, noticeTarget, originAccount, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
 import { hasScope, personOf, ruleAdmits } from "./approvers.ts";
 
@@ -75,7 +75,7 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
   const need = needOf(request, { programs: config.programsFor(agentOf(request)) });
   const effects = need.effects.map(({ effect }) => effect);
   const rule = ruleFor(config.rules, request, effects, need.parts) ?? null;
-  const origin = originTarget(config, request);
+  const origin = noticeTarget(config, request);
   const originKey = originAccount(config, request)?.key;
 
   const approver = (channel: string, id: string, through: string, because: string): ExplainedApprover => {

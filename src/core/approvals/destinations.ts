@@ -7,7 +7,7 @@ import { listAway } from "../../store/away.ts";
 import { deliveriesOf, insertDeliveries } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { liftsDelay } from "../access/away.ts";
-import { type Destination, originTarget } from "../routing/route.ts";
+import { type Destination, noticeTarget } from "../routing/route.ts";
 import { settle } from "./changes.ts";
 import type { Core } from "./core.ts";
 import { endOfDelay, releaseCards, scheduleRelease } from "./delays.ts";
@@ -135,7 +135,7 @@ export async function keepReachable(core: Core, tx: Transaction, approval: Appro
   if (!isOpen(approval, tx.now) || deliveries.some(isAlive)) return approval;
   if (approval.escalations.length > 0) return keepReachable(core, tx, await escalate(core, tx, approval));
 
-  const origin = originTarget(core.config, approval.request);
+  const origin = noticeTarget(core.config, approval.request);
   if (origin && !deliveries.some(({ role, accountRemoved }) => role === "notice" && !accountRemoved)) {
     await addDeliveries(tx, approval, deliveries, "notice", [{ ...origin, because: "no card arrived anywhere" }]);
     return approval;

@@ -41,6 +41,13 @@ export function originTarget(config: Config, request: ApprovalRequest): Target |
   return account && request.origin && parseTarget(account, request.origin.to, request.origin.threadId);
 }
 
+/** Where a notice goes if no card arrives. It can only be answered by typing, so a notification cannot be one. */
+export function noticeTarget(config: Config, request: ApprovalRequest): Target | undefined {
+  return originAccount(config, request)?.adapter.capabilities?.notifications
+    ? undefined
+    : originTarget(config, request);
+}
+
 /** If the request names a secret id as its origin, this puts the stand-in there. Call it before the request is kept. */
 export function concealOrigin(config: Config, request: ApprovalRequest): ApprovalRequest {
   const adapter = originAccount(config, request)?.adapter;

@@ -28,7 +28,7 @@ function showing(harness: Harness, { seen }: Sent, labels: readonly string[]): P
 
 /** Checks that taking a choice reports its token, or its numbered reaction, and its message if that can be edited. */
 async function assertReported(
-  { fake, approver, canEdit }: Harness,
+  { fake, approver, approverId, canEdit }: Harness,
   driver: Driver,
   { ref, seen }: Sent,
   index: number,
@@ -40,7 +40,7 @@ async function assertReported(
     event.type === "reaction"
       ? { emoji: CHOICE_REACTIONS[index], messageId: ref.id }
       : { type: "button", token: tokenOf(index), ...(canEdit && { message: { id: ref.id } }) };
-  assert.partialDeepStrictEqual(event, { ...expected, sender: { id: approver.id } });
+  assert.partialDeepStrictEqual(event, { ...expected, sender: { id: approverId } });
 }
 
 export const choiceCases: Cases = {

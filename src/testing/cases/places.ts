@@ -21,7 +21,7 @@ export const placeCases: Cases = {
       approval,
       "Allowed always",
       asked.command,
-      harness.approver.id,
+      harness.approverId,
     );
     assert.equal(closed.id, card.id);
   },
