@@ -7,7 +7,7 @@ import { type Cluster, LOOK_EVERY_MS, PRESS_AGAIN_MS, Scenario, type Seat } from
 const SIZE = 40;
 /** One request in this many is from the agent that is not denied. */
 const CALM_EVERY = 5;
-const PLATFORMS = 6;
+const PLATFORMS = 7;
 
 /** The numbers of the requests at which a burst begins. */
 export function burstsIn(requests: number): number[] {
@@ -76,7 +76,7 @@ export class Burst {
     const show = ({ shortId }: Scenario): Promise<void> => platform.type(approver, chat, `/show ${shortId}`);
     if (chosen) await this.#askFor(chosen, async () => (await this.#choose(`Show ${chosen.shortId}`)) || show(chosen));
     const last = this.members.at(-1);
-    await this.#askFor(last, () => show(last));
+    if (!platform.hasNotifications) await this.#askFor(last, () => show(last));
 
     const waiting = this.#busy.filter(({ isOver }) => !isOver);
     for (const { given } of waiting) given.add("deny");

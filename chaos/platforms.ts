@@ -5,6 +5,7 @@ import { configFor } from "../src/testing/settings.ts";
 import { startFakeDiscord } from "../test/fakes/discord.ts";
 import { startFakeMatrix } from "../test/fakes/matrix.ts";
 import { startFakeTeams } from "../test/fakes/msteams.ts";
+import { startFakeNtfy } from "../test/fakes/ntfy.ts";
 import { startFakeQq } from "../test/fakes/qqbot.ts";
 import { startFakeSlack } from "../test/fakes/slack.ts";
 import { startFakeTelegram } from "../test/fakes/telegram.ts";
@@ -34,6 +35,7 @@ const KINDS: Kind[] = [
   { start: startFakeTelegram, weight: 6, receipt: kept },
   // Its events are taken one at a time, at several calls each, so a full share would set the pace of the whole run.
   { start: startFakeMatrix, weight: 1, receipt: kept },
+  { start: startFakeNtfy, weight: 1, receipt: kept },
   {
     start: startFakeSlack,
     weight: 5,
@@ -67,6 +69,8 @@ export class Platform {
   readonly weight: number;
   readonly approvers: FakePerson[];
   readonly stranger: FakePerson;
+  /** It has no groups and no typed commands, and too few buttons for a question. */
+  readonly hasNotifications: boolean;
   readonly #bot: FakeBot;
   readonly #groups: FakeChat[];
   readonly #receipt: Receipt;
@@ -86,7 +90,8 @@ export class Platform {
     this.#bot = fake.addBot();
     this.approvers = Array.from({ length: approvers }, () => fake.addPerson());
     this.stranger = fake.addPerson();
-    this.#groups = Array.from({ length: GROUPS }, () => fake.addGroup());
+    this.hasNotifications = fake.adapter.capabilities.notifications !== undefined;
+    this.#groups = Array.from({ length: this.hasNotifications ? 0 : GROUPS }, () => fake.addGroup());
   }
 
   /** Its section under `channels`, with the platform's own limits running `speedUp` times as fast. */
@@ -108,7 +113,8 @@ export class Platform {
     this.#nextUrl = nextUrl;
   }
 
-  nextChat(): FakeChat {
+  nextChat(approver: FakePerson): FakeChat {
+    if (this.hasNotifications) return this.directChat(approver);
     const threads = this.#requests++ / REQUESTS_PER_THREAD;
     if (Number.isInteger(threads)) this.#thread = this.fake.addThread(this.#groups[threads % GROUPS]);
     return this.#thread;

@@ -111,7 +111,11 @@ await Promise.all(
       if (burstsAt.includes(index)) startBurst(burstsAt.indexOf(index));
       const random = new SeededRandom(seed, `request ${index}`);
       const platform = random.pick(byWeight);
-      const seat = { platform, chat: platform.nextChat(), approver: platform.approvers[client] };
+      const seat = {
+        platform,
+        chat: platform.nextChat(platform.approvers[client]),
+        approver: platform.approvers[client],
+      };
       const scenario = new Scenario(cluster, random, `make job${index}x`, seat);
       scenarios.push(scenario);
       await scenario.run();

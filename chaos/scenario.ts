@@ -96,7 +96,7 @@ export class Scenario {
     ]);
     const [meddle, replay, late] = [random.percent(20), random.percent(10), random.percent(15)];
     const timeoutMs = script === "expire" ? 200 + random.below(800) : undefined;
-    const form = random.pick(FORMS);
+    const form = this.platform.hasNotifications ? "command" : random.pick(FORMS);
     if (script !== "gateway" && (form !== "file" || this.platform.fake.adapter.capabilities.files)) this.form = form;
 
     if (script === "gateway") this.#raiseAtGateway();
