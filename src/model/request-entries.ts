@@ -7,6 +7,8 @@ function describeHost({ host, node }: ExecRequest): string | undefined {
   return node?.name ? `node ${node.name} (${node.id.slice(0, 8)})` : (host ?? (node && `node ${node.id}`));
 }
 
+export const ALWAYS_LABEL = "Always would trust";
+
 /** The request's texts and fields with their labels, neither masked nor escaped. */
 export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", Entry[]> {
   const agent: Entry = ["Agent", agentOf(request)];
@@ -31,7 +33,7 @@ export function entriesOf(request: ApprovalRequest): Record<"texts" | "fields", 
       ["Folder", request.cwd],
       ...env,
       ...warnings,
-      ["Always would trust", request.remembers],
+      [ALWAYS_LABEL, request.remembers],
     ],
   };
 }

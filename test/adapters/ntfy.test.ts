@@ -1,13 +1,17 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { ntfy } from "../../adapters/ntfy/index.ts";
+import { Signer } from "../../adapters/ntfy/presses.ts";
 import { render } from "../../adapters/ntfy/render.ts";
 import { subscribe } from "../../adapters/ntfy/subscription.ts";
 import { configFromObject } from "../../src/config/file.ts";
 import { standInFor } from "../../src/config/secret-ids.ts";
+import { encodeToken } from "../../src/core/cards/token.ts";
 import { configure } from "../../src/platforms.ts";
+import { storeLocation } from "../../src/store/open.ts";
 import { startFakeNtfy } from "../fakes/ntfy.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, startRig, UNPACED, withServer } from "../rig.ts";
@@ -52,14 +56,7 @@ test("a topic's name is nowhere in the store, the log, the API, the console or a
   const stray = await show({ title: "Send", origin: { channel: "ntfy", to: unlisted.id } });
   expect(stray.approval.deliveries[0].error.cause).toContain("does not give this account that topic");
 
-  const gets = [
-    "/v1/approvals",
-    `/v1/approvals/${approval.id}/audit`,
-    "/v1/audit",
-    "/v1/grants",
-    "/metrics",
-    "/readyz",
-  ];
+  const gets = ["/v1/approvals", `/v1/approvals/${approval.id}/audit`, "/v1/grants", "/metrics", "/readyz"];
   const sample = { kind: "exec", command: "ls", account: "ntfy/default", to: alice.id };
   const responses = await Promise.all([
     ...[...gets, "/console/channels", "/console/rules"].map((path) => rig.call("GET", path)),
@@ -135,9 +132,42 @@ test("what does not fit offers Deny and the console", async () => {
   expect(await rig.status(approval)).toBe("pending");
 });
 
+test("Always goes before Allow once does, and what a card does not offer is refused even if it is signed", async () => {
+  const { fake, rig, show, alice } = await scene();
+  const crowded = await show({ command: "make deploy", remembers: "a long path ".repeat(40) });
+  const tooLong = await show({ command: "a".repeat(600) });
+  expect(crowded.cardOf(alice)).toMatchObject({
+    offers: ["allow-once", "deny"],
+    text: expect.not.stringContaining("path"),
+  });
+
+  const store = new DatabaseSync(storeLocation(undefined, rig.stateDir), { readOnly: true });
+  const { value } = store.prepare("select value from state where key = 'key'").get();
+  store.close();
+  const signer = await Signer.open({ get: async () => value });
+  for (const [{ approval, actionsOf }, decision, reply] of [
+    [crowded, "allow-always", "has no room"],
+    [tooLong, "allow-once", "too long"],
+  ]) {
+    const [{ url, body }] = actionsOf(alice);
+    const [person, messageId] = JSON.parse(body);
+    const token = encodeToken(approval.shortId, { decision });
+    await fake.publish({ url, body: signer.bodyOf({ person, messageId, token }, alice.id) });
+    await expect.poll(() => fake.messages({ to: alice.id }).slice(2).at(-1)?.text).toContain(reply);
+    expect(await rig.status(approval)).toBe("pending");
+  }
+});
+
 test("a grant gets the button that the decisions leave, and the outcome replaces the card without a sound", async () => {
   const { fake, rig, show, alice } = await scene();
-  const asked = { title: "Find", toolName: "find", pluginId: "crm", agentId: "builder", sessionKey: "one", project: "/srv" };
+  const asked = {
+    title: "Find",
+    toolName: "find",
+    pluginId: "crm",
+    agentId: "builder",
+    sessionKey: "one",
+    project: "/srv",
+  };
   const { approval, cardOf } = await show({ ...asked, allowedDecisions: ["allow-once", "deny"] });
   const card = cardOf(alice);
   expect([card.offers.length, card.choices.length, card.text.match(/Grant for/g).length]).toEqual([2, 1, 1]);

@@ -15,7 +15,7 @@ export function whyUnread(
   approval: Approval,
   deliveries: readonly Delivery[],
   user: ChatUser,
-  { typed, grants }: { typed: boolean; grants: boolean },
+  { typed, grants, always }: { typed: boolean; grants: boolean; always: boolean },
 ): Unread | undefined {
   const { account, conversation: here } = user;
   const reached = deliveries.filter(
@@ -30,7 +30,7 @@ export function whyUnread(
   if (!layout.readable) return "too-long";
   // A card with nothing ahead of it could only be denied, as when its adapter took no files at the time.
   if (isLong(layout) && cards.length > 0 && reached.every(({ partIds }) => partIds.length === 0)) return "too-long";
-  if (grants && !layout.showsOffers) return "offer-not-shown";
+  if ((grants && !layout.showsOffers) || (always && layout.hidesAlways)) return "offer-not-shown";
   if (!typed || cards.length > 0) return undefined;
   return !isLong(layout) && isBrief(contentOf(approval.request)) ? undefined : "not-shown";
 }

@@ -109,7 +109,7 @@ async function checkAndApply(core: Core, tx: Transaction, answer: Answer): Promi
   if (isAnswering && !hasAnswers && !("choice" in answer)) return { type: "needs-answers", approval };
   if (!approval.offered.includes(decision)) return { type: "not-offered", approval };
   if (grant && !approval.offers?.some(({ id }) => id === grant)) return { type: "grant-not-offered", approval };
-  const manner = { typed: by.via === "command", grants: grant !== undefined };
+  const manner = { typed: by.via === "command", grants: grant !== undefined, always: decision === "allow-always" };
   const unread = user && decision !== "deny" && whyUnread(approval, deliveries, user, manner);
   if (unread) return { type: unread, approval };
 

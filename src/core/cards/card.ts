@@ -37,6 +37,8 @@ export interface Layout {
   readable: boolean;
   /** Whether the card has room for the grants on offer, or a question's buttons. If not, nobody there may take a grant. */
   showsOffers?: boolean;
+  /** True if the card has no room to say what Always would trust, so that nobody there may choose it. */
+  hidesAlways?: boolean;
   /** The request's page in the console, which the open card links to if it has room. */
   link?: string;
 }
@@ -117,7 +119,8 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
   const { shortId } = approval;
   const { headline, readable, showsOffers, link } = layout;
   const asksQuestions = readable && questionCount(approval) > 0;
-  const offered: Decision[] = readable && !asksQuestions ? approval.offered : ["deny"];
+  const shown = approval.offered.filter((decision) => decision !== "allow-always" || !layout.hidesAlways);
+  const offered: Decision[] = readable && !asksQuestions ? shown : ["deny"];
   const choices = showsOffers && role === "card" ? buttonsOf(approval, platform.capabilities) : [];
   const heading = role === "notice" ? "🔐 Approval needed" : !headline && openHeading(approval);
   const chatEnding = (): Block[] => [

@@ -2,12 +2,14 @@ import { clip } from "../../base/visible.ts";
 import type { Block, TextFile } from "../../channel/index.ts";
 import type { Approval } from "../../model/approval.ts";
 import { headlineOf, namesOf } from "../../model/headline.ts";
+import { ALWAYS_LABEL } from "../../model/request-entries.ts";
 import { field, text as note } from "./blocks.ts";
 import { type Layout, leavesRoom, type Platform, questionCount } from "./card.ts";
 import {
   type Content,
   contentOf,
   fieldBlocks,
+  type Section,
   subjectBlocks,
   summaryOf,
   wholeText,
@@ -149,22 +151,29 @@ function withOffers(approval: Approval, layout: Layout, platform: Platform): Lay
 }
 
 /**
- * A notification holds the whole request, or can only be denied. What room is left goes to the first line of context,
- * then to the offers, and then to each further line that fits.
+ * A notification holds the whole request, or can only be denied. Before it comes to that, Always goes, with its line.
+ * What room is left goes to the first line of context, then to the offers, and then to each further line that fits.
  */
 function layOutNotification(approval: Approval, platform: Platform): Layout {
   const { content, headline, contexts, fits } = draftOf(approval, platform);
-  const fields = fieldBlocks(content.fields);
-  const whole = [...subjectBlocks(content), ...fields, ...warningsOf(content)];
-  const readable = fits(whole);
-  const body = readable ? whole : [field("Starts with", summaryOf(approval.request)), tooLongNote(approval.shortId)];
+  const fields = content.fields.filter(({ label }) => label !== ALWAYS_LABEL);
+  const bodyWith = (shown: Section[]): Block[] => [
+    ...subjectBlocks(content),
+    ...fieldBlocks(shown),
+    ...warningsOf(content),
+  ];
+  const [whole, forOnce] = [bodyWith(content.fields), bodyWith(fields)];
+  const hidesAlways = !fits(whole);
+  const readable = !hidesAlways || (approval.offered.includes("allow-once") && fits(forOnce));
+  const start = [field("Starts with", summaryOf(approval.request)), tooLongNote(approval.shortId)];
+  const body = !readable ? start : hidesAlways ? forOnce : whole;
 
   const withLine = (layout: Layout, line: Block): Layout => {
     const longer = { ...layout, body: [...layout.body, line] };
     return leavesRoom(approval, longer, platform) ? longer : layout;
   };
-  const lines = [...(readable ? [] : fields), ...(contexts.at(-1) ?? [])];
-  const least = lines.slice(0, 1).reduce(withLine, { parts: [], headline, body, readable });
+  const lines = [...(readable ? [] : fieldBlocks(fields)), ...(contexts.at(-1) ?? [])];
+  const least = lines.slice(0, 1).reduce(withLine, { parts: [], headline, body, readable, hidesAlways });
   return lines.slice(1).reduce(withLine, withOffers(approval, least, platform));
 }
 
