@@ -142,9 +142,9 @@ test("Always goes before Allow once does, and what a card does not offer is refu
   });
 
   const store = new DatabaseSync(storeLocation(undefined, rig.stateDir), { readOnly: true });
-  const { value } = store.prepare("select value from state where key = 'key'").get();
+  const { value } = store.prepare("select value from state where key = ?").get('"key"');
   store.close();
-  const signer = await Signer.open({ get: async () => value });
+  const signer = await Signer.open({ get: async () => JSON.parse(value) });
   for (const [{ approval, actionsOf }, decision, reply] of [
     [crowded, "allow-always", "has no room"],
     [tooLong, "allow-once", "too long"],
