@@ -2,10 +2,12 @@ import { resolve } from "node:path";
 import type { Logger } from "./base/log.ts";
 import { stateFolder } from "./base/paths.ts";
 import type { Adapter } from "./channel/index.ts";
+import type { Client as FullClient } from "./client/client.ts";
 import { configFromObject, readConfigFile } from "./config/file.ts";
+import type { ApprovalEvent } from "./model/api.ts";
 import type { ConfigFile } from "./model/config-file.ts";
 
-export { type Client, createClient } from "./client/client.ts";
+export { type Client as FullClient, createClient } from "./client/client.ts";
 export { ApiError, UnreachableError } from "./client/errors.ts";
 export type { ApprovalEvent, ApprovalPage, ApprovalQuery, ApprovalRecord, Problem } from "./model/api.ts";
 export { ConfigError } from "./model/config-file.ts";
@@ -13,6 +15,12 @@ export type { Question, QuestionAnswer } from "./model/question.ts";
 export type { ApprovalRequest, DeskAnswer, Plan, Run } from "./model/request.ts";
 export type { Decision, Status } from "./model/terms.ts";
 export type { Logger };
+
+/** Programs implement this in stubs and wrappers, so it never gains a method. `createClient` gives a `FullClient`. */
+export interface Client
+  extends Pick<FullClient, "raise" | "get" | "outcome" | "list" | "decide" | "withdraw" | "redeem" | "reportRun"> {
+  events(...options: Parameters<FullClient["events"]>): Promise<AsyncIterable<ApprovalEvent>>;
+}
 
 export interface ForwarderOptions {
   /** The config itself, or the path of its file. Default: the file that the CLI would read. */

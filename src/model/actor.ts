@@ -6,7 +6,9 @@ export interface Actor {
   id: string;
   name?: string;
   accountId?: string;
-  via: "button" | "reaction" | "command" | "api" | "console" | "companion" | "source";
+  via: "button" | "reaction" | "command" | "api" | "console" | "source";
+  /** Set with `api` if the call came from the companion. */
+  companion?: boolean;
 }
 
 /** As `people` lists it, such as `token:ops`. */

@@ -165,12 +165,12 @@ export const deskAnswerSchema: z.ZodType<DeskAnswer> = z.strictObject({
 const running = z.strictObject({ state: z.literal("running") });
 const finished = z.strictObject({
   state: z.literal("finished"),
-  exitCode: z.int().optional(),
+  exitCode: z.int(),
   signal: z
     .string()
     .regex(/^\w{1,16}$/)
     .optional(),
-  failed: z.boolean().optional(),
+  noExitCode: z.boolean().optional().describe("The real code is not known, and exitCode says only whether it failed"),
 });
 const refused = z.strictObject({ state: z.literal("refused"), reason: long() });
 

@@ -76,14 +76,16 @@ export interface PluginRequest extends RequestContext {
 
 export type ApprovalRequest = ExecRequest | PluginRequest;
 
-/**
- * What became of a command or a tool call. `refused` means that it did not start. Where no exit code is known, `failed`
- * may say how it went. Output is never kept.
- */
+/** What became of a command or a tool call. `refused` means that it did not start. Output is never kept. */
 export type Run =
   | { state: "running" }
-  | { state: "finished"; exitCode?: number; signal?: string; failed?: boolean }
+  /** With `noExitCode`, the real code is not known: `exitCode` is 1 if it is known to have failed, and otherwise 0. */
+  | { state: "finished"; exitCode: number; signal?: string; noExitCode?: boolean }
   | { state: "refused"; reason: string };
+
+export function finishedWithoutCode({ failed = false } = {}): Run {
+  return { state: "finished", exitCode: failed ? 1 : 0, noExitCode: true };
+}
 
 /** An answer given in the agent's own prompt. It is the requester's word, so it is recorded and never counts as an allow. */
 export interface DeskAnswer {

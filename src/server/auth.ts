@@ -4,12 +4,13 @@ import { Throttle } from "../base/throttle.ts";
 import type { Token } from "../config/config.ts";
 import { hasScope } from "../core/access/approvers.ts";
 import type { Operator } from "../core/approvals/decide.ts";
-import type { Actor } from "../model/actor.ts";
 import type { Scope } from "../model/terms.ts";
 import { companionOf } from "./companion-socket.ts";
 import { sessionOf } from "./console/browser.ts";
 import type { ServerContext } from "./context.ts";
 import { Refusal } from "./problems.ts";
+
+export { actorOf } from "../core/approvals/decide.ts";
 
 /** Who is calling, under the tokens now in force. */
 export type Caller = Operator;
@@ -69,8 +70,4 @@ export function requireScope(caller: Caller, ...anyOf: Scope[]): void {
 export function readableBy(caller: Caller): string | undefined {
   requireScope(caller, "read", "request");
   return hasScope(caller.scopes, "read") ? undefined : caller.name;
-}
-
-export function actorOf({ name, via }: Caller): Actor {
-  return { channel: "token", id: name, via };
 }

@@ -40,7 +40,8 @@ const actor: z.ZodType<Actor> = z.strictObject({
   id: text,
   name: text.optional(),
   accountId: text.optional(),
-  via: z.enum(["button", "reaction", "command", "api", "console", "companion", "source"]),
+  via: z.enum(["button", "reaction", "command", "api", "console", "source"]),
+  companion: z.boolean().optional(),
 });
 
 const answers = z.array(questionAnswerSchema);

@@ -118,7 +118,7 @@ test("a connected companion can be asked, and answers under its token's name", a
   const { id, status } = await rig.raise();
   expect(status).toBe("pending");
   await expect.poll(() => seen.records.at(-1)).toMatchObject({ id, status });
-  const decidedBy = { channel: "token", id: "ops", via: "companion" };
+  const decidedBy = { channel: "token", id: "ops", via: "api", companion: true };
   expect(await client.decide(id, { decision: "deny", reason: "not now" })).toMatchObject({ decidedBy });
   await expect.poll(() => seen.records.at(-1)).toMatchObject({ id, status: "denied", reason: "not now" });
   expect(await rig.timeline({ id })).toContainEqual(expect.objectContaining({ type: "answered", actor: "token:ops" }));

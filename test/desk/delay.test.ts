@@ -16,7 +16,9 @@ test("a burst that is answered at the desk sends nothing: no card, open or close
   const records = await Promise.all(Array.from({ length: 30 }, () => rig.raise()));
   await rig.restart();
   const shown = await flush(dm(lead));
-  await Promise.all(records.map(({ id }) => rig.agent.reportRun(id, { state: "finished", allowedIn: "terminal" })));
+  await Promise.all(
+    records.map(({ id }) => rig.agent.reportRun(id, { state: "finished", exitCode: 0, allowedIn: "terminal" })),
+  );
   await rig.skip(DELAY_MS);
 
   const states = (await rig.ops.list()).items.flatMap(({ shortId, deliveries }) =>

@@ -94,7 +94,7 @@ test("a card closes as answered at the terminal, gains the result, and tells a l
   await rig.agent.reportDeskAnswer(record.id, { place: "terminal" });
   expect(await closed(dm(lead), open)).toContain("🖥️ Answered at the terminal\n");
 
-  await rig.agent.reportRun(record.id, { state: "finished", failed: true });
+  await rig.agent.reportRun(record.id, { state: "finished", exitCode: 1, noExitCode: true });
   await expect.poll(() => closed(dm(lead), open)).toMatch(/Answered at the terminal: yes.*Run: failed\n/s);
   expect(await say(lead, dm(lead), `/deny ${record.shortId}`)).toContain("already answered at the terminal: yes");
 });

@@ -77,7 +77,7 @@ test("an allow in chat closes the editor's dialog, and the card shows the result
   expect(await answer).toEqual(chose("allow_once"));
   await expect.poll(() => dialog.signal.aborted).toBe(true);
   await update({ status: "failed" });
-  await expect.poll(async () => (await latest(desk)).run).toMatchObject({ state: "finished", failed: true });
+  await expect.poll(async () => (await latest(desk)).run).toEqual({ state: "finished", exitCode: 1, noExitCode: true });
 });
 
 test.for(["allow_always", "reject_once"])("the editor's %s reaches the agent, and closes the card", async (kind) => {

@@ -57,7 +57,7 @@ test("each kind of answer is given by key", async () => {
   const once = await rig.raise({ command: "make '<b>' && make all" });
   await expect.poll(terminal.notified).toMatch(/^An agent wants to run: make '(<b>|&lt;b&gt;)' .* make all\n$/);
   await terminal.choose(once, "y");
-  expect(await outcome(once)).toMatchObject({ decision: "allow-once", decidedBy: { id: "ops", via: "companion" } });
+  expect(await outcome(once)).toMatchObject({ decision: "allow-once", decidedBy: { id: "ops", companion: true } });
   await terminal.shows(`${once.shortId}: Allowed once by ops in the companion`);
 
   const always = await rig.raise();

@@ -73,6 +73,15 @@ test("every name that 0.1.0 exported is still exported, and its adapter still ty
   expect(await run(process.execPath, ["names.ts"])).toBe("");
 });
 
+test("today's types serve wherever those of 0.1.0 did", async () => {
+  cpSync(released, join(project, "0.1.0"), { recursive: true });
+  cpSync(join(import.meta.dirname, "types.ts"), join(project, "types.ts"));
+  symlinkSync(join(root, "node_modules/zod"), join(project, "node_modules/zod"));
+  const tsconfig = { extends: join(root, "examples/acme/tsconfig.json"), include: ["types.ts"] };
+  writeFileSync(join(project, "types.json"), JSON.stringify(tsconfig));
+  expect(await run(tool("tsc"), ["-p", "types.json", "--noEmit", "--rootDir", "."])).toBe("");
+});
+
 test("the 0.1.0 example adapter passes today's contract suite", { timeout: 180_000 }, async () => {
   const flags = ["--import", join(root, "test/loopback-only.ts"), "--test", "--test-reporter=tap"];
   expect(await run(process.execPath, [...flags, "test/contract.ts"])).toContain(`# pass ${contractCases().length}\n`);

@@ -1,5 +1,5 @@
 import { isObject } from "../../base/shape.ts";
-import type { Run } from "../../model/request.ts";
+import { finishedWithoutCode, type Run } from "../../model/request.ts";
 
 // What Claude Code's events say of the course of a call.
 
@@ -24,9 +24,9 @@ export function transcriptOf({ transcript_path: path, agent_id: agent }: Event):
 
 function shellRun({ backgroundTaskId, interrupted, returnCodeInterpretation }: Event): Run {
   if (backgroundTaskId) return { state: "running" };
-  if (interrupted) return { state: "finished", failed: true };
+  if (interrupted) return finishedWithoutCode({ failed: true });
   // Some codes count as success, such as grep's 1. The event then says what the code means, and not what it is.
-  return returnCodeInterpretation ? { state: "finished" } : { state: "finished", exitCode: 0 };
+  return returnCodeInterpretation ? finishedWithoutCode() : { state: "finished", exitCode: 0 };
 }
 
 /** Undefined unless the event comes after a call. */
@@ -37,8 +37,8 @@ export function runIn({
   error,
 }: Event): Run | undefined {
   if (name === "PermissionDenied") return { state: "refused", reason: "The agent's own mode refused it" };
-  if (name === "PostToolUse") return tool === "Bash" && isObject(response) ? shellRun(response) : { state: "finished" };
+  if (name === "PostToolUse") return tool === "Bash" && isObject(response) ? shellRun(response) : finishedWithoutCode();
   if (name !== "PostToolUseFailure") return undefined;
   const code = tool === "Bash" ? /^Exit code (\d{1,3})\b/.exec(String(error))?.[1] : undefined;
-  return code ? { state: "finished", exitCode: Number(code) } : { state: "finished", failed: true };
+  return code ? { state: "finished", exitCode: Number(code) } : finishedWithoutCode({ failed: true });
 }

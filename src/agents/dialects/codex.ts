@@ -1,4 +1,5 @@
 import { isObject } from "../../base/shape.ts";
+import { finishedWithoutCode } from "../../model/request.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect } from "./dialect.ts";
 import { callIn, permissionRequest } from "./permission-request.ts";
@@ -36,7 +37,7 @@ export const codex: Dialect = {
 
   readEnding: (event) =>
     isObject(event) && event.hook_event_name === "PostToolUse"
-      ? { ...callIn(event), run: { state: "finished" } }
+      ? { ...callIn(event), run: finishedWithoutCode() }
       : undefined,
   readRun: async ({ transcript, callId }) =>
     transcript && callId ? (await import("./codex-call-transcript.ts")).runOf(transcript, callId) : undefined,

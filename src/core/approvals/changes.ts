@@ -14,7 +14,8 @@ export const EDIT_WINDOW_MS = 86_400_000;
 export const outcomeTopic = (id: string): string => `outcome ${id}`;
 
 export function whoAndWhere(actor: Actor): Pick<AuditEntry, "actor" | "place"> {
-  const place = actor.accountId === undefined ? actor.via : `${actor.channel}/${actor.accountId} ${actor.via}`;
+  const via = actor.companion ? "companion" : actor.via;
+  const place = actor.accountId === undefined ? via : `${actor.channel}/${actor.accountId} ${via}`;
   return { actor: identityOf(actor), place };
 }
 

@@ -61,6 +61,7 @@ export function isAccepted(result: Result): result is Accepted {
 }
 
 export function actorOf(by: Answerer): Actor {
+  if (by.via === "companion") return { channel: "token", id: by.name, via: "api", companion: true };
   if (!("account" in by)) return { channel: "token", id: by.name, via: by.via };
   const { account, sender, via } = by;
   return { channel: account.channel, id: sender.id, name: sender.name, accountId: account.id, via };

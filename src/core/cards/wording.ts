@@ -32,10 +32,10 @@ export function headingOf(outcome: Outcome): string {
 }
 
 /** Who, and where. The id always stands beside the name, since people choose their own names. */
-export function describeActor({ channel, id, name, via }: Actor): string {
+export function describeActor({ channel, id, name, via, companion }: Actor): string {
   if (via === "source") return `${name ? safeLine(name, 40) : "an operator"} on the gateway ${id}`;
-  if (via === "api") return `${id} in the API`;
-  if (via === "console" || via === "companion") return `${id} in the ${via}`;
+  if (via === "api") return `${id} in the ${companion ? "companion" : "API"}`;
+  if (via === "console") return `${id} in the console`;
   return `${name && name !== id ? `${safeLine(name, 40)} (${safeLine(id, 80)})` : safeLine(id, 80)} on ${channel}`;
 }
 
@@ -48,7 +48,7 @@ export function describeRun(run: Run, length: number): string {
     case "running":
       return "running";
     case "finished":
-      if (run.exitCode === undefined) return run.signal ? `ended by ${run.signal}` : run.failed ? "failed" : "finished";
+      if (run.noExitCode) return run.signal ? `ended by ${run.signal}` : run.exitCode === 0 ? "finished" : "failed";
       return `finished with exit code ${run.exitCode}${run.signal ? ` (${run.signal})` : ""}`;
     case "refused":
       return `did not run: ${safeLine(run.reason, length)}`;

@@ -119,7 +119,11 @@ test("in a terminal, auto mode brings listed and grave calls to a card, and keep
     "plain",
   ]);
   expect(await agent.requests()).toHaveLength(4);
-  expect((await agent.server.ops.get(writing.record.id)).run).toEqual({ state: "finished" });
+  expect((await agent.server.ops.get(writing.record.id)).run).toEqual({
+    state: "finished",
+    exitCode: 0,
+    noExitCode: true,
+  });
   expect(readdirSync(agent.at("home/.countersign/calls")).filter((name) => name.includes(".allowed."))).toEqual([]);
 });
 

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { SessionNotification } from "@agentclientprotocol/sdk";
 import { atMost } from "../../../base/timing.ts";
 import { clip } from "../../../base/visible.ts";
+import { finishedWithoutCode } from "../../../model/request.ts";
 import { judge, type ProxyOptions, type Ruling } from "../judge.ts";
 import {
   errorResponse,
@@ -113,7 +114,7 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
       void outcome.report?.({ state: "refused", reason: now.reason });
       return deny(asked, now.reason);
     }
-    sessions.get(sessionId).onEnd.set(toolCallId, (failed) => void outcome.report?.({ state: "finished", failed }));
+    sessions.get(sessionId).onEnd.set(toolCallId, (failed) => void outcome.report?.(finishedWithoutCode({ failed })));
     if (outcome.by === "editor") return toAgent({ ...outcome.reply, id: request.id });
     // An editor that ignores the cancel may close its dialog when the call's status changes.
     if (wasShown) showInEditor(asked, "in_progress");

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import type { Run } from "../../../model/request.ts";
+import { finishedWithoutCode, type Run } from "../../../model/request.ts";
 import type { Requester } from "../../assess.ts";
 import { judge, type ProxyOptions, type Ruling } from "../judge.ts";
 import {
@@ -122,7 +122,7 @@ export function mcpGate({ toAsker: toClient, toAsked: toServer }: Sides, options
     }
     // A task, or a request for more input, does not say how the call went.
     if (!task && resultType === "complete")
-      void running.get(key)?.report({ state: "finished", failed: error !== undefined || isError === true });
+      void running.get(key)?.report(finishedWithoutCode({ failed: error !== undefined || isError === true }));
     running.delete(key);
   }
 
