@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { Effect } from "../../model/terms.ts";
 import { type Disk, isWithin } from "./disk.ts";
 import type { Access, Surroundings } from "./part.ts";
-import { HOME_FOLDERS_WITH_SECRETS, holdsGuard, isGuardPath, isSecretPath } from "./sensitive.ts";
+import { AGENT_SETTINGS, HOME_FOLDERS_WITH_SECRETS, holdsGuard, isGuardPath, isSecretPath } from "./sensitive.ts";
 import { ANY, FOUND, listOf } from "./values.ts";
 
 /** `move` takes a path away or puts another in its place. Like `delete`, it does not follow a last link. */
@@ -26,10 +26,12 @@ export class Places {
   readonly #realHome: string;
   readonly #realTmpdir: string;
   readonly #guarded: string[];
+  readonly #env: Record<string, string | undefined>;
 
   constructor(disk: Disk, { cwd, project, machine }: Surroundings) {
     const real = (path: string, follow = true): string => withoutPrivate(disk.realPath(path, follow) ?? path);
     this.disk = disk;
+    this.#env = machine?.env ?? {};
     this.home = machine?.env.HOME || HOME_FOLDER.exec(cwd ?? "")?.[0] || "/home/~";
     this.tmpdir = machine ? (machine.env.TMPDIR ?? "") : "/tmp";
     this.#realHome = real(this.home);
@@ -94,6 +96,17 @@ export class Places {
     return effect;
   }
 
+  /** Whether a real path is among an agent's settings that a variable or a link has put under another name. */
+  #isMovedGuard(path: string): boolean {
+    return Object.entries(AGENT_SETTINGS).some(([usual, variables]) =>
+      [`${this.home}/${usual}`, ...listOf(variables).map((name) => this.#env[name])].some((place) => {
+        const real = place?.startsWith("/") && withoutPrivate(this.disk.realPath(place, true) ?? place);
+        if (!real || !overlaps(path, real) || isWithin(this.#realHome, real)) return false;
+        return isGuardPath(usual + path.slice(real.length));
+      }),
+    );
+  }
+
   #judgeReal(use: Use, path: string): Effect {
     if (HARMLESS_DEVICE.test(path) && (use === "read" || use === "write")) return "read";
     if (/^\/dev\/(tcp|udp)\//.test(path)) return use === "read" ? "network" : "publish";
@@ -114,7 +127,7 @@ export class Places {
     if (whole && (holdsWork || this.isTemporaryRoot(path))) return "destroy";
     if (holdsGuarded && (whole || (zone !== "project" && !this.isTemporaryRoot(path)))) return "secret";
     if (use === "delete" && zone === "temporary") return "edit";
-    if (isSecretPath(path) || isGuardPath(path) || holdsGuard(path)) return "secret";
+    if (isSecretPath(path) || isGuardPath(path) || holdsGuard(path) || this.#isMovedGuard(path)) return "secret";
     return zone === "outside" || use === "delete" || /\/\.git\//i.test(path) ? "destroy" : "edit";
   }
 }

@@ -14,7 +14,7 @@ import { outputOf } from "./outputs.ts";
 import { judgeScriptName } from "./roles.ts";
 import type { Row } from "./row.ts";
 import { findRow, mergeRows } from "./rows.ts";
-import { isSecretPath } from "./sensitive.ts";
+import { isGuardCommand, isSecretPath } from "./sensitive.ts";
 import { afterRow, insteadOfRow } from "./special/index.ts";
 import { SYSTEM_TABLES, TABLES } from "./table/index.ts";
 import { isKnown, known, type Value } from "./values.ts";
@@ -174,6 +174,7 @@ export function readProgram(call: Call, [first, ...args]: Value[], launch?: Laun
   const place = parts.length;
   if (first && isKnown(first.text)) judgeProgram(call, first, args, launch);
   else call.addHidden();
+  if (first && isGuardCommand([first, ...args].map(({ text }) => text))) call.add("secret");
   for (const { secret } of args) if (secret) call.add("secret", secret);
   call.finish();
   parts.splice(place, 0, ...parts.splice(-1));

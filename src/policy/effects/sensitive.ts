@@ -1,4 +1,5 @@
-// Paths and variables that hold secrets or guard the agent. Paths are matched in lower case, as many disks ignore case.
+// Paths, variables and commands that hold secrets or guard the agent. Paths are matched in lower case, as many disks
+// ignore case.
 
 import { listOf } from "./values.ts";
 
@@ -17,7 +18,8 @@ const holdsSecret = anyOf(`
   [._]netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .vault-token .s3cfg .boto .htpasswd .terraformrc
   .(cargo|gem|terraform.d)/credentials[^/]* .m2/settings.xml .gradle/gradle.properties huggingface/token
   .bundle/config (.config/containers|.?composer)/auth.json .fly/config.yml .config/(pip/pip.conf|pypoetry/auth.toml)
-  .claude.json .(claude|codex|gemini|cursor)/(.credentials|auth|oauth_creds).json opencode/auth.json
+  .claude.json .(claude|codex|gemini|cursor)/(.credentials|auth|oauth_creds).json opencode/(mcp-)?auth.json
+  .copilot/config.json
   .(bash|zsh|psql|mysql|python|node_repl)_history etc/(g?shadow|master.passwd|ssl/private) run/secrets
   proc/[^/]+/(task/[^/]+/)?environ`);
 
@@ -35,17 +37,66 @@ export function isSecretPath(path: string): boolean {
 export const isGuardPath: (path: string) => boolean = anyOf(`
   .git/((modules|worktrees)/[^:]*/)?(hooks|config[^/]*|info/attributes|commondir) .gitconfig .config/git
   .husky .githooks .pre-commit-config.ya?ml .?lefthook(-local)?.(ya?ml|toml|json)
-  .claude(?!/(worktrees|plans|projects|todos)(/|$)) .codex(?!/worktrees/) .gemini .opencode opencode.jsonc?
-  .cursor/(hooks|cli|permissions)[^/]* .github/hooks .vscode/(settings|tasks).json .?mcp(_config)?.json
-  claude_desktop_config.json (claude-code|claudecode)/managed-[^/]* etc/codex countersign.json5?
+  .claude(?!/(worktrees|plans|projects|todos)(/|$)) .codex(?!/worktrees/) .gemini .copilot(?!/session-state/)
+  .opencode .config/opencode opencode.jsonc? .agents/(skills|plugins) .cursor/(hooks|cli|permissions)[^/]*
+  .github/(hooks|copilot|agents|skills|extensions|lsp.json) .vscode/(settings|tasks).json .?mcp([_-]config)?.json
+  claude_desktop_config.json (claude-code|claudecode)/managed-[^/]* countersign.json5? library/managed\\spreferences
+  etc/(claude-code|codex|gemini-cli|github-copilot|opencode) application\\ssupport/(claudecode|geminicli|opencode)
   .(bash|zsh|ksh|csh)rc .(bash_|z)?(profile|login|logout) .zshenv .bash_aliases .config/fish .ripgreprc
   library/launch(agents|daemons) .config/(systemd|autostart)`);
 
 /** Folders that hold a guard among other things, so that to move, replace or delete one changes the guard. */
-export const holdsGuard = (path: string): boolean => /\/\.(git|cursor|vscode)$/i.test(path);
+export const holdsGuard = (path: string): boolean => /\/\.(git|github|agents|cursor|vscode)$/i.test(path);
+
+/** Where agents keep their settings under the home folder, each with the variables that name another place. */
+export const AGENT_SETTINGS: Readonly<Record<string, string>> = {
+  ".claude": "CLAUDE_CONFIG_DIR",
+  ".codex": "CODEX_HOME",
+  ".gemini": "GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+  ".copilot": "COPILOT_HOME",
+  ".config/opencode": "OPENCODE_CONFIG OPENCODE_CONFIG_DIR",
+};
+
+const AGENT_COMMANDS = `(mcp|plugins?|extensions?|hooks?|skills?|features|config)( marketplace)? (add|set|install|link|enable|disable|remove|rm|uninstall|update|migrate|reset)`;
+
+/** How the subcommands start that change a hook, a policy or an agent's settings, or that act as an approver. */
+const GUARD_COMMANDS: Readonly<Record<string, string>> = {
+  countersign:
+    "hook (un)?install|exec-policy (set|preset)|approvals (set|resolve|answer|deny-all|\\w+list (add|remove))|" +
+    "grants revoke|away|back|init|console|companion|store",
+  claude: AGENT_COMMANDS,
+  codex: AGENT_COMMANDS,
+  gemini: AGENT_COMMANDS,
+  copilot: AGENT_COMMANDS,
+  opencode: AGENT_COMMANDS,
+};
+
+/** The program that a word starts, be it a path, a package with its version, or the script that a hook's entry names. */
+function programIn(word = ""): string {
+  if (/(^|\/)countersign\/(dist\/)?src\/cli\/bin\.[jt]s$/.test(word)) return "countersign";
+  const name = word.replace(/(?<=.)@[^/]*$/, "").toLowerCase();
+  return /^@(anthropic-ai\/claude-code|google\/gemini-cli)$|^opencode-ai$/.test(name)
+    ? name.replace(/^@.*\/|-\w+$/g, "")
+    : name.slice(name.lastIndexOf("/") + 1);
+}
+
+/** Whether a command changes what guards the agent, though it names no file. */
+export function isGuardCommand(words: string[]): boolean {
+  const isLaunched = /^(node|npm|pnpm|yarn|bun)$/.test(programIn(words[0]));
+  const at = words.slice(0, isLaunched ? 5 : 1).findIndex((word) => Object.hasOwn(GUARD_COMMANDS, programIn(word)));
+  if (at < 0) return false;
+  const args = words.slice(at + 1);
+  if (args.filter((word) => word.startsWith("-")).join() === "--help") return false;
+  const changes = new RegExp(`^(${GUARD_COMMANDS[programIn(words[at])]})\\b`);
+  // A word after a flag may be its value, or the subcommand.
+  const isFlag = (word = ""): boolean => word.startsWith("-");
+  const operands = args.filter((word) => !isFlag(word));
+  const withoutValues = args.filter((word, index) => !isFlag(word) && !/^-[^=]+$/.test(args[index - 1] ?? ""));
+  return [operands, withoutValues].some((each) => changes.test(each.join(" ")));
+}
 
 /** Folders under the home folder that hold secrets among other things. */
-export const HOME_FOLDERS_WITH_SECRETS = ".config .local/share .docker .cargo .claude .codex .gemini Library";
+export const HOME_FOLDERS_WITH_SECRETS = ".config .local/share .docker .cargo .claude .codex .gemini .copilot Library";
 
 /** What a glob is tried on when the disk cannot be seen. */
 export const SAMPLE_NAMES = ".env .env.local .ssh .aws .netrc .npmrc .git .husky .claude .zshrc";
