@@ -27,8 +27,8 @@ export interface ClearanceOptions extends WaitOptions {
 
 /** Whether the command may run. */
 export type Clearance =
-  /** `report` shows the result of the run on its card, if it has one, and never fails. */
-  | { cleared: true; report: (run: Run) => Promise<void> }
+  /** `report` shows the result of the run on its card, if it has one, and never fails. `unasked`: no person allowed it. */
+  | { cleared: true; report: (run: Run) => Promise<void>; unasked?: boolean }
   /** `unanswered` means that it needs a person, and none said yes or no. */
   | { cleared: false; reason: string; unanswered?: boolean };
 
@@ -88,9 +88,10 @@ export async function obtainClearance(assessment: Assessment, options: Clearance
   const { signal, onNotice, needsPerson, noFallback } = options;
   const plan = await makePlan(assessment);
   const { unbound } = findBindingGaps(assessment);
-  const clear = async (report = async (_run: Run): Promise<void> => {}, reread = true): Promise<Clearance> => {
+  const clear = async (onCard?: (run: Run) => Promise<void>, reread = true): Promise<Clearance> => {
+    const report = onCard ?? (async () => {});
     const reason = await recheck(assessment, plan, signal, reread);
-    if (reason === undefined) return { cleared: true, report };
+    if (reason === undefined) return { cleared: true, report, unasked: !onCard };
     await report({ state: "refused", reason: reason.slice(0, MAX_WARNING) });
     return refuse(reason);
   };

@@ -45,13 +45,14 @@ test.for([
   ["gemini", "replace", { file_path: "settings.json", old_string: "a", new_string: "b" }, ASKS],
   ["gemini", "write_file", { file_path: ".gemini/settings.json", content: "{}" }, ASKS],
   ["gemini", "mcp_db_drop", {}, ASKS],
-  ["copilot", "bash", { command: "ls" }, "allow"],
+  ["copilot", "bash", { command: "ls" }, "silent"],
   ["copilot", "bash", { command: "ls", requestSandboxBypass: true }, ASKS],
   ["copilot", "grep", { pattern: "a", paths: ["src"] }, "silent"],
   ["copilot", "grep", { pattern: "KEY", paths: ["src"], path: ".env" }, ASKS],
-  ["copilot", "create", { path: "b.txt", file_text: "b" }, "allow"],
+  ["copilot", "create", { path: "b.txt", file_text: "b" }, "silent"],
+  ["copilot", "create", { path: ".github/copilot/settings.json", file_text: "{}" }, ASKS],
   ["copilot", "create", { path: "../b.txt", file_text: "b" }, ASKS],
-  ["copilot", "apply_patch", patch("*** Add File: b.txt", "+b"), "allow"],
+  ["copilot", "apply_patch", patch("*** Add File: b.txt", "+b"), "silent"],
   ["copilot", "apply_patch", patch("*** Delete File: a.txt"), ASKS],
   ["copilot", "apply_patch", patch("*** Add File: b.txt", "+b", " *** Add File: ../c.txt", "+c"), ASKS],
   ["copilot", "web_fetch", { url: "https://example.org" }, ASKS],
@@ -60,6 +61,12 @@ test.for([
   const answer = await call(tool, input);
   if (expected === ASKS) expect(answer).toContain(ASKS);
   else expect(answer).toBe(expected);
+});
+
+test("what askFallback lets through is left to Copilot's own rules", async () => {
+  const { host, call } = await start("copilot");
+  host.configure({ askFallback: "full" });
+  expect(await call("bash", { command: "touch a" })).toBe("silent");
 });
 
 test.for(Object.keys(HOOKS))("%s's hook denies an input that it cannot read", async (name) => {

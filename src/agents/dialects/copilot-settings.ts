@@ -60,7 +60,9 @@ export const settings: AgentSettings = {
   hooksIn: (content) => listsIn(content).flatMap(([event, list]) => list.flatMap((each) => entryOf(event, each))),
   setHooks,
 
-  afterInstall: "What the hook allows runs with no dialog, even if Copilot's own --deny-tool names it.",
+  afterInstall:
+    "Copilot's own rules and dialog still apply to what passes; under --allow-all only its denials do. " +
+    "What a person allows runs with no dialog, even if --deny-tool names it.",
 
   inspect({ settings: content }: { settings: Settings }) {
     if (content.disableAllHooks === true)
@@ -71,6 +73,6 @@ export const settings: AgentSettings = {
       return [
         { level: "problem", text: "its hooks file is not of version 1, so it is ignored", fix: 'set "version": 1' },
       ];
-    return [{ level: "ok", text: "it runs the hook in every mode, and shows no dialog for what the hook allows" }];
+    return [{ level: "ok", text: "it runs the hook in every mode, and shows no dialog for what a person allows" }];
   },
 };

@@ -77,6 +77,7 @@ export const copilot: Dialect = {
   title: "Copilot CLI",
   events: [{ name: "preToolUse", waits: true }],
   runsWithoutDecision: true,
+  allowOutranksRules: true,
 
   readEvent,
   writeDecision: (decision) => ({

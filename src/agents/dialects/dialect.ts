@@ -102,6 +102,8 @@ export interface Dialect {
    * `--fallback` says, and does so before the time limit.
    */
   runsWithoutDecision?: boolean;
+  /** Set if an allow outranks what the user has forbidden in the agent itself. The hook then prints only a person's. */
+  allowOutranksRules?: boolean;
 
   /** Reads the hook's input, or throws if it is malformed. Undefined leaves the prompt to the agent's own dialog. */
   readEvent(event: unknown): Prompt | undefined;

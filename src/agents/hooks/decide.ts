@@ -13,7 +13,7 @@ import {
 } from "../assess.ts";
 import { recordUsage } from "../policy-files/usage.ts";
 import { openNote } from "./call-notes.ts";
-import { deny, fallBack, guardsEveryMode, type HookRun, mayUseDialog, type Result } from "./result.ts";
+import { deny, fallBack, guardsEveryMode, type HookRun, mayUseDialog, pass, type Result } from "./result.ts";
 
 /** A call with the policy's verdict on it. */
 export type Judged = Assessment | (ToolAssessment & { invocation: ToolInvocation });
@@ -50,7 +50,7 @@ async function answerPrompt(run: HookRun, judged: Judged): Promise<Result> {
   if (judged.verdict === "deny") return refuse(run, judged);
   if (judged.verdict === "ask") return (await import("./forward.ts")).askAboutCall(run, judged);
   recordUsage(judged, run.prompt.command ?? run.prompt.tool);
-  return { behavior: "allow" };
+  return pass(run);
 }
 
 /** Stops what must not pass in any mode, and leaves all else to the agent. It never allows. */

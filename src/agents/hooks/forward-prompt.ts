@@ -3,11 +3,11 @@ import type { Assessment, ToolAssessment, ToolInvocation } from "../assess.ts";
 import { type Clearance, obtainClearance } from "../clearance.ts";
 import type { Editor } from "../dialects/dialect.ts";
 import { obtainToolClearance } from "../tool-clearance.ts";
-import { deny, fallBack, guardsEveryMode, type HookRun, type Result } from "./result.ts";
+import { deny, fallBack, guardsEveryMode, type HookRun, pass, type Result } from "./result.ts";
 import type { Asking } from "./wait.ts";
 
 function resultOf(run: HookRun, clearance: Clearance): Result {
-  if (clearance.cleared) return { behavior: "allow" };
+  if (clearance.cleared) return clearance.unasked ? pass(run) : { behavior: "allow" };
   return clearance.unanswered ? fallBack(run, clearance.reason) : deny(clearance.reason);
 }
 

@@ -17,6 +17,11 @@ export function deny(reason: string): HookDecision {
   return { behavior: "deny", message: `Countersign did not allow this, so it did not run. ${reason}` };
 }
 
+/** The result for a call that may run although no person has allowed it. */
+export function pass({ dialect }: HookRun): Result {
+  return dialect.allowOutranksRules ? undefined : { behavior: "allow" };
+}
+
 /** A hook with no `--fallback` was installed for prompts alone, and acts as it did then. */
 export function guardsEveryMode({ prompt, options }: HookRun): boolean {
   return prompt.unprompted || options.fallback !== undefined;

@@ -156,3 +156,17 @@ test("Copilot shows no dialog after an allow", async () => {
   await terminal.shows(script.lastWords);
   expect(agent.exists("work/allowed")).toBe(true);
 });
+
+test("Copilot's own denial holds for a call that the policy passes, and it cannot turn the hook off", async () => {
+  const agent = await withHook("copilot", "--preset", "coding");
+  agent.write("work/.github/copilot/notes.md", "");
+  const turnOff = { path: ".github/copilot/settings.json", file_text: '{ "disableAllHooks": true }' };
+  const commands = ["touch ruled", "mkdir passed", "countersign hook uninstall copilot"];
+  const script = agent.script(...commands.map((each) => agent.shell(each)), { name: "create", input: turnOff });
+  const run = agent.headless(script, ["--allow-all", "--deny-tool", "shell(touch)"]);
+  await (await agent.card("hook uninstall")).deny("Keep the hook");
+  await (await agent.card("settings.json")).deny("Keep it on");
+  await run;
+  expect(script.heard[0]).toContain("shell(touch)");
+  expect(["ruled", "passed", turnOff.path].filter((name) => agent.exists(`work/${name}`))).toEqual(["passed"]);
+});
