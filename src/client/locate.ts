@@ -17,16 +17,16 @@ function readLocal(name: string): string | undefined {
 }
 
 /** The server that the CLI talks to: from the environment, else from the state folder. */
-export function locateServer(role: Role): Endpoint {
+export function locateServer(role: Role, env: NodeJS.ProcessEnv = process.env): Endpoint {
   const local = readLocal(URL_FILE)?.trim() || "http://127.0.0.1:8737";
-  const url = process.env.COUNTERSIGN_URL?.trim() || local;
+  const url = env.COUNTERSIGN_URL?.trim() || local;
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Error("COUNTERSIGN_URL must be a URL that starts with http:// or https://");
   }
-  if (!process.env.COUNTERSIGN_TOKEN && new URL(url).href !== URL.parse(local)?.href) {
+  if (!env.COUNTERSIGN_TOKEN && new URL(url).href !== URL.parse(local)?.href) {
     throw new Error(`Set COUNTERSIGN_TOKEN too: the tokens in ${stateFolder()} are only for the server at ${local}`);
   }
-  const token = (process.env.COUNTERSIGN_TOKEN || readLocal(tokenFile(role)))?.trim();
+  const token = (env.COUNTERSIGN_TOKEN || readLocal(tokenFile(role)))?.trim();
   if (!token) {
     throw new NotConnectedError(
       `There is no token in ${stateFolder()}. Start "countersign serve" on this machine, or set COUNTERSIGN_TOKEN`,

@@ -5,7 +5,8 @@ import { describe, expect, test } from "vitest";
 import { DIALECTS, dialectNamed } from "../../src/agents/dialects/index.ts";
 import { readCommand } from "../../src/agents/hooks/hook-command.ts";
 import { installHook, survey, uninstallHook } from "../../src/agents/hooks/install.ts";
-import { startHost } from "./desk.ts";
+import { TOKENS } from "../rig.ts";
+import { deadUrl, startDesk, startHost } from "./desk.ts";
 
 /** What an install writes under `hooks`. */
 const eventsOf = (agent, waitSeconds = 600) =>
@@ -263,6 +264,15 @@ describe("the server", () => {
     expect(message).toContain(cause);
     expect([message.includes("s3cret"), text()]).toEqual([false, "{}"]);
   });
+});
+
+test("the preset is reported to the server that the hook asks", async () => {
+  const { host, rig, policyChanges } = await startDesk();
+  host.connect(await deadUrl(), "for-another-server");
+  host.write("home/token", TOKENS.agent);
+  const server = ["--server", rig.url, "--token-file", host.at("home/token")];
+  expect(await host.run(["hook", "install", "codex", "--preset", "coding", ...server])).toMatchObject({ code: 0 });
+  expect(await policyChanges()).toContain("Applied the preset coding to agent codex");
 });
 
 test("it says what will ask, warns under security: full, and applies the preset to that agent alone", async () => {

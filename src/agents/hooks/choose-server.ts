@@ -9,11 +9,13 @@ const isSameUrl = (one: string, other: string): boolean => URL.parse(one.trim())
  * withdraws a request both look. The agent's own may be stale: a daemon keeps that of its first terminal.
  * Returns what is wrong, if they cannot be used.
  */
-export function useRecordedServer({ server, tokenFile }: HookOptions): string | undefined {
+export function useRecordedServer(
+  { server, tokenFile }: HookOptions,
+  env: NodeJS.ProcessEnv = process.env,
+): string | undefined {
   if (!server && !tokenFile) return undefined;
   if (server && !(/^https?:\/\//i.test(server) && URL.canParse(server)))
     return "The hook's --server must be a URL that starts with http:// or https://";
-  const { env } = process;
   // A token for another server must not go to this one.
   if (env.COUNTERSIGN_URL && !isSameUrl(env.COUNTERSIGN_URL, server ?? "")) delete env.COUNTERSIGN_TOKEN;
   env.COUNTERSIGN_URL = server ?? "";

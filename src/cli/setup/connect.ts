@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Dialect } from "../../agents/dialects/dialect.ts";
 import { DIALECTS } from "../../agents/dialects/index.ts";
+import { useRecordedServer } from "../../agents/hooks/choose-server.ts";
 import { type Installation, installHook, survey } from "../../agents/hooks/install.ts";
 import type { HookOptions } from "../../agents/hooks/options.ts";
 import { setPreset } from "../../agents/policy-files/config-edit.ts";
@@ -29,6 +30,12 @@ function wouldGainByPreset({ settings: { security, ask, preset } }: Policy): boo
   return security.value === "full" || (preset.value !== "coding" && ask.value !== "off");
 }
 
+/** Tells the server that the hook asks, which need not be this terminal's. */
+async function reportPreset(agentId: string, recorded: HookOptions): Promise<void> {
+  const env = { ...process.env };
+  if (!useRecordedServer(recorded, env)) await reportPolicyChange(`Applied the preset coding to agent ${agentId}`, env);
+}
+
 /** Installs the hook, applies or offers the preset, and says what the two now do. */
 export async function connect(dialect: Dialect, options: ConnectOptions, dialogue?: Dialogue): Promise<Connection> {
   const found = await survey(dialect, options.settings);
@@ -47,7 +54,7 @@ export async function connect(dialect: Dialect, options: ConnectOptions, dialogu
     const isOffered = options.preset === undefined && dialogue?.canAsk && wouldGainByPreset(policy());
     if (options.preset || (isOffered && (await dialogue.confirm(question)))) {
       setPreset("coding", agentId, config, stateDir);
-      await reportPolicyChange(`Applied the preset coding to agent ${agentId}`);
+      await reportPreset(agentId, recorded);
       lines.push(`Applied the coding preset to agent ${agentId}.`);
     }
     lines.push(...describeReach(found, policy(), recorded));
