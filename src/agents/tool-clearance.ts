@@ -3,6 +3,7 @@ import { isObject } from "../base/shape.ts";
 import type { PluginRequest } from "../model/request.ts";
 import { ONCE_OR_DENY } from "../model/terms.ts";
 import { effectOfPath } from "../policy/effects/effects.ts";
+import { isMcpName, namesTool } from "../policy/lists.ts";
 import { realPathOf } from "../policy/shell/executable.ts";
 import { askPerson } from "./ask-person.ts";
 import { assessTool, denial, listWarnings, refusal, type ToolAssessment, type ToolInvocation } from "./assess.ts";
@@ -47,6 +48,17 @@ async function preview(
   return (await import("./hooks/changes.ts")).previewEdits(editor, input, { folder, isSecret });
 }
 
+/** An entry that lacks its `kind` allows nothing. Whoever wrote it wonders why a card comes, so the card says. */
+function entryWarnings({ tool }: ToolInvocation, { policy }: ToolAssessment): string[] {
+  const meant = policy.allowlist.find(
+    ({ kind, pattern }) => !kind && (isMcpName(pattern) || /^[A-Z]|_/.test(pattern)) && namesTool(pattern, tool),
+  );
+  if (!meant) return [];
+  return [
+    `The allowlist entry ${meant.pattern.slice(0, 200)} is taken for a program. For a tool it needs "kind": "tool"`,
+  ];
+}
+
 /** Gets a decision on a tool's use whose verdict is `ask`. An allow counts only if the files are still as shown. */
 export async function obtainToolClearance(
   shown: ShownTool,
@@ -60,12 +72,13 @@ export async function obtainToolClearance(
   if (tooLarge) return { cleared: false, reason: tooLarge, unanswered: true };
   const shownDestinations = destinations(invocation);
   const { changes, rest, note, isStale } = await preview(shown, invocation, assessment);
+  const warnings = [...listWarnings(assessment), ...entryWarnings(invocation, assessment)];
   const plain: PluginRequest = {
     kind: "plugin",
     pluginId,
     ...contextOf(invocation, assessment.surroundings),
     findings: assessment.findings,
-    ...(assessment.listed && { warnings: listWarnings(assessment) }),
+    ...(warnings.length > 0 && { warnings }),
     toolName: tool,
     title: `Use ${tool}`,
     description: [cwd && `In ${cwd}`, note].filter(Boolean).join("\n") || undefined,

@@ -68,7 +68,7 @@ export function patternMistake(pattern: string, format: EntryFormat = JSON.strin
   if (/^=[\w-]+:/.test(pattern))
     return "it is an internal marker that only OpenClaw reads; answer Always to that command again";
   if (pattern === "Bash") return commandMistake(pattern, "allowlist");
-  if (isMcpName(pattern)) return `it is taken for a program's name; write ${format({ pattern, kind: "tool" })}`;
+  if (isToolName(pattern)) return `it is taken for a program's name; write ${format({ pattern, kind: "tool" })}`;
   const command = withoutToolName(pattern).replace(/:\*$/, " *");
   if (command !== pattern || hasArguments(command)) {
     return `a pattern names the program alone; write ${format(entryFor(command))}`;
