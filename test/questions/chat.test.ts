@@ -78,6 +78,25 @@ describe.each(PLATFORMS)("on %s", (platform) => {
   });
 });
 
+test("a command in a reply needs no id, but one that it gives comes first", async () => {
+  const { rig, approver, stranger, raise, reply, outcome } = await start("telegram");
+  const [one, other] = [await raise(), await raise()];
+  expect(await reply(stranger, one.card, "/deny too risky")).toContain("not an approver");
+  expect(await reply(approver, one.card, "/deny k3x9m2ab too risky")).toContain("No request has that id");
+  expect(await reply(approver, one.card, "/deny this /deny that")).toContain("Nothing was decided");
+  expect(await reply(approver, one.card, "/answer yes")).toContain("asks no question");
+  await reply(approver, one.card, `/deny ${other.record.shortId} not that one`);
+  expect(await outcome(other.record)).toMatchObject({ status: "denied", reason: "not that one" });
+  expect(await rig.status(one.record)).toBe("pending");
+  await reply(approver, one.card, "/deny too risky");
+  expect(await outcome(one.record)).toMatchObject({ status: "denied", reason: "too risky" });
+
+  const asked = await raise(asking(MIGRATE), 2);
+  await reply(approver, asked.card, "/answer 2");
+  expect(await outcome(asked.record)).toMatchObject({ status: "allowed", answers: [chose("No")] });
+  expect(await reply(approver, (await raise()).card, "/denyall it is looping")).toContain("Denied 1 request.");
+});
+
 test("each approver has their own draft, which outlasts a restart and a replayed press", async () => {
   const { fake, rig, approver, second, stranger, raise, choose, told, outcome } = await start("slack");
   const { record, card } = await raise(asking(CHECKS), 4);

@@ -33,6 +33,20 @@ export async function approvalRepliedTo(
   return delivery && getApproval(db, delivery.approvalId);
 }
 
+const MAY_OMIT_ID = /^`*([/!](?:deny|denyall|answer))`*[.,:!]?(?:\s+(.*))?$/is;
+/** Eight letters and digits, mixed, as in a short id or at the start of a UUID. */
+const LIKE_AN_ID = /^(?:plugin:)?(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8}(?:$|-)/i;
+
+/** Puts the card's id into a command that names no request. A mistyped id stays, since it may mean another request. */
+async function withId({ store }: Core, typed: string, id: string): Promise<string> {
+  const [, name, rest = ""] = MAY_OMIT_ID.exec(typed) ?? [];
+  if (name === undefined) return typed;
+  const command = parseCommand(`${name} ${rest}`);
+  const first = command && "id" in command ? command.id : undefined;
+  const hasId = first !== undefined && (LIKE_AN_ID.test(first) || (await findApprovals(store.db, first)).length > 0);
+  return hasId ? `${name} ${rest}` : `${name} ${id} ${rest}`;
+}
+
 /**
  * The command that a reply stands for, if any. Some platforms put a mention before every reply, so words with no prefix
  * are a command only if they name a request, or could not be an answer to this card.
@@ -40,9 +54,7 @@ export async function approvalRepliedTo(
 export async function commandInReply(core: Core, event: TextEvent, approval: Approval): Promise<Command | undefined> {
   const { id, request } = approval;
   const typed = event.text.trim();
-  // As a reply, a command may leave out the id.
-  if (/^[/!]deny[.!]?$/i.test(typed)) return { name: "approve", id, decision: "deny" };
-  const prefixed = parseCommand(typed);
+  const prefixed = parseCommand(await withId(core, typed, id));
   if (prefixed) return prefixed;
 
   const denial = opensWithOptions(questionsOf(request), typed) ? undefined : parseDenial(typed);
