@@ -29,7 +29,9 @@ export interface Delivery {
   conversation: Conversation | null;
   /** The messages that hold the parts of a long request, or its file. */
   partIds: string[];
-  /** The platform refused its file for good, so a long request goes in parts. */
+  /** When the upload of its file first failed. */
+  uploadFailedAt?: number;
+  /** The platform refused its file, or kept failing to take it, so a long request goes in parts. */
   fileRefused?: boolean;
   messageId: string | null;
   /** For a reminder, the id of the card's message, which it replies to. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { ChannelError } from "../../src/channel/index.ts";
 import { configFor } from "../../src/testing/settings.ts";
 import { configOf, serve, takeSeat } from "../platforms/seats.ts";
 
@@ -56,6 +57,25 @@ test("where a group forbids files, parts take their place, also after a restart"
   await rig.restart();
   await seat.press(await seat.openCard(record), "allow-once");
   await seat.closedCard(record, "Allowed once", `the ${parts.length} parts above`);
+});
+
+test("an upload that keeps failing is retried for a while, and then parts take its place", async () => {
+  const seat = await takeSeat("telegram");
+  const { adapter } = seat.fake;
+  let uploads = 0;
+  const upload = async () => {
+    uploads += 1;
+    throw ChannelError.transient("the file service answered 503");
+  };
+  const open = async (...given) => Object.assign(await adapter.open(...given), { upload });
+  const rig = await serve([seat], configOf([seat]), { adapters: [{ ...adapter, open }] });
+  const record = await rig.raise(LONG);
+  await expect.poll(() => uploads).toBeGreaterThan(1);
+  expect(seat.fake.messages(seat.group)).toEqual([]);
+
+  await rig.skip(20_000);
+  await seat.press(await seat.openCard(record), "allow-once");
+  await seat.closedCard(record, "Allowed once", "parts above");
 });
 
 test("a reply to the file denies, and clean-up deletes the file with the card", async () => {

@@ -23,7 +23,7 @@ export type Progress =
   | { type: "removed"; id: string }
   | { type: "reminded" | "skipped" }
   /** `isFinal`: do not try this delivery again. */
-  | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean };
+  | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean; isUpload?: boolean };
 
 /**
  * Whether both deliveries go to one chat. A group is one chat for all bots, but each bot's direct chat with a person is
@@ -115,12 +115,13 @@ async function recordFailure(
   tx: Transaction,
   approval: Approval,
   delivery: Delivery,
-  { error, isFinal, mayHaveArrived }: Progress & { type: "failed" },
+  { error, isFinal, mayHaveArrived, isUpload }: Progress & { type: "failed" },
 ): Promise<void> {
   const failing: Delivery & { error: FailureInfo } = {
     ...delivery,
     failures: delivery.failures + 1,
     error: failureInfoOf(error),
+    ...(isUpload && { uploadFailedAt: delivery.uploadFailedAt ?? tx.now }),
     ...((mayHaveArrived || (await mayBeListed(tx.db, delivery))) && { mayHaveArrived: true }),
   };
   if (delivery.dueAt === null) return delivery.messageId === null ? updateDelivery(tx, failing) : undefined;

@@ -2,6 +2,7 @@ import { ChannelError, type Conversation, type Message, type Method, type TextFi
 import { type Approval, isOpen } from "../../model/approval.ts";
 import { type Delivery, rankOf } from "../../model/delivery.ts";
 import { getApproval } from "../../store/approvals.ts";
+import { StoreError } from "../../store/database.ts";
 import { deliveriesOf, getDelivery } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
@@ -15,6 +16,9 @@ import { claim, type Progress } from "./progress.ts";
  * close the open ones, and closings leave room for cards that are asked for.
  */
 const SHARES = { follows: 0.7, edit: 0.85, free: 1 };
+
+/** Long enough to outlast a brief outage, since without its file a long request may get a card with only Deny. */
+const RETRY_UPLOAD_MS = 20_000;
 
 type Call = () => Promise<Progress>;
 
@@ -90,18 +94,24 @@ function render(
   };
 }
 
+/** A platform's file service can be down while its messages work, so an upload is not retried for long. */
 async function upload(
+  { store }: Core,
   { connection, recordFailure }: AccountSender,
+  { id, uploadFailedAt }: Delivery,
   conversation: Conversation,
   file: TextFile,
-  key: string,
 ): Promise<Progress> {
   try {
-    const ref = await connection.upload?.(conversation, file, { key });
+    const ref = await connection.upload?.(conversation, file, { key: `${id}-f` });
     return ref ? { type: "part", ref } : { type: "file-refused" };
-  } catch (error) {
-    if (!(error instanceof ChannelError) || error.fault.kind !== "permanent") throw error;
-    return { type: "file-refused", error: recordFailure(error) };
+  } catch (thrown) {
+    if (thrown instanceof StoreError || (thrown instanceof ChannelError && thrown.fault.kind === "rate-limited"))
+      throw thrown;
+    const error = recordFailure(thrown);
+    const hasKeptFailing = uploadFailedAt !== undefined && store.now() >= uploadFailedAt + RETRY_UPLOAD_MS;
+    if (error.fault.kind === "permanent" || hasKeptFailing) return { type: "file-refused", error };
+    return { type: "failed", error, isFinal: false, mayHaveArrived: true, isUpload: true };
   }
 }
 
@@ -123,7 +133,7 @@ function post(
   }
 
   const { file, parts, card } = render(core, accountSender, approval, delivery);
-  if (file && partIds.length === 0) return () => upload(accountSender, conversation, file, `${key}-f`);
+  if (file && partIds.length === 0) return () => upload(core, accountSender, delivery, conversation, file);
   const part = parts[partIds.length];
   return async () => {
     const ref = await connection.post(conversation, part ?? card, { key: part ? `${key}-p${partIds.length}` : key });
