@@ -132,7 +132,7 @@ export class MatrixConnection implements Connection {
     // The room may have been upgraded while the card waited, and nobody would look for it there.
     const replacementId = emojisOf(message).length > 0 && (await this.#rooms.replacement(conversation.id));
     if (replacementId) throw roomUpgraded(conversation.id, replacementId, await this.#api.userId());
-    this.#reactions.expect(key, message);
+    await this.#reactions.expect(key, message);
     const id = await this.#send(conversation.id, postContent(message, conversation.threadId, replyTo), key);
     const ref = { conversation, id };
     await this.#reactions.posted(key, ref);

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { matrix } from "../../adapters/matrix/index.ts";
 import { connect, scene } from "../fakes/matrix/connected.ts";
 import { closedCard, longestCommand, openCard } from "../fakes/matrix/samples.ts";
+import { listening } from "./host.ts";
 
 const ALL = ["allow-once", "allow-always", "deny"];
 
@@ -161,6 +162,47 @@ test("reactions that could not be removed from a closed card are removed after a
 
   await connect(bot.config, host);
   await expect.poll(() => fake.messages(group)[0].offers).toEqual([]);
+});
+
+test("a card whose reply was lost gets its reactions from the next process", async () => {
+  const { fake, bot, group } = await scene();
+  const { post, host, stop } = await connect(bot.config);
+  await stop();
+  fake.fail("lost-reply", 1);
+  await expect(post(group, openCard())).rejects.toMatchObject({ fault: { kind: "transient" } });
+  expect(fake.messages(group)).toMatchObject([{ offers: [] }]);
+
+  await connect(bot.config, host);
+  await expect.poll(() => fake.messages(group)).toMatchObject([{ offers: ALL }]);
+});
+
+test("reactions that were waiting at a restart are added, unless their card closes first", async () => {
+  const { fake, bot, group } = await scene();
+  const { post, host, stop } = await connect(bot.config);
+  fake.failReactions("server-error", 2);
+  const closing = await post(group, openCard());
+  await post(group, openCard());
+  await stop();
+
+  const { connection } = await connect(bot.config, host);
+  await connection.update(closing, closedCard());
+  await expect.poll(() => fake.messages(group).map((card) => card.offers)).toEqual([[], ALL]);
+});
+
+test("a replica that takes the account back gives no reactions to a card that another has closed", async () => {
+  const { fake, bot, group } = await scene();
+  const first = await connect(bot.config);
+  fake.failReactions("server-error", 1);
+  const closing = await first.post(group, openCard());
+  await first.stop();
+  const second = await connect(bot.config, first.host);
+  await second.connection.update(closing, closedCard());
+  fake.failReactions("server-error", 1);
+  await second.post(group, openCard());
+  await second.stop();
+
+  await listening(first.connection);
+  await expect.poll(() => fake.messages(group).map((card) => card.offers)).toEqual([[], ALL]);
 });
 
 test("a card that closes while its reactions are waiting never gets them", async () => {
