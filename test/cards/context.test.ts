@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { plainText } from "../../src/channel/index.ts";
 import { renderCard } from "../../src/core/cards/card.ts";
-import { contentOf, summaryOf, wholeText } from "../../src/core/cards/content.ts";
+import { briefBlocks, contentOf, summaryOf, wholeText } from "../../src/core/cards/content.ts";
 import { layOut } from "../../src/core/cards/layout.ts";
 
 const WHO = { agentId: "claude-code", project: "/home/ann/shop", branch: "main" };
@@ -87,6 +87,18 @@ test("in a list, two uses of one tool differ by what the tool is given", () => {
     'Edit: { "url": "https://app:‹secret›@db" }',
   );
   expect([summary({}), summary({ title: "Fix it", detail: "x" })]).toEqual(["Use Edit", "Fix it"]);
+});
+
+test("a list reads only the start of a large request", () => {
+  // Masked whole, each of these would shrink to one short line.
+  const command = `deploy ghp_${"a".repeat(20_000)} --now`;
+  expect(summaryOf({ kind: "exec", command })).toBe("deploy ghp_‹secret›…");
+  expect(briefBlocks({ kind: "exec", command })).toBeUndefined();
+  const changes = [{ path: "a.sh", type: "create", diff: `@@ -0,0 +1 @@\n+${command}` }];
+  expect(briefBlocks({ kind: "plugin", title: "Write", changes })).toBeUndefined();
+  expect(briefBlocks({ kind: "exec", command: `deploy ghp_${"a".repeat(600)} --now` })).toEqual([
+    { type: "code", text: "deploy ghp_‹secret› --now" },
+  ]);
 });
 
 test("under a quorum, a question's card counts only the answers that match", () => {

@@ -1,6 +1,6 @@
 import type { Approval } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
-import { contentOf, isBrief } from "../cards/content.ts";
+import { briefBlocks } from "../cards/content.ts";
 import { isLong, layOut } from "../cards/layout.ts";
 import type { ChatUser } from "./approvers.ts";
 
@@ -32,5 +32,5 @@ export function whyUnread(
   if (isLong(layout) && cards.length > 0 && reached.every(({ partIds }) => partIds.length === 0)) return "too-long";
   if (grants && !layout.showsOffers) return "offer-not-shown";
   if (!typed || cards.length > 0) return undefined;
-  return !isLong(layout) && isBrief(contentOf(approval.request)) ? undefined : "not-shown";
+  return !isLong(layout) && briefBlocks(approval.request) ? undefined : "not-shown";
 }

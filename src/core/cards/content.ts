@@ -102,10 +102,22 @@ export function wholeText({ diffs, texts, questions }: Content, fields: Section[
 }
 
 const BRIEF_CHARACTERS = 500;
+/** Masks shorten a text, but hardly from this. Preparing a longer one only to measure it can take a second. */
+const NEVER_BRIEF_CHARACTERS = 10_000;
 
-/** Short enough for a list to show it whole. */
-export function isBrief(content: Content): boolean {
-  return blocksOf(content).reduce((sum, { text }) => sum + text.length, 0) <= BRIEF_CHARACTERS;
+function rawLength(request: ApprovalRequest): number {
+  const { texts, fields } = entriesOf(request);
+  const diffs = request.kind === "plugin" ? (request.changes ?? []).map(({ diff }) => diff) : [];
+  return lengthOf([...[...texts, ...fields].map(([, text]) => text ?? ""), ...diffs]);
+}
+
+const lengthOf = (texts: string[]): number => texts.reduce((sum, { length }) => sum + length, 0);
+
+/** The whole request, if it is short enough for `/pending` to show. */
+export function briefBlocks(request: ApprovalRequest): Block[] | undefined {
+  if (rawLength(request) > NEVER_BRIEF_CHARACTERS) return undefined;
+  const blocks = blocksOf(contentOf(request));
+  return lengthOf(blocks.map(({ text }) => text)) <= BRIEF_CHARACTERS ? blocks : undefined;
 }
 
 /** More than a summary shows, so that a secret at its end is still recognised. */
@@ -113,7 +125,7 @@ const SUMMARIZED_CHARACTERS = 2000;
 
 /** A hook's title is the same for every use of a tool, so what the tool is given takes its place. */
 function gistOf(request: ApprovalRequest): string {
-  if (request.kind === "exec") return request.command;
+  if (request.kind === "exec") return clip(request.command, SUMMARIZED_CHARACTERS);
   const { title, toolName, changes, questions, description, detail } = request;
   if (!hasStockTitle(request)) return title;
   const given = changes?.map(({ path }) => path).join(", ") ?? questions?.[0]?.text ?? detail ?? description;

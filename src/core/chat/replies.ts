@@ -11,7 +11,7 @@ import { agreeing } from "../access/quorum.ts";
 import type { Result } from "../approvals/decide.ts";
 import { field, text } from "../cards/blocks.ts";
 import { type Chosen, offerFields, SEND } from "../cards/choices.ts";
-import { blocksOf, contentOf, isBrief, summaryOf } from "../cards/content.ts";
+import { briefBlocks, summaryOf } from "../cards/content.ts";
 import { answerFields, fieldsFor, typedAnswer } from "../cards/questions.ts";
 import { DECIDED, describeDeciders, describeGrant } from "../cards/wording.ts";
 import { COMMANDS } from "./menu.ts";
@@ -196,10 +196,10 @@ export function replyTo(result: Result, prefix = "/"): Reply {
 
 function entry(approval: Approval, now: number): Block[] {
   const { shortId, request, expiresAt } = approval;
-  const content = contentOf(request);
+  const whole = briefBlocks(request);
   const heading: Block = { type: "heading", text: `${shortId}, ${formatDuration(expiresAt - now)} left` };
-  return isBrief(content)
-    ? [heading, ...blocksOf(content), ...offerFields(approval)]
+  return whole
+    ? [heading, ...whole, ...offerFields(approval)]
     : [heading, field("Read its card first; it starts", summaryOf(request))];
 }
 
