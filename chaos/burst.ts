@@ -15,8 +15,8 @@ export function burstsIn(requests: number): number[] {
   return Array.from({ length: Math.floor(requests / every) }, (_, index) => index * every + 1);
 }
 
-/** On Matrix a card can be answered before the bot has added its reactions. */
-const cardOf = ({ cards }: Scenario): SeenMessage | undefined => cards[0];
+/** On Matrix that is once the bot has added a reaction, so a card that never gets one holds up its burst. */
+const openCard = ({ cards }: Scenario): SeenMessage | undefined => cards.find(({ offers }) => offers.length > 0);
 
 /** It waits twice as long each time, since some platforms keep every repeat and deliver them one by one. */
 async function repeat(act: () => Promise<unknown>, isDone: () => unknown): Promise<void> {
@@ -31,6 +31,7 @@ export class Burst {
   readonly seat: Seat;
   readonly members: Scenario[];
   wasListed = false;
+  readonly #beganAt = Date.now();
   readonly #random: SeededRandom;
   readonly #busyAgent: string;
   readonly #busy: Scenario[];
@@ -48,6 +49,12 @@ export class Burst {
     return this.seat.platform.lists(this.seat.chat);
   }
 
+  /** The longest time in which none of its requests ended. A slow burst has short pauses, and a stalled one a long one. */
+  get longestPauseMs(): number {
+    const times = [this.#beganAt, ...this.members.map(({ overAt }) => overAt).sort((a, b) => a - b)];
+    return Math.max(...times.slice(1).map((time, index) => time - times[index]));
+  }
+
   toString(): string {
     return `${this.seat.platform.name} list: ${this.lists.map(({ text }) => text.split("\n")[0])}`;
   }
@@ -58,12 +65,12 @@ export class Burst {
       members.map((each) => each.raise({ agentId: this.#busy.includes(each) ? this.#busyAgent : "calm" })),
     );
     // A queue that the faults have spread out gets no list.
-    for (; !this.wasListed && members.some((each) => !each.isOver && !cardOf(each)); await sleep(LOOK_EVERY_MS))
+    for (; !this.wasListed && members.some((each) => !each.isOver && !openCard(each)); await sleep(LOOK_EVERY_MS))
       this.wasListed = this.lists.some(({ choices }) => choices?.length > 0);
     if (this.wasListed) await this.#useList();
 
     for (; members.some(({ isOver }) => !isOver); await sleep(LOOK_EVERY_MS)) {
-      const next = members.find((each) => !each.isOver && cardOf(each));
+      const next = members.find((each) => !each.isOver && openCard(each));
       if (next) await this.#answer(next);
     }
     await Promise.all(members.map((each) => each.ended()));
@@ -97,12 +104,12 @@ export class Burst {
   }
 
   async #askFor(member: Scenario, ask: () => Promise<unknown>): Promise<void> {
-    await repeat(ask, () => member.isOver || cardOf(member));
+    await repeat(ask, () => member.isOver || openCard(member));
     await this.#answer(member);
   }
 
   async #answer(member: Scenario): Promise<void> {
-    const card = cardOf(member);
+    const card = openCard(member);
     if (card && !member.isOver) await member.press(card, this.#random.pick<Decision>(["allow-once", "deny"]));
   }
 }

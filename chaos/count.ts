@@ -151,6 +151,9 @@ export async function count(scenarios: Scenario[], bursts: Burst[], cluster: Clu
           questions: sum(platform, ({ form }) => Number(form === "question")),
           files: sum(platform, ({ form }) => Number(form === "file")),
           lists: bursts.filter(({ seat, wasListed }) => seat.platform === platform && wasListed).length,
+          "longest pause in a burst, s": Math.round(
+            Math.max(0, ...bursts.map((each) => (each.seat.platform === platform ? each.longestPauseMs : 0))) / 1000,
+          ),
           "extra cards": sum(platform, ({ cards }) => Math.max(cards.length - 1, 0)),
           "open until pressed": [
             ...pressed.map(({ scenario }) => scenario),

@@ -60,7 +60,8 @@ export class Scenario {
   pressesRepeated = 0;
   /** Set if its card stood in the chat without the whole file ahead of it. */
   lackedFile = false;
-  isOver = false;
+  /** When its requester stopped waiting. */
+  overAt?: number;
   readonly #cluster: Cluster;
   readonly #seat: Seat;
   readonly #random: SeededRandom;
@@ -76,6 +77,10 @@ export class Scenario {
     this.platform = platform;
     this.chat = chat;
     this.approver = approver;
+  }
+
+  get isOver(): boolean {
+    return this.overAt !== undefined;
   }
 
   get cards(): SeenMessage[] {
@@ -178,7 +183,7 @@ export class Scenario {
       if (status !== 200 || this.#hear(body)) break;
     }
     if (this.told.size > 0) this.#seat.movedAt = Date.now();
-    this.isOver = true;
+    this.overAt = Date.now();
   }
 
   #hear(record: ApprovalRecord): boolean {
