@@ -19,6 +19,8 @@ export interface ChatList {
   message: { ref: MessageRef; key: string; choices: ListChoice[] } | null;
   /** A post that has begun. It is stored first, so that a retry sends the same key and the same choices. */
   posting: { key: string; choices: ListChoice[] } | null;
+  /** When its latest message was posted. */
+  postedAt?: number;
   /** When to post it anew. */
   postAt: number;
   /** How long the latest message is kept before that. */

@@ -143,6 +143,21 @@ test("a list is posted anew after a while, and clean-up deletes the last", async
   await expect.poll(lists).toEqual([]);
 });
 
+test("a listed request's reminder posts the list anew, and its escalation goes ahead", async () => {
+  const keys = ({ second }) => {
+    const escalate = [{ after: "3m", targets: [{ channel: "telegram", to: second.id }] }];
+    return { rules: [{ name: "prod", match: { command: "prod" }, remindAfter: "2m", escalate }] };
+  };
+  const { rig, fake, bot, second, reader, list, lists } = await startBurst("telegram", { keys });
+  const record = await rig.raise({ command: "prod", agentId: "late" });
+  const first = await list(new RegExp(record.shortId));
+  await rig.skip(121_000);
+  await reader.eventually(() => expect(lists().map(({ id }) => id === first.id)).toEqual([false]));
+  expect(lists()[0].text).toContain(record.shortId);
+  await rig.skip(60_000);
+  await reader.openCard(fake.directChat(bot, second), record);
+});
+
 test("if the platform refuses the list, its cards go one by one", async () => {
   const { rig, fake, reader, list, cards, held } = await startBurst("telegram");
   await list(new RegExp(`${held().length} more`));

@@ -7,6 +7,7 @@ import { listAway } from "../../store/away.ts";
 import { deliveriesOf, insertDeliveries } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { liftsDelay } from "../access/away.ts";
+import { remindByList } from "../delivery/list-state.ts";
 import { type Destination, originTarget } from "../routing/route.ts";
 import { settle } from "./changes.ts";
 import type { Core } from "./core.ts";
@@ -75,7 +76,7 @@ export async function addRoutedCards(
   return { approval: await scheduleRelease(tx, approval, [...existing, ...deliveries]), deliveries };
 }
 
-/** Queues a reminder as a reply to each open card. */
+/** Queues a reminder as a reply to each open card, and has each list that holds a card back posted anew. */
 export async function remind(tx: Transaction, approval: Approval): Promise<Approval> {
   const deliveries = await deliveriesOf(tx.db, approval.id);
   const because = `the reminder of the rule ${approval.rule?.name}`;
@@ -87,10 +88,12 @@ export async function remind(tx: Transaction, approval: Approval): Promise<Appro
       replyTo: messageId,
     }));
   await insertDeliveries(tx, reminders);
+  let lists = 0;
+  for (const delivery of deliveries) if (await remindByList(tx, delivery)) lists += 1;
   tx.audit({
     type: "reminded",
     approvalId: approval.id,
-    detail: { shortId: approval.shortId, cards: reminders.length },
+    detail: { shortId: approval.shortId, cards: reminders.length, ...(lists > 0 && { lists }) },
   });
 
   const reminded = { ...approval, remindAt: null };
