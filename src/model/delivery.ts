@@ -42,6 +42,8 @@ export interface Delivery {
   accountRemoved?: boolean;
   /** It tracks a card that no other delivery accounts for, such as a second one posted after a lost reply. */
   isExtra?: boolean;
+  /** A notice that the request ran despite a deny. It is sent after the request has ended, and never edited. */
+  isAlert?: boolean;
 }
 
 /** Whether a delay still holds this card back. No worker and no list sees it. */

@@ -112,7 +112,8 @@ async function play(path, config, steps, reached) {
     async run({ state, allowedIn }, request) {
       end(request, "withdrawn");
       const goesOn = request.run === "running" && (state === "finished" || request.status === "allowed");
-      if (!request.run || goesOn) {
+      const ranAfterAll = request.run === "refused" && request.status !== "allowed";
+      if (!request.run || goesOn || ranAfterAll) {
         request.run = state;
         if (allowedIn && state !== "refused" && request.status !== "allowed") request.desk ??= { allowed: true };
       }
@@ -160,8 +161,10 @@ async function play(path, config, steps, reached) {
       isAtDesk: record.deskAnswer !== null,
       ranDespite: record.ranDespite,
       delayed: record.deliveries.flatMap(({ to, delayedUntil }) => (delayedUntil ? to : [])),
-      states: record.deliveries.map(({ state }) => state),
+      states: record.deliveries.flatMap(({ role, state }) => (role === "card" ? state : [])),
+      alerts: record.deliveries.flatMap(({ role, state }) => (role === "notice" ? state : [])),
     }).toEqual({
+      alerts: request.status === "denied" && expectedDespite(request) ? ["queued"] : [],
       status: request.status,
       run: request.run,
       isAtDesk: request.desk !== undefined,

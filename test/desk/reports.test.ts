@@ -2,15 +2,16 @@ import { expect, test } from "vitest";
 import { runCli } from "../process.ts";
 import { startRig, TOKENS } from "../rig.ts";
 import { telegramScene } from "../scene.ts";
+import { startDelayed } from "./scene.ts";
 
 const FINISHED = { state: "finished", exitCode: 0 };
 const AT_TERMINAL = { ...FINISHED, allowedIn: "terminal" };
 
-async function start() {
+async function start(execApprovals = {}) {
   const scene = await telegramScene();
   const { lead, oncall } = scene;
   const rig = await startRig({
-    channels: scene.channels([lead, oncall]),
+    channels: scene.channels([lead, oncall], execApprovals),
     people: { lead: { ids: [`telegram:${lead.id}`] }, oncall: { ids: [`telegram:${oncall.id}`] } },
     rules: [{ name: "two", match: { agent: "prod" }, quorum: 2 }],
   });
@@ -115,3 +116,57 @@ test.for([
     expect(await closed(dm(lead), open)).toContain("Run: finished with exit code 0. Answered at the terminal: yes");
   },
 );
+
+const alertsIn = (fake, chat) => fake.messages(chat).filter(({ text }) => text.includes("was denied, but it ran"));
+const alertsOf = async (rig, { id }) => (await rig.ops.get(id)).deliveries.filter(({ role }) => role === "notice");
+
+test.for([false, true])(
+  "whoever denied a command that ran gets one message, with cleanupAfterResolve %s",
+  async (cleanupAfterResolve) => {
+    const { rig, fake, lead, oncall, dm, card, press } = await start({ cleanupAfterResolve });
+    const record = await rig.raise({ command: "deploy --password=hunter2hunter2" });
+    await card(dm(oncall), record);
+    await press(lead, await card(dm(lead), record), "deny");
+    await rig.agent.reportRun(record.id, { state: "refused", reason: "Denied" });
+    expect(await alertsOf(rig, record)).toEqual([]);
+
+    await rig.agent.reportRun(record.id, { state: "running", allowedIn: "terminal" });
+    await rig.agent.reportRun(record.id, FINISHED);
+    await expect.poll(() => alertsOf(rig, record)).toMatchObject([{ to: String(lead.id), state: "closed" }]);
+    const [alert, ...more] = alertsIn(fake, dm(lead));
+    expect(alert.text).toMatch(new RegExp(`${record.shortId}.*deploy --password=.*Answered at the terminal: yes`, "s"));
+    expect(alert.text).not.toContain("hunter2");
+    expect([...more, ...alertsIn(fake, dm(oncall))]).toEqual([]);
+  },
+);
+
+test("that message goes to the group where the card was, or else to the denier's own chat", async () => {
+  const { rig, fake, lead, group, dm, card, press, say } = await start({ target: "channel" });
+  const inGroup = await rig.raise({ origin: { channel: "telegram", to: group.to } });
+  await press(lead, await card(group, inGroup), "deny");
+  await rig.agent.reportRun(inGroup.id, AT_TERMINAL);
+  await expect.poll(() => alertsIn(fake, group)).toHaveLength(1);
+  expect(await alertsOf(rig, inGroup)).toHaveLength(1);
+
+  // With an operator connected, a request that reaches no chat stays pending.
+  await rig.ops.events();
+  const elsewhere = await rig.raise({ origin: { channel: "telegram", to: "-1009" } });
+  await expect.poll(async () => (await rig.ops.get(elsewhere.id)).deliveries[0].state).toBe("failed");
+  await say(lead, dm(lead), `/deny ${elsewhere.shortId}`);
+  await rig.agent.reportRun(elsewhere.id, AT_TERMINAL);
+  await expect.poll(() => alertsIn(fake, dm(lead))).toHaveLength(1);
+});
+
+test("a token's denial is reported to its person, or else to every chat, past any delay, expiry and restart", async () => {
+  const { rig, fake, lead, oncall, dm } = await startDelayed(({ lead }) => ({
+    people: { lead: { ids: [`telegram:${lead.id}`, "token:ops"] } },
+  }));
+  const [byLead, byAdmin] = [await rig.raise(), await rig.raise()];
+  await rig.ops.decide(byLead.id, "deny");
+  await rig.admin.decide(byAdmin.id, "deny");
+  await rig.skip(3_600_000);
+  await rig.restart();
+  for (const { id } of [byLead, byAdmin]) await rig.agent.reportRun(id, AT_TERMINAL);
+  await expect.poll(() => [lead, oncall].map((each) => alertsIn(fake, dm(each)).length)).toEqual([2, 1]);
+  expect(await alertsOf(rig, byLead)).toHaveLength(1);
+});

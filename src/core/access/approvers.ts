@@ -66,3 +66,18 @@ export function ruleAdmits(rule: Approval["rule"], person: string | null, decisi
   if (rule?.approvers) return person !== null && rule.approvers.includes(person);
   return person !== null || decision === "deny" || (rule?.quorum ?? 1) === 1;
 }
+
+/** Every id of the actor's person, as `<channel>:<id>`. */
+export function identitiesOf(config: Config, actor: Actor): string[] {
+  const person = personOf(config, actor);
+  return person === null
+    ? [identityOf(actor)]
+    : [...config.people].flatMap(([id, name]) => (name === person ? id : []));
+}
+
+/** The ids that the actor's person has on one platform. */
+export function idsOn(config: Config, actor: Actor, channel: string): string[] {
+  return identitiesOf(config, actor).flatMap((identity) =>
+    identity.startsWith(`${channel}:`) ? identity.slice(channel.length + 1) : [],
+  );
+}

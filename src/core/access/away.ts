@@ -3,7 +3,7 @@ import { type Actor, identityOf } from "../../model/actor.ts";
 import type { Approval } from "../../model/approval.ts";
 import type { Target } from "../../model/target.ts";
 import { KINDS } from "../../model/terms.ts";
-import { personOf, ruleAdmits } from "./approvers.ts";
+import { identitiesOf, idsOn, personOf, ruleAdmits } from "./approvers.ts";
 import { standingOf } from "./givers.ts";
 
 /** Whether the config lets them say `away`. What they said counts only for as long as it does. */
@@ -16,14 +16,6 @@ export function speaksForEveryone(config: Config, actor: Actor): boolean {
   return actor.channel === "token" && personOf(config, actor) === null;
 }
 
-/** Every id of the actor's person, as `<channel>:<id>`. */
-function identitiesOf(config: Config, actor: Actor): string[] {
-  const person = personOf(config, actor);
-  return person === null
-    ? [identityOf(actor)]
-    : [...config.people].flatMap(([id, name]) => (name === person ? id : []));
-}
-
 /** Whether this person's `away` lifts a card's delay. It does where they could answer it, but never in another's direct chat. */
 export function liftsDelay(config: Config, away: Actor, { kind, rule }: Approval, target: Target): boolean {
   if (!maySayAway(config, away)) return false;
@@ -31,11 +23,9 @@ export function liftsDelay(config: Config, away: Actor, { kind, rule }: Approval
   if (!ruleAdmits(rule, personOf(config, away), "deny")) return false;
 
   const { channel, accountId, address } = target;
-  return identitiesOf(config, away)
-    .flatMap((identity) => (identity.startsWith(`${channel}:`) ? identity.slice(channel.length + 1) : []))
-    .some(
-      (id) => standingOf(config, { channel, accountId, id }, kind) && (address.type !== "user" || address.id === id),
-    );
+  return idsOn(config, away, channel).some(
+    (id) => standingOf(config, { channel, accountId, id }, kind) && (address.type !== "user" || address.id === id),
+  );
 }
 
 /** Whether one's `back` ends the other's `away`. Someone who works alone can so say each wherever they happen to be. */

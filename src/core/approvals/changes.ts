@@ -38,7 +38,7 @@ export async function revise(tx: Transaction, changed: Approval, { isAnswer = fa
     if (delivery.messageId !== null) {
       const answeredAt = isAnswer ? tx.now : delivery.answeredAt;
       await updateDelivery(tx, { ...delivery, dueAt: tx.now, deadline: tx.now + EDIT_WINDOW_MS, answeredAt });
-    } else if (delivery.state === "queued" && !isOpen(approval, tx.now)) {
+    } else if (delivery.state === "queued" && !delivery.isAlert && !isOpen(approval, tx.now)) {
       await updateDelivery(tx, { ...delivery, state: "skipped", dueAt: null });
     }
   }

@@ -117,7 +117,7 @@ export async function adoptCard(
 /** The platform echoed a post of ours, under the key that we gave it. */
 export async function adoptEcho(tx: Transaction, account: string, key: string, ref: MessageRef): Promise<void> {
   const delivery = await getDelivery(tx.db, key);
-  if (!delivery || delivery.role === "reminder" || delivery.state === "closed") return;
+  if (!delivery || delivery.role === "reminder" || delivery.isAlert || delivery.state === "closed") return;
   const approval = await getApproval(tx.db, delivery.approvalId);
   if (approval && accountKey(delivery.target) === account)
     await recordCard(tx, approval, delivery, { ref, revision: 0 });

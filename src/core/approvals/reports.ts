@@ -5,6 +5,7 @@ import { type Approval, ranDespite, statusOf } from "../../model/approval.ts";
 import type { DeskAnswer, Run } from "../../model/request.ts";
 import type { DeskPlace } from "../../model/terms.ts";
 import type { Transaction } from "../../store/transaction.ts";
+import { alertDenier } from "./alerts.ts";
 import { revise, settle, whoAndWhere } from "./changes.ts";
 import type { Core } from "./core.ts";
 import { type Attempt, attempt, refuse } from "./requester.ts";
@@ -55,7 +56,10 @@ export function reportRun(
     // An admin may report on another's allowed command, which accuses nobody.
     if (approval.requester !== actor.id && statusOf(approval) !== "allowed") return notRequester(approval);
     if (isDeepStrictEqual(approval.run, run)) return { approval };
-    if (approval.run && approval.run.state !== "running")
+    // A report that it was refused must not hide that it then ran without an allow.
+    const ranAfterAll =
+      approval.run?.state === "refused" && run.state !== "refused" && statusOf(approval) !== "allowed";
+    if (approval.run && approval.run.state !== "running" && !ranAfterAll)
       return refuse(approval, "run-ended", `Its run is already reported as ${approval.run.state}`);
     // What ran without an allow cannot be taken back.
     if (approval.run && run.state === "refused" && statusOf(approval) !== "allowed")
@@ -63,6 +67,8 @@ export function reportRun(
 
     const deskAnswer = deskAnswerAfter(approval, run, allowedIn);
     const reported = await store(tx, { ...approval, run, deskAnswer }, actor);
+    if (reported.outcome?.status === "denied" && ranDespite(reported) && !ranDespite(approval))
+      await alertDenier(core.config, tx, reported, reported.outcome.actor);
     tx.audit({
       type: "run",
       approvalId: approval.id,

@@ -21,7 +21,7 @@ export type Progress =
   | { type: "posted"; ref: MessageRef; revision: number }
   | { type: "edited"; revision: number }
   | { type: "removed"; id: string }
-  | { type: "reminded" | "skipped" }
+  | { type: "sent" | "skipped" }
   /** `isFinal`: do not try this delivery again. */
   | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean; isUpload?: boolean };
 
@@ -89,7 +89,7 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
         return save({ partIds: delivery.partIds.filter((part) => part !== progress.id) });
       audit(tx, "card-closed", approval, delivery, { deleted: true });
       return save({ state: "closed", dueAt: null, messageId: null });
-    case "reminded":
+    case "sent":
       audit(tx, "delivered", approval, delivery);
       return save({ state: "closed", dueAt: null });
     case "skipped":

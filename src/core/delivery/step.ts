@@ -5,6 +5,7 @@ import { getApproval } from "../../store/approvals.ts";
 import { StoreError } from "../../store/database.ts";
 import { deliveriesOf, getDelivery } from "../../store/deliveries.ts";
 import type { Core } from "../approvals/core.ts";
+import { renderAlert } from "../cards/alert.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
 import { type AccountSender, paced } from "./account-sender.ts";
@@ -56,6 +57,12 @@ export async function step(
     if (methodFor(accountSender, delivery, approval) !== method) return undefined;
     if (approval && delivery.messageId !== null)
       return edit(core, accountSender, approval, delivery, conversation, delivery.messageId);
+    if (approval && delivery.isAlert) {
+      return async () => {
+        await accountSender.connection.post(conversation, renderAlert(approval), { key: delivery.id });
+        return { type: "sent" };
+      };
+    }
     if (approval && isOpen(approval, store.now())) return post(core, accountSender, approval, delivery, conversation);
     return async () => ({ type: "skipped" });
   });
@@ -128,7 +135,7 @@ function post(
   if (replyTo !== null) {
     return async () => {
       await connection.post(conversation, renderReminder(approval, core.store.now()), { key, replyTo });
-      return { type: "reminded" };
+      return { type: "sent" };
     };
   }
 
