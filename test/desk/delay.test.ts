@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { z } from "../../src/channel/index.ts";
+import { parseTarget } from "../../src/config/config.ts";
+import { liftsDelay } from "../../src/core/access/away.ts";
 import { route } from "../../src/core/routing/route.ts";
 import { configure } from "../../src/platforms.ts";
 import { runCli } from "../process.ts";
@@ -118,6 +120,20 @@ test("/away lifts an approver's own cards and no other's, and a stranger's lifts
   expect(await say(lead, group, "/back")).toContain("wait for their delay again");
   expect(await delayed(await rig.raise())).toHaveLength(2);
   expect(await say(stranger, group, "/help")).toMatch(/\/away\n.*\n\/back\n/);
+});
+
+test("someone who may answer only in a request's own chat lifts the delay only there", async () => {
+  const config = await configure(
+    {
+      path: "test",
+      content: { channels: { slack: { botToken: "xoxb-1", appToken: "xapp-1", allowFrom: ["U0000000A"] } } },
+    },
+    {},
+  );
+  const away = { channel: "slack", accountId: "default", id: "U0000000A", via: "command" };
+  const approval = { kind: "exec", rule: null, request: { origin: { channel: "slack", to: "channel:C0000000A" } } };
+  const lifts = (to) => liftsDelay(config, away, approval, parseTarget(config.accounts[0], to));
+  expect(["channel:C0000000A", "channel:C0000000B", "user:U0000000A"].map(lifts)).toEqual([true, false, false]);
 });
 
 test("a request that is routed again, since its account was renamed, keeps its delay", async () => {
