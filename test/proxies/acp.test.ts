@@ -1,6 +1,8 @@
+import { request } from "node:http";
+import { setTimeout } from "node:timers/promises";
 import { agent } from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
-import { deadUrl, startDesk, startHost } from "../agents/desk.ts";
+import { deadUrl, listen, startDesk, startHost } from "../agents/desk.ts";
 import { acpStream, openEditor, settle, startProxy, wire } from "./sides.ts";
 
 const PERMISSION = "session/request_permission";
@@ -89,18 +91,73 @@ test.for(["allow_always", "reject_once"])("the editor's %s reaches the agent, an
   expect(await answer).toEqual(chose(kind));
   expect((await latest(desk)).deskAnswer).toMatchObject({ place: "editor", allowed: kind === "allow_always" });
   expect(await desk.rig.status(card.record)).toBe("withdrawn");
+  await card.shows(`Answered in the editor: ${kind === "allow_always" ? "yes" : "no"}`);
+});
+
+test("a denial that the proxy has heard beats the editor's allow, though the server then fails", async () => {
+  const desk = await startDesk(ASK);
+  const waitEnded = Promise.withResolvers();
+  const { url } = await listen(async (incoming, reply) => {
+    if (incoming.url.endsWith("/desk-answer")) {
+      await desk.rig.ops.decide((await latest(desk)).id, "deny", "Not now");
+      await waitEnded.promise;
+      // Time for the proxy to read the outcome, which comes on another connection.
+      await setTimeout(200);
+      return reply.destroy();
+    }
+    if (incoming.url.includes("wait=")) reply.on("finish", waitEnded.resolve);
+    const { method, headers } = incoming;
+    const onward = request(desk.rig.url + incoming.url, { method, headers }, (response) =>
+      response.pipe(reply.writeHead(response.statusCode, response.headers)),
+    );
+    incoming.pipe(onward.on("error", () => reply.destroy()));
+  });
+  desk.host.connect(url);
+  const { ask, editor } = await connect(desk.host);
+  const answer = ask(shell("touch a"));
+  await desk.card();
+  (await editor.dialog("touch a")).choose("allow_once");
+  expect(await answer).toMatchObject(chose("reject_once"));
+});
+
+test.for([
+  [{ command: "touch a", description: "To mark it" }, "allow_once"],
+  [{ command: "touch a", workdir: "/etc" }, "reject_once"],
+  [{ command: "touch b" }, "reject_once"],
+])("if the agent reports %j while the card is open, an allow in chat gives %s", async ([rawInput, kind]) => {
+  const desk = await startDesk(ASK);
+  const { ask, editor, update } = await connect(desk.host);
+  const answer = ask({ kind: "execute", rawInput: { command: "touch a" } });
+  const card = await desk.card();
+  await update({ rawInput });
+  await expect.poll(() => editor.updates).toHaveLength(1);
+  await card.press("allow-once");
+  expect(await answer).toMatchObject(chose(kind));
+  if (kind === "reject_once") await card.shows("did not run: The agent changed the command or its folder");
+});
+
+test("a bad request in a batch costs only itself, and each gets one reply", async () => {
+  const proxy = await startProxy(startHost(CODING), ["acp"]);
+  const [editor, child] = [wire(proxy.parent), wire(proxy.child)];
+  const params = { sessionId: "s1", toolCall: shell("ls"), options: OPTIONS };
+  const batch = [params, {}, params].map((params, id) => ({ id, method: PERMISSION, params }));
+  child.write(`${JSON.stringify(batch)}\n`);
+  await settle(child, editor);
+  await settle(editor, child);
+  const allowed = { result: chose("allow_once") };
+  expect(child.messages().slice(0, -1)).toMatchObject([allowed, { id: 1, error: {} }, allowed]);
 });
 
 test("a denial that reached the server first beats the editor's allow, though the proxy had not heard of it", async () => {
   const desk = await startDesk(ASK);
   const proxy = await startProxy(desk.host, ["acp"]);
   const [editor, child] = [wire(proxy.parent), wire(proxy.child)];
-  const request = (command) => ({
+  const permission = (command) => ({
     id: 1,
     method: PERMISSION,
     params: { sessionId: "s1", toolCall: shell(command), options: OPTIONS },
   });
-  child.send(request("touch a"));
+  child.send(permission("touch a"));
   const [card, first] = await Promise.all([desk.card(), editor.find(({ method }) => method === PERMISSION)]);
   proxy.run.child.kill("SIGSTOP");
   editor.send({ id: first.id, result: chose("allow_once") });
@@ -109,7 +166,7 @@ test("a denial that reached the server first beats the editor's allow, though th
   expect((await child.reply(1)).result).toMatchObject(chose("reject_once"));
 
   // The agent may use the id again, and the editor's late answer is not for this request.
-  child.send(request("touch b"));
+  child.send(permission("touch b"));
   await editor.find(({ method, id }) => method === PERMISSION && id !== first.id);
   editor.send({ id: first.id, result: chose("allow_once") });
   await settle(editor, child);
@@ -219,6 +276,8 @@ test("a command is judged in the folder that the agent names just after it asks"
   const { ask, update, editor } = await connect(host);
   await update({ kind: "execute", rawInput: { cwd: host.at("work/sub") } });
   const answer = ask({ rawInput: { command: "cat config" } });
+  await update({ status: "in_progress" });
+  await expect.poll(() => editor.updates).toHaveLength(2);
   await update({ rawInput: { command: "cat config", workdir: host.at("home/.ssh") } });
   (await editor.dialog("cat config")).choose("reject_once");
   expect(await answer).toEqual(chose("reject_once"));

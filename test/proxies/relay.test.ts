@@ -109,6 +109,19 @@ test("a program that cannot start is named", async () => {
   });
 });
 
+test("a whole command given as one word is named without its secret", async () => {
+  const { stderr } = await startHost().run([...MCP, "--", "db-server --password=hunter2hunter2"]);
+  expect(stderr).toMatch(/db-server .*could not be started/);
+  expect(stderr).not.toContain("hunter2");
+});
+
+test("an MCP server does not get Countersign's token, and an agent does, for its hooks and proxies", async () => {
+  const env = { COUNTERSIGN_TOKEN: "ours", API_KEY: "theirs" };
+  const seenBy = async (args) =>
+    (await startHost().run([...args, "--", "sh", "-c", 'echo "$COUNTERSIGN_TOKEN,$API_KEY" >&2'], { env })).stderr;
+  expect(await Promise.all([MCP, ["acp"]].map(seenBy))).toEqual([",theirs\n", "ours,theirs\n"]);
+});
+
 test("a server is named after its command, unless many servers would share that name", () => {
   const nameOf = (command) => serverNameIn(command.split(" "));
   expect(nameOf("npx -y @modelcontextprotocol/server-filesystem@1.2 /srv")).toBe("server-filesystem");

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
+import { mask } from "../../base/mask.ts";
 import { atMost, Bell } from "../../base/timing.ts";
 import { visible } from "../../base/visible.ts";
 import { linesOf, MAX_LINE_MIB } from "./lines.ts";
@@ -20,7 +21,7 @@ const FORWARDED = ["SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR2"] as const
 /** A process that the child left behind may keep its output open. */
 const LAST_OUTPUT_MS = 1000;
 
-export const say = (line: string): void => console.error(`countersign: ${visible(line)}`);
+export const say = (line: string): void => console.error(`countersign: ${visible(mask(line))}`);
 
 /** Writes a message of our own, or one that was held. That goes as the bytes that it came in. */
 export type Send = (message: Message) => void;
@@ -73,13 +74,22 @@ function refuse(from: Side, to: Side, messages: Message[], why: string): void {
 function pass(bytes: Buffer, from: Side, to: Side, filter: Filter, judged?: Gate["judged"]): void {
   const line = parseLine(bytes);
   const { messages, isBatch, text } = line;
+  /** Others in the batch may already be answered or held, so a failure refuses only this one. */
+  function filtered(message: Message): Message | [] {
+    try {
+      return filter(message) ?? [];
+    } catch (error) {
+      refuse(from, to, [message], (error as Error).message);
+      return [];
+    }
+  }
   try {
     if (judged && text.trim()) {
       const fault = messages.length === 0 ? "it is not JSON-RPC" : ambiguityOf(bytes, line, judged);
       if (fault) throw new Error(fault);
     }
     if (!isBatch) for (const message of messages) originals.set(message, bytes);
-    const kept = messages.flatMap((message) => filter(message) ?? []);
+    const kept = messages.flatMap(filtered);
     if (messages.every((message, at) => kept[at] === message)) write(to, bytes);
     else if (kept.length > 0) write(to, `${JSON.stringify(isBatch ? kept : kept[0])}\n`);
   } catch (error) {
@@ -93,9 +103,13 @@ export async function relay(
   asker: "parent" | "child",
   open: (sides: Sides) => Gate,
 ): Promise<void> {
-  const child = spawn(file, args, { stdio: ["pipe", "pipe", "inherit"] });
+  // An agent may start hooks and proxies that need our token. A server has no use for it.
+  const env = asker === "parent" ? { ...process.env, COUNTERSIGN_TOKEN: undefined } : process.env;
+  const child = spawn(file, args, { env, stdio: ["pipe", "pipe", "inherit"] });
   await once(child, "spawn").catch(({ code }: NodeJS.ErrnoException) => {
-    throw new Error(`${file} could not be started (${code}). Give the program and each argument as a word of its own`);
+    throw new Error(
+      `${mask(file)} could not be started (${code}). Give the program and each argument as a word of its own`,
+    );
   });
   const exited = once(child, "exit") as Promise<[number, null] | [null, NodeJS.Signals]>;
   const outer: Side = { input: process.stdin, output: process.stdout };

@@ -19,7 +19,7 @@ import {
 } from "../messages.ts";
 import type { Gate, Sides } from "../relay.ts";
 import { allowance, cancellation, choiceIn, onlyOption, rejection } from "./options.ts";
-import { readPermission } from "./permission.ts";
+import { type Permission, readPermission } from "./permission.ts";
 import { firstAnswer } from "./race.ts";
 import { Sessions } from "./sessions.ts";
 
@@ -28,6 +28,7 @@ const CANCEL = "$/cancel_request";
 const MAX_UNTOLD = 8;
 const MAX_LABEL = 200;
 const INPUT_WAIT_MS = 1000;
+const CHANGED = "The agent changed the command or its folder after it asked. Ask again";
 
 export interface AcpOptions extends ProxyOptions {
   /** False keeps permission requests from the editor, so that only the policy and approvers answer. */
@@ -43,6 +44,8 @@ interface Asked {
   label: string;
   awaitsInput: boolean | undefined;
   judgeNow(): Ruling;
+  /** Whether the agent has since reported another command or folder for the call. */
+  hasChanged(): boolean;
 }
 
 /** Answers an agent's permission requests by the policy, or else by the first answer from the editor or chat. */
@@ -110,9 +113,11 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
     const choice = outcome.by === "editor" ? choiceIn(outcome.reply, request) : "allow";
     // The policy may have changed during the wait.
     const now = choice === "reject" || choice === "cancel" ? undefined : asked.judgeNow();
-    if (now?.verdict === "deny") {
-      void outcome.report?.({ state: "refused", reason: now.reason });
-      return deny(asked, now.reason);
+    // The editor shows the agent's later updates, and a card does not.
+    const reason = now?.verdict === "deny" ? now.reason : outcome.by === "chat" && asked.hasChanged() && CHANGED;
+    if (reason) {
+      void outcome.report?.({ state: "refused", reason });
+      return deny(asked, reason);
     }
     sessions.get(sessionId).onEnd.set(toolCallId, (failed) => void outcome.report?.(finishedWithoutCode({ failed })));
     if (outcome.by === "editor") return toAgent({ ...outcome.reply, id: request.id });
@@ -125,10 +130,16 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
     const params = objectOr(request.params);
     const sessionId = textOr(params.sessionId);
     if (!hasId(request) || !sessionId) throw new Error(`a ${PERMISSION} needs an id and a sessionId`);
-    const { use, toolCallId, awaitsInput, ...where } = readPermission(params, sessions.get(sessionId), sessions.quirks);
+    const readNow = (): Permission => readPermission(params, sessions.get(sessionId), sessions.quirks);
+    const { use, toolCallId, awaitsInput, reported, ...where } = readNow();
     const requester = { ...where, agentId, sessionKey: `agent:${agentId}:${sessionId}`, config };
     const label = JSON.stringify(clip("command" in use ? use.command : use.tool, MAX_LABEL));
-    return { request, sessionId, toolCallId, label, awaitsInput, judgeNow: () => judge(use, requester) };
+    function hasChanged(): boolean {
+      if (!("command" in use)) return false;
+      const now = readNow();
+      return now.cwd !== where.cwd || ![undefined, reported, use.command].includes(now.reported);
+    }
+    return { request, sessionId, toolCallId, label, awaitsInput, judgeNow: () => judge(use, requester), hasChanged };
   }
 
   function answer(asked: Asked): void {
@@ -146,7 +157,9 @@ export function acpGate({ toAsker: toAgent, toAsked: toEditor }: Sides, options:
     const { request, sessionId, toolCallId } = asked;
     const { onUpdate } = sessions.get(sessionId);
     const signal = startWait(asked);
-    await atMost(INPUT_WAIT_MS, new Promise<void>((resolve) => onUpdate.set(toolCallId, resolve)));
+    const input = Promise.withResolvers<void>();
+    onUpdate.set(toolCallId, () => read(request).awaitsInput || input.resolve());
+    await atMost(INPUT_WAIT_MS, input.promise);
     onUpdate.delete(toolCallId);
     if (signal.aborted) return;
     held.delete(keyOf(request.id));

@@ -17,6 +17,8 @@ export interface Permission extends Pick<Requester, "cwd" | "cwdUncertain" | "pu
   toolCallId: unknown;
   /** The agent has begun to report the input, and the rest may name the folder. opencode often asks before it sends that. */
   awaitsInput?: boolean;
+  /** The command in the agent's latest update, which may differ from the one that it asked about. */
+  reported?: string;
 }
 
 interface Diff {
@@ -134,6 +136,7 @@ export function readPermission(params: Record<string, unknown>, session: Session
       cwd: resolve(base, folder ?? "."),
       cwdUncertain: !(folder && isAbsolute(folder)) && !(session.cwd && (folder || note?.inSessionFolder)),
       awaitsInput: !folder && isObject(earlier?.rawInput) && commandIn(before) === undefined,
+      reported: commandIn(before),
       purpose: textOr(description) ?? note?.purpose,
     };
   }

@@ -59,7 +59,9 @@ export async function firstAnswer({ request, askChat, askEditor, signal, timeout
         editorsTurn.resolve();
       },
     });
-    if (!clearance || isOver || editorHasAnswered) return;
+    if (!clearance || isOver) return;
+    // A denial counts even while the editor's answer is on its way to the server, which may fail to reply.
+    if (editorHasAnswered && (clearance.cleared || clearance.unanswered)) return;
     if (clearance.cleared) finish({ by: "chat", allowed: true, report: clearance.report }, "It was answered");
     else if (clearance.unanswered && askEditor) say(`${clearance.reason}. The editor can still answer`);
     else finish({ by: "chat", allowed: false, reason: clearance.reason }, "It was answered");

@@ -9,7 +9,7 @@ export interface Session {
   calls: Map<unknown, ToolCall>;
   /** Who waits to hear how a tool call ends. */
   onEnd: Map<unknown, (failed: boolean) => void>;
-  /** Who waits for a tool call's next update. */
+  /** Who waits for a tool call's updates. */
   onUpdate: Map<unknown, () => void>;
   /** The reasons for denials that the agent has not been told. */
   untold: string[];
