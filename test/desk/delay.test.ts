@@ -7,6 +7,7 @@ import { parseTarget } from "../../src/config/config.ts";
 import { liftsDelay } from "../../src/core/access/away.ts";
 import { route } from "../../src/core/routing/route.ts";
 import { configure } from "../../src/platforms.ts";
+import { isList, SLOW_PACING } from "../lists/burst.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, TOKENS } from "../rig.ts";
 import { DELAY_MS, startDelayed } from "./scene.ts";
@@ -43,6 +44,28 @@ test("a delayed request stays pending through a restart, and its cards come once
   await card(dm(oncall), record);
   await press(lead, await card(dm(lead), record), "allow-once");
   expect(await rig.status(record)).toBe("allowed");
+});
+
+test("a delayed burst becomes a list, and after a restart every request in it still gets its card", async () => {
+  const { rig, config, fake, lead, dm } = await startDelayed();
+  await rig.reload({ channels: { telegram: { ...config.channels.telegram, pacing: SLOW_PACING } } });
+  const records = await Promise.all(Array.from({ length: 30 }, () => rig.raise()));
+  await rig.skip(DELAY_MS);
+  await expect.poll(() => fake.messages(dm(lead)).some(isList)).toBe(true);
+  await rig.reload(config);
+  await rig.restart();
+
+  const unanswered = new Set(records.map(({ shortId }) => shortId));
+  async function answerOpenCards() {
+    const cards = fake.messages(dm(lead)).filter(({ offers }) => offers.length > 0);
+    for (const shortId of unanswered) {
+      if (!cards.some(({ text }) => text.includes(shortId))) continue;
+      await rig.ops.decide(shortId, "deny");
+      unanswered.delete(shortId);
+    }
+    return unanswered.size;
+  }
+  await expect.poll(answerOpenCards).toBe(0);
 });
 
 test("a delay takes at most half of a request's life", async () => {

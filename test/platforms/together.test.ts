@@ -25,6 +25,20 @@ test.each(PLATFORMS)("a request in both mode reaches all five, and an answer on 
   expect(await rig.agent.get(approval.id)).toMatchObject({ status: "allowed", decidedBy: { channel: name } });
 });
 
+test("each platform takes the message that a denied command ran, and the command stays text in it", async () => {
+  const seats = await takeAllSeats();
+  const rig = await serve(seats);
+  const command = "echo '<b>@everyone</b> *a* <!here>'";
+  const approval = await rig.delivered(await rig.raise({ command }));
+  await rig.ops.decide(approval.id, "deny");
+  await rig.agent.reportRun(approval.id, { state: "running", allowedIn: "terminal" });
+  for (const { fake, group, reader, closedCard } of seats) {
+    const alerts = () => fake.messages(group).filter(({ text }) => text.includes("was denied, but it ran"));
+    await reader.eventually(() => expect(alerts()).toMatchObject([{ text: expect.stringContaining(command) }]));
+    await closedCard(approval, "Ran despite a deny");
+  }
+});
+
 test("of five answers at once exactly one counts, and every card shows that one", async () => {
   const seats = await takeAllSeats();
   const rig = await serve(seats);
