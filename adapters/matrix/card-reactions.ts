@@ -56,8 +56,8 @@ export class CardReactions {
       if (!emojis) return;
       this.#unfinished.expected.delete(key);
       this.#unfinished.backlog.set(ref.id, { ref, emojis });
-      await this.#saveIfAble();
-      if (await this.#attempt({ ref, emojis }, true)) await this.#saveIfAble();
+      void this.#saveIfAble();
+      if (await this.#attempt({ ref, emojis }, true)) void this.#saveIfAble();
       else void this.#retryBacklog();
     });
   }
