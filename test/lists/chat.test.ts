@@ -158,8 +158,19 @@ test("a listed request's reminder posts the list anew, and its escalation goes a
   await reader.openCard(fake.directChat(bot, second), record);
 });
 
+/** Its edits fail as those of an adapter that has its own copy of `ChannelError`. */
+const fromAnotherPackage = (adapter) => ({
+  ...adapter,
+  async open(...given) {
+    const connection = await adapter.open(...given);
+    const update = connection.update.bind(connection);
+    const rethrow = ({ message, code, fault }) => Promise.reject(Object.assign(new Error(message), { code, fault }));
+    return Object.assign(connection, { update: (...edit) => update(...edit).catch(rethrow) });
+  },
+});
+
 test("if the platform refuses the list, its cards go one by one", async () => {
-  const { rig, fake, reader, list, cards, held } = await startBurst("telegram");
+  const { rig, fake, reader, list, cards, held } = await startBurst("telegram", { adapt: fromAnotherPackage });
   await list(new RegExp(`${held().length} more`));
   fake.fail("refusal", 1);
   await rig.agent.withdraw(held().at(-1).id);

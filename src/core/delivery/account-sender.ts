@@ -1,4 +1,4 @@
-import type { ChannelError, Connection } from "../../channel/index.ts";
+import type { ChannelError, Connection, Fault } from "../../channel/index.ts";
 import type { Account } from "../../config/config.ts";
 import type { PacedCall, Pacer } from "./pacer.ts";
 
@@ -12,6 +12,9 @@ export interface AccountSender {
   /** Records a failure for admins, and returns it with secrets removed. */
   recordFailure(error: unknown): ChannelError;
 }
+
+/** Not by `instanceof`: an adapter from another package may have its own copy of `ChannelError`. */
+export const faultOf = (thrown: unknown): Fault | undefined => (thrown as Partial<ChannelError> | undefined)?.fault;
 
 /**
  * Makes one platform call when the pacer allows it. If the call is rate-limited, it pauses the other calls that the
@@ -31,7 +34,7 @@ export async function paced<T>(
     call = await prepare();
     return await call?.();
   } catch (error) {
-    const { fault } = error as Partial<ChannelError>;
+    const fault = faultOf(error);
     if (fault?.kind === "rate-limited") accountSender.pacer.hold(wanted, fault);
     throw error;
   } finally {

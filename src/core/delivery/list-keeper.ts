@@ -1,11 +1,11 @@
-import { ChannelError, type Conversation, type Message } from "../../channel/index.ts";
+import type { Conversation, Message } from "../../channel/index.ts";
 import type { ChatList } from "../../model/list.ts";
 import { nextInLane } from "../../store/deliveries.ts";
 import { countOpenCards, countQueuedCards, getList, type Queue, readQueue } from "../../store/lists.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import type { Core } from "../approvals/core.ts";
 import { areWornOut, keepNumbers, listChoices, listLimits, renderList } from "../cards/list.ts";
-import { type AccountSender, paced } from "./account-sender.ts";
+import { type AccountSender, faultOf, paced } from "./account-sender.ts";
 import {
   amendList,
   beginPost,
@@ -73,7 +73,7 @@ export class ListKeeper {
       return await this.#reconcile(list);
     } catch (error) {
       this.#shown = undefined;
-      if (!(error instanceof ChannelError) || error.fault.kind !== "permanent") throw error;
+      if (faultOf(error)?.kind !== "permanent") throw error;
       await store.write((tx) => recordRefusal(tx, this.#account, this.#lane));
       throw error;
     }

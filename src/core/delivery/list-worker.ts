@@ -1,10 +1,9 @@
 import { Bell } from "../../base/timing.ts";
-import { ChannelError } from "../../channel/index.ts";
 import { isCardsLane, lanesWithWork, workTopic } from "../../store/deliveries.ts";
 import { deleteOldList, getOldList, listsOf, oldListNames, oldListTopic } from "../../store/lists.ts";
 import type { Core } from "../approvals/core.ts";
 import { CLOSED_LIST } from "../cards/list.ts";
-import { type AccountSender, paced } from "./account-sender.ts";
+import { type AccountSender, faultOf, paced } from "./account-sender.ts";
 import { type Backlogs, ListKeeper } from "./list-keeper.ts";
 import { Loops } from "./loops.ts";
 
@@ -26,7 +25,7 @@ async function clearAway({ store }: Core, sender: AccountSender, name: string, s
     const turn = { conversation: ref.conversation, method, rank: Number.MAX_SAFE_INTEGER } as const;
     await paced(sender, turn, signal, async () => call);
   } catch (error) {
-    if (!(error instanceof ChannelError) || error.fault.kind !== "permanent") throw error;
+    if (faultOf(error)?.kind !== "permanent") throw error;
     sender.recordFailure(error);
   }
   if (!signal.aborted) await store.write((tx) => deleteOldList(tx, account.key, name));

@@ -1,4 +1,4 @@
-import { ChannelError, type Conversation, type Message, type Method, type TextFile } from "../../channel/index.ts";
+import type { Conversation, Message, Method, TextFile } from "../../channel/index.ts";
 import { type Approval, isOpen } from "../../model/approval.ts";
 import { type Delivery, rankOf } from "../../model/delivery.ts";
 import { getApproval } from "../../store/approvals.ts";
@@ -8,7 +8,7 @@ import type { Core } from "../approvals/core.ts";
 import { renderAlert } from "../cards/alert.ts";
 import { renderCard, renderNotice, renderReminder } from "../cards/card.ts";
 import { layOut } from "../cards/layout.ts";
-import { type AccountSender, paced } from "./account-sender.ts";
+import { type AccountSender, faultOf, paced } from "./account-sender.ts";
 import { type Turn, turnOf } from "./list-state.ts";
 import { claim, type Progress } from "./progress.ts";
 
@@ -113,8 +113,7 @@ async function upload(
     const ref = await connection.upload?.(conversation, file, { key: `${id}-f` });
     return ref ? { type: "part", ref } : { type: "file-refused" };
   } catch (thrown) {
-    if (thrown instanceof StoreError || (thrown instanceof ChannelError && thrown.fault.kind === "rate-limited"))
-      throw thrown;
+    if (thrown instanceof StoreError || faultOf(thrown)?.kind === "rate-limited") throw thrown;
     const error = recordFailure(thrown);
     const hasKeptFailing = uploadFailedAt !== undefined && store.now() >= uploadFailedAt + RETRY_UPLOAD_MS;
     if (error.fault.kind === "permanent" || hasKeptFailing) return { type: "file-refused", error };
