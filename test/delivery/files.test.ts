@@ -36,7 +36,8 @@ describe.each(["telegram", "slack", "discord", "matrix"])("on %s", (platform) =>
     fake.fail("refusal", 1);
     const record = await rig.raise(HUGE);
     const card = await seat.openCard({ ...record, allowedDecisions: ["deny"] });
-    expect(card.text).toContain(record.id);
+    // The Discord fake shows a link that works as "[link]".
+    expect(card.text).toContain(platform === "discord" ? "console: [link]" : record.id);
     await rig.delivered(record);
     const allow = () => fake.type(approver, bot, group, `/approve ${record.shortId} allow-once`);
     expect(await reader.replyTo(approver, group, allow)).toContain("too long to read here");
