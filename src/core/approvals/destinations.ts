@@ -7,11 +7,11 @@ import { listAway } from "../../store/away.ts";
 import { deliveriesOf, insertDeliveries } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { liftsDelay } from "../access/away.ts";
-import { remindByList } from "../delivery/list-state.ts";
 import { type Destination, originTarget } from "../routing/route.ts";
 import { settle } from "./changes.ts";
 import type { Core } from "./core.ts";
 import { endOfDelay, releaseCards, scheduleRelease } from "./delays.ts";
+import { remindByList } from "./list-reminder.ts";
 
 /** Short enough for PostgreSQL to index. */
 const AGENT_KEY_LENGTH = 200;

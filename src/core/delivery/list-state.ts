@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Address, Conversation, MessageRef } from "../../channel/index.ts";
-import { type Delivery, isAskedFor, isDelayed } from "../../model/delivery.ts";
+import { type Delivery, isAskedFor } from "../../model/delivery.ts";
 import type { ChatList, ListChoice } from "../../model/list.ts";
 import { accountKey } from "../../model/target.ts";
 import { cardsLane, findByMessage } from "../../store/deliveries.ts";
@@ -21,9 +21,6 @@ export const WINDOW = 3;
 const WIDEST_WINDOW = 1000;
 /** A list is posted anew after this long, since it may have been deleted or buried, and an edit notifies nobody. */
 export const KEPT_MS = 300_000;
-
-/** The reminders of a whole burst share one post in this time. */
-const REMINDER_GAP_MS = 60_000;
 
 const KEY_PREFIX = "list-";
 export const isListKey = (key: string): boolean => key.startsWith(KEY_PREFIX);
@@ -115,17 +112,6 @@ export async function amendList(
   const list = await getList(tx.db, account, lane);
   if (list?.message && list.message.key === seen?.key)
     await putList(tx, account, { ...list, ...change(list, list.message) });
-}
-
-/** A queued card has no message for a reminder to reply to, so its list is posted anew. False if it is in no list. */
-export async function remindByList(tx: Transaction, delivery: Delivery): Promise<boolean> {
-  if (delivery.role !== "card" || delivery.state !== "queued" || isDelayed(delivery)) return false;
-  const account = accountKey(delivery.target);
-  const list = await getList(tx.db, account, cardsLane(delivery.target));
-  if (!list?.message) return false;
-  const postAt = Math.max(tx.now, (list.postedAt ?? 0) + REMINDER_GAP_MS);
-  if (postAt < list.postAt) await putList(tx, account, { ...list, postAt });
-  return true;
 }
 
 /** The platform has refused the list for good. Its cards go one by one, and it is tried again later. */
