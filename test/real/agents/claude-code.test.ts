@@ -77,6 +77,7 @@ test.for(["manual", "auto"])("headless in %s mode, it runs what is allowed, and 
   // One card for each call, though Claude Code prompts after the hook that asked.
   const asked = ["rm -rf src", "rm -rf build", "touch listed", ...(mode === "manual" ? ["touch plain"] : [])];
   expect(await commandsOf(agent)).toEqual(asked);
+  expect((await agent.requests()).filter(({ ranDespite }) => ranDespite)).toEqual([]);
 });
 
 test("an allow in chat does not run what Claude Code's own mode or rules refuse", async () => {
@@ -124,6 +125,7 @@ test("in a terminal, auto mode brings listed and grave calls to a card, and keep
     exitCode: 0,
     noExitCode: true,
   });
+  await writing.shows("Run: finished\n");
   expect(readdirSync(agent.at("home/.countersign/calls")).filter((name) => name.includes(".allowed."))).toEqual([]);
 });
 
@@ -148,13 +150,15 @@ test("an answer at the terminal closes the card at once, and a run despite a den
     run: { state: "running" },
     ranDespite: null,
   });
+  await yes.shows(/Answered at the terminal: yes.*Run: running/s);
   agent.write("work/go", "");
-  await yes.shows(/exit code 0/i);
+  await yes.shows(/Answered at the terminal: yes.*exit code 0/s);
 
   const question = await agent.card("Which?");
   await terminal.shows(/1\. Red/);
   terminal.press("Enter");
   expect(await closedRecord(agent, question)).toMatchObject({ deskAnswer: { place: "terminal" }, run: null });
+  await question.shows("Answered at the terminal\n");
 
   // With the hook paused, the deny in chat and the yes at the terminal cross.
   const crossed = await agent.card("touch second");
@@ -169,10 +173,12 @@ test("an answer at the terminal closes the card at once, and a run despite a den
     ranDespite: "deny",
     run: { exitCode: 0 },
   });
+  await crossed.shows(/Ran despite a deny.*Denied by: .*exit code 0\. Answered at the terminal: yes/s);
 
   const no = await agent.card("touch third");
   await answerDialog(terminal, "touch third", "Escape");
   expect(await closedRecord(agent, no)).toMatchObject({ deskAnswer: { allowed: false }, run: null });
+  await no.shows("Answered at the terminal: no");
   expect(["second", "third"].filter((name) => agent.exists(`work/${name}`))).toEqual(["second"]);
 });
 
@@ -191,6 +197,7 @@ test("a subagent's grave call reaches a card, which a yes at the terminal closes
   expect(yes.record.request.subagent).toBe("general-purpose");
   await answerDialog(terminal, "rm -rf build");
   expect(await closedRecord(agent, yes)).toMatchObject({ deskAnswer: YES, run: { exitCode: 0 } });
+  await yes.shows(/Answered at the terminal: yes.*exit code 0/s);
   await (await agent.card("rm -rf src")).deny("Keep the source");
   await expect.poll(() => inner.heard[1]).toContain("Keep the source");
 });
@@ -207,6 +214,7 @@ test("with no answer from chat, the dialog stays: after an expiry, for a huge co
   await expect.poll(() => hookProcesses(agent)).toEqual([]);
   await answerDialog(terminal, "rm -rf build");
   await expect.poll(async () => (await agent.requests())[0].run).toEqual({ state: "finished", exitCode: 0 });
+  await expect.poll(() => agent.messages()[0].text).toMatch(/request expired.*Answered at the terminal: yes/s);
 
   await agent.serverDown();
   await answerDialog(terminal, "longer than the limit");

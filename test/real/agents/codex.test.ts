@@ -57,7 +57,7 @@ test("codex exec runs what is allowed and hears why not, with prompts and with n
   await done;
   expect(unasked.heard.join()).toMatch(/Keep the source.*Never that file/s);
   expect(present(agent, "src", "forbidden", "listed", "plain")).toEqual(["src", "listed", "plain"]);
-  expect(await agent.requests()).toHaveLength(5);
+  expect((await agent.requests()).map(({ ranDespite }) => ranDespite)).toEqual(Array(5).fill(null));
 });
 
 test("Codex's terminal says what it waits for, and shows its own dialog when the server is down", async () => {
