@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { execFile } from "node:child_process";
 import { cpSync, globSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -132,7 +133,8 @@ describe.each([
 test("the built hook gives the same answer with no code cache, a good one and a damaged one", async () => {
   const machine = makeMachine();
   onTestFinished(machine.remove);
-  machine.write("state/exec-approvals.json", { version: 1, defaults: { preset: "coding" } });
+  // The build rewrites how JSON5 reads a key's letters.
+  machine.write("state/exec-approvals.json", "{ version: 1, defaults: { preset: 'coding' }, agents: { été: {} } }");
   const env = { HOME: machine.at("home"), PATH: "/usr/bin:/bin", COUNTERSIGN_STATE_DIR: machine.at("state") };
   const event = { hook_event_name: "PermissionRequest", cwd: machine.at("work"), tool_name: "Bash" };
   const input = JSON.stringify({ ...event, tool_input: { command: "ls 2>&1" } });
@@ -145,4 +147,6 @@ test("the built hook gives the same answer with no code cache, a good one and a 
   writeFileSync(cache, readFileSync(cache).subarray(0, 1000));
   expect(await call()).toBe(first);
   expect(readFileSync(cache).length).toBeGreaterThan(1000);
+  // With any other character, each call would take longer to read it.
+  expect(isAscii(readFileSync(join(installed, "dist/src/agents/hooks/answer.cjs")))).toBe(true);
 });

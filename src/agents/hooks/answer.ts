@@ -42,7 +42,7 @@ export async function answerHook(dialect: Dialect, options: HookOptions): Promis
         : dialect.writeDecision(result, prompt, event);
     if (output) writeFileSync(1, `${JSON.stringify(output)}\n`);
   };
-  const giveUp = (result: Result): never => {
+  const finish = (result: Result): never => {
     print(result);
     process.exit(0);
   };
@@ -52,7 +52,7 @@ export async function answerHook(dialect: Dialect, options: HookOptions): Promis
     const ending = dialect.readEnding?.(event);
     if (ending) return await noteEnding(ending, dialect, options);
     prompt = dialect.readEvent(event);
-    print(prompt && (await decide({ dialect, prompt, options, giveUp })));
+    print(prompt && (await decide({ dialect, prompt, options, finish })));
   } catch (error) {
     // A question runs nothing, so it is left to the agent's own dialog.
     if (!prompt?.questions) print(deny((error as Error).message));

@@ -50,12 +50,12 @@ async function answerPrompt(run: HookRun, judged: Judged): Promise<Result> {
   if (judged.verdict === "deny") return refuse(run, judged);
   if (judged.verdict === "ask") return (await import("./forward.ts")).askAboutCall(run, judged);
   recordUsage(judged, run.prompt.command ?? run.prompt.tool);
-  return pass(run);
+  return run.finish(pass(run));
 }
 
 /** Stops what must not pass in any mode, and leaves all else to the agent. It never allows. */
 async function guardCall(run: HookRun, judged: Judged): Promise<Result> {
-  if (!holdsInEveryMode(judged)) return undefined;
+  if (!holdsInEveryMode(judged)) return run.finish(undefined);
   if (judged.verdict === "deny") return refuse(run, judged);
   if (mayUseDialog(run)) {
     // The dialog brings a prompt event, which raises the request. Then the desk and chat can both answer.

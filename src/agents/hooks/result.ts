@@ -9,8 +9,8 @@ export interface HookRun {
   dialect: Dialect;
   prompt: Prompt;
   options: HookOptions;
-  /** Prints a result and ends the process, whatever is still under way. */
-  giveUp(result: Result): never;
+  /** Prints a result and ends the process, whatever is still under way. That also spares Node's own clean-up. */
+  finish(result: Result): never;
 }
 
 export function deny(reason: string): HookDecision {

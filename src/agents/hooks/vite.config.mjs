@@ -37,23 +37,33 @@ const unbundled = {
   },
 };
 
+/** JSON5 compiles two huge classes of letters for any key without quotes, though neither holds an ASCII character. */
+const lazyLetters = {
+  name: "lazy-letters",
+  transform(code, id) {
+    if (!id.includes("/node_modules/json5/")) return undefined;
+    return code.replace(/^(var ID_(?:Start|Continue)) = (\/.*\/);$/gm, '$1 = { test: (c) => c > "~" && $2.test(c) };');
+  },
+};
+
 export default {
   root,
   publicDir: false,
   logLevel: "warn",
-  plugins: [loader, unbundled],
+  plugins: [loader, unbundled, lazyLetters],
   ssr: { noExternal: true },
   build: {
     ssr: "src/agents/hooks/answer.ts",
     outDir: "dist/src/agents/hooks",
     emptyOutDir: false,
-    minify: true,
     rolldownOptions: {
       // So a later file imports what they share from an earlier one, and no file is made just for that.
       preserveEntrySignatures: "allow-extension",
       output: {
         format: "cjs",
         strict: true,
+        // One other character would double the text in memory, and make it slow to read.
+        minify: { compress: true, mangle: true, codegen: { asciiOnly: true } },
         dynamicImportInCjs: false,
         entryFileNames: "[name].cjs",
         chunkFileNames: "[name].cjs",

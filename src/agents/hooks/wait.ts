@@ -57,7 +57,7 @@ export async function whileAgentWaits(
   // Some steps cannot be stopped, such as reading a file on a disk that hangs, and an overrun may run the tool.
   const mustAnswer = run.prompt.unprompted || run.dialect.runsWithoutDecision;
   const lastMoment = timeoutMs + MARGIN_MS * 0.8 - performance.now();
-  const backstop = mustAnswer ? setTimeout(() => run.giveUp(fallBack(run, OUT_OF_TIME)), lastMoment) : undefined;
+  const backstop = mustAnswer ? setTimeout(() => run.finish(fallBack(run, OUT_OF_TIME)), lastMoment) : undefined;
   try {
     const result = await wait({ signal: waiting.signal, timeoutMs, onNotice }).finally(() => watching.abort());
     // The request may not have been stored yet at the first try.

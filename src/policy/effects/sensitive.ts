@@ -3,12 +3,23 @@
 
 import { listOf } from "./values.ts";
 
-/** Matches a path that ends in one of the names, or lies under one. A colon starts a name too, as in `HEAD:.env`. */
+/** All of a name but its plain text: from its first group to its last, a class, an escape or an optional character. */
+const NOT_PLAIN = /(?:\(.*\)|\[.*?\]|\\.)[?*+]?|.[?*+]/;
+
+/**
+ * Matches a path that ends in one of the names, or lies under one. A colon starts a name too, as in `HEAD:.env`.
+ * A name is compiled only for a path that has its plain text, since compiling them all is much of a hook's time.
+ */
 function anyOf(names: string): (path: string) => boolean {
-  let pattern: RegExp | undefined;
+  let listed: { name: string; pieces: string[]; pattern?: RegExp }[] | undefined;
   return (path) => {
-    pattern ??= new RegExp(`(^|[/:])(${listOf(names).join("|").replaceAll(".", "\\.")})(/|$)`);
-    return pattern.test(path.toLowerCase());
+    const lower = path.toLowerCase();
+    listed ??= listOf(names).map((name) => ({ name, pieces: name.split(NOT_PLAIN) }));
+    return listed.some((each) => {
+      if (!each.pieces.every((piece) => lower.includes(piece))) return false;
+      each.pattern ??= new RegExp(`(^|[/:])${each.name.replaceAll(".", "\\.")}(/|$)`);
+      return each.pattern.test(lower);
+    });
   };
 }
 
@@ -71,18 +82,26 @@ const GUARD_COMMANDS: Readonly<Record<string, string>> = {
   opencode: AGENT_COMMANDS,
 };
 
+/** The packages whose program has another name. */
+const PROGRAM_OF = new Map([
+  ["claude-code", "claude"],
+  ["gemini-cli", "gemini"],
+  ["opencode-ai", "opencode"],
+]);
+
 /** The program that a word starts, be it a path, a package with its version, or the script that a hook's entry names. */
 function programIn(word = ""): string {
-  if (/(^|\/)countersign\/(dist\/)?src\/cli\/bin\.[jt]s$/.test(word)) return "countersign";
-  const name = word.replace(/(?<=.)@[^/]*$/, "").toLowerCase();
-  return /^@(anthropic-ai\/claude-code|google\/gemini-cli)$|^opencode-ai$/.test(name)
-    ? name.replace(/^@.*\/|-\w+$/g, "")
-    : name.slice(name.lastIndexOf("/") + 1);
+  if (word.includes("countersign/") && /\/src\/cli\/bin\.[jt]s$/.test(word)) return "countersign";
+  const [name = ""] = word
+    .slice(word.lastIndexOf("/") + 1)
+    .toLowerCase()
+    .split("@");
+  return PROGRAM_OF.get(name) ?? name;
 }
 
 /** Whether a command changes what guards the agent, though it names no file. */
 export function isGuardCommand(words: string[]): boolean {
-  const isLaunched = /^(node|npm|pnpm|yarn|bun)$/.test(programIn(words[0]));
+  const isLaunched = ["node", "npm", "pnpm", "yarn", "bun"].includes(programIn(words[0]));
   const at = words.slice(0, isLaunched ? 5 : 1).findIndex((word) => Object.hasOwn(GUARD_COMMANDS, programIn(word)));
   if (at < 0) return false;
   const args = words.slice(at + 1);
