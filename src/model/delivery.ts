@@ -29,7 +29,9 @@ export interface Delivery {
   conversation: Conversation | null;
   /** The messages that hold the parts of a long request, or its file. */
   partIds: string[];
-  /** The platform refused its file for good, so a long request goes in parts. */
+  /** When the upload of its file first failed. */
+  uploadFailedAt?: number;
+  /** The platform refused its file, or kept failing to take it, so a long request goes in parts. */
   fileRefused?: boolean;
   messageId: string | null;
   /** Where cards cannot be edited: the outcome that its chat has been told. */
@@ -38,14 +40,14 @@ export interface Delivery {
   removalRefused?: boolean;
   /** For a reminder, the id of the card's message, which it replies to. */
   replyTo: string | null;
-  /** A reminder that is sent after the end, to say that the rule was passed over. */
-  isAlert?: boolean;
   /** A post ended without a clear refusal, so the platform may have taken it. */
   mayHaveArrived?: boolean;
   /** Its account has left the config, so nobody can answer its card. */
   accountRemoved?: boolean;
   /** It tracks a card that no other delivery accounts for, such as a second one posted after a lost reply. */
   isExtra?: boolean;
+  /** A notice of a run despite a deny, or of a rule passed over. It is sent after the end, and never edited. */
+  isAlert?: boolean;
 }
 
 /** Whether a delay still holds this card back. No worker and no list sees it. */

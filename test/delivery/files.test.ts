@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { ChannelError } from "../../src/channel/index.ts";
 import { configFor } from "../../src/testing/settings.ts";
 import { configOf, serve, takeSeat } from "../platforms/seats.ts";
 
@@ -35,7 +36,8 @@ describe.each(["telegram", "slack", "discord", "matrix"])("on %s", (platform) =>
     fake.fail("refusal", 1);
     const record = await rig.raise(HUGE);
     const card = await seat.openCard({ ...record, allowedDecisions: ["deny"] });
-    expect(card.text).toContain(record.id);
+    // The Discord fake shows a link that works as "[link]".
+    expect(card.text).toContain(platform === "discord" ? "console: [link]" : record.id);
     await rig.delivered(record);
     const allow = () => fake.type(approver, bot, group, `/approve ${record.shortId} allow-once`);
     expect(await reader.replyTo(approver, group, allow)).toContain("too long to read here");
@@ -56,6 +58,25 @@ test("where a group forbids files, parts take their place, also after a restart"
   await rig.restart();
   await seat.press(await seat.openCard(record), "allow-once");
   await seat.closedCard(record, "Allowed once", `the ${parts.length} parts above`);
+});
+
+test("an upload that keeps failing is retried for a while, and then parts take its place", async () => {
+  const seat = await takeSeat("telegram");
+  const { adapter } = seat.fake;
+  let uploads = 0;
+  const upload = async () => {
+    uploads += 1;
+    throw ChannelError.transient("the file service answered 503");
+  };
+  const open = async (...given) => Object.assign(await adapter.open(...given), { upload });
+  const rig = await serve([seat], configOf([seat]), { adapters: [{ ...adapter, open }] });
+  const record = await rig.raise(LONG);
+  await expect.poll(() => uploads).toBeGreaterThan(1);
+  expect(seat.fake.messages(seat.group)).toEqual([]);
+
+  await rig.skip(20_000);
+  await seat.press(await seat.openCard(record), "allow-once");
+  await seat.closedCard(record, "Allowed once", "parts above");
 });
 
 test("a reply to the file denies, and clean-up deletes the file with the card", async () => {

@@ -3,8 +3,11 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { z } from "../../src/channel/index.ts";
+import { parseTarget } from "../../src/config/config.ts";
+import { liftsDelay } from "../../src/core/access/away.ts";
 import { route } from "../../src/core/routing/route.ts";
 import { configure } from "../../src/platforms.ts";
+import { isList, SLOW_PACING } from "../lists/burst.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, TOKENS } from "../rig.ts";
 import { DELAY_MS, startDelayed } from "./scene.ts";
@@ -16,7 +19,9 @@ test("a burst that is answered at the desk sends nothing: no card, open or close
   const records = await Promise.all(Array.from({ length: 30 }, () => rig.raise()));
   await rig.restart();
   const shown = await flush(dm(lead));
-  await Promise.all(records.map(({ id }) => rig.agent.reportRun(id, { state: "finished", allowedIn: "terminal" })));
+  await Promise.all(
+    records.map(({ id }) => rig.agent.reportRun(id, { state: "finished", exitCode: 0, allowedIn: "terminal" })),
+  );
   await rig.skip(DELAY_MS);
 
   const states = (await rig.ops.list()).items.flatMap(({ shortId, deliveries }) =>
@@ -39,6 +44,28 @@ test("a delayed request stays pending through a restart, and its cards come once
   await card(dm(oncall), record);
   await press(lead, await card(dm(lead), record), "allow-once");
   expect(await rig.status(record)).toBe("allowed");
+});
+
+test("a delayed burst becomes a list, and after a restart every request in it still gets its card", async () => {
+  const { rig, config, fake, lead, dm } = await startDelayed();
+  await rig.reload({ channels: { telegram: { ...config.channels.telegram, pacing: SLOW_PACING } } });
+  const records = await Promise.all(Array.from({ length: 30 }, () => rig.raise()));
+  await rig.skip(DELAY_MS);
+  await expect.poll(() => fake.messages(dm(lead)).some(isList)).toBe(true);
+  await rig.reload(config);
+  await rig.restart();
+
+  const unanswered = new Set(records.map(({ shortId }) => shortId));
+  async function answerOpenCards() {
+    const cards = fake.messages(dm(lead)).filter(({ offers }) => offers.length > 0);
+    for (const shortId of unanswered) {
+      if (!cards.some(({ text }) => text.includes(shortId))) continue;
+      await rig.ops.decide(shortId, "deny");
+      unanswered.delete(shortId);
+    }
+    return unanswered.size;
+  }
+  await expect.poll(answerOpenCards).toBe(0);
 });
 
 test("a delay takes at most half of a request's life", async () => {
@@ -116,6 +143,20 @@ test("/away lifts an approver's own cards and no other's, and a stranger's lifts
   expect(await say(lead, group, "/back")).toContain("wait for their delay again");
   expect(await delayed(await rig.raise())).toHaveLength(2);
   expect(await say(stranger, group, "/help")).toMatch(/\/away\n.*\n\/back\n/);
+});
+
+test("someone who may answer only in a request's own chat lifts the delay only there", async () => {
+  const config = await configure(
+    {
+      path: "test",
+      content: { channels: { slack: { botToken: "xoxb-1", appToken: "xapp-1", allowFrom: ["U0000000A"] } } },
+    },
+    {},
+  );
+  const away = { channel: "slack", accountId: "default", id: "U0000000A", via: "command" };
+  const approval = { kind: "exec", rule: null, request: { origin: { channel: "slack", to: "channel:C0000000A" } } };
+  const lifts = (to) => liftsDelay(config, away, approval, parseTarget(config.accounts[0], to));
+  expect(["channel:C0000000A", "channel:C0000000B", "user:U0000000A"].map(lifts)).toEqual([true, false, false]);
 });
 
 test("a request that is routed again, since its account was renamed, keeps its delay", async () => {

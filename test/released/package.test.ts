@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { execFile } from "node:child_process";
 import { cpSync, globSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -73,6 +74,15 @@ test("every name that 0.1.0 exported is still exported, and its adapter still ty
   expect(await run(process.execPath, ["names.ts"])).toBe("");
 });
 
+test("today's types serve wherever those of 0.1.0 did", async () => {
+  cpSync(released, join(project, "0.1.0"), { recursive: true });
+  cpSync(join(import.meta.dirname, "types.ts"), join(project, "types.ts"));
+  symlinkSync(join(root, "node_modules/zod"), join(project, "node_modules/zod"));
+  const tsconfig = { extends: join(root, "examples/acme/tsconfig.json"), include: ["types.ts"] };
+  writeFileSync(join(project, "types.json"), JSON.stringify(tsconfig));
+  expect(await run(tool("tsc"), ["-p", "types.json", "--noEmit", "--rootDir", "."])).toBe("");
+});
+
 test("the 0.1.0 example adapter passes today's contract suite", { timeout: 180_000 }, async () => {
   const flags = ["--import", join(root, "test/loopback-only.ts"), "--test", "--test-reporter=tap"];
   expect(await run(process.execPath, [...flags, "test/contract.ts"])).toContain(`# pass ${contractCases().length}\n`);
@@ -123,7 +133,8 @@ describe.each([
 test("the built hook gives the same answer with no code cache, a good one and a damaged one", async () => {
   const machine = makeMachine();
   onTestFinished(machine.remove);
-  machine.write("state/exec-approvals.json", { version: 1, defaults: { preset: "coding" } });
+  // The build rewrites how JSON5 reads a key's letters.
+  machine.write("state/exec-approvals.json", "{ version: 1, defaults: { preset: 'coding' }, agents: { été: {} } }");
   const env = { HOME: machine.at("home"), PATH: "/usr/bin:/bin", COUNTERSIGN_STATE_DIR: machine.at("state") };
   const event = { hook_event_name: "PermissionRequest", cwd: machine.at("work"), tool_name: "Bash" };
   const input = JSON.stringify({ ...event, tool_input: { command: "ls 2>&1" } });
@@ -136,4 +147,6 @@ test("the built hook gives the same answer with no code cache, a good one and a 
   writeFileSync(cache, readFileSync(cache).subarray(0, 1000));
   expect(await call()).toBe(first);
   expect(readFileSync(cache).length).toBeGreaterThan(1000);
+  // With any other character, each call would take longer to read it.
+  expect(isAscii(readFileSync(join(installed, "dist/src/agents/hooks/answer.cjs")))).toBe(true);
 });

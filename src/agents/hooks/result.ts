@@ -9,12 +9,17 @@ export interface HookRun {
   dialect: Dialect;
   prompt: Prompt;
   options: HookOptions;
-  /** Prints a result and ends the process, whatever is still under way. */
-  giveUp(result: Result): never;
+  /** Prints a result and ends the process, whatever is still under way. That also spares Node's own clean-up. */
+  finish(result: Result): never;
 }
 
 export function deny(reason: string): HookDecision {
   return { behavior: "deny", message: `Countersign did not allow this, so it did not run. ${reason}` };
+}
+
+/** The result for a call that may run although no person has allowed it. */
+export function pass({ dialect }: HookRun): Result {
+  return dialect.allowOutranksRules ? undefined : { behavior: "allow" };
 }
 
 /** A hook with no `--fallback` was installed for prompts alone, and acts as it did then. */

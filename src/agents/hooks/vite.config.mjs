@@ -47,13 +47,14 @@ export default {
     ssr: "src/agents/hooks/answer.ts",
     outDir: "dist/src/agents/hooks",
     emptyOutDir: false,
-    minify: true,
     rolldownOptions: {
       // So a later file imports what they share from an earlier one, and no file is made just for that.
       preserveEntrySignatures: "allow-extension",
       output: {
         format: "cjs",
         strict: true,
+        // One other character would double the text in memory, and make it slow to read.
+        minify: { compress: true, mangle: true, codegen: { asciiOnly: true } },
         dynamicImportInCjs: false,
         entryFileNames: "[name].cjs",
         chunkFileNames: "[name].cjs",

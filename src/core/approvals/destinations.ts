@@ -11,6 +11,7 @@ import { type Destination, noticeTarget } from "../routing/route.ts";
 import { settle } from "./changes.ts";
 import type { Core } from "./core.ts";
 import { endOfDelay, releaseCards, scheduleRelease } from "./delays.ts";
+import { remindByList } from "./list-reminder.ts";
 
 /** Short enough for PostgreSQL to index. */
 const AGENT_KEY_LENGTH = 200;
@@ -75,7 +76,7 @@ export async function addRoutedCards(
   return { approval: await scheduleRelease(tx, approval, [...existing, ...deliveries]), deliveries };
 }
 
-/** Queues a reminder as a reply to each open card. */
+/** Queues a reminder as a reply to each open card, and has each list that holds a card back posted anew. */
 export async function remind(tx: Transaction, approval: Approval): Promise<Approval> {
   const deliveries = await deliveriesOf(tx.db, approval.id);
   const because = `the reminder of the rule ${approval.rule?.name}`;
@@ -87,10 +88,12 @@ export async function remind(tx: Transaction, approval: Approval): Promise<Appro
       replyTo: messageId,
     }));
   await insertDeliveries(tx, reminders);
+  let lists = 0;
+  for (const delivery of deliveries) if (await remindByList(tx, delivery)) lists += 1;
   tx.audit({
     type: "reminded",
     approvalId: approval.id,
-    detail: { shortId: approval.shortId, cards: reminders.length },
+    detail: { shortId: approval.shortId, cards: reminders.length, ...(lists > 0 && { lists }) },
   });
 
   const reminded = { ...approval, remindAt: null };

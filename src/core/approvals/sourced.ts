@@ -48,7 +48,7 @@ async function confirm(
   const run = starts ? ({ state: "running" } as const) : approval.run;
   const ended = await conclude(core, tx, { ...confirmed, run }, attribute(approval, name, reported));
   if (starts) auditRun(tx, ended, actorFor(name));
-  if (isRulePassedOver(ended)) await alertApprovers(tx, ended);
+  if (isRulePassedOver(ended)) await alertApprovers(core.config, tx, ended);
 }
 
 async function recordRun(tx: Transaction, name: string, ref: SourceRef, run: EndedRun): Promise<void> {

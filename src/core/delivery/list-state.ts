@@ -95,6 +95,7 @@ export async function recordList(tx: Transaction, account: string, ref: MessageR
     window: Math.max(WINDOW, open),
     message: { ...list.posting, ref },
     posting: null,
+    postedAt: tx.now,
     postAt: tx.now + keptMs,
     keptMs,
     wasSeen: true,

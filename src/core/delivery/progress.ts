@@ -24,9 +24,9 @@ export type Progress =
   | { type: "told"; outcomes: { id: string; told: string }[] }
   | { type: "removed"; id: string }
   | { type: "removal-refused" }
-  | { type: "reminded" | "skipped" }
+  | { type: "sent" | "skipped" }
   /** `isFinal`: do not try this delivery again. */
-  | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean };
+  | { type: "failed"; error: ChannelError; isFinal: boolean; mayHaveArrived: boolean; isUpload?: boolean };
 
 /**
  * Whether both deliveries go to one chat. A group is one chat for all bots, but each bot's direct chat with a person is
@@ -101,7 +101,7 @@ export async function recordProgress(core: Core, tx: Transaction, id: string, pr
         return save({ partIds: delivery.partIds.filter((part) => part !== progress.id) });
       audit(tx, "card-closed", approval, delivery, { deleted: true });
       return save({ state: "closed", dueAt: null, messageId: null });
-    case "reminded":
+    case "sent":
       audit(tx, "delivered", approval, delivery);
       return save({ state: "closed", dueAt: null });
     case "skipped":
@@ -127,12 +127,13 @@ async function recordFailure(
   tx: Transaction,
   approval: Approval,
   delivery: Delivery,
-  { error, isFinal, mayHaveArrived }: Progress & { type: "failed" },
+  { error, isFinal, mayHaveArrived, isUpload }: Progress & { type: "failed" },
 ): Promise<void> {
   const failing: Delivery & { error: FailureInfo } = {
     ...delivery,
     failures: delivery.failures + 1,
     error: failureInfoOf(error),
+    ...(isUpload && { uploadFailedAt: delivery.uploadFailedAt ?? tx.now }),
     ...((mayHaveArrived || (await mayBeListed(tx.db, delivery))) && { mayHaveArrived: true }),
   };
   if (delivery.dueAt === null) return delivery.messageId === null ? updateDelivery(tx, failing) : undefined;
