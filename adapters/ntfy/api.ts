@@ -12,8 +12,9 @@ export interface Call {
   body?: string;
   /** Sends no token, as a phone's button does. */
   anonymous?: boolean;
-  /** Replaces the time-out. */
   signal?: AbortSignal;
+  /** It has no time-out, and lasts until the signal aborts. */
+  isStream?: boolean;
 }
 
 /** It quotes nothing that the server or a proxy said, since that may repeat the path, which names a topic. */
@@ -100,7 +101,7 @@ export class Api {
     throw failure(response, code, this.#config);
   }
 
-  #send(method: string, path: string, { headers, body, anonymous, signal }: Call): Promise<Response> {
+  #send(method: string, path: string, { headers, body, anonymous, signal, isStream }: Call): Promise<Response> {
     const { url, token } = this.#config;
     return this.#network
       .fetch(`${url}/${path}`, {
@@ -109,7 +110,7 @@ export class Api {
         body,
         // A redirect would take the topic's name to another server.
         redirect: "manual",
-        signal: signal ?? AbortSignal.timeout(TIMEOUT_MS),
+        signal: isStream ? signal : AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
       })
       .catch((error) => Promise.reject(this.unreachable(error)));
   }

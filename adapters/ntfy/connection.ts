@@ -46,8 +46,12 @@ export class NtfyConnection implements Connection {
     const signer = await Signer.open(state);
     this.#signer = signer;
     const topic = signer.answersTopic;
-    await this.#checkButtons(topic);
-    await subscribe({ api: this.#api, state, topic }, session, (message) => this.#receive(signer, message));
+    try {
+      await this.#checkButtons(topic, session.signal);
+      await subscribe({ api: this.#api, state, topic }, session, (message) => this.#receive(signer, message));
+    } catch (error) {
+      if (!session.signal.aborted) throw error;
+    }
   }
 
   async resolve({ id }: Address): Promise<Conversation> {
@@ -103,8 +107,8 @@ export class NtfyConnection implements Connection {
   }
 
   /** A button carries no token, so it can publish only where everyone may. */
-  async #checkButtons(topic: string): Promise<void> {
-    if (await this.#api.mayWrite(topic, { anonymous: true })) return;
+  async #checkButtons(topic: string, signal?: AbortSignal): Promise<void> {
+    if (await this.#api.mayWrite(topic, { anonymous: true, signal })) return;
     const mend = `On the server, run: ntfy access everyone '${ANSWERS_PREFIX}*' write-only`;
     throw ChannelError.permanent("answers-closed", "The server would refuse what a button publishes", mend);
   }

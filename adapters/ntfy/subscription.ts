@@ -26,14 +26,14 @@ async function* eventsOf(api: Api, path: string, stop: AbortSignal): AsyncGenera
   const arrived: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => arrived.push(data) });
   try {
-    const { body } = await api.open("GET", path, { signal: AbortSignal.any([stop, ended.signal]) });
+    const { body } = await api.open("GET", path, { signal: AbortSignal.any([stop, ended.signal]), isStream: true });
     for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
       silence.refresh();
       parser.feed(text);
       yield* arrived.splice(0).map((data) => eventSchema.parse(JSON.parse(data)));
     }
   } catch (error) {
-    if (!stop.aborted) throw api.unreachable(error);
+    throw api.unreachable(error);
   } finally {
     clearTimeout(silence);
     ended.abort();
@@ -41,14 +41,14 @@ async function* eventsOf(api: Api, path: string, stop: AbortSignal): AsyncGenera
 }
 
 /**
- * Hands over each message of a topic, those that the server kept for us too, until the signal aborts.
+ * Hands over each message of a topic, those that the server kept for us too, and rejects when that ends.
  * `handle` resolves with false for one that it ignores, which costs no write.
  */
 export async function subscribe(
   { api, state, topic }: { api: Api; state: State; topic: string },
   { signal, ready }: Session,
   handle: (message: Published) => Promise<boolean>,
-): Promise<void> {
+): Promise<never> {
   let cursor: Cursor = JSON.parse((await state.get("cursor")) ?? '{ "handled": [] }');
   const save = (next: Cursor): Promise<void> => {
     cursor = next;
@@ -66,5 +66,5 @@ export async function subscribe(
     if (event !== "message" || cursor.handled.some((each) => each.id === id) || !(await handle(published))) continue;
     await save({ ...cursor, handled: [...cursor.handled, { id, time }].slice(-MAX_REMEMBERED) });
   }
-  if (!signal.aborted) throw ChannelError.transient("ntfy closed the subscription");
+  throw ChannelError.transient("ntfy closed the subscription");
 }

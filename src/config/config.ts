@@ -147,6 +147,11 @@ export function parseUserId(adapter: Adapter, entry: string): string | undefined
   return id && adapter.secretIds ? standInFor(adapter, id) : id;
 }
 
+/** The stand-in for text that should be a secret id. An invalid one gets one too, since it may hold a valid one. */
+export function concealed(adapter: Adapter, text: string): string {
+  return parseUserId(adapter, text) ?? standInFor(adapter, text);
+}
+
 export function parseTarget(account: Account, to: string, threadId?: string): Target | undefined {
   if (account.adapter.secretIds) {
     const id = threadId === undefined ? parseUserId(account.adapter, to) : undefined;

@@ -2,12 +2,11 @@ import {
   type Account,
   type CardDelay,
   type Config,
+  concealed,
   directTo,
   findAccount,
   parseTarget,
-  parseUserId,
 } from "../../config/config.ts";
-import { standInFor } from "../../config/secret-ids.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { accountKey, addressKey, type Target } from "../../model/target.ts";
 import { failedFilter } from "./filters.ts";
@@ -52,8 +51,7 @@ export function noticeTarget(config: Config, request: ApprovalRequest): Target |
 export function concealOrigin(config: Config, request: ApprovalRequest): ApprovalRequest {
   const adapter = originAccount(config, request)?.adapter;
   if (!request.origin || !adapter?.secretIds) return request;
-  const { to } = request.origin;
-  return { ...request, origin: { ...request.origin, to: parseUserId(adapter, to) ?? standInFor(adapter, to) } };
+  return { ...request, origin: { ...request.origin, to: concealed(adapter, request.origin.to) } };
 }
 
 /** Where a request goes, and why it goes nowhere else. */
