@@ -85,7 +85,7 @@ export type Run =
   | { state: "finished"; exitCode: number; signal?: string; noExitCode?: boolean }
   | { state: "refused"; reason: string };
 
-export function finishedWithoutCode({ failed = false } = {}): Run {
+export function finishedWithoutCode({ failed = false } = {}): Run & { state: "finished" } {
   return { state: "finished", exitCode: failed ? 1 : 0, noExitCode: true };
 }
 

@@ -18,8 +18,14 @@ test.each([
   [{ text: DENIED, isError: true, exitCode: 1 }, { exitCode: 1 }],
   [{ text: `${DENIED}\n\n(Command exited with code 1)`, isError: true }, { exitCode: 1 }],
   [{ text: DENIED, isError: false }, {}],
-  [{ text: DENIED.replace("a1", "a2"), isError: true }, { failed: true }],
-  [{ text: "done\n(Command exited with code 0)", isError: true }, { failed: true }],
+  [
+    { text: DENIED.replace("a1", "a2"), isError: true },
+    { exitCode: 1, noExitCode: true },
+  ],
+  [
+    { text: "done\n(Command exited with code 0)", isError: true },
+    { exitCode: 1, noExitCode: true },
+  ],
   [{ text: "Command still running (session x, pid 1). Use process it", isError: false, exitCode: 0 }, { exitCode: 0 }],
 ])("output that imitates the gateway does not hide that the command ran (%#)", (result, how) => {
   expect(runOf(result, "a1")).toEqual({ state: "finished", ...how });

@@ -175,7 +175,7 @@ function edit(
         await connection.remove({ conversation, id });
         return { type: "removed", id };
       } catch (error) {
-        const isFinal = error instanceof ChannelError && error.fault.kind === "permanent";
+        const isFinal = faultOf(error)?.kind === "permanent";
         if (isFinal && !canEdit(accountSender.account.adapter)) return { type: "removal-refused" };
         throw error;
       }

@@ -1,5 +1,6 @@
 import { ChannelError } from "../../channel/index.ts";
 import type { QuestionAnswer } from "../../model/question.ts";
+import { finishedWithoutCode } from "../../model/request.ts";
 import type { SourceHost, SourceOutcome, SourceRef } from "../../model/source.ts";
 import type { Decision } from "../../model/terms.ts";
 import { type GatewayConfig, GatewayConnection } from "./connection.ts";
@@ -147,7 +148,7 @@ export class Mirror {
     if (data.decision === "deny") return this.#confirm(ref);
     const by = data.resolvedBy === this.connection.name ? undefined : data.resolvedBy || "OpenClaw";
     await this.#host.ended(ref, { status: "allowed", decision: data.decision, by });
-    if (data.applicationStatus === "applied") await this.#host.ran(ref, { state: "finished" });
+    if (data.applicationStatus === "applied") await this.#host.ran(ref, finishedWithoutCode());
     if (data.applicationStatus === "not-applied")
       await this.#host.ran(ref, { state: "refused", reason: "OpenClaw did not apply the change" });
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { finishedWithoutCode } from "../../model/request.ts";
 import type { EndedRun } from "../../model/source.ts";
 
 // Says how a command ended, from what its gateway told the agent. That text holds the command's output, which can
@@ -40,7 +41,7 @@ export function runOf({ text, isError, exitCode }: ToolResult, approvalId: strin
   if (written) return { state: "finished", exitCode: Number(written) };
   const reason = isError ? refusalIn(text, approvalId) : undefined;
   if (reason) return { state: "refused", reason: reason.trim() };
-  return { state: "finished", ...(isError && { failed: true }) };
+  return finishedWithoutCode({ failed: isError });
 }
 
 export const task = z.object({
@@ -56,5 +57,5 @@ export function runOfTask({ status, error = "" }: z.infer<typeof task>): EndedRu
   if (status === "queued" || status === "running") return undefined;
   if (status === "completed") return { state: "finished", exitCode: 0 };
   const code = /^Command failed \(exit code (\d{1,10})\)$/.exec(error)?.[1];
-  return { state: "finished", ...(code ? { exitCode: Number(code) } : { failed: true }) };
+  return code ? { state: "finished", exitCode: Number(code) } : finishedWithoutCode({ failed: true });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ApprovalRequest } from "../../model/request.ts";
+import { type ApprovalRequest, finishedWithoutCode } from "../../model/request.ts";
 import type { EndedRun, SourceHost, SourceRequest } from "../../model/source.ts";
 import type { GatewayConnection } from "./connection.ts";
 import { readCall, type ToolCall } from "./history.ts";
@@ -116,7 +116,7 @@ export class Runs {
   async #look(call: Followed, { isTurnOver }: { isTurnOver: boolean }): Promise<void> {
     const { result, isSessionActive } = await readCall(this.#connection, call);
     if (result) await this.#take(call, result);
-    else if (isTurnOver || !isSessionActive) await this.#end(call, { state: "finished" });
+    else if (isTurnOver || !isSessionActive) await this.#end(call, finishedWithoutCode());
   }
 
   async #take(call: Followed, result: ToolResult): Promise<void> {
@@ -126,7 +126,7 @@ export class Runs {
     // Its task may have ended already.
     const { tasks } = await this.#connection.call("tasks.list", { sessionKey: call.sessionKey }, taskList);
     const found = tasks.find(({ kind, sourceId }) => kind === "exec" && sourceId === run.process);
-    const ended = found ? runOfTask(found) : ({ state: "finished" } as const);
+    const ended = found ? runOfTask(found) : finishedWithoutCode();
     if (ended) await this.#end(call, ended);
   }
 
