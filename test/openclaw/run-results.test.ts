@@ -17,7 +17,10 @@ test.each([
 test.each([
   [{ text: DENIED, isError: true, exitCode: 1 }, { exitCode: 1 }],
   [{ text: `${DENIED}\n\n(Command exited with code 1)`, isError: true }, { exitCode: 1 }],
-  [{ text: DENIED, isError: false }, {}],
+  [
+    { text: DENIED, isError: false },
+    { exitCode: 0, noExitCode: true },
+  ],
   [
     { text: DENIED.replace("a1", "a2"), isError: true },
     { exitCode: 1, noExitCode: true },
