@@ -59,7 +59,7 @@ test("a command that runs despite a denial gets one more message, however often 
   await rig.agent.withdraw(next.approval.id);
   await expect
     .poll(said)
-    .toEqual([`❌ Denied: ${id}`, expect.stringMatching(`^⚠️.*: ${id}$`), `↩️ Withdrawn: ${next.id}`]);
+    .toEqual([`❌ Denied: ${id}`, expect.stringMatching(`^⚠️ ${id} was denied, but it ran`), `↩️ Withdrawn: ${next.id}`]);
 });
 
 test("two cards for one request in one chat get one outcome", async () => {

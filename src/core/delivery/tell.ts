@@ -31,9 +31,12 @@ const standsIn = (card: Delivery, account: string, here: Conversation | null): b
 export async function hasNews(db: Db, card: Delivery, approval: Approval): Promise<boolean> {
   if (!hasEnded(approval)) return false;
   const account = accountKey(card.target);
-  const cards = (await deliveriesOf(db, approval.id)).filter((each) => standsIn(each, account, card.conversation));
-  const teller = cards.find(({ dueAt }) => dueAt !== null);
-  return teller?.id === card.id && !cards.some(({ told }) => told === newsOf(approval));
+  const here = (await deliveriesOf(db, approval.id)).filter((each) => wentTo(each, account, card.conversation));
+  const teller = here.find(({ messageId, dueAt }) => messageId !== null && dueAt !== null);
+  // An alert says that it ran, which leaves only the outcome itself to tell.
+  const isAlerted = here.some(({ isAlert, state }) => isAlert && state !== "failed");
+  const enough = [newsOf(approval), ...(isAlerted ? [newsOf({ ...approval, run: null })] : [])];
+  return teller?.id === card.id && !here.some(({ told = "" }) => enough.includes(told));
 }
 
 /** Whether this chat has a card whose closing shows that the request has ended, so that a reply need not. */
