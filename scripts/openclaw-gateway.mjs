@@ -15,7 +15,8 @@ Runs a gateway in the foreground. --config is merged over its openclaw.json. Wit
 command against the gateway in DIR instead, such as: -- devices list. A node has a DIR of its own, and needs the
 gateway's token: -- node run --host 127.0.0.1 --port 18789
 
-The first run installs OpenClaw ${VERSION} (about 850 MB) under ~/.cache, or in OPENCLAW_ROOT. It needs Node 24.`;
+The first run installs OpenClaw ${VERSION} (about 850 MB) under ~/.cache, or in OPENCLAW_ROOT. It needs Node 24.
+As root, OpenClaw offers no Always. With OPENCLAW_UNPRIVILEGED=1, root runs it as the user nobody (Linux only).`;
 
 const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
 const root = resolve(process.env.OPENCLAW_ROOT || join(cache, `openclaw-${VERSION}`));
@@ -62,6 +63,16 @@ function configure(state, { port, token, config }) {
   });
 }
 
+/** The user nobody cannot enter root's home, so the install is mounted in the state folder, for this process alone. */
+function asNobody(state) {
+  const folder = join(state, "install");
+  mkdirSync(folder, { recursive: true });
+  execFileSync("chown", ["-R", "65534:65534", state]);
+  const steps =
+    'mount --bind -o ro "$1" "$2" && shift 2 && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"';
+  return { folder, launcher: ["/usr/bin/unshare", "--mount", "sh", "-c", steps, "sh", root, folder] };
+}
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -87,20 +98,19 @@ if (values.install) {
   mkdirSync(home, { recursive: true });
   if (serves) configure(state, values);
   process.chdir(home);
+  const dropsRoot = process.env.OPENCLAW_UNPRIVILEGED && process.getuid() === 0;
+  const { folder, launcher } = dropsRoot ? asNobody(state) : { folder: root, launcher: [] };
+  const [ownNode, main] = ["node/bin/node", "openclaw/openclaw.mjs"].map((path) => join(folder, "node_modules", path));
   // None of the caller's environment is passed on: it may hold keys for models and chat platforms.
-  process.execve(
-    node,
-    [node, join(root, "node_modules/openclaw/openclaw.mjs"), ...(serves ? ["gateway", "run"] : positionals)],
-    {
-      PATH: [dirname(node), "/usr/bin", "/bin"].join(delimiter),
-      HOME: home,
-      DO_NOT_TRACK: "1",
-      OPENCLAW_STATE_DIR: state,
-      ...(!serves && values.token && { OPENCLAW_GATEWAY_TOKEN: values.token }),
-      OPENCLAW_DISABLE_BONJOUR: "1",
-      OPENCLAW_EXEC_SHELL_SNAPSHOT: "0",
-      OPENCLAW_NO_AUTO_UPDATE: "1",
-      OPENCLAW_NO_RESPAWN: "1",
-    },
-  );
+  process.execve(launcher[0] ?? ownNode, [...launcher, ownNode, main, ...(serves ? ["gateway", "run"] : positionals)], {
+    PATH: [dirname(ownNode), "/usr/bin", "/bin"].join(delimiter),
+    HOME: home,
+    DO_NOT_TRACK: "1",
+    OPENCLAW_STATE_DIR: state,
+    ...(!serves && values.token && { OPENCLAW_GATEWAY_TOKEN: values.token }),
+    OPENCLAW_DISABLE_BONJOUR: "1",
+    OPENCLAW_EXEC_SHELL_SNAPSHOT: "0",
+    OPENCLAW_NO_AUTO_UPDATE: "1",
+    OPENCLAW_NO_RESPAWN: "1",
+  });
 }

@@ -38,6 +38,7 @@ function signedByDevice({ device, client, role, scopes, auth }, nonce) {
 export async function startFakeGateway({ token = `gateway-token-${randomUUID()}` } = {}) {
   const peers = new Set();
   const calls = [];
+  const served = {};
   const pairings = new Map();
   const deviceTokens = new Map();
   const faults = { status: 0, draining: false, pairing: false, scopes: undefined, dropEvents: 0, next: new Map() };
@@ -106,6 +107,7 @@ export async function startFakeGateway({ token = `gateway-token-${randomUUID()}`
       method === "approval.resolve" && table.pending(params.kind).some(({ id }) => id === params.id);
     if (faults.draining && !answersPending)
       return refusal(`${method} unavailable during gateway restart`, undefined, "UNAVAILABLE");
+    if (Object.hasOwn(served, method)) return served[method](params);
     switch (method) {
       case "exec.approval.list":
       case "plugin.approval.list":
@@ -164,6 +166,8 @@ export async function startFakeGateway({ token = `gateway-token-${randomUUID()}`
     calls,
     /** The params of each `approval.resolve` received. */
     resolves: () => calls.filter(({ method }) => method === "approval.resolve").map(({ params }) => params),
+    /** Answers further methods, each from its params. */
+    serve: (handlers) => void Object.assign(served, handlers),
     connections: () => peers.size,
     /** The connections that are sent approvals. */
     listeners: () => subscribers().length,

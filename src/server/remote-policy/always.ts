@@ -44,7 +44,10 @@ function answerOf({ config }: Core, record: Approval | undefined): Always["appro
 }
 
 function isFor({ node }: RemoteHost, agentId: string, request: ExecRequest): boolean {
-  const isOnHost = node ? request.host === `node ${node.id}` : !request.host?.startsWith("node");
+  // Records from before `node` existed have the id only in `host`.
+  const isOnHost = node
+    ? (request.node?.id ?? request.host?.replace(/^node /, "")) === node.id
+    : !request.host?.startsWith("node");
   return isOnHost && (request.agentId ?? DEFAULT_AGENT) === agentId;
 }
 

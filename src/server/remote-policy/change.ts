@@ -73,7 +73,7 @@ async function confirm(
 }
 
 /** What the host has accepted, but the gateway's config or another setting keeps from having any effect. */
-function warningsOf({ request }: Surroundings, before: Approvals, after: HostDocument): string[] {
+function warningsOf({ host, request }: Surroundings, before: Approvals, after: HostDocument): string[] {
   const warningsFor = (agent: string | null): string[] => {
     const [was, now] = [scopeIn(before, agent), scopeIn(after.file, agent)];
     const settings = layeredSettings(request, after, agent ?? EVERY_AGENT);
@@ -90,6 +90,12 @@ function warningsOf({ request }: Surroundings, before: Approvals, after: HostDoc
       warnings.push(`The allowlist has no effect while ${inForce("ask")}`);
     else if (hasAdded && settings.security.effective.value !== "allowlist")
       warnings.push(`The allowlist has no effect while ${inForce("security")}`);
+    // The gateway decides whether to ask before the node sees the command, and knows neither its PATH nor its skills.
+    const gatewayDecides = host.node !== null && settings.ask.effective.value === "on-miss";
+    if (gatewayDecides && hasAdded)
+      warnings.push("On a node, an entry saves asking only if the agent calls the program by its whole path");
+    if (gatewayDecides && now.autoAllowSkills && !was.autoAllowSkills)
+      warnings.push(`The gateway still asks about the skills' programs while ${inForce("ask")}`);
     if ((hasAdded || changed.length > 0) && agent !== null && agent !== EVERY_AGENT && !request.agents.has(agent))
       warnings.push(`The gateway has no agent ${agent}. It has ${[...request.agents.keys()].join(", ")}`);
     return warnings;

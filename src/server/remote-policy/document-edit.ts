@@ -57,11 +57,17 @@ function whyArgumentsFail(entry: EntryRule): string | undefined {
   return mistake && `${entry.pattern}: ${mistake}`;
 }
 
+/** The gateway judges a node's command with an empty PATH, and a name never matches a program called by its path. */
+function whyNodeAsks({ pattern }: EntryRule): string | undefined {
+  if (pattern === "*" || /[/\\]/.test(pattern)) return undefined;
+  return `On a node, a name alone never stops the gateway from asking. Give the path, such as /usr/bin/${pattern}`;
+}
+
 /** The entry as OpenClaw stores it. One that it would refuse or never match is refused, with the cause. */
-export function checkedEntry<T extends EntryRule>(typed: T): T {
+function checkedEntry<T extends EntryRule>(typed: T, isNode: boolean): T {
   const entry = { ...typed, pattern: typed.pattern.trim(), argPattern: typed.argPattern ?? undefined };
   if (entry.reason !== undefined) refuse("An entry on OpenClaw's allowlist takes no reason");
-  const cause = whyPatternFails(entry) ?? whyArgumentsFail(entry);
+  const cause = whyPatternFails(entry) ?? whyArgumentsFail(entry) ?? (isNode && whyNodeAsks(entry));
   return cause ? refuse(cause) : entry;
 }
 
@@ -93,7 +99,9 @@ export function applyRemoteEdit(file: Approvals, edit: ScopeEdit, isNode: boolea
   const scope = withKnobs(before, knobs);
   if (add.length + remove.length > 0) {
     if (agent === null) refuse("The defaults have no allowlist. Name an agent");
-    const wanted = [...new Map(add.map(checkedEntry).map((rule) => [ruleKey(rule), rule])).values()];
+    const wanted = [
+      ...new Map(add.map((typed) => checkedEntry(typed, isNode)).map((rule) => [ruleKey(rule), rule])).values(),
+    ];
     // OpenClaw ignores an old Always that has no hash, so it must not stand in for the entry that is asked for.
     const isOutdated = (entry: Entry): boolean => isAlways(entry) && entriesNotIn([entry], wanted).length === 0;
     const kept = entriesNotIn(before.allowlist ?? [], entriesNotIn(remove, wanted)).filter((each) => !isOutdated(each));
@@ -113,7 +121,7 @@ export function checkedReplacement(current: Approvals, content: Approvals, isNod
     if (!Array.isArray(after.allowlist)) continue;
     const fresh = new Set(entriesNotIn(after.allowlist, before.allowlist ?? []));
     const allowlist = after.allowlist.map((entry) =>
-      entry.kind || (fresh.has(entry) && !isAlways(entry)) ? checkedEntry(entry) : entry,
+      entry.kind || (fresh.has(entry) && !isAlways(entry)) ? checkedEntry(entry, isNode) : entry,
     );
     file = withScope(file, agent, { ...after, allowlist });
   }

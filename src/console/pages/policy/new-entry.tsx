@@ -29,7 +29,7 @@ const HINTS: Record<ListName, { pattern: string; note: string }> = {
 };
 
 const REMOTE_HINTS = {
-  pattern: "Its name, or its real path on that host, such as rg or /opt/bin/*",
+  pattern: "Its real path on that host, such as /usr/bin/rg or /opt/bin/*",
   note: "A regular expression, such as ^status$. Blank allows any.",
 };
 
