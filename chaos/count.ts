@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseUserId } from "../src/config/config.ts";
 import { verifyAudit } from "../src/core/audit/verify.ts";
 import type { ApprovalRecord } from "../src/model/api.ts";
 import { auditPages } from "../src/store/audit.ts";
@@ -120,7 +121,9 @@ export async function count(scenarios: Scenario[], bursts: Burst[], cluster: Clu
   const wronglyAllowed = (scenario: Scenario): boolean =>
     (outcomes(scenario).has("allow-once") && !scenario.given.has("allow-once")) ||
     recordsOf(scenario).some(({ votes }) =>
-      votes.some(({ actor }) => ![scenario.approver.id, "ops"].includes(actor.id)),
+      votes.some(
+        ({ actor }) => ![parseUserId(scenario.platform.fake.adapter, scenario.approver.id), "ops"].includes(actor.id),
+      ),
     );
 
   const withoutFile = scenarios.filter(({ lackedFile }) => lackedFile);
