@@ -104,7 +104,9 @@ test("a card says when it hides something, and does not hide a variable that the
   expect(shown("$TOKEN -rf data")).not.toContain("hidden");
 });
 
-test.each(BUILT_IN)("on $name, a notice says how to answer by typing, and closes as a card does", (adapter) => {
+const CHATS = BUILT_IN.filter(({ capabilities }) => !capabilities?.notifications);
+
+test.each(CHATS)("on $name, a notice says how to answer by typing, and closes as a card does", (adapter) => {
   const approval = approvalOf({ kind: "exec", command: "ls" });
   const layout = layOut(approval, adapter);
   const commands = adapter.commandPrefixes.map((prefix) => `${prefix}approve abcd2345 allow-once`);

@@ -141,6 +141,12 @@ export const notificationCases: Cases = {
     await harness.expectRecord(approval, { status: "allowed", answers: [{ selected: [`Plan ${room - 1}`] }] });
   },
 
+  async "when the card is refused, no notice follows, since nobody could answer it"(harness) {
+    harness.fake.fail("refusal", 1);
+    await harness.expectRecord(await harness.raise(), { status: "undeliverable" });
+    assert.deepEqual(harness.fake.messages(harness.group), []);
+  },
+
   async "cleanupAfterResolve deletes a card, on a platform that has execApprovals"(harness) {
     const configured = harness.configure({ execApprovals: { cleanupAfterResolve: true } });
     if (!harness.adapter.nativeDelivery) return assert.rejects(configured, /execApprovals/);
