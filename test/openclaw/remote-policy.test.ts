@@ -1,7 +1,9 @@
+import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fingerprintOf, isEntryOf } from "../../src/policy/remote/always.ts";
 import { startFakeGateway } from "../fakes/gateway.ts";
-import { startRig, TOKENS } from "../rig.ts";
+import { runCli } from "../process.ts";
+import { scratchFolder, startRig, TOKENS } from "../rig.ts";
 import { hostDocuments } from "./host-documents.ts";
 
 async function start(source = {}) {
@@ -121,6 +123,27 @@ test("only an admin reads or edits, only where editing is on, and a host that ca
   ]);
   gateway.refuse();
   expect(await codeFor("")).toBe("gateway-failed");
+});
+
+test("the CLI changes the host that it is given, and never this machine in its place", async () => {
+  const { hosts, rig } = await start();
+  hosts.files.n1.agents = { main: { allowlist: [{ id: "e1", pattern: "/bin/rg" }] } };
+  const stateDir = scratchFolder();
+  const env = { COUNTERSIGN_URL: rig.url, COUNTERSIGN_TOKEN: TOKENS.admin };
+  const cli = (line) => runCli(line.split(" "), { stateDir, env });
+  const refusals = Object.entries({
+    "approvals allowlist remove e1 --node build-box": "Try --agent 'main'",
+    "approvals allowlist add --gateway main": "missing required argument 'pattern'",
+    "approvals denylist add rm --gateway": "OpenClaw has no deny list",
+    "exec-policy preset deny-all --gateway": "exec-policy is only for this machine",
+  });
+  expect(await Promise.all(refusals.map(([line]) => cli(line)))).toMatchObject(
+    refusals.map(([, cause]) => ({ code: 2, stderr: expect.stringContaining(cause) })),
+  );
+  expect((await cli("approvals allowlist remove e1 --agent main --node n1")).stdout).toBe(
+    "Changed node build-box of gateway main\n  agents.main: removed /bin/rg\n",
+  );
+  expect([hosts.writes(), readdirSync(stateDir)]).toEqual([1, []]);
 });
 
 test("an Always is credited only to the answer that made it, though another program has the same hash", async () => {

@@ -149,8 +149,9 @@ test("an Always on the gateway is shown with its command and person, and asks ag
 }, 400_000);
 
 test("an Always on a node is listed and revoked from the CLI", async () => {
-  const { asks, cli } = await start();
+  const { asks, runs, cli } = await start();
   const { shortId } = await asks("uname -r", "allow-always", { node: "build-box" });
+  await runs("uname -r", { node: "build-box" });
   const { always } = JSON.parse(await cli(["always", "list", "--node", "build-box", "--json"]));
   expect(always).toMatchObject([
     { id: shortId, subject: expect.stringContaining("uname -r"), approval: { names: ["lead"] } },
@@ -159,6 +160,22 @@ test("an Always on a node is listed and revoked from the CLI", async () => {
     "Changed node build-box of gateway main",
   );
   expect((await onNode()).agents.main.allowlist ?? []).toEqual([]);
+  await asks("uname -r", "deny", { node: "build-box" });
+}, 400_000);
+
+test("the warning and the refusal about skills are true, and so is the advice for a name on a node", async () => {
+  const { asks, runs, run, cli } = await start();
+  const file = { version: 1, defaults: { ...CAUTIOUS.defaults, autoAllowSkills: true } };
+  const set = (...host) => run(["approvals", "set", "--stdin", ...host], { input: JSON.stringify(file) });
+  expect((await set("--node", "build-box")).stderr).toContain("still asks about the skills' programs");
+  await asks("git --version", "deny", { node: "build-box" });
+
+  expect((await set("--gateway")).stderr).toContain("Only a node applies autoAllowSkills");
+  await gateway.call("exec.approvals.set", { baseHash: (await gateway.call("exec.approvals.get")).hash, file });
+  await asks("git --version", "deny");
+
+  await cli(["allowlist", "add", "**/uname", "--node", "build-box"]);
+  expect(await runs(`${UNAME} -s`, { node: "build-box" })).toContain("Linux");
 }, 400_000);
 
 test("a cron job's grant is shown with its job and person, and the job asks again once it is revoked", async () => {
@@ -227,7 +244,10 @@ test("the replica that does not hold the connection edits too, and edits at once
   onTestFinished(() => postgres.close());
   const { rig: holder, config, cli, audited, asks } = await start({ store: { url: await postgres.createDatabase() } });
   const standby = await startRig(config);
-  expect(standby.logged.join("\n")).not.toMatch(/connected/);
+  expect([holder, standby].map(({ logged }) => logged.some((line) => /\bconnected$/.test(line)))).toEqual([
+    true,
+    false,
+  ]);
 
   await cli(["allowlist", "add", "/bin/rg", "--node", "build-box"], { server: standby });
   const add = (server, pattern) =>
