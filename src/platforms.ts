@@ -11,6 +11,7 @@ import type { Config } from "./config/config.ts";
 import { type LoadOptions, loadConfig } from "./config/load.ts";
 import type { SourcePlan } from "./connections/source.ts";
 import type { ConfigFile } from "./model/config-file.ts";
+import type { Attempt, GatewaySurvey, Read } from "./model/gateway-survey.ts";
 import type { PolicyLink } from "./policy/remote/link.ts";
 
 // The one place in src that names a platform. None of these imports loads an SDK.
@@ -24,12 +25,19 @@ export function configure(file: ConfigFile, options: Partial<Omit<LoadOptions, "
 
 export const gatewayConnectionName = (name: string): string => `openclaw/${name}`;
 
-export function sourcesOf({ gateways }: Config): (SourcePlan & { fingerprint: string })[] {
+export interface GatewayPlan extends SourcePlan {
+  fingerprint: string;
+  survey(state: State, attempt: Attempt): Promise<Read<GatewaySurvey>>;
+}
+
+export function sourcesOf({ gateways }: Config): GatewayPlan[] {
   return Object.entries(gateways).map(([name, gateway]) => ({
     name,
     connectionName: gatewayConnectionName(name),
     fingerprint: JSON.stringify(gateway),
     open: async (host) => (await import("./sources/openclaw/source.ts")).openGateway(gateway, host),
+    survey: async (state, attempt) =>
+      (await import("./sources/openclaw/survey.ts")).surveyGateway(gateway, state, attempt),
   }));
 }
 

@@ -205,7 +205,7 @@ const MISTAKES = [
       at.configure(await linked());
       return openclawWith(at, { channels: { telegram: { botToken: "1:theirs" } } });
     },
-    /^warning OpenClaw's channels.telegram: .*cancelled when the turn ends.* → .*agentFilter: \["nobody"\]/,
+    /^warning OpenClaw's channels.telegram: .*cancelled when the turn ends.* → .*approvers: \["1"\], agentFilter: \["nobody"\]/,
   ],
   [
     "an OpenClaw agent that never asks",

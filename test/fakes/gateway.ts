@@ -38,10 +38,17 @@ function signedByDevice({ device, client, role, scopes, auth }, nonce) {
 export async function startFakeGateway({ token = `gateway-token-${randomUUID()}` } = {}) {
   const peers = new Set();
   const calls = [];
-  const served = {};
   const pairings = new Map();
   const deviceTokens = new Map();
   const faults = { status: 0, draining: false, pairing: false, scopes: undefined, dropEvents: 0, next: new Map() };
+
+  const served = {
+    "config.get": () => ({ path: "/home/claw/openclaw.json", valid: true, config: {} }),
+    "exec.approvals.get": () => ({ file: { version: 1, defaults: { security: "allowlist", ask: "on-miss" } } }),
+    "node.list": () => ({ nodes: [] }),
+    "sessions.list": () => ({ sessions: [], nextOffset: null }),
+    "device.pair.list": () => ({ pending: [], paired: [] }),
+  };
 
   const send = (peer, frame) => peer.socket.send(JSON.stringify(frame));
   const subscribers = () => [...peers].filter((peer) => peer.admin && peer.connect.caps?.includes("approvals"));
@@ -166,7 +173,7 @@ export async function startFakeGateway({ token = `gateway-token-${randomUUID()}`
     calls,
     /** The params of each `approval.resolve` received. */
     resolves: () => calls.filter(({ method }) => method === "approval.resolve").map(({ params }) => params),
-    /** Answers further methods, each from its params. */
+    /** Answers further methods, each from its params. To `doctor` it starts as a cautious gateway with no nodes. */
     serve: (handlers) => void Object.assign(served, handlers),
     connections: () => peers.size,
     /** The connections that are sent approvals. */

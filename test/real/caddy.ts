@@ -7,7 +7,7 @@ import { scratchFolder } from "../rig.ts";
 
 /**
  * Caddy on loopback, taking turns between the upstreams, until the test ends. Its certificate is self-signed and
- * trusted nowhere, and with automatic HTTPS off it asks no authority for one.
+ * trusted nowhere, and with automatic HTTPS off it asks no authority for one. Gives the certificate's file.
  */
 export async function startCaddy(publicUrl, upstreams) {
   const folder = scratchFolder();
@@ -46,4 +46,5 @@ export async function startCaddy(publicUrl, upstreams) {
   let output = "";
   child.stderr.on("data", (chunk) => (output += chunk));
   await expect.poll(() => output, { timeout: 20_000 }).toContain("serving initial configuration");
+  return join(folder, "cert.pem");
 }

@@ -65,7 +65,9 @@ export async function startGateway(extraConfig = {}) {
   await script("--install");
   const stateDir = await mkdtemp(join(tmpdir(), "countersign-gateway-"));
   const port = await sparePort();
-  const config = { url: `ws://127.0.0.1:${port}`, token: `gateway-token-${randomUUID()}` };
+  const token = `gateway-token-${randomUUID()}`;
+  const password = extraConfig.gateway?.auth?.password;
+  const config = { url: `ws://127.0.0.1:${port}`, ...(password ? { password } : { token }) };
   const settings = { ...extraConfig, gateway: { trustedProxies: ["127.0.0.1"], ...extraConfig.gateway } };
   const proxy = reverseProxy(port).unref();
   const remoteUrl = `ws://127.0.0.1:${await listen(proxy)}`;
@@ -79,16 +81,7 @@ export async function startGateway(extraConfig = {}) {
   const killGroup = () => running() && process.kill(-child.pid, "SIGKILL");
 
   async function start() {
-    const args = [
-      "--state",
-      stateDir,
-      "--port",
-      `${port}`,
-      "--token",
-      config.token,
-      "--config",
-      JSON.stringify(settings),
-    ];
+    const args = ["--state", stateDir, "--port", `${port}`, "--token", token, "--config", JSON.stringify(settings)];
     child = spawn(process.execPath, [SCRIPT, ...args], { detached: true, stdio: ["ignore", "pipe", "pipe"] });
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {

@@ -100,6 +100,69 @@ test("another platform's settings wait, switched off, until --add gives it a bot
   });
 });
 
+test("--add brings in the gateway beside another, asks for no bot, and changes nothing that the config has", async () => {
+  const { channels, oncall, group } = await telegramScene();
+  const [home, gateway, other] = [desk(), await started(startFakeGateway), await started(startFakeGateway)];
+  const before = { channels: channels(), sources: { openclaw: { main: other.config } } };
+  home.write("config.json5", before);
+  const approvals = { exec: { enabled: true, mode: "targets", targets: [{ channel: "telegram", to: group.to }] } };
+  const file = home.write("openclaw.json", {
+    gateway: { mode: "remote", remote: gateway.config },
+    approvals,
+    channels: { telegram: { execApprovals: { approvers: [oncall.id], agentFilter: ["ops"] } } },
+    tools: { exec: { mode: "full" } },
+  });
+
+  const { code, stdout } = await home.init(["--add", "--from-openclaw", file]);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/channels.telegram already.*tools.exec: --add leaves/s);
+  const added = { url: gateway.url, token: "file:secrets/openclaw.main-2.token" };
+  const after = {
+    ...before,
+    server: { port: 0 },
+    approvals,
+    sources: { openclaw: { main: other.config, "main-2": added } },
+  };
+  expect(home.config()).toEqual(after);
+  expect(carryOver(readOpenClaw(file), BUILT_IN, after).content).toEqual(after);
+});
+
+test("a gateway that is down still gets the advice on /exec", async () => {
+  const [{ channels }, home, gateway] = [await telegramScene(), desk(), await startFakeGateway()];
+  await gateway.close();
+  home.write("config.json5", { channels: channels() });
+  const file = home.write("openclaw.json", {
+    gateway: { mode: "remote", remote: gateway.config },
+    tools: { exec: { mode: "ask" } },
+  });
+  const { stdout } = await home.init(["--add", "--from-openclaw", file]);
+  expect(stdout).toMatch(/\/exec security=full ask=off.*To fix: .*openclaw exec-policy preset cautious/s);
+});
+
+test.each([
+  [{ password: "open sesame" }, {}, { password: "open sesame" }],
+  [{ mode: "password", token: "unused", password: "open sesame" }, {}, { password: "open sesame" }],
+  [{ mode: "token", token: "used", password: "open sesame" }, {}, { token: "used" }],
+  [{}, { OPENCLAW_GATEWAY_PASSWORD: "open sesame" }, { password: "open sesame" }],
+  [{ mode: "none", token: "unused" }, {}, {}],
+])("gateway.auth %j with the variables %j gives %j", async (auth, env, secret) => {
+  const { sources, left } = await carry({ gateway: { auth }, env });
+  expect({ ...sources.openclaw.main, left }).toEqual({ url: "ws://127.0.0.1:18789", ...secret, left: "" });
+});
+
+test("a password that would read as a reference is neither copied nor shown", async () => {
+  const carried = await carry({ gateway: { auth: { password: "env:sesame" } } });
+  expect(carried.left).toContain("gateway.auth.password: it would read as a reference");
+  expect(JSON.stringify(carried)).not.toContain("sesame");
+});
+
+test("the id that is nobody's does not become an approver", async () => {
+  const execApprovals = { enabled: true, approvers: ["1"], agentFilter: ["nobody"] };
+  const { channels, left } = await carry({ channels: { telegram: { execApprovals } } });
+  expect(channels.telegram.execApprovals).toEqual({ enabled: true });
+  expect(left).toContain("approvers[0]: it is there to keep OpenClaw's own bot quiet");
+});
+
 test("init refuses OpenClaw's own bot before it takes any of its updates", async () => {
   const { fake, bot, lead, dm } = await telegramScene();
   const home = desk();

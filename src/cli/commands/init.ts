@@ -22,7 +22,7 @@ export function register(program: Command): void {
     .option("--approver <id>", "an approver's id, in place of the one-time code (repeatable)", collect)
     .option("--from-openclaw <file>", "carry over the gateway and the approval settings in OpenClaw's config")
     .option("--port <number>", "the server's port (default: 8737)", port)
-    .addOption(new Option("--add", "add to the config that exists").conflicts(["force", "fromOpenclaw"]))
+    .addOption(new Option("--add", "add to the config that exists").conflicts("force"))
     .option("--force", "replace the config that exists, and keep a copy")
     .option("--no-test-card", "send no test card")
     .addOption(

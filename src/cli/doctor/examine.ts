@@ -5,17 +5,21 @@ import { ChannelError } from "../../channel/index.ts";
 import type { Config } from "../../config/config.ts";
 import { configPath, readConfigFile } from "../../config/file.ts";
 import { secretKeysOf } from "../../config/proxy.ts";
+import { sourceScope } from "../../connections/source.ts";
 import { ConfigError, type ConfigFile } from "../../model/config-file.ts";
-import { BUILT_IN, configure, sourcesOf } from "../../platforms.ts";
+import type { GatewaySurvey } from "../../model/gateway-survey.ts";
+import { BUILT_IN, configure, type GatewayPlan, sourcesOf } from "../../platforms.ts";
 import { checkAccount } from "./accounts.ts";
 import { checkFiles } from "./files.ts";
 import { type Finding, fromError, fromKey, ok, problem } from "./finding.ts";
+import { checkGateway, checkRuleHosts } from "./gateway.ts";
 import { checkHooks } from "./hooks.ts";
 import { checkOpenClaw } from "./openclaw.ts";
 import { checkPolicy } from "./policy.ts";
-import { probeSource } from "./probe.ts";
+import { attempt, type ProbeContext, probeSource } from "./probe.ts";
 import { checkRouting } from "./routing.ts";
 import { checkRules } from "./rules.ts";
+import { GATEWAY_SECRETS } from "./secret-keys.ts";
 import { checkExposure, checkRunning } from "./server.ts";
 import { checkStore } from "./store.ts";
 
@@ -79,9 +83,28 @@ function checkConfig({ file: { path }, config, errors }: Loaded): Finding[] {
   return errors.length > 0 ? findings : [ok(path, "it loads"), ...findings];
 }
 
+interface Links {
+  sections: Sections;
+  /** One for each gateway that answered. */
+  surveys: GatewaySurvey[];
+}
+
+async function checkSource(
+  config: Config,
+  plan: GatewayPlan,
+  context: ProbeContext,
+): Promise<{ findings: Finding[]; survey?: GatewaySurvey }> {
+  const subject = plan.connectionName;
+  const found = await probeSource(plan, context);
+  if (found instanceof ChannelError) return { findings: [fromError("failure", subject, found)] };
+  const survey = await plan.survey(context.state(sourceScope(plan)), (call) => attempt(call, context));
+  if (survey instanceof ChannelError) return { findings: [fromError("failure", subject, survey)] };
+  return { findings: [ok(subject, found), ...checkGateway(config, subject, survey, BUILT_IN)], survey };
+}
+
 /** Runs the checks that need the network, in parallel. An account or source whose secret is missing is skipped. */
-async function checkLinks(config: Config, unresolved: string[], options: DoctorOptions): Promise<Sections> {
-  if (unresolved.includes("store.url")) return {};
+async function checkLinks(config: Config, unresolved: string[], options: DoctorOptions): Promise<Links> {
+  if (unresolved.includes("store.url")) return { sections: {}, surveys: [] };
   const store = await checkStore(config, options.stateDir);
   const context = { state: store.state, secrets: config.secrets, timeoutMs: options.timeoutMs };
   const accounts = config.accounts
@@ -89,29 +112,31 @@ async function checkLinks(config: Config, unresolved: string[], options: DoctorO
     .filter(({ channel }) => !unresolved.includes(`channels.${channel}.proxy`))
     .map((account) => checkAccount(config, account, context));
   const sources = sourcesOf(config)
-    .filter(({ name }) => !unresolved.includes(`sources.openclaw.${name}.token`))
-    .map(async (plan) => {
-      const found = await probeSource(plan, context);
-      return found instanceof ChannelError
-        ? fromError("failure", plan.connectionName, found)
-        : ok(plan.connectionName, found);
-    });
-  const found = await Promise.all([Promise.all(accounts), Promise.all(sources)]).finally(store.close);
-  return { store: [store.finding], accounts: found[0].flat(), sources: found[1] };
+    .filter(({ name }) => !GATEWAY_SECRETS.some((key) => unresolved.includes(`sources.openclaw.${name}.${key}`)))
+    .map((plan) => checkSource(config, plan, context));
+  const [ofAccounts, ofSources] = await Promise.all([Promise.all(accounts), Promise.all(sources)]).finally(store.close);
+  return {
+    sections: {
+      store: [store.finding],
+      accounts: ofAccounts.flat(),
+      sources: ofSources.flatMap(({ findings }) => findings),
+    },
+    surveys: ofSources.flatMap(({ survey }) => survey ?? []),
+  };
 }
 
 async function checkLoaded(config: Config, errors: readonly KeyFinding[], options: DoctorOptions): Promise<Sections> {
   const unresolved = errors.map(({ key }) => key);
-  const [links, running] = await Promise.all([
+  const [{ sections, surveys }, running] = await Promise.all([
     checkLinks(config, unresolved, options),
     checkRunning(options.stateDir, options.timeoutMs),
   ]);
   return {
-    ...links,
+    ...sections,
     server: [running, ...checkExposure(config)],
-    sources: [...(links.sources ?? []), ...checkOpenClaw(config, BUILT_IN, options.openclaw)],
+    sources: [...(sections.sources ?? []), ...checkOpenClaw(config, BUILT_IN, options.openclaw, surveys)],
     routing: checkRouting(config),
-    rules: checkRules(config),
+    rules: [...checkRules(config), ...checkRuleHosts(config, surveys)],
   };
 }
 

@@ -48,6 +48,10 @@ export function substitute(value: unknown, variables: Variables): unknown {
   );
 }
 
+export function filledIn(openclaw: OpenClawConfig): OpenClawConfig {
+  return { ...openclaw, content: keysAt(substitute(openclaw.content, { ...ownVariables(openclaw), ...process.env })) };
+}
+
 /** The first variable that a value refers to, and that is unset or empty. */
 export function unsetVariable(value: unknown, variables: Variables): string | undefined {
   const references = [...(JSON.stringify(value) ?? "").matchAll(VARIABLE)];

@@ -26,7 +26,10 @@ const SILENT: Log = { debug() {}, info() {}, warn() {} };
 const refuseEvents = (): Promise<never> => Promise.reject(new Error("a check takes no events"));
 
 /** Runs a call with a time limit. Returns its result, or its error with secrets removed. */
-async function attempt<T>(call: () => Promise<T>, { secrets, timeoutMs }: ProbeContext): Promise<T | ChannelError> {
+export async function attempt<T>(
+  call: () => Promise<T>,
+  { secrets, timeoutMs }: ProbeContext,
+): Promise<T | ChannelError> {
   const late = Promise.withResolvers<never>();
   const timer = setTimeout(late.reject, timeoutMs, new Error(`no reply in ${formatDuration(timeoutMs)}`));
   try {

@@ -4,6 +4,8 @@ import { proxyPassword, secretKeysOf } from "../../config/proxy.ts";
 
 export type KeyPath = readonly string[];
 
+export const GATEWAY_SECRETS = ["token", "password"] as const;
+
 /** Whether the text is the secret itself, and does not merely say where it is. */
 export function isLiteral(ref: string): boolean {
   return !/^\s*(env|file):|\$\{[^}]*\}/.test(ref);
@@ -15,7 +17,8 @@ export function writtenSecrets(content: unknown, adapters: readonly Adapter[]): 
     Object.keys(valueAt(content, path) ?? {}).map((name) => [...path, name]);
   const paths = [
     ["store", "url"],
-    ...[...under("server", "tokens"), ...under("sources", "openclaw")].map((path) => [...path, "token"]),
+    ...under("server", "tokens").map((path) => [...path, "token"]),
+    ...under("sources", "openclaw").flatMap((path) => GATEWAY_SECRETS.map((key) => [...path, key])),
     ...adapters.flatMap((adapter) =>
       [["channels", adapter.name], ...under("channels", adapter.name, "accounts")].flatMap((path) =>
         secretKeysOf(adapter).map((key) => [...path, key]),

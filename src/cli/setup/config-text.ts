@@ -1,7 +1,7 @@
 import { isObject } from "../../base/shape.ts";
 import { propertiesOf } from "../../config/json-schema.ts";
 import { sections } from "../../config/schema.ts";
-import type { Plan } from "./plan.ts";
+import type { PlannedConfig } from "./plan.ts";
 
 const HEADER = [
   "// Countersign's config. A running server reloads it when it changes.",
@@ -38,11 +38,11 @@ const inline = (value: unknown): string => {
 const nameOf = (key: string): string => (/^[A-Za-z_$][\w$]*$/.test(key) ? key : JSON.stringify(key));
 
 /** The plan as JSON5, with a comment on each key that needs one. */
-export function configText({ content, adapter }: Plan): string {
+export function configText({ content, adapter }: PlannedConfig): string {
   const commentAt = ([section = "", ...rest]: string[]): string | undefined => {
     if (section !== "channels" || rest.length === 0) return COMMENTS[[section, ...rest].join(".")];
     const [channel, ...keys] = rest;
-    if (channel !== adapter.name) return undefined;
+    if (!adapter || channel !== adapter.name) return undefined;
     const described = keys.reduce<unknown>((schema, key) => Object(Object(schema).properties)[key], {
       properties: propertiesOf(adapter.config),
     });

@@ -19,7 +19,7 @@ import { offerAgents } from "./connect.ts";
 import { Cancelled, Dialogue } from "./dialogue.ts";
 import { Draft } from "./draft.ts";
 import { carryOver } from "./from-openclaw.ts";
-import { loadPlan, type Plan } from "./plan.ts";
+import { loadPlan, type Plan, type PlannedConfig } from "./plan.ts";
 import { type Existing, save, textAt } from "./save.ts";
 import { describeSender, Trial } from "./trial.ts";
 
@@ -53,10 +53,10 @@ async function readExisting({ options, dialogue, path }: Context): Promise<Exist
   const text = textAt(path);
   if (text === undefined || options.force) return { text };
   if (!options.add) {
-    const flags = options.fromOpenclaw ? "--force" : "--add to add to it, or --force";
-    if (!dialogue.canAsk) throw new Error(`${path} exists. Give ${flags} to replace it and keep a copy`);
+    if (!dialogue.canAsk)
+      throw new Error(`${path} exists. Give --add to add to it, or --force to replace it and keep a copy`);
     const choice = await dialogue.choose(`${path} exists.`, {
-      ...(!options.fromOpenclaw && { add: "Add to it" }),
+      add: "Add to it",
       leave: "Leave it, and stop",
       replace: "Replace it, and keep a copy",
     });
@@ -91,13 +91,17 @@ function findOpenClaw({ options: { fromOpenclaw }, dialogue }: Context): OpenCla
   }
 }
 
-async function startingContent({ options, dialogue }: Context, openclaw: OpenClawConfig | undefined): Promise<Keys> {
-  if (!openclaw) return {};
-  const isGuided = dialogue.canAsk && options.channel === undefined;
+async function startingContent(
+  { options, dialogue }: Context,
+  openclaw: OpenClawConfig | undefined,
+  existing: Keys | undefined,
+): Promise<Keys> {
+  if (!openclaw) return existing ?? {};
+  const isGuided = dialogue.canAsk && options.channel === undefined && !existing;
   const question = `Carry over the gateway and the approval settings in ${openclaw.path}?`;
-  if (options.fromOpenclaw === undefined && !(isGuided && (await dialogue.confirm(question)))) return {};
+  if (options.fromOpenclaw === undefined && !(isGuided && (await dialogue.confirm(question)))) return existing ?? {};
 
-  const { content, taken, left } = carryOver(openclaw, PLATFORMS);
+  const { content, taken, left } = carryOver(openclaw, PLATFORMS, existing);
   const list = (items: string[]): string[] => items.map((item) => `  ${item}`);
   if (taken.length > 0) dialogue.tell("success", `Carried over from ${openclaw.path}:`, ...list(taken));
   if (left.length > 0) dialogue.tell("info", "Left behind:", ...list(left.map(describeFinding)));
@@ -116,14 +120,18 @@ async function choosePlatform({ options, dialogue, draft }: Context): Promise<Ad
   return adapter;
 }
 
-function firstPlan({ options, path }: Context, content: Keys, adapter: Adapter): Plan {
+function withPort({ options: { port } }: Context, content: Keys): Keys {
+  return port === undefined ? content : withValue(content, ["server", "port"], port);
+}
+
+function firstPlan(context: Context, content: Keys, adapter: Adapter): Plan {
+  const { options, path } = context;
   const { enabled, ...own } = keysAt(content, "channels", adapter.name);
   if (own.accounts) throw new Error(`channels.${adapter.name} has several accounts, so edit it by hand in ${path}`);
   // An account that is already configured does not get new defaults.
   const hasBot = adapter.credentials.some((key) => key in own);
   const channels = { ...keysAt(content, "channels"), [adapter.name]: { ...(!hasBot && adapter.setup?.keys), ...own } };
-  const ported = options.port === undefined ? content : withValue(content, ["server", "port"], options.port);
-  return withSettings({ path, content: { ...ported, channels }, adapter }, options.set ?? []);
+  return withSettings({ path, content: { ...withPort(context, content), channels }, adapter }, options.set ?? []);
 }
 
 async function isTestCardAnswered({ trial, dialogue }: Context, plan: Plan, ids: string[]): Promise<boolean> {
@@ -145,12 +153,26 @@ async function showFindings({ options, dialogue, stateDir, path }: Context): Pro
   }
 }
 
-async function prepare(context: Context): Promise<{ plan: Plan; ids: string[]; existing: Existing }> {
+/** Whether all that is wanted is OpenClaw's settings, in a config that has a bot already. */
+function onlyImports({ options }: Context, { content }: Existing): boolean {
+  const hasBot = PLATFORMS.some(
+    ({ name }) => name in keysAt(content, "channels") && keysAt(content, "channels", name).enabled !== false,
+  );
+  return hasBot && options.fromOpenclaw !== undefined && !(options.channel ?? options.set ?? options.approver);
+}
+
+async function prepareImport(context: Context, existing: Existing): Promise<PlannedConfig> {
+  const content = withPort(context, await startingContent(context, findOpenClaw(context), existing.content));
+  const plan = { path: context.path, content };
+  await configure(plan, { needs: () => false });
+  return plan;
+}
+
+async function prepare(context: Context, existing: Existing): Promise<{ plan: Plan; ids: string[] }> {
   const { options, dialogue, trial } = context;
-  const existing = await readExisting(context);
   refuseRunningServer(context, existing);
   const openclaw = findOpenClaw(context);
-  const content = existing.content ?? (await startingContent(context, openclaw));
+  const content = await startingContent(context, openclaw, existing.content);
   const adapter = await choosePlatform(context);
   const ids = approverIds(adapter, options.approver ?? []);
 
@@ -166,7 +188,7 @@ async function prepare(context: Context): Promise<{ plan: Plan; ids: string[]; e
     ids.push(sender.id);
   }
   const approvers = adapter.secretIds ? ids.map((ref) => standInOf(plan, ref)) : ids;
-  return { plan: await withApprovers(plan, ids), ids: approvers, existing };
+  return { plan: await withApprovers(plan, ids), ids: approvers };
 }
 
 /** Guides the user from no config to an answered test card. Returns the exit code. */
@@ -182,10 +204,11 @@ export async function init(options: InitOptions): Promise<number> {
 
   dialogue.frame("intro", "Set up Countersign");
   try {
-    const { plan, ids, existing } = await prepare(context);
-    const { secrets, backup } = save(plan, existing, stateDir);
+    const existing = await readExisting(context);
+    const bot = onlyImports(context, existing) ? undefined : await prepare(context, existing);
+    const { secrets, backup } = save(bot?.plan ?? (await prepareImport(context, existing)), existing, stateDir);
     isSaved = true;
-    draft.forget(plan.adapter.name);
+    if (bot) draft.forget(bot.plan.adapter.name);
     dialogue.tell(
       "success",
       `Saved ${path}`,
@@ -193,7 +216,7 @@ export async function init(options: InitOptions): Promise<number> {
       ...(backup ? [`The config as it was is in ${backup}`] : []),
     );
 
-    const works = !options.testCard || (await isTestCardAnswered(context, plan, ids));
+    const works = !bot || !options.testCard || (await isTestCardAnswered(context, bot.plan, bot.ids));
     await trial.close();
     await showFindings(context);
     await offerAgents(dialogue, options.config);

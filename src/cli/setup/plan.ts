@@ -3,10 +3,14 @@ import { type Account, type Config, findAccount } from "../../config/config.ts";
 import { type Keys, keysAt, withValue } from "../../config/keys.ts";
 import { configure } from "../../platforms.ts";
 
-/** The config as it is to be saved, with new secrets still in it, and the channel that is being set up. */
-export interface Plan {
+/** The config as it is to be saved, with new secrets still in it, and the channel that is being set up, if one is. */
+export interface PlannedConfig {
   path: string;
   content: Keys;
+  adapter?: Adapter;
+}
+
+export interface Plan extends PlannedConfig {
   adapter: Adapter;
 }
 

@@ -9,7 +9,7 @@ import { BUILT_IN } from "../../platforms.ts";
 import { isLiteral, writtenSecrets } from "../doctor/secret-keys.ts";
 import { PACKAGE_FOLDER } from "./bot.ts";
 import { configText } from "./config-text.ts";
-import type { Plan } from "./plan.ts";
+import type { PlannedConfig } from "./plan.ts";
 
 /** The config that was there at the start, if any. With `content`, it is added to and not replaced. */
 export interface Existing {
@@ -30,7 +30,11 @@ function writeBeside(path: string, bytes: Buffer): string {
 }
 
 /** Secrets go to the state folder and the config goes last, so a failure leaves the old config whole. */
-export function save(plan: Plan, existing: Existing, stateDir: string): { secrets: string[]; backup?: string } {
+export function save(
+  plan: PlannedConfig,
+  existing: Existing,
+  stateDir: string,
+): { secrets: string[]; backup?: string } {
   const { path } = plan;
   if (textAt(path) !== existing.text)
     throw new Error(`${path} changed while init ran, so it was not overwritten. Run init again`);

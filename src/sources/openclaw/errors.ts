@@ -6,6 +6,10 @@ import { ChannelError } from "../../channel/index.ts";
 export const ADMIN_SCOPE = "operator.admin";
 
 const SET_TOKEN = "Set this source's token to the gateway's gateway.auth.token (or its OPENCLAW_GATEWAY_TOKEN).";
+const SET_PASSWORD =
+  "Set this source's password to the gateway's gateway.auth.password (or its OPENCLAW_GATEWAY_PASSWORD).";
+const SET_EITHER =
+  "Set this source's token to the gateway's gateway.auth.token, or its password to gateway.auth.password.";
 const CHECK_URL = "Set this source's url to the gateway's WebSocket address, such as ws://127.0.0.1:18789.";
 
 const errorDetails = z.object({ code: z.string(), reason: z.string(), httpStatus: z.number() }).partial().catch({});
@@ -14,7 +18,7 @@ export function missingScope(granted: readonly string[]): ChannelError {
   return ChannelError.permanent(
     "missing-scope",
     `the gateway granted ${granted.join(", ") || "no scopes"}, and only ${ADMIN_SCOPE} sees an agent's requests`,
-    `${SET_TOKEN} If \`openclaw devices list\` on the gateway's host shows a request from Countersign, approve it.`,
+    `${SET_EITHER} If \`openclaw devices list\` on the gateway's host shows a request from Countersign, approve it.`,
   );
 }
 
@@ -53,11 +57,18 @@ export function toChannelError(error: unknown, secrets: readonly (string | undef
   const message = secrets.reduce<string>((text, secret) => (secret ? text.replaceAll(secret, "***") : text), said);
 
   if (error instanceof GatewayClientRequestError) return refusal(error, message);
-  if (message.startsWith("SECURITY ERROR")) {
+  if (said.startsWith("SECURITY ERROR")) {
     return ChannelError.permanent(
       "insecure-url",
-      "the gateway's token would cross a public network unencrypted",
+      "the gateway's token or password would cross a public network unencrypted",
       "Use a wss:// url, or reach the gateway through an SSH tunnel at ws://127.0.0.1.",
+    );
+  }
+  if (/CERT|UNABLE_TO_VERIFY/.test(String((error as NodeJS.ErrnoException).code))) {
+    return ChannelError.permanent(
+      "bad-certificate",
+      `the gateway's certificate is not accepted: ${message}`,
+      "Renew or correct the certificate. For a private certificate authority, set NODE_EXTRA_CA_CERTS to its PEM file.",
     );
   }
   return ChannelError.transient(`no connection to the gateway: ${message}`);
@@ -87,8 +98,12 @@ function refusal(error: GatewayClientRequestError, message: string): ChannelErro
       return ChannelError.permanent("bad-token", "the gateway wants a token, and none is set", SET_TOKEN);
     case "AUTH_TOKEN_MISMATCH":
       return ChannelError.permanent("bad-token", "the gateway refused the token", SET_TOKEN);
+    case "AUTH_PASSWORD_MISSING":
+      return ChannelError.permanent("bad-token", "the gateway wants a password, and none is set", SET_PASSWORD);
+    case "AUTH_PASSWORD_MISMATCH":
+      return ChannelError.permanent("bad-token", "the gateway refused the password", SET_PASSWORD);
     case "AUTH_DEVICE_TOKEN_MISMATCH":
-      return ChannelError.permanent("bad-token", "the gateway no longer accepts this device's token", SET_TOKEN);
+      return ChannelError.permanent("bad-token", "the gateway no longer accepts this device's token", SET_EITHER);
     case "PROTOCOL_MISMATCH":
       return ChannelError.permanent(
         "protocol-mismatch",
@@ -99,8 +114,8 @@ function refusal(error: GatewayClientRequestError, message: string): ChannelErro
   if (code.startsWith("AUTH_")) {
     return ChannelError.permanent(
       "bad-token",
-      `the gateway does not take a token here (${message})`,
-      `Set the gateway's gateway.auth.mode to "token". ${SET_TOKEN}`,
+      `the gateway takes no token or password here (${message})`,
+      `Set the gateway's gateway.auth.mode to "token" or "password". ${SET_EITHER}`,
     );
   }
   return ChannelError.transient(`the gateway refused: ${message}`);

@@ -19,6 +19,7 @@ export const READING = [
   "skills.status",
   "config.get",
   "sessions.list",
+  "device.pair.list",
 ] as const;
 
 /** These settle one request. */
