@@ -104,7 +104,6 @@ test("with the advised setting, a Telegram turn's request stays open, takes no /
   expect((await gateway.outcome(id)).status).toBe("pending");
   expect(theirs.messages(theirs.directChat(bots.advised, owner)).flatMap(({ offers }) => offers)).toEqual([]);
   expect(existsSync(file)).toBe(false);
-  console.log(script.finished, theirs.messages(theirs.directChat(bots.advised, owner)));
 
   for (const person of [lead, oncall]) await fake.press(person, await card(dm(person), record), "allow-once");
   await expect.poll(() => existsSync(file)).toBe(true);
@@ -179,7 +178,7 @@ test("doctor and the import name each host on which /exec skips asking, and thei
 
   const flags = ["--from-openclaw", join(gateway.stateDir, "openclaw.json"), "--approver", lead.id, "--no-test-card"];
   const { stdout } = await desk().init([...flagsFor(fake, bot), ...flags]);
-  expect.soft(stdout).toMatch(/\/exec security=full ask=off.*openclaw exec-policy preset cautious/s);
+  expect(stdout).toMatch(/\/exec security=full ask=off.*openclaw exec-policy preset cautious/s);
 
   for (const { subject, host, turn } of hosts) {
     await (await gateway.exec(`touch ${file}-${host.id}`, turn)).results();
