@@ -8,8 +8,9 @@ import { scratchFolder } from "../rig.ts";
 /**
  * Caddy on loopback, taking turns between the upstreams, until the test ends. Its certificate is self-signed and
  * trusted nowhere, and with automatic HTTPS off it asks no authority for one. Gives the certificate's file.
+ * With `clientAddress`, it tells the upstreams that its clients are there.
  */
-export async function startCaddy(publicUrl, upstreams) {
+export async function startCaddy(publicUrl, upstreams, { clientAddress = undefined } = {}) {
   const folder = scratchFolder();
   const { hostname } = new URL(publicUrl);
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -keyout key.pem -out cert.pem";
@@ -32,6 +33,7 @@ export async function startCaddy(publicUrl, upstreams) {
       encode gzip
       reverse_proxy ${upstreams.join(" ")} {
         lb_policy round_robin
+        ${clientAddress ? `header_up X-Forwarded-For ${clientAddress}` : ""}
       }
     }`,
   );

@@ -43,6 +43,11 @@ afterAll(async () => {
 
 const deny = (id) => gateway.call("approval.resolve", { id, kind: "exec", decision: "deny" });
 
+async function hasReloaded() {
+  const { appliedConfigHash, configRevisionHash, config } = await gateway.call("config.get");
+  return appliedConfigHash === configRevisionHash && config.tools.exec.host === "auto";
+}
+
 /** A config with a two-person rule, and a file that a command makes if it runs. */
 async function office(match = {}) {
   const scene = await telegramScene();
@@ -163,7 +168,9 @@ test("doctor lists a session that never asks", async () => {
   expect((await warnings(config)).join()).not.toContain(sessionKey);
 });
 
-test("doctor and the import name each host on which /exec skips asking, and their advice closes it", async () => {
+test("doctor and the import name each host on which /exec skips asking, and their advice closes it", {
+  timeout: 400_000,
+}, async () => {
   const { config, file, fake, bot, lead } = await office();
   const rig = await startRig(config);
   const open = async () => (await warnings(config)).filter((line) => line.includes(UNASKED.trim()));
@@ -172,7 +179,7 @@ test("doctor and the import name each host on which /exec skips asking, and thei
     {
       subject: "openclaw/main node build-box",
       host: node,
-      turn: { prefix: `/exec host=node security=full ask=off `, node: node.name },
+      turn: { prefix: UNASKED, node: node.name },
     },
   ];
 
@@ -183,11 +190,11 @@ test("doctor and the import name each host on which /exec skips asking, and thei
   for (const { subject, host, turn } of hosts) {
     await (await gateway.exec(`touch ${file}-${host.id}`, turn)).results();
     expect(existsSync(`${file}-${host.id}`)).toBe(true);
-    expect
-      .soft(await open())
-      .toContainEqual(expect.stringMatching(`^${subject}: .* → .*openclaw exec-policy preset cautious`));
+    const warning = (await open()).find((line) => line.startsWith(`${subject}: `));
+    expect(warning).toContain("run openclaw exec-policy preset cautious");
 
-    await host.cli("exec-policy", "preset", "cautious");
+    for (const [, command] of warning.matchAll(/run openclaw ([^;]+)/g)) await host.cli(...command.split(" "));
+    await expect.poll(hasReloaded).toBe(true);
     const asking = await gateway.exec(`touch ${file}`, turn);
     await deny((await pendingOn(rig)).id);
     await asking.results();

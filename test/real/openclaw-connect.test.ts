@@ -61,7 +61,11 @@ test.each([
 test("through a TLS proxy it pairs over wss://, and then needs no password", async () => {
   const [scene, home] = [await telegramScene(), desk()];
   const address = `localhost:${await sparePort()}`;
-  const env = { NODE_EXTRA_CA_CERTS: await startCaddy(`https://${address}`, [new URL(gateway.url).host]) };
+  // A gateway refuses a proxied client whose address is a trusted proxy's own, as loopback is here.
+  const certificate = await startCaddy(`https://${address}`, [new URL(gateway.url).host], {
+    clientAddress: "192.0.2.10",
+  });
+  const env = { NODE_EXTRA_CA_CERTS: certificate };
   const main = { url: `wss://${address}`, password: PASSWORD };
 
   expect(await linkOf(home, main)).toMatchObject({

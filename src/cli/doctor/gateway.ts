@@ -34,14 +34,12 @@ export function checkGateway(
   return [
     ...whenRead(subject, "its config", survey.config, (read) => checkOwnBots(config, read, adapters, subject)),
     ...whenRead(subject, "its paired devices", survey.operators, (devices) => checkOperators(config, subject, devices)),
-    ...whenRead(subject, "its approvals", survey.approvals, (read) =>
-      checkHost(subject, "the gateway's host", openclaw, read),
-    ),
+    ...whenRead(subject, "its approvals", survey.approvals, (read) => checkHost(subject, "gateway", openclaw, read)),
     ...whenRead(subject, "its nodes", survey.nodes, (nodes) =>
       nodes.flatMap(({ name, approvals }) => {
         const node = `${subject} node ${name}`;
         return approvals
-          ? whenRead(node, "its approvals", approvals, (read) => checkHost(node, "the node", openclaw, read))
+          ? whenRead(node, "its approvals", approvals, (read) => checkHost(node, "node", openclaw, read))
           : [];
       }),
     ),

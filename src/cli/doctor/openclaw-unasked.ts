@@ -50,13 +50,21 @@ export const UNKNOWN_HOST: Finding = problem(
   `on the gateway's host and on each node, ${CAUTIOUS}`,
 );
 
-/** `where` is the machine to mend it on, such as "the node". */
+/** The preset also pins `tools.exec.host`, which would cut agents off from their nodes and their sandbox. */
+function restoreHost({ content }: OpenClawConfig): string {
+  const { host } = keysAt(content, "tools", "exec");
+  if (host === "gateway") return "";
+  const was = host === "node" || host === "sandbox" ? host : "auto";
+  return `; it also pins exec to the gateway, so to keep nodes or a sandbox, then run openclaw config set tools.exec.host ${was}`;
+}
+
 export function checkHost(
   subject: string,
-  where: string,
+  kind: "gateway" | "node",
   openclaw: OpenClawConfig,
   { defaults, agents }: HostApprovals,
 ): Finding[] {
+  const [where, after] = kind === "node" ? ["the node", ""] : ["the gateway's host", restoreHost(openclaw)];
   const open = requests(openclaw).flatMap(({ id, limits }) => {
     const own = { ...agents[EVERY_AGENT], ...agents[id] };
     if (!runsAnything({ ...defaults, ...own })) return [];
@@ -66,7 +74,7 @@ export function checkHost(
       own.security === "full"
         ? `on ${where}, remove security: "full" from agents in openclaw approvals get, save that with openclaw approvals set, and ${CAUTIOUS}`
         : `on ${where}, ${CAUTIOUS}`;
-    return { id, cause, mend };
+    return { id, cause, mend: mend + after };
   });
   if (open.length === 0) return [ok(subject, "its approvals limit every agent, and /exec cannot lift that")];
   return [...Map.groupBy(open, ({ cause, mend }) => cause + mend).values()].flatMap((alike) => {
