@@ -174,31 +174,30 @@ test("doctor and the import name each host on which /exec skips asking, and thei
   const { config, file, fake, bot, lead } = await office();
   const rig = await startRig(config);
   const open = async () => (await warnings(config)).filter((line) => line.includes(UNASKED.trim()));
-  const hosts = [
-    { subject: "openclaw/main", host: gateway, turn: { prefix: UNASKED } },
-    {
-      subject: "openclaw/main node build-box",
-      host: node,
-      turn: { prefix: UNASKED, node: node.name },
-    },
-  ];
+  async function expectAsks(options) {
+    const asking = await gateway.exec(`touch ${file}`, { prefix: UNASKED, ...options });
+    await deny((await pendingOn(rig)).id);
+    await asking.results();
+    expect(existsSync(file)).toBe(false);
+  }
 
   const flags = ["--from-openclaw", join(gateway.stateDir, "openclaw.json"), "--approver", lead.id, "--no-test-card"];
   const { stdout } = await desk().init([...flagsFor(fake, bot), ...flags]);
   expect(stdout).toMatch(/\/exec security=full ask=off.*openclaw exec-policy preset cautious/s);
 
-  for (const { subject, host, turn } of hosts) {
-    await (await gateway.exec(`touch ${file}-${host.id}`, turn)).results();
-    expect(existsSync(`${file}-${host.id}`)).toBe(true);
-    const warning = (await open()).find((line) => line.startsWith(`${subject}: `));
-    expect(warning).toContain("run openclaw exec-policy preset cautious");
-
-    for (const [, command] of warning.matchAll(/run openclaw ([^;]+)/g)) await host.cli(...command.split(" "));
-    await expect.poll(hasReloaded).toBe(true);
-    const asking = await gateway.exec(`touch ${file}`, turn);
-    await deny((await pendingOn(rig)).id);
-    await asking.results();
-    expect(existsSync(file)).toBe(false);
+  for (const name of [undefined, node.name]) {
+    await (await gateway.exec(`touch ${file}-${name}`, { prefix: UNASKED, node: name })).results();
+    expect(existsSync(`${file}-${name}`)).toBe(true);
   }
+  const found = await open();
+  expect(found).toEqual([
+    expect.stringMatching(/^openclaw\/main: .* → .*run openclaw exec-policy preset cautious/),
+    expect.stringMatching(/^openclaw\/main node build-box: .* → .*run openclaw exec-policy preset cautious/),
+  ]);
+
+  for (const [, command] of found[0].matchAll(/run openclaw ([^;]+)/g)) await gateway.cli(...command.split(" "));
+  await expect.poll(hasReloaded).toBe(true);
+  await expectAsks({});
+  await expectAsks({ node: node.name });
   expect(await open()).toEqual([]);
 });

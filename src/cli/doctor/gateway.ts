@@ -31,6 +31,7 @@ export function checkGateway(
   adapters: readonly Adapter[],
 ): Finding[] {
   const openclaw = survey.config instanceof ChannelError ? ASKING : survey.config;
+  const own = survey.approvals instanceof ChannelError ? undefined : survey.approvals;
   return [
     ...whenRead(subject, "its config", survey.config, (read) => checkOwnBots(config, read, adapters, subject)),
     ...whenRead(subject, "its paired devices", survey.operators, (devices) => checkOperators(config, subject, devices)),
@@ -39,7 +40,7 @@ export function checkGateway(
       nodes.flatMap(({ name, approvals }) => {
         const node = `${subject} node ${name}`;
         return approvals
-          ? whenRead(node, "its approvals", approvals, (read) => checkHost(node, "node", openclaw, read))
+          ? whenRead(node, "its approvals", approvals, (read) => checkHost(node, "node", openclaw, read, own))
           : [];
       }),
     ),

@@ -47,7 +47,7 @@ export const UNKNOWN_HOST: Finding = problem(
   "warning",
   "OpenClaw's host approvals",
   `they could not be read; if they are empty, ${OVERRIDE}`,
-  `on the gateway's host and on each node, ${CAUTIOUS}`,
+  `on the gateway's host, ${CAUTIOUS}`,
 );
 
 /** The preset also pins `tools.exec.host`, which would cut agents off from their nodes and their sandbox. */
@@ -58,16 +58,22 @@ function restoreHost({ content }: OpenClawConfig): string {
   return `; it also pins exec to the gateway, so to keep nodes or a sandbox, then run openclaw config set tools.exec.host ${was}`;
 }
 
+function limitsOn({ defaults, agents }: HostApprovals, id: string): HostLimits {
+  return { ...defaults, ...agents[EVERY_AGENT], ...agents[id] };
+}
+
+/** A command on a node must pass its gateway's approvals too, so give those as `gateway` if they are known. */
 export function checkHost(
   subject: string,
   kind: "gateway" | "node",
   openclaw: OpenClawConfig,
-  { defaults, agents }: HostApprovals,
+  approvals: HostApprovals,
+  gateway?: HostApprovals,
 ): Finding[] {
   const [where, after] = kind === "node" ? ["the node", ""] : ["the gateway's host", restoreHost(openclaw)];
   const open = requests(openclaw).flatMap(({ id, limits }) => {
-    const own = { ...agents[EVERY_AGENT], ...agents[id] };
-    if (!runsAnything({ ...defaults, ...own })) return [];
+    if ([approvals, gateway].some((each) => each && !runsAnything(limitsOn(each, id)))) return [];
+    const own = limitsOn({ ...approvals, defaults: {} }, id);
     const cause = runsAnything(limits) ? "every command runs unasked" : `its approvals set no limit, so ${OVERRIDE}`;
     // The preset writes only the defaults, which an agent's own entry overrides.
     const mend =
@@ -76,7 +82,7 @@ export function checkHost(
         : `on ${where}, ${CAUTIOUS}`;
     return { id, cause, mend: mend + after };
   });
-  if (open.length === 0) return [ok(subject, "its approvals limit every agent, and /exec cannot lift that")];
+  if (open.length === 0) return [ok(subject, "host approvals limit every agent there, and /exec cannot lift that")];
   return [...Map.groupBy(open, ({ cause, mend }) => cause + mend).values()].flatMap((alike) => {
     const ids = alike.map(({ id }) => id).join(", ");
     return alike.slice(0, 1).map(({ cause, mend }) => problem("warning", subject, `for agent ${ids}, ${cause}`, mend));
