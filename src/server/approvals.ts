@@ -151,7 +151,7 @@ export function approvalRoutes(app: FastifyInstance, core: Core, heldCalls: Held
     const sent = result.approval.outcome ? null : result.approval.submitting;
     if (!sent) return loadRecord(store.db, result.approval);
     const approval = await waitForOutcome(store, result.approval, SOURCE_WAIT_MS, new AbortController().signal);
-    if (!hasWon({ decision: sent.decision, grant: answer.grant }, approval))
+    if (!hasWon({ decision: sent.decision, grant: answer.grant, answers: sent.answers }, approval))
       throw await refusalOf(core, { type: "ended", approval });
     return loadRecord(store.db, approval);
   });

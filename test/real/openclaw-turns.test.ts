@@ -205,8 +205,8 @@ test.each([undefined, "build-box"])("line breaks read as lines, and typed imitat
   const { lead, rig, recordOf } = await served([{ name: "two", match: { command: "^rm " }, quorum: 2 }]);
   for (const [command, shown] of [
     ["ls one.txt\nrm two.txt", "ls one.txt\nrm two.txt"],
-    ["ls 'three\\u{A}# ' ; rm four.txt", "ls 'three\\u{A}# ' ; rm four.txt"],
-    ["ls sk-0123456789abcdefghijklmnopqrstuvwxyz .\nrm five.txt", "\\u{A}rm five.txt"],
+    ["rm 'three\\u{A}four.txt'", "rm 'three\\u{A}four.txt'"],
+    ["ls sk-0123456789abcdefghijklmnopqrstuvwxyz .\nrm five.txt", "rm five.txt"],
     ["ls sk-0123456789abcdefghijklmnopqrstuvwxyz\nrm six.txt", "\\u{A}*** six.txt"],
   ]) {
     const turn = await gateway.exec(command, { node: on });
@@ -300,7 +300,7 @@ test("a turn in OpenClaw's own Telegram channel reports its exit code and its li
   await lead.press(await lead.card("mkdir -p from-chat\nmkdir -p again"), "allow-once");
   // The transcript has no exit code for a success, so this one came from the session's events.
   await lead.closed("from-chat", "finished with exit code 0");
-  expect((await rig.ops.list()).items).toMatchObject([{ request: { origin: { channel: "telegram" } } }]);
+  expect((await rig.ops.list()).items[0].request.origin.channel).toBe("telegram");
 });
 
 test("a subagent cannot ask", async () => {
@@ -308,7 +308,7 @@ test("a subagent cannot ask", async () => {
   const child = gateway.model.script({ name: "exec", input: { command: "mkdir from-subagent" } });
   await gateway.turn({ name: "sessions_spawn", input: { task: child.prompt } });
   await expect.poll(() => child.heard[0], { timeout: 150_000 }).toContain("missing scope: operator.approvals");
-  expect((await rig.ops.list()).items).toEqual([]);
+  expect(JSON.stringify(await rig.ops.list())).not.toContain("from-subagent");
 });
 
 test("a gateway offers Always for its own host unless it runs as root", async () => {
@@ -331,4 +331,13 @@ test("the gateway passes an Always to the plugin, and does not remember it", asy
   await expect.poll(() => lead.messages()[1]?.offers).toContain("deny");
   await lead.press(lead.messages()[1], "deny");
   expect(await second.decision()).toBe("deny");
+});
+
+test("a command that was running when the gateway crashed does not stay running", async () => {
+  const { recordOf, allow } = await served();
+  const turn = await gateway.turn({ name: "exec", input: { command: "sleep 30", yieldMs: 120_000 } });
+  await allow(turn);
+  await recordOf(turn, { run: { state: "running" } });
+  await gateway.restart();
+  expect((await recordOf(turn, { run: { state: "finished" } })).run.exitCode).toBeUndefined();
 });

@@ -28,14 +28,16 @@ const message = z.object({
 
 const history = z.object({
   messages: z.array(message.catch({ role: "unknown", content: [] })),
-  sessionInfo: z.object({ hasActiveRun: z.boolean().optional() }).nullish(),
+  sessionInfo: z
+    .object({ hasActiveRun: z.boolean().optional(), activeRunIds: z.array(z.string()).nullish() })
+    .nullish(),
 });
 
 export interface Transcribed {
   /** The command as the model wrote it, while the call has no result. */
   command?: string | undefined;
   result?: { text: string; isError: boolean } | undefined;
-  isSessionActive: boolean;
+  isTurnActive: boolean;
 }
 
 export async function readCall(connection: GatewayConnection, call: ToolCall): Promise<Transcribed> {
@@ -51,6 +53,6 @@ export async function readCall(connection: GatewayConnection, call: ToolCall): P
   return {
     command: !result && uses.length === 1 ? uses[0]?.arguments?.command : undefined,
     result: result && { text: result.content.map(({ text }) => text).join(""), isError: result.isError === true },
-    isSessionActive: sessionInfo?.hasActiveRun === true,
+    isTurnActive: sessionInfo?.hasActiveRun === true && (sessionInfo.activeRunIds?.includes(call.runId) ?? true),
   };
 }

@@ -42,7 +42,7 @@ export async function withLookups(
   }
 
   // The gateway writes a line break as `\u{A}`, which an agent can also type, so only the original tells them apart.
-  // It is used only if escaping it gives exactly the gateway's text. That also shows that nothing in it was redacted.
+  // It is used only if escaping it gives exactly the gateway's text, so it shows nothing that the gateway masked.
   if (/\\u\{[A9]\}/.test(request.command)) {
     const { ask, systemRunPlan } = unredacted.safeParse(payload).data?.request ?? {};
     const call = callOf(request);

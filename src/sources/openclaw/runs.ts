@@ -114,9 +114,9 @@ export class Runs {
   }
 
   async #look(call: Followed, { isTurnOver }: { isTurnOver: boolean }): Promise<void> {
-    const { result, isSessionActive } = await readCall(this.#connection, call);
+    const { result, isTurnActive } = await readCall(this.#connection, call);
     if (result) await this.#take(call, result);
-    else if (isTurnOver || !isSessionActive) await this.#end(call, finishedWithoutCode());
+    else if (isTurnOver || !isTurnActive) await this.#end(call, finishedWithoutCode());
   }
 
   async #take(call: Followed, result: ToolResult): Promise<void> {
