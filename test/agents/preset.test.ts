@@ -53,7 +53,7 @@ test("the preset leaves nothing of yolo in the approvals file, and warns of an a
 
 test("an agent's id cannot add a line or a control sequence to what is shown", async () => {
   const { stdout } = await startHost().run(["exec-policy", "show", "--agent", "a\u001b[2J\n  security full"]);
-  expect(stdout.split("\n")[0]).toBe("Agent a\\u{001B}[2J\\u{000A}  security full");
+  expect(stdout.split("\n")[2]).toBe("Agent a\\u{001B}[2J\\u{000A}  security full");
 });
 
 test("allowlist add takes a command, a tool and a program, and a reader that knows no kind trusts only the last", async () => {
