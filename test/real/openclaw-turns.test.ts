@@ -339,5 +339,5 @@ test("a command that was running when the gateway crashed does not stay running"
   await allow(turn);
   await recordOf(turn, { run: { state: "running" } });
   await gateway.restart();
-  expect((await recordOf(turn, { run: { state: "finished" } })).run.exitCode).toBeUndefined();
+  await recordOf(turn, { run: { state: "finished", noExitCode: true } });
 });
