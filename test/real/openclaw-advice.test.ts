@@ -73,12 +73,10 @@ async function warnings(config) {
     .map(({ subject, message, mend }) => `${subject}: ${message} → ${mend}`);
 }
 
-async function pendingOn(rig) {
-  await expect
-    .poll(async () => (await rig.ops.list({ status: "pending" })).items, { timeout: 150_000 })
-    .toHaveLength(1);
-  const [{ id }] = await gateway.call("exec.approval.list");
-  return { id, record: (await rig.ops.list({ status: "pending" })).items[0] };
+/** Waits until the gateway has one request, and gives its id. */
+async function pendingId() {
+  await expect.poll(() => gateway.call("exec.approval.list"), { timeout: 150_000 }).toHaveLength(1);
+  return (await gateway.call("exec.approval.list"))[0].id;
 }
 
 /** Sends `/approve` to one of OpenClaw's bots, and gives its verdict. */
@@ -99,10 +97,10 @@ async function approveInOpenClaw(person, bot, id) {
 
 test("with the advised setting, a Telegram turn's request stays open, takes no /approve, and runs on two cards", async () => {
   const { config, file, fake, card, dm, lead, oncall } = await office();
-  const rig = await startRig(config);
+  await startRig(config);
   const script = gateway.model.script({ name: "exec", input: { command: `touch ${file}` } });
   await theirs.type(owner, bots.advised, theirs.directChat(bots.advised, owner), script.prompt);
-  const { id, record } = await pendingOn(rig);
+  const id = await pendingId();
 
   expect(await approveInOpenClaw(listed, bots.advised, id)).toBe("not authorized");
   expect(await approveInOpenClaw(owner, bots.advised, id)).toBe("not authorized");
@@ -110,7 +108,8 @@ test("with the advised setting, a Telegram turn's request stays open, takes no /
   expect(theirs.messages(theirs.directChat(bots.advised, owner)).flatMap(({ offers }) => offers)).toEqual([]);
   expect(existsSync(file)).toBe(false);
 
-  for (const person of [lead, oncall]) await fake.press(person, await card(dm(person), record), "allow-once");
+  for (const person of [lead, oncall])
+    await fake.press(person, await card(dm(person), { shortId: file }), "allow-once");
   await expect.poll(() => existsSync(file)).toBe(true);
 });
 
@@ -172,11 +171,11 @@ test("doctor and the import name each host on which /exec skips asking, and thei
   timeout: 400_000,
 }, async () => {
   const { config, file, fake, bot, lead } = await office();
-  const rig = await startRig(config);
+  await startRig(config);
   const open = async () => (await warnings(config)).filter((line) => line.includes(UNASKED.trim()));
   async function expectAsks(options) {
     const asking = await gateway.exec(`touch ${file}`, { prefix: UNASKED, ...options });
-    await deny((await pendingOn(rig)).id);
+    await deny(await pendingId());
     await asking.results();
     expect(existsSync(file)).toBe(false);
   }
