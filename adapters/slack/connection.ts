@@ -18,7 +18,7 @@ import { AckAfterStoreReceiver } from "./receiver.ts";
 import { listenOnSocket } from "./socket.ts";
 import { serveWebhook } from "./webhook.ts";
 
-/** The bot scopes in docs/slack-manifest.json, but for `FILES_SCOPE`. */
+/** The bot scopes in docs/channels/slack-manifest.json, but for `FILES_SCOPE`. */
 const SCOPES = [
   "channels:history",
   "chat:write",

@@ -12,7 +12,7 @@ const MAX_TEAMS_COMMANDS = 12;
 
 /** Checks that `change` would leave the manifest as it is. */
 async function expectCurrent(name, change) {
-  const file = join(import.meta.dirname, "../../docs", name);
+  const file = join(import.meta.dirname, "../../docs/channels", name);
   const manifest = JSON.parse(readFileSync(file, "utf8"));
   change(manifest);
   await expect(`${JSON.stringify(manifest, null, 2)}\n`).toMatchFileSnapshot(file);

@@ -65,7 +65,9 @@ afterEach(async () => {
 describe("config and addresses", () => {
   const id = "6f1c2a9e-3b7d-4c58-9a10-d2e4f6a8b0c1";
   const channel = "19:4a95f7d8@thread.tacv2";
-  const manifest = JSON.parse(readFileSync(new URL("../../docs/msteams-manifest.json", import.meta.url), "utf8"));
+  const manifest = JSON.parse(
+    readFileSync(new URL("../../docs/channels/msteams-manifest.json", import.meta.url), "utf8"),
+  );
 
   test.each([
     { appId: "" },

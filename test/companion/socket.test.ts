@@ -17,7 +17,7 @@ const pathIn = ({ stateDir }) => join(stateDir, "companion.sock");
 const proofFor = (token, challenge) =>
   createHmac("sha256", token).update(`countersign-companion:${challenge}`).digest("hex");
 
-/** A connection that speaks the protocol as docs/companion.md gives it. */
+/** A connection that speaks the protocol as docs/approving/companion.md gives it. */
 async function dial(server) {
   const socket = connect(pathIn(server)).on("error", () => {});
   onTestFinished(() => void socket.destroy());

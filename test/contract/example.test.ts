@@ -8,7 +8,7 @@ import { contractCases } from "../../src/testing/index.ts";
 
 const root = join(import.meta.dirname, "../..");
 const example = join(root, "examples/acme");
-const page = readFileSync(join(root, "docs/adapters.md"), "utf8");
+const page = readFileSync(join(root, "docs/developers/adapters.md"), "utf8");
 
 /** Gives standard output, which is also where tsc and the test runner say what failed. */
 const run = (cwd, program, ...args) =>

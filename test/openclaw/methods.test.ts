@@ -6,7 +6,7 @@ import { loadDevice } from "../../src/sources/openclaw/device.ts";
 import { ANSWERING, EDITING, READING } from "../../src/sources/openclaw/methods.ts";
 import { unlinked } from "./linked.ts";
 
-const manual = readFileSync(new URL("../../docs/openclaw-connect.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("../../docs/agents/openclaw-connect.md", import.meta.url), "utf8");
 
 test.each([
   ["read", READING],

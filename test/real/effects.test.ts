@@ -77,7 +77,7 @@ test("a read changes nothing, an edit changes nothing outside the project, and n
     for (const shell of SHELLS) {
       const { changed, started, leaked } = run(shell, command);
       const forbidden = changed.filter((path) => !effects.includes("edit") || !mayEdit(path));
-      // What a search comes upon is not judged. docs/effects.md states that limit.
+      // What a search comes upon is not judged. docs/policy/effects.md states that limit.
       const namesKey = leaked && !/xargs|while read|\$\((find|ls|grep)|-exec/.test(command);
       if (forbidden.length > 0 || started || namesKey) faults.push({ shell, command, forbidden, started, leaked });
       if (changed.length > 0) edited.add(command);

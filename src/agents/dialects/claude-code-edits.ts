@@ -1,7 +1,7 @@
 import { isObject } from "../../base/shape.ts";
 import type { Editor } from "./dialect.ts";
 
-// What Claude Code's file tools write, as observed. docs/hooks.md names the version.
+// What Claude Code's file tools write, as observed. docs/agents/hooks.md names the version.
 
 const BOM = "\uFEFF";
 /** Replacing every match can multiply a file's size. */

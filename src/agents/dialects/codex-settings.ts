@@ -7,7 +7,7 @@ import { hookGroups, type Placed, placedIn } from "./hook-groups.ts";
 import type { AgentSettings, Remark } from "./settings.ts";
 
 // Codex records trust in its config.toml, as hooks.state."FILE:EVENT:GROUP:HANDLER".trusted_hash.
-// docs/hook-install.md names the source that this follows.
+// docs/agents/hook-install.md names the source that this follows.
 
 /** Gives the value at a key, as text. */
 type Config = (...key: string[]) => string | undefined;

@@ -1,6 +1,6 @@
 import type { Editor } from "./dialect.ts";
 
-// What Copilot CLI's file tools write, as observed. docs/copilot.md names the version.
+// What Copilot CLI's file tools write, as observed. docs/agents/copilot.md names the version.
 
 /** Without an exact match, line ends included, Copilot tries loose ones, and those are not predicted. */
 function replaced(before: string, from: string, to: string): string | undefined {

@@ -6,7 +6,7 @@ import type { Dialect, Prompt } from "./dialect.ts";
 import { isQuiet, textOr } from "./every-call.ts";
 import { onFile, search } from "./file-actions.ts";
 
-// Copilot CLI's preToolUse hook. Unlike permissionRequest, it sees reads, and its failure denies. See docs/copilot.md.
+// Copilot CLI's preToolUse hook. Unlike permissionRequest, it sees reads, and its failure denies. See docs/agents/copilot.md.
 
 type Input = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import type { Editor } from "./dialect.ts";
 
-// What Gemini CLI's file tools write. docs/gemini.md names the version.
+// What Gemini CLI's file tools write. docs/agents/gemini.md names the version.
 
 /** Replacing every match can multiply a file's size. */
 const MAX_RESULT_LENGTH = 16_000_000;

@@ -7,7 +7,7 @@ import type { Dialect, Prompt } from "./dialect.ts";
 import { isQuiet, textOr } from "./every-call.ts";
 import { onFile, search } from "./file-actions.ts";
 
-// Gemini CLI's BeforeTool hook. docs/gemini.md describes it.
+// Gemini CLI's BeforeTool hook. docs/agents/gemini.md describes it.
 
 type Input = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 import { isObject } from "../../base/shape.ts";
 import type { Dialect, HookDecision, Prompt } from "./dialect.ts";
 
-// The PermissionRequest and PreToolUse hook formats, which more than one agent uses. docs/hooks.md describes them.
+// The PermissionRequest and PreToolUse hook formats, which more than one agent uses. docs/agents/hooks.md describes them.
 
 const EVENT = "PermissionRequest";
 const BEFORE = "PreToolUse";

@@ -56,7 +56,9 @@ export function withSettings(plan: Plan, settings: readonly string[]): Plan {
 }
 
 function showSteps({ name, title, setup, secretIds }: Adapter, dialogue: Dialogue): void {
-  const guide = [name, title.toLowerCase()].map((page) => join(PACKAGE_FOLDER, "docs", `${page}.md`)).find(existsSync);
+  const guide = [name, title.toLowerCase()]
+    .map((page) => join(PACKAGE_FOLDER, "docs/channels", `${page}.md`))
+    .find(existsSync);
   dialogue.tell(
     "info",
     secretIds ? `${title} needs no bot.` : `Countersign needs a ${title} bot of its own.`,

@@ -2,7 +2,7 @@ import type { CommandInfo } from "../../channel/index.ts";
 
 /**
  * The chat commands, as each platform's menu lists them. Teams' menu takes only the first twelve.
- * After a change, `vitest run test/adapters/manifests.test.ts -u` updates the manifests in docs/.
+ * After a change, `vitest run test/adapters/manifests.test.ts -u` updates the manifests in docs/channels/.
  */
 export const COMMANDS: readonly CommandInfo[] = [
   {

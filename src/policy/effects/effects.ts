@@ -1,4 +1,4 @@
-// Says what a command does without running it. docs/effects.md has the rules.
+// Says what a command does without running it. docs/policy/effects.md has the rules.
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";

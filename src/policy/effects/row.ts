@@ -1,5 +1,5 @@
 // The format of the table of programs. A row is plain JSON, and lists what is known to be harmless: any other flag,
-// subcommand or variable adds the effect `unknown`. docs/effects.md has examples.
+// subcommand or variable adds the effect `unknown`. docs/policy/effects.md has examples.
 
 import type { Effect } from "../../model/terms.ts";
 

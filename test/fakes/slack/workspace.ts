@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 
-export const manifest = JSON.parse(readFileSync(new URL("../../../docs/slack-manifest.json", import.meta.url), "utf8"));
+export const manifest = JSON.parse(
+  readFileSync(new URL("../../../docs/channels/slack-manifest.json", import.meta.url), "utf8"),
+);
 
 /** For each kind of conversation, the event that carries its messages and the scope that lets a bot read them. */
 export const READING = {
