@@ -242,3 +242,17 @@ test("approvers whose card was still delayed are told that an allow in OpenClaw 
     [undefined, 1],
   ]);
 });
+
+test("a denied command is said to have run only if the gateway gives its exit code", async () => {
+  const { gateway, records } = await served();
+  for (const [runId, stream, data] of [
+    ["stopped", "lifecycle", { phase: "end" }],
+    ["ran", "command_output", { phase: "end", toolCallId: "c1", status: "completed", exitCode: 0 }],
+  ]) {
+    const id = gateway.raiseExec({ command: `make ${runId}`, sessionKey: "agent:main:main", runId, toolCallId: "c1" });
+    gateway.resolveElsewhere(id, "deny");
+    gateway.emit("agent", { runId, stream, data });
+  }
+  await expect.poll(async () => (await records())[0]?.ranDespite).toBe("deny");
+  expect((await records())[1]).toMatchObject({ status: "denied", run: null, ranDespite: null });
+});

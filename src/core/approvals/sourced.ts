@@ -55,7 +55,7 @@ async function recordRun(tx: Transaction, name: string, ref: SourceRef, run: End
   const approval = await latest(tx, name, ref);
   if (!approval?.outcome || (approval.run && approval.run.state !== "running")) return;
   // Without an allow, only an exit code is news: it shows that the command ran all the same.
-  if (approval.outcome.status !== "allowed" && (run.state === "refused" || run.exitCode === undefined)) return;
+  if (approval.outcome.status !== "allowed" && (run.state === "refused" || run.noExitCode)) return;
   auditRun(tx, await revise(tx, { ...approval, run }), actorFor(name));
 }
 
