@@ -18,7 +18,7 @@ async function start(source = {}) {
     rig,
     call,
     edit: (edit, query = "") => call("POST", `/v1/hosts/policy/edits${query}`, { edits: [{ agent: "*", ...edit }] }),
-    audited: () => rig.logged.filter((line) => line.startsWith("policy by")),
+    audited: () => rig.logged.flatMap((line) => /^policy by token:admin.*? gateway main: (.*)/.exec(line)?.[1] ?? []),
   };
 }
 
@@ -43,7 +43,8 @@ test.each([
   expect(hosts.files[id]).toEqual({ version: 1, socket, agents: { main, "*": added } });
 
   expect((await edit(RG, query)).changes).toEqual([]);
-  expect([hosts.writes(), audited().length]).toEqual([2, 1]);
+  expect(hosts.writes()).toBe(2);
+  expect(audited()).toEqual(["sending: agents.*: added /bin/rg", "agents.*: added /bin/rg"]);
 });
 
 test("a write whose reply is lost is never sent again, and the audit log says what is known", async () => {
@@ -56,9 +57,35 @@ test("a write whose reply is lost is never sent again, and the audit log says wh
   expect(await edit({ add: [{ pattern: "jq" }] })).toMatchObject({ status: 504, code: "unconfirmed" });
   expect(hosts.writes()).toBe(2);
   expect(audited()).toEqual([
-    expect.stringMatching(/token:admin.* gateway main: agents\.\*: added \/bin\/rg$/),
-    expect.stringMatching(/gateway main: sent, but not confirmed: agents\.\*: added jq$/),
+    "sending: agents.*: added /bin/rg",
+    "agents.*: added /bin/rg",
+    "sending: agents.*: added jq",
+    "sent, but not confirmed: agents.*: added jq",
   ]);
+});
+
+test("a change is in the audit log before the host has it, and one that the host refuses is marked so", async () => {
+  const { gateway, edit, audited } = await start();
+  let onArrival = [];
+  gateway.serve({
+    "exec.approvals.set": () => {
+      onArrival = audited();
+      return { refused: { code: "INVALID_REQUEST", message: "the file is read-only" } };
+    },
+  });
+  expect(await edit(RG)).toMatchObject({ code: "refused" });
+  expect(onArrival).toEqual(["sending: agents.*: added /bin/rg"]);
+  expect(audited()).toEqual([...onArrival, "not saved: agents.*: added /bin/rg"]);
+});
+
+test("a refusal that quotes the gateway's config is not passed on", async () => {
+  const { gateway, call } = await start();
+  gateway.serve({
+    "config.get": () => ({ refused: { code: "UNAVAILABLE", message: 'bad JSON at "apiKey": hunter2' } }),
+  });
+  const { detail } = await call("GET", "/v1/hosts/policy");
+  expect(detail).toContain("refused config.get (UNAVAILABLE)");
+  expect(detail).not.toContain("hunter2");
 });
 
 test("what OpenClaw would refuse or ignore is refused with the cause, and nothing is written", async () => {

@@ -79,7 +79,8 @@ async function start(config = {}) {
       expect(await hasAsked(), `${command} asked`).toBe(false);
       return (await turn.results()).join("\n");
     },
-    audited: (server = rig) => server.logged.filter((line) => line.startsWith("policy by token:admin")),
+    audited: (server = rig) =>
+      server.logged.filter((line) => /^policy by token:admin(?!.*: (sending|not saved): )/.test(line)),
     async openPolicy(host, options) {
       const page = await openPage(browser, await newLink(rig), options);
       page.setDefaultTimeout(90_000);

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { scopeIn } from "../../agents/policy-files/apply-edit.ts";
 import { safeLine } from "../../base/safe-line.ts";
-import { whoAndWhere } from "../../core/approvals/changes.ts";
 import type { Core } from "../../core/approvals/core.ts";
 import { changeDetail } from "../../core/audit/settings.ts";
 import { type Approvals, ApprovalsFileError, parseApprovals } from "../../policy/approvals-file.ts";
@@ -10,11 +9,12 @@ import { layeredSettings } from "../../policy/remote/layers.ts";
 import type { HostDocument, PolicyLink, WriteResult } from "../../policy/remote/link.ts";
 import type { Always, HostQuery, RemoteChange, RemoteHost } from "../../policy/remote/types.ts";
 import { entriesNotIn, type ScopeEdit } from "../../policy/scope-edit.ts";
-import { actorOf, type Caller } from "../auth.ts";
+import type { Caller } from "../auth.ts";
 import type { ServerContext } from "../context.ts";
 import { Refusal } from "../problems.ts";
 import { alwaysIn, cronAlways } from "./always.ts";
 import { applyRemoteEdit, checkedReplacement, describeChanges, withScope } from "./document-edit.ts";
+import { type EditAudit, editAudit } from "./edit-audit.ts";
 import { quoted, readDocument, withHost, withLink } from "./hosts.ts";
 import { hashOf, policyOf, readSurroundings, type Surroundings } from "./read.ts";
 
@@ -26,34 +26,25 @@ interface Editing {
   core: Core;
   link: PolicyLink;
   around: Surroundings;
-  audit(changes: string[]): Promise<void>;
+  audit: EditAudit;
 }
 
 /** All that the reply needs is read first, so that a change which is made is never reported as a failure to read. */
 function editing<T>(
-  { core, log }: ServerContext,
+  context: ServerContext,
   caller: Caller,
   query: HostQuery,
   work: (editing: Editing) => Promise<T>,
 ): Promise<T> {
+  const { core } = context;
   return withHost(core, query, async (host, link) => {
     if (!core.config.gateways[host.gateway]?.editPolicy) {
       const key = `sources.openclaw.${host.gateway}.editPolicy`;
       throw new Refusal(403, "editing-off", `Editing is off for gateway ${host.gateway}. Set ${key} to true`);
     }
-    const audit = async (changes: string[]): Promise<void> => {
-      const details = changes.map((change) => changeDetail(`${host.title}: ${change}`));
-      try {
-        await core.store.write(async (tx) => {
-          for (const detail of details) tx.audit({ type: "policy", ...whoAndWhere(actorOf(caller)), detail });
-        });
-      } catch {
-        for (const { change } of details) log.error(`not audited: policy by token:${caller.name} ${change}`);
-        const cause = `The change went to the ${host.title}, but the store failed, so it may be in the server's log only`;
-        throw new Refusal(500, "not-audited", cause);
-      }
-    };
-    return work({ core, link, around: await readSurroundings(core, host, link), audit });
+    const around = await readSurroundings(core, host, link);
+    const audit = editAudit(context, caller, host);
+    return work({ core, link, around, audit }).finally(audit.close);
   });
 }
 
@@ -67,7 +58,7 @@ async function confirm(
   isApplied: (link: PolicyLink) => Promise<boolean>,
 ): Promise<void> {
   if (await withLink(core, host.gateway, isApplied).catch(() => false)) return;
-  await audit(changes.map((change) => `sent, but not confirmed: ${change}`));
+  await audit.unconfirmed(changes);
   const cause = `The ${host.title} did not confirm the change, so it may or may not apply. Read its policy again`;
   throw new Refusal(504, "unconfirmed", cause);
 }
@@ -127,13 +118,14 @@ async function rewrite(editing: Editing, edit: (file: Approvals) => Rewritten): 
       const missing = new Set(describeChanges(now.file, file));
       return now.baseHash !== before.baseHash && !differences.some((each) => missing.has(each));
     };
+    await audit.intend(changes);
     const result = await link
       .write(host.node?.id ?? null, before.baseHash, file)
       .catch(() => confirm(editing, changes, isApplied).then((): WriteResult => ({ type: "saved" })));
     if (result.type === "refused")
       throw new Refusal(422, "refused", `The ${host.title} refused the change: ${quoted(core, result.cause)}`);
     if (result.type === "saved") {
-      await audit(changes);
+      await audit.saved(changes);
       const after = { ...before, file };
       return {
         changes: changes.map((change) => changeDetail(change).change),
@@ -218,8 +210,9 @@ export function revokeAlways(
     const change = revoked(cronAlways(core, grant, records));
     const isGone = async (fresh: PolicyLink): Promise<boolean> =>
       !(await fresh.cronGrants()).some((cron) => cron.id === id);
+    await audit.intend([change]);
     if (!(await link.revokeCronGrant(id).catch(() => confirm(each, [change], isGone).then(() => true)))) throw unknown;
-    await audit([change]);
+    await audit.saved([change]);
     const policy = policyOf(core, { ...around, cronGrants: cronGrants.filter((cron) => cron !== grant) }, document);
     return { changes: [changeDetail(change).change], warnings: [], policy };
   });

@@ -107,6 +107,11 @@ function refusedWrite({ gatewayCode, message, details }: GatewayClientRequestErr
   return isCertain ? { type: "refused", cause: message } : undefined;
 }
 
+/** A refusal's text may quote the gateway's config, so only its code is passed on. */
+function withoutText({ gatewayCode }: GatewayClientRequestError): never {
+  throw ChannelError.transient(`the gateway refused config.get (${gatewayCode}). Its own log has the cause`);
+}
+
 function linkOver(connection: GatewayConnection): PolicyLink {
   return {
     async nodes() {
@@ -133,7 +138,7 @@ function linkOver(connection: GatewayConnection): PolicyLink {
         ? connection.call("exec.approvals.set", { baseHash, file }, saved, refusedWrite)
         : connection.call("exec.approvals.node.set", { nodeId, baseHash, file }, saved, refusedWrite),
 
-    requested: () => connection.call("config.get", {}, configReply),
+    requested: () => connection.call("config.get", {}, configReply, withoutText),
 
     async skillPrograms(agentIds) {
       const replies = await Promise.all(
