@@ -15,6 +15,7 @@ import { Runs, type Step } from "./runs.ts";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 10_000;
+const RECHECK_RUN_MS = 10_000;
 
 interface Offer {
   /** As the gateway names it. */
@@ -63,7 +64,9 @@ export class Mirror {
       gap: () => this.#catchUpIn(0),
     });
     this.#questions = new QuestionMirror(this.connection, host);
-    this.#runs = new Runs(this.connection, host);
+    this.#runs = new Runs(this.connection, host, (step) => {
+      setTimeout(() => this.#finished || this.#enqueue(step), RECHECK_RUN_MS).unref();
+    });
   }
 
   /** Connects and catches up. Events that arrive meanwhile wait their turn. */

@@ -64,8 +64,11 @@ export class Runs {
   readonly #connection: GatewayConnection;
   readonly #host: SourceHost;
   readonly #followed = new Map<string, Followed>();
+  readonly #later: (step: Step) => void;
 
-  constructor(connection: GatewayConnection, host: SourceHost) {
+  /** `later` takes a step to try after a pause. */
+  constructor(connection: GatewayConnection, host: SourceHost, later: (step: Step) => void) {
+    this.#later = later;
     this.#connection = connection;
     this.#host = host;
   }
@@ -117,6 +120,14 @@ export class Runs {
     const { result, isTurnActive } = await readCall(this.#connection, call);
     if (result) await this.#take(call, result);
     else if (isTurnOver || !isTurnActive) await this.#end(call, finishedWithoutCode());
+    // After a restart the session may be busy with another turn, and no event will tell of this one.
+    else
+      this.#later(() =>
+        this.#each(
+          (each) => each === call && !call.process,
+          () => this.#look(call, { isTurnOver }),
+        ),
+      );
   }
 
   async #take(call: Followed, result: ToolResult): Promise<void> {
