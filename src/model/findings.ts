@@ -7,6 +7,9 @@ export interface Cause {
   words: string;
 }
 
+/** The cause that marks a command whose text is not the one that will run. */
+export const ALTERED_BY_GATEWAY: Cause = { effect: "unknown", words: "text that the gateway has escaped or hidden" };
+
 /** A part of a command that its policy did not pass, or a tool's use. */
 export interface Miss {
   /** The part's program and subcommand, such as `go test`, or the tool's name. */

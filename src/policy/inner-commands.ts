@@ -1,5 +1,6 @@
 // Finds the commands within a request's command, for rules. It reads only the text, and never touches the disk.
 
+import { ALTERED_BY_GATEWAY } from "../model/findings.ts";
 import type { ExecRequest } from "../model/request.ts";
 import { type Part, readEffects } from "./effects/effects.ts";
 import { isShell } from "./shell/shells.ts";
@@ -16,11 +17,14 @@ export function unwrapped({ command, node }: ExecRequest): string | undefined {
 /** A gateway escapes line breaks and tabs. An agent could type the same, so this is only what the text may be. */
 const withLineBreaks = (text: string): string => text.replaceAll("\\u{A}", "\n").replaceAll("\\u{9}", "\t");
 
-/** A gateway cuts a long command, and its mask for a secret at the end of a line runs on into the next line. */
-const HIDDEN_BY_GATEWAY = /…\[truncated\]$|^\[exec approval command exceeds|\\u\{A\}\*\*\*/;
+const CUT_OR_MASKED = /…|\*\*\*|^\[exec approval command exceeds/;
 
-/** Whether its text leaves out a whole command, or the start of one. */
-export const hidesCommand = ({ command }: ExecRequest): boolean => HIDDEN_BY_GATEWAY.test(command);
+/**
+ * Whether a gateway may have left a command out of its text. It cuts a long one, and its mask for a secret can cover
+ * anything: `API_TOKEN=a;rm x` arrives as `API_TOKEN=*** x`.
+ */
+export const hidesCommand = ({ command, findings }: ExecRequest): boolean =>
+  CUT_OR_MASKED.test(command) && (findings?.effects ?? []).some(({ words }) => words === ALTERED_BY_GATEWAY.words);
 
 function textsOf({ words, spellings }: Part): string[] {
   const values = words.map(({ value }) => value);

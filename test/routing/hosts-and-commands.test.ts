@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { explain } from "../../src/core/access/explain.ts";
 import { configure } from "../../src/platforms.ts";
+import { findingsOf } from "../../src/sources/openclaw/requests.ts";
 
 const people = { ann: { ids: ["telegram:1"] }, bo: { ids: ["telegram:2"] } };
 const channels = { telegram: { botToken: "1:unused", execApprovals: { approvers: [1, 2] } } };
@@ -40,14 +41,29 @@ test.each([
   { command: "ls | xargs rm -f" },
   { command: "sh -c \"sh -c 'rm ledger'\"" },
   { command: "ls\\u{A}rm ledger" },
-  { command: "ls ***\\u{A}*** ledger" },
-  { command: "echo xxxx…[truncated]" },
   { command: `echo ${"x".repeat(20_000)}; rm ledger` },
   onNode('/bin/sh -lc "rm \\"my ledger\\""'),
   onNode('/bin/sh -lc "ls \'\\"\'\\u{A}rm ledger"'),
   onNode('cmd.exe /d /s /c "rm ledger"'),
 ])("a pattern finds the inner command (%#)", async (request) => {
   expect(await quorumOf(two({ command: "^rm " }), request)).toBe(2);
+});
+
+test.each([
+  ["API_TOKEN=a;rm ledger", "API_TOKEN=*** ledger"],
+  ["API_TOKEN=$(rm ledger) ls", "API_TOKEN=*** ledger) ls"],
+  ["ls --token a|rm ledger", "ls --token *** ledger"],
+  ["API_TOKEN=abc\nrm ledger", "API_TOKEN=***\\u{A}*** ledger"],
+  [`echo '"token":"';rm ledger;echo '"'`, `echo '"token":"***"'`],
+  [`echo '"token":"';rm ledger;echo 'and more"'`, `echo '"token":"';rm l…more"'`],
+  ["a long command", "echo xxxx…[truncated]"],
+  ["a longer one", "[exec approval command exceeds display size limit; full text suppressed]"],
+])("a pattern holds for %j, which a gateway sends as %j", async (_, command) => {
+  expect(await quorumOf(two({ command: "^rm " }), { command, findings: findingsOf({ command }) })).toBe(2);
+});
+
+test("stars and dots hide nothing in a command that no gateway has masked", async () => {
+  expect(await quorumOf(two({ command: "^rm " }), { command: "echo '*** waiting…'" })).toBe(1);
 });
 
 test("a pattern may span a shell's whole script, and does not take an argument for a command", async () => {
