@@ -120,6 +120,11 @@ export async function awaitingSource(db: Db, source: string, what: Awaits[]): Pr
   return (await select(db).where("source", "=", source).where("awaits", "in", what).execute()).map(readApproval);
 }
 
+/** The approvals of every source whose run has yet to end. */
+export async function awaitingRun(db: Db): Promise<Approval[]> {
+  return (await select(db).where("awaits", "=", "run").execute()).map(readApproval);
+}
+
 /** A source's latest requests that were answered with Always, newest first. */
 export async function allowedAlways(db: Db, source: string, limit: number): Promise<Approval[]> {
   const rows = await select(db)

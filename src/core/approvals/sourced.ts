@@ -51,7 +51,7 @@ async function confirm(
   if (isRulePassedOver(ended)) await alertApprovers(core.config, tx, ended);
 }
 
-async function recordRun(tx: Transaction, name: string, ref: SourceRef, run: EndedRun): Promise<void> {
+export async function recordRun(tx: Transaction, name: string, ref: SourceRef, run: EndedRun): Promise<void> {
   const approval = await latest(tx, name, ref);
   if (!approval?.outcome || (approval.run && approval.run.state !== "running")) return;
   // Without an allow, only an exit code is news: it shows that the command ran all the same.

@@ -1,12 +1,14 @@
 import { type Approval, isOpen } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
+import { finishedWithoutCode } from "../../model/request.ts";
 import { accountKey, addressKey, type Target } from "../../model/target.ts";
-import { getApproval, pendingPages } from "../../store/approvals.ts";
+import { awaitingRun, getApproval, pendingPages } from "../../store/approvals.ts";
 import { deliveriesByApproval, deliveriesOf } from "../../store/deliveries.ts";
 import type { Transaction } from "../../store/transaction.ts";
 import { settle } from "../approvals/changes.ts";
 import type { Core } from "../approvals/core.ts";
 import { addRoutedCards, keepReachable } from "../approvals/destinations.ts";
+import { recordRun } from "../approvals/sourced.ts";
 import { route } from "../routing/route.ts";
 import { giveUp } from "./progress.ts";
 
@@ -70,5 +72,10 @@ export async function rerouteStranded(core: Core, configured: Configured, signal
       (each) => hasLostSource(each, configured) || strandedIn(deliveries.get(each.id) ?? [], configured).length > 0,
     );
     await Promise.all(stranded.map(({ id }) => store.write((tx) => reroute(core, tx, id, configured))));
+  }
+  // Only its source could have said how a run ends.
+  for (const { source, kind } of await awaitingRun(store.db)) {
+    if (!source || configured.hasSource(source.name)) continue;
+    await store.write((tx) => recordRun(tx, source.name, { id: source.id, kind }, finishedWithoutCode()));
   }
 }
