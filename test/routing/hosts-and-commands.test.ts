@@ -40,10 +40,11 @@ test.each([
   { command: "cd data && sudo /bin/rm ledger" },
   { command: "ls | xargs rm -f" },
   { command: "sh -c \"sh -c 'rm ledger'\"" },
-  { command: "ls\\u{A}rm ledger" },
+  { command: "ls\nrm ledger" },
+  { command: "fish -c 'ls; rm ledger'" },
   { command: `echo ${"x".repeat(20_000)}; rm ledger` },
   onNode('/bin/sh -lc "rm \\"my ledger\\""'),
-  onNode('/bin/sh -lc "ls \'\\"\'\\u{A}rm ledger"'),
+  onNode('/bin/sh -lc "ls \'\\"\'\nrm ledger"'),
   onNode('cmd.exe /d /s /c "rm ledger"'),
 ])("a pattern finds the inner command (%#)", async (request) => {
   expect(await quorumOf(two({ command: "^rm " }), request)).toBe(2);
@@ -56,6 +57,9 @@ test.each([
   ["API_TOKEN=abc\nrm ledger", "API_TOKEN=***\\u{A}*** ledger"],
   [`echo '"token":"';rm ledger;echo '"'`, `echo '"token":"***"'`],
   [`echo '"token":"';rm ledger;echo 'and more"'`, `echo '"token":"';rm l…more"'`],
+  ["ls\nrm ledger", "ls\\u{A}rm ledger"],
+  ["ls #\\u{A}'\nrm ledger #'", "ls #\\u{A}'\\u{A}rm ledger #'"],
+  ["rm\tledger", "rm\\u{9}ledger"],
   ["a long command", "echo xxxx…[truncated]"],
   ["a longer one", "[exec approval command exceeds display size limit; full text suppressed]"],
 ])("a pattern holds for %j, which a gateway sends as %j", async (_, command) => {
