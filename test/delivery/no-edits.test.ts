@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { outcomesIn } from "../../src/testing/chat-observer.ts";
+import { fakeGateway } from "../openclaw/linked.ts";
 import { configOf, serve, takeSeat } from "../platforms/seats.ts";
 
 /** A server on QQ, which cannot edit. `change` adjusts its config. */
@@ -17,7 +18,7 @@ async function scene(change = () => {}) {
       fake.messages(group).flatMap(({ text, offers, choices }) => (offers[0] || choices[0] ? [] : text.split("\n")[0])),
     /** Waits until these requests' cards need no more work. */
     async settled(...approvals) {
-      const states = async ({ id }) => (await rig.agent.get(id)).deliveries.map(({ state }) => state);
+      const states = async ({ id }) => (await rig.ops.get(id)).deliveries.map(({ state }) => state);
       await expect.poll(async () => (await Promise.all(approvals.map(states))).flat()).not.toContain("posted");
     },
     async show(request) {
@@ -60,6 +61,20 @@ test("a command that runs despite a denial gets one more message, however often 
   await expect
     .poll(said)
     .toEqual([`❌ Denied: ${id}`, expect.stringMatching(`^⚠️ ${id} was denied, but it ran`), `↩️ Withdrawn: ${next.id}`]);
+});
+
+test("an allow that passes over a rule is told once, by its alert", async () => {
+  const gateway = await fakeGateway();
+  const { fake, rig, group, said, settled } = await scene((config) => {
+    config.sources = { openclaw: { main: gateway.config } };
+    config.rules = [{ name: "no-always", decisions: ["allow-once", "deny"] }];
+  });
+  const raised = gateway.raiseExec({ command: "make deploy" });
+  await expect.poll(() => fake.messages(group)).toHaveLength(1);
+  gateway.resolveElsewhere(raised, "allow-always");
+  await expect.poll(() => fake.messages(group).some(({ text }) => text.includes("Rule: no-always"))).toBe(true);
+  await settled(...(await rig.ops.list()).items);
+  expect(said()).toEqual([expect.stringContaining("its rule needs")]);
 });
 
 test("two cards for one request in one chat get one outcome", async () => {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Conversation } from "../../channel/index.ts";
 import type { Account } from "../../config/config.ts";
-import type { Approval } from "../../model/approval.ts";
+import { type Approval, isRulePassedOver } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { accountKey } from "../../model/target.ts";
 import { getApproval } from "../../store/approvals.ts";
@@ -33,8 +33,9 @@ export async function hasNews(db: Db, card: Delivery, approval: Approval): Promi
   const account = accountKey(card.target);
   const here = (await deliveriesOf(db, approval.id)).filter((each) => wentTo(each, account, card.conversation));
   const teller = here.find(({ messageId, dueAt }) => messageId !== null && dueAt !== null);
-  // An alert says that it ran, which leaves only the outcome itself to tell.
   const isAlerted = here.some(({ isAlert, state }) => isAlert && state !== "failed");
+  // The alert about a rule gives the outcome too. Any other says that it ran, which leaves the outcome itself to tell.
+  if (isAlerted && isRulePassedOver(approval)) return false;
   const enough = [newsOf(approval), ...(isAlerted ? [newsOf({ ...approval, run: null })] : [])];
   return teller?.id === card.id && !here.some(({ told = "" }) => enough.includes(told));
 }
