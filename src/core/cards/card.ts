@@ -136,8 +136,8 @@ function openCard(role: Role, approval: Approval, layout: Layout, platform: Plat
     blocks: [
       ...(heading ? [{ type: "heading", text: heading } as const] : []),
       ...layout.body,
-      // The link is the first thing to go from a card that is short of room.
-      ...(link && length > SHORTEST_CLIP
+      // The link is the first thing to go from a card that is short of room. On a notification it is a button.
+      ...(link && (length > SHORTEST_CLIP || platform.capabilities?.notifications)
         ? [{ type: "text", text: `Read it in the console: ${link}`, url: link } as const]
         : []),
       ...(platform.capabilities?.notifications

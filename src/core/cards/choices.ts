@@ -52,7 +52,8 @@ function clipLabel({ label, ending }: CardChoice, length: number): string {
 
 /**
  * As many of the choices as the platform shows. Options that need Send get buttons only if there is room for all, and
- * so do any on a notification, where the others could not be typed.
+ * so do any on a notification, where the others could not be typed. A notification is gone after one press, so it has
+ * no Send.
  */
 export function buttonsOf(approval: Approval, { choices: limits, notifications }: Capabilities = {}): Choice[] {
   if (!limits) return [];
@@ -60,7 +61,9 @@ export function buttonsOf(approval: Approval, { choices: limits, notifications }
   const choices = choicesOf(approval);
   const decisions = isQuestion(request) ? 1 : offered.length;
   const count = notifications ? Math.min(limits.count, notifications.buttons - decisions) : limits.count;
-  const needsAll = isQuestion(request) && (notifications || !takesOneChoice(questionsOf(request)));
+  const needsSend = isQuestion(request) && !takesOneChoice(questionsOf(request));
+  if (needsSend && notifications) return [];
+  const needsAll = needsSend || (isQuestion(request) && notifications);
   if (needsAll && choices.length > count) return [];
   return choices.slice(0, count).map((each, choice) => ({
     label: clipLabel(each, limits.labelLength),
