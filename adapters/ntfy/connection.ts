@@ -33,6 +33,8 @@ export class NtfyConnection implements Connection {
   readonly #url: string;
   readonly #api: Api;
   readonly #host: Host;
+  /** The short topics that the server was seen to keep private. */
+  readonly #private = new Set<string>();
   #signer: Signer | undefined;
 
   constructor(config: NtfyConfig, network: Network, host: Host) {
@@ -43,6 +45,8 @@ export class NtfyConnection implements Connection {
 
   async listen(session: Session): Promise<void> {
     const { state } = this.#host;
+    // The server may have restarted with other rules.
+    this.#private.clear();
     const signer = await Signer.open(state);
     this.#signer = signer;
     const topic = signer.answersTopic;
@@ -93,10 +97,17 @@ export class NtfyConnection implements Connection {
   async reach({ id }: Address): Promise<void> {
     const topic = this.#topicOf(id);
     if (!(await this.#api.mayWrite(topic))) throw this.#api.forbidden();
-    if (isShort(topic) && (await this.#api.mayRead(topic, { anonymous: true }))) {
+    await this.#checkPrivate(topic);
+  }
+
+  /** A token lets a short name into the config, but only the server knows whether others are kept out. */
+  async #checkPrivate(topic: string): Promise<void> {
+    if (!isShort(topic) || this.#private.has(topic)) return;
+    if (await this.#api.mayRead(topic, { anonymous: true })) {
       const cause = "The topic's name is short and anyone may read it, so whoever guesses it can answer";
       throw ChannelError.permanent("open-topic", cause, "Deny everyone access to it, or use a long random name");
     }
+    this.#private.add(topic);
   }
 
   #topicOf(id: string): string {
@@ -132,6 +143,7 @@ export class NtfyConnection implements Connection {
     const signer = this.#signer;
     if (!signer) throw ChannelError.transient("ntfy is not connected yet");
     const topic = this.#topicOf(conversation.id);
+    await this.#checkPrivate(topic);
     const { title, text, link } = render(message);
     const buttons = [...message.actions, ...(message.choices ?? [])].map(({ label, token }) => ({
       action: "http",

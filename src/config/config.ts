@@ -121,6 +121,8 @@ export interface Config {
   approvals: Record<Kind, Forwarding>;
   /** Each channel's default account comes before its others. */
   accounts: Account[];
+  /** Every platform that could be configured, whether or not it is. The first of a name is the one in use. */
+  adapters: readonly Adapter[];
   /** From `<channel>:<id>` or `token:<name>` to a name under `people`. */
   people: Map<string, string>;
   /** Each as `<channel>:<id>`. */

@@ -42,14 +42,19 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
   const written = readSections(file.content, diagnostics);
 
   const secrets: string[] = [];
-  const read = (ref: SecretRef, key: string, secretPart: (value: string) => string): string | undefined => {
+  const read = (
+    ref: SecretRef,
+    key: string,
+    secretPart: (value: string) => string,
+    isUsed = true,
+  ): string | undefined => {
     try {
       const value = readSecret(ref, dirname(file.path), options.env ?? process.env);
       const hidden = secretPart(value);
       if (hidden.length >= MIN_SCRUBBED_LENGTH) secrets.push(hidden);
       return value;
     } catch (error) {
-      if (options.needs?.(key) ?? true) diagnostics.error(key, (error as Error).message);
+      if (isUsed && (options.needs?.(key) ?? true)) diagnostics.error(key, (error as Error).message);
       return undefined;
     }
   };
@@ -61,7 +66,10 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
     // Parsing leaves a channel's keys shared with the caller's content, which must keep its ids.
     if (secretIds && written.channels[name]) written.channels[name] = structuredClone(written.channels[name]);
   }
-  const secretIds = concealIds(written, adapters, { diagnostics, read: (ref, key) => read(ref, key, unlessWord) });
+  const secretIds = concealIds(written, adapters, {
+    diagnostics,
+    read: (ref, key, isUsed) => read(ref, key, unlessWord, isUsed),
+  });
   const owners = readOwners(written.commands.ownerAllowFrom, { diagnostics, adapters });
   const isOn = Object.values(written.channels).some((channel) => channel.enabled !== false);
   const channels = isOn ? written.channels : { [options.fallback.name]: {}, ...written.channels };
@@ -109,6 +117,7 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
       plugin: readForwarding("plugin", written.approvals.plugin, context),
     },
     accounts,
+    adapters,
     people,
     owners: [...owners].flatMap(([channel, ids]) => ids.map((id) => `${channel}:${id}`)),
     grants: written.grants,

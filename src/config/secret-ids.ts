@@ -78,17 +78,28 @@ export interface SecretId {
   key: string;
 }
 
+/** Whether the place belongs to a channel or an account that is switched off. */
+function isSwitchedOff(content: unknown, { adapter, path }: WrittenId): boolean {
+  const isInAccount = path[0] === "channels" && path[2] === "accounts";
+  const owners = [["channels", adapter.name], ...(isInAccount ? [path.slice(0, 4)] : [])];
+  return owners.some((at) => valueAt(content, [...at, "enabled"]) === false);
+}
+
 /** Swaps each secret id in `content` for its stand-in. An invalid one stays, for the reader of its key to refuse. */
 export function concealIds(
   content: unknown,
   adapters: readonly Adapter[],
-  { diagnostics, read }: { diagnostics: Diagnostics; read(ref: string, key: string): string | undefined },
+  {
+    diagnostics,
+    read,
+  }: { diagnostics: Diagnostics; read(ref: string, key: string, isUsed: boolean): string | undefined },
 ): Map<string, SecretId> {
   const known = new Map<string, SecretId>();
   const written = writtenIds(content, adapters);
-  for (const { path, adapter, text, replace } of written.filter(({ text }) => !isStandIn(text))) {
+  for (const place of written.filter(({ text }) => !isStandIn(text))) {
+    const { path, adapter, text, replace } = place;
     const key = keyOf(path);
-    const value = read(text, key);
+    const value = read(text, key, !isSwitchedOff(content, place));
     const id = value && adapter.parseUserId(value);
     if (value && !id) continue;
     const standIn = standInFor(adapter, id ?? text);

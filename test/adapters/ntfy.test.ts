@@ -12,6 +12,7 @@ import { standInFor } from "../../src/config/secret-ids.ts";
 import { encodeToken } from "../../src/core/cards/token.ts";
 import { configure } from "../../src/platforms.ts";
 import { storeLocation } from "../../src/store/open.ts";
+import { ACCESS, fakeNtfyServer } from "../fakes/ntfy/server.ts";
 import { startFakeNtfy } from "../fakes/ntfy.ts";
 import { runCli } from "../process.ts";
 import { scratchFolder, startRig, UNPACED, withServer } from "../rig.ts";
@@ -96,6 +97,29 @@ test("a topic's name is nowhere in the store, the log, the API, the console or a
   expect(fake.topics()).not.toContain(unlisted.id);
 });
 
+test.for([
+  ["is switched off", { ntfy: { enabled: false }, terminal: {} }, "ntfy"],
+  ["is not configured", {}, "ntfy"],
+  ["is written in capitals", {}, "NTFY"],
+])("an origin's topic is not kept when ntfy %s", async ([, channels, channel]) => {
+  const rig = await startRig({ channels });
+  const approval = await rig.raise({ origin: { channel, to: TOPIC } });
+  expect(approval.request.origin.to).toBe(standInFor(ntfy, TOPIC));
+  expect(JSON.stringify([approval, await rig.timeline(approval), rig.logged])).not.toContain(TOPIC);
+});
+
+test.for([
+  ["lets anyone read gets no card, though a token is set", undefined, { state: "failed" }, []],
+  ["keeps private gets its card", [...ACCESS, "bot:alice:read-write"], { state: "posted" }, ["alice"]],
+])("a short topic that the server %s", async ([, access, delivery, topics]) => {
+  const fake = await started(() => startFakeNtfy({ server: fakeNtfyServer({ access }) }));
+  const rig = await startRig({
+    channels: { ntfy: { ...fake.addBot().config, execApprovals: { approvers: ["alice"] } } },
+  });
+  expect((await rig.delivered(await rig.raise())).deliveries).toMatchObject([delivery]);
+  expect(fake.topics()).toEqual(topics);
+});
+
 test("a button's secret holds for its own request, decision and topic, and nothing else counts", async () => {
   const { fake, rig, show, alice, bob } = await scene();
   const [{ approval, actionsOf }, other] = [await show(), await show()];
@@ -130,6 +154,24 @@ test("what does not fit offers Deny and the console", async () => {
   ]);
   expect((await show()).actionsOf(alice).map(({ label }) => label)).toEqual(["Allow once", "Always allow", "Deny"]);
   expect(await rig.status(approval)).toBe("pending");
+});
+
+test("a card that is short of room keeps its button for the console", async () => {
+  const approvers = ["alice-of-the-platform-team", "bob-of-the-security-team", "carol-of-the-database-team"];
+  const { show, alice } = await scene((people) => ({
+    server: { publicUrl: "https://approvals.example.org" },
+    people: Object.fromEntries(Object.values(people).map(({ id }, at) => [approvers[at], { ids: [`ntfy:${id}`] }])),
+    rules: [{ name: "all", approvers }],
+  }));
+  const { actionsOf } = await show({ command: "a".repeat(600), warnings: Array(6).fill("Take care") });
+  expect(actionsOf(alice).map(({ label }) => label)).toEqual(["Deny", "Open the console"]);
+});
+
+test("an answer that takes two presses gets no buttons, since the first clears the notification", async () => {
+  const { show, alice } = await scene();
+  const questions = [{ text: "Which?", multiple: true, options: [{ label: "Tests" }] }];
+  const { cardOf } = await show({ title: "Which?", questions });
+  expect(cardOf(alice)).toMatchObject({ choices: [], text: expect.stringContaining("Answer it in the console") });
 });
 
 test("Always goes before Allow once does, and what a card does not offer is refused even if it is signed", async () => {
@@ -238,6 +280,13 @@ test("a topic may be a reference, or short with a token, and each account learns
   expect(config.accounts.map(({ secretIds }) => [...secretIds.values()])).toEqual([[TOPIC], ["alice"], []]);
   expect([...config.people.keys()]).toEqual([TOPIC, "alice"].map((topic) => `ntfy:${standInFor(ntfy, topic)}`));
   expect(content).toEqual(before);
+});
+
+test("an account that is switched off needs no topic to resolve", async () => {
+  const off = account(["env:UNSET"], { enabled: false });
+  for (const keys of [off, { accounts: { off, on: account([TOPIC]) } }])
+    await expect(load({ channels: { ntfy: keys } })).resolves.toMatchObject({ warnings: [] });
+  await expect(load({ channels: { ntfy: { ...off, enabled: true } } })).rejects.toThrow("UNSET is not set");
 });
 
 test("init makes a topic, keeps it out of the config, and ends in an answered card. A second one is added", async () => {

@@ -47,9 +47,12 @@ export function noticeTarget(config: Config, request: ApprovalRequest): Target |
     : originTarget(config, request);
 }
 
-/** If the request names a secret id as its origin, this puts the stand-in there. Call it before the request is kept. */
-export function concealOrigin(config: Config, request: ApprovalRequest): ApprovalRequest {
-  const adapter = originAccount(config, request)?.adapter;
+/**
+ * If the request names a secret id as its origin, this puts the stand-in there. Call it before the request is kept.
+ * The id stays a secret while its channel is switched off.
+ */
+export function concealOrigin({ adapters }: Config, request: ApprovalRequest): ApprovalRequest {
+  const adapter = adapters.find(({ name }) => name === request.origin?.channel.trim().toLowerCase());
   if (!request.origin || !adapter?.secretIds) return request;
   return { ...request, origin: { ...request.origin, to: concealed(adapter, request.origin.to) } };
 }
