@@ -53,7 +53,7 @@ export async function benchFootprint(): Promise<void> {
   const one = await measure("Telegram", fakes.slice(0, 1));
   judge("ready in a second", `${one.readyMs.toFixed(0)} ms`, one.readyMs <= 1000);
   judge("at most 2.5 times a bare Node", `${(one.mib / bare).toFixed(2)} times`, one.mib <= 2.5 * bare);
-  const five = await measure("all five, with Matrix encrypted", fakes);
+  const five = await measure("Telegram, encrypted Matrix, Slack, Discord and Teams", fakes);
   judge("at most 6 times a bare Node", `${(five.mib / bare).toFixed(2)} times`, five.mib <= 6 * bare);
   await Promise.all(fakes.map((fake) => fake.close()));
 }
