@@ -98,11 +98,11 @@ test("a topic's name is nowhere in the store, the log, the API, the console or a
 });
 
 test.for([
-  ["is switched off", { ntfy: { enabled: false }, terminal: {} }, "ntfy"],
+  ["is switched off", { ntfy: { enabled: false } }, "ntfy"],
   ["is not configured", {}, "ntfy"],
   ["is written in capitals", {}, "NTFY"],
 ])("an origin's topic is not kept when ntfy %s", async ([, channels, channel]) => {
-  const rig = await startRig({ channels });
+  const rig = await startRig({ channels: { ...channels, terminal: { enabled: false } } });
   const approval = await rig.raise({ origin: { channel, to: TOPIC } });
   expect(approval.request.origin.to).toBe(standInFor(ntfy, TOPIC));
   expect(JSON.stringify([approval, await rig.timeline(approval), rig.logged])).not.toContain(TOPIC);

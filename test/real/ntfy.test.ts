@@ -45,6 +45,15 @@ test("a button needs no token, and its topic cannot be read without one", async 
     expect((await call(`${topic}/json?poll=1`)).status).toBe(403);
 });
 
+test.for([
+  ["open", undefined, "failed"],
+  ["private", [...ACCESS, "bot:alice:read-write"], "posted"],
+])("a short topic gets a card only if the server keeps it private (%s)", async ([, access, state]) => {
+  const { url } = await serving({ access });
+  const rig = await startRig({ channels: { ntfy: { url, token, execApprovals: { approvers: ["alice"] } } } });
+  expect((await rig.delivered(await rig.raise())).deliveries).toMatchObject([{ state }]);
+});
+
 test("the server's own rate limit delays a card, and loses none", async () => {
   const settings = { "visitor-request-limit-exempt-hosts": "", "visitor-request-limit-burst": 4 };
   const { url } = await serving({ settings });
