@@ -1,7 +1,6 @@
 import { DefaultRestOptions, REST, type RESTOptions, type RequestData, type RouteLike } from "discord.js";
-import type { Network } from "../../src/channel/index.ts";
+import { callSignal, type Network } from "../../src/channel/index.ts";
 
-const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 60_000;
 
 /** Turns off the SDK's retries and its waiting at rate limits, because Countersign's delivery queue does both. */
@@ -22,8 +21,7 @@ export function restOptions(root: string | undefined, network: Network): Partial
 }
 
 function withTimeout(signal: AbortSignal | undefined, isUpload: boolean): AbortSignal {
-  const timeout = AbortSignal.timeout(isUpload ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
-  return signal ? AbortSignal.any([signal, timeout]) : timeout;
+  return callSignal(signal, isUpload ? UPLOAD_TIMEOUT_MS : undefined);
 }
 
 /** Discord's HTTP API, called as the bot. It works without a gateway connection, as `doctor` needs. */

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { FetchHttpApi } from "matrix-js-sdk/lib/http-api/fetch.js";
 import type { Method } from "matrix-js-sdk/lib/http-api/method.js";
 import { TypedEventEmitter } from "matrix-js-sdk/lib/models/typed-event-emitter.js";
-import { ChannelError, type Network } from "../../src/channel/index.ts";
+import { ChannelError, callSignal, type Network } from "../../src/channel/index.ts";
 import type { MatrixConfig } from "./config.ts";
 import type { Content } from "./content.ts";
 import { channelError } from "./errors.ts";
@@ -57,8 +57,7 @@ export class Api {
 
   async call<T>(method: "GET" | "POST" | "PUT", route: string, options: CallOptions = {}): Promise<T> {
     const { mediaType, longPollMs = 0 } = options;
-    const timeout = AbortSignal.timeout(mediaType ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS + longPollMs);
-    const signal = options.signal ? AbortSignal.any([timeout, options.signal]) : timeout;
+    const signal = callSignal(options.signal, mediaType ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS + longPollMs);
     let unreachable: ChannelError | undefined;
     const http = new FetchHttpApi(new TypedEventEmitter(), {
       baseUrl: this.#config.homeserver,
@@ -83,7 +82,7 @@ export class Api {
         priority: undefined,
       });
     } catch (error) {
-      if (timeout.aborted) throw ChannelError.transient("the homeserver did not answer in time");
+      if (signal.reason?.name === "TimeoutError") throw ChannelError.transient("the homeserver did not answer in time");
       throw unreachable ?? channelError(error);
     }
   }

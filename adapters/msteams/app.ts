@@ -1,8 +1,7 @@
 import { PUBLIC, withOverrides } from "@microsoft/teams.api";
 import { App } from "@microsoft/teams.apps";
-import type { Host, Network } from "../../src/channel/index.ts";
+import { callSignal, type Host, type Network } from "../../src/channel/index.ts";
 import type { Config } from "./config.ts";
-import { CALL_TIMEOUT_MS } from "./failures.ts";
 import type { Login } from "./login.ts";
 
 /** Passes on the SDK's warnings and errors, but only their text: the objects that it logs can hold a token. */
@@ -23,7 +22,7 @@ export function createApp(config: Config, host: Host, network: Network, login: L
   const env = {
     Request: null as never,
     fetch: (url: unknown, init?: RequestInit): Promise<Response> =>
-      network.fetch(String(url), { ...init, redirect: "manual", signal: AbortSignal.timeout(CALL_TIMEOUT_MS) }),
+      network.fetch(String(url), { ...init, redirect: "manual", signal: callSignal() }),
   };
 
   return new App({

@@ -1,6 +1,4 @@
-import { ChannelError, z } from "../../src/channel/index.ts";
-
-export const CALL_TIMEOUT_MS = 15_000;
+import { ChannelError, parseRetryAfter, z } from "../../src/channel/index.ts";
 
 const INSTALL = "Add the Countersign app in Teams: for this person, or to this chat or team";
 
@@ -36,7 +34,7 @@ export function temporaryFailure(
   status: number,
   retryAfter?: string | null,
 ): ChannelError | undefined {
-  if (status === 429) return ChannelError.rateLimited((Number(retryAfter) || 2) * 1000);
+  if (status === 429) return ChannelError.rateLimited(parseRetryAfter(retryAfter) ?? 2000);
   if (status === 408 || status === 412 || status >= 500) return ChannelError.transient(`${service} answered ${status}`);
   return undefined;
 }

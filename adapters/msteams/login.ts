@@ -1,6 +1,6 @@
-import { ChannelError, type Network, z } from "../../src/channel/index.ts";
+import { ChannelError, callSignal, type Network, z } from "../../src/channel/index.ts";
 import type { Config } from "./config.ts";
-import { CALL_TIMEOUT_MS, temporaryFailure, unreachable } from "./failures.ts";
+import { temporaryFailure, unreachable } from "./failures.ts";
 
 const SERVICE = "Microsoft's login service";
 const RENEW_EARLY_MS = 5 * 60_000;
@@ -57,7 +57,7 @@ export class Login {
           scope: `${cloud.issuer}/.default`,
         }),
         redirect: "manual",
-        signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
+        signal: callSignal(),
       })
       .catch((error) => {
         throw unreachable(SERVICE, error);

@@ -1,7 +1,6 @@
 import { type CryptoKey, createLocalJWKSet, errors, type JWSHeaderParameters } from "jose";
-import { ChannelError, type Host, type Network, waitAtMost, z } from "../../src/channel/index.ts";
+import { ChannelError, callSignal, type Host, type Network, waitAtMost, z } from "../../src/channel/index.ts";
 import { CHANNEL_ID } from "./activity.ts";
-import { CALL_TIMEOUT_MS } from "./failures.ts";
 
 const DAY_MS = 24 * 3_600_000;
 /** Microsoft asks for the keys to be downloaded again at least daily. */
@@ -80,7 +79,7 @@ export class SigningKeys {
   }
 
   async #download(): Promise<ChannelError | undefined> {
-    const signal = AbortSignal.timeout(CALL_TIMEOUT_MS);
+    const signal = callSignal();
     const get = async (url: string): Promise<unknown> => (await this.#network.fetch(url, { signal })).json();
     try {
       const { keys } = keySet.parse(await get(metadata.parse(await get(this.#metadataUrl)).jwks_uri));

@@ -1,8 +1,7 @@
-import { ChannelError, type Network } from "../../src/channel/index.ts";
+import { ChannelError, callSignal, type Network, parseRetryAfter } from "../../src/channel/index.ts";
 import type { NtfyConfig } from "./config.ts";
 import { PREFIX } from "./topics.ts";
 
-const TIMEOUT_MS = 15_000;
 /** A 429 names no wait. By default the server grants one more request in this time. */
 const REFILL_MS = 5000;
 const CODES = { badPriority: 40007, dailyLimit: 42908 };
@@ -25,7 +24,7 @@ function failure({ status, headers }: Response, code: number | undefined, { url,
     return ChannelError.permanent("daily-limit", `${url} takes no more messages from us today`, mend);
   }
   if (status === 429)
-    return ChannelError.rateLimited(1000 * Number(headers.get("retry-after")) || REFILL_MS, "account");
+    return ChannelError.rateLimited(parseRetryAfter(headers.get("retry-after")) ?? REFILL_MS, "account");
   if (status >= 500 || status === 408) return ChannelError.transient(answered);
   if (status === 401 || (status === 403 && !token)) {
     const cause = token ? `${url} refused the token` : `${url} has access control, and no token is set`;
@@ -110,7 +109,7 @@ export class Api {
         body,
         // A redirect would take the topic's name to another server.
         redirect: "manual",
-        signal: isStream ? signal : AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+        signal: isStream ? signal : callSignal(signal),
       })
       .catch((error) => Promise.reject(this.unreachable(error)));
   }

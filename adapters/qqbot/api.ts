@@ -1,8 +1,7 @@
-import { ChannelError, type Network, z } from "../../src/channel/index.ts";
+import { ChannelError, callSignal, type Network, parseRetryAfter, z } from "../../src/channel/index.ts";
 import type { QqConfig } from "./config.ts";
 import { Refusal } from "./errors.ts";
 
-const TIMEOUT_MS = 15_000;
 /** QQ issues a new token only in the last minute of the old one. */
 const RENEW_BEFORE_MS = 30_000;
 
@@ -84,7 +83,7 @@ export class Api {
       redirect: "manual",
       headers: { "content-type": "application/json", ...(authorization && { authorization }) },
       body: body && JSON.stringify(body),
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+      signal: callSignal(signal),
     });
     const reply = parsed(await response.text());
     // An error can come with status 200.
@@ -92,7 +91,7 @@ export class Api {
     if (response.ok && code === 0) return reply;
 
     const words = authorization ? message.replaceAll(authorization.slice("QQBot ".length), "…") : message;
-    const retryAfterMs = Number(response.headers.get("retry-after")) * 1000 || undefined;
+    const retryAfterMs = parseRetryAfter(response.headers.get("retry-after"));
     throw new Refusal(response.status, code, words.slice(0, 200), retryAfterMs);
   }
 }

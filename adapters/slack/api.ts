@@ -2,6 +2,7 @@ import { type Logger, LogLevel, type RespondFn, type types, webApi } from "@slac
 import {
   ChannelError,
   type Conversation,
+  callSignal,
   type Message,
   type MessageRef,
   type Network,
@@ -34,10 +35,7 @@ export function clientOptions(config: SlackConfig, network: Network, signal?: Ab
     logger: silentLogger,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    fetch: (url, init) => {
-      const timeout = AbortSignal.timeout(TIMEOUT_MS);
-      return network.fetch(url, { ...init, signal: signal ? AbortSignal.any([timeout, signal]) : timeout });
-    },
+    fetch: (url, init) => network.fetch(url, { ...init, signal: callSignal(signal, TIMEOUT_MS) }),
   };
 }
 
