@@ -40,6 +40,8 @@ test("the example loads with no warning", async () => {
     "slack/default",
     "discord/default",
     "msteams/default",
+    "qqbot/default",
+    "ntfy/default",
   ]);
   expect(config.rules).toMatchObject([{ name: "production", quorum: 2, remindAfter: { ms: 300_000 } }]);
 });
