@@ -77,7 +77,9 @@ const exec = z
     command: long().refine(isText, "it is empty"),
     cwd: line.optional(),
     host: line.optional(),
-    node: z.strictObject({ id: line.min(1), name: line.optional() }).optional(),
+    node: z
+      .strictObject({ id: line.min(1), name: line.optional(), formerNames: z.array(line).max(50).optional() })
+      .optional(),
     remembers: long(2 * TEXT_BYTES).optional(),
     plan: planSchema.optional(),
     ...context,

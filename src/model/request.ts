@@ -49,7 +49,7 @@ export interface ExecRequest extends RequestContext {
   cwd?: string;
   host?: string;
   /** The gateway's node that would run it. It has no name if the gateway did not give one. */
-  node?: { id: string; name?: string };
+  node?: { id: string; name?: string; formerNames?: string[] };
   /** What the requester will trust from now on if the answer is `allow-always`. */
   remembers?: string;
   plan?: Plan;

@@ -114,9 +114,9 @@ test("a node that cannot be read is said to be unchecked, and still counts as a 
     { nodeId: "d", displayName: "busy", connected: true, commands: RUNS },
   ];
   const replies = { "node.list": () => ({ nodes }), "exec.approvals.node.get": () => refused("timed out") };
-  const { warnings } = await examine(replies, [{ name: "hosts", match: { host: ["away", "b", "sandbox", "Away"] } }]);
+  const { warnings } = await examine(replies, [{ name: "hosts", match: { host: ["away", "b", "sandbox", "awai"] } }]);
   expect(warnings).toEqual(
-    matching([/away: .*offline/, /old: .*does not offer/, /busy: .*refused/, /host "Away".*did you mean "away"/]),
+    matching([/away: .*offline/, /old: .*does not offer/, /busy: .*refused/, /host "awai".*did you mean "away"/]),
   );
 });
 

@@ -223,6 +223,18 @@ test("a node whose name cannot be learnt is held to a rule for a named node", as
   expect((await approver.card("make deploy")).text).toMatch(/node n1.*0 of 2/s);
 });
 
+test("a node that takes a new name is still held to the rule for its old one, also after a restart", async () => {
+  const named = (displayName) => ({ "node.list": () => ({ nodes: [{ nodeId: "n1", displayName }] }) });
+  const { gateway, rig, records } = await served({
+    prepare: (each) => each.serve(named("build-box")),
+    config: { rules: [{ name: "box", match: { host: "build-box" } }] },
+  });
+  gateway.serve(named("laptop"));
+  await rig.restart();
+  gateway.raiseExec({ command: "make deploy", host: "node", nodeId: "n1" });
+  await expect.poll(records).toMatchObject([{ rule: { name: "box" }, request: { node: { name: "laptop" } } }]);
+});
+
 test("approvers whose card was still delayed are told that an allow in OpenClaw passed over the rule", async () => {
   const approver = await telegramApprover();
   const gateway = await fakeGateway();

@@ -104,6 +104,7 @@ test("the admin scope is used only to list, look up and resolve", async () => {
       "plugin.approval.list",
       "openclaw.approval.list",
       "question.list",
+      "node.list",
       "approval.get",
       "approval.resolve",
     ]),

@@ -21,6 +21,7 @@ test.each([
   [ID, "build-box", 2],
   [`node ${ID}`, "build-box", 2],
   ["node", "build-box", 2],
+  ["build-box", "Build Box", 2],
   ["other-box", "build-box", 1],
   ["gateway", "gateway", 1],
   ["build-box", undefined, 2],
@@ -30,9 +31,11 @@ test.each([
   expect(await quorumOf(two({ host }), onNode("ls", name))).toBe(quorum);
 });
 
-test("a node with no known name does not get a lenient rule that is meant for a named one", async () => {
+test("a node with no known name, or a new one, does not get a lenient rule that is meant for a named one", async () => {
   expect(await quorumOf(lenient({ host: "dev-box" }), onNode("ls", "dev-box"))).toBe(1);
   expect(await quorumOf(lenient({ host: "dev-box" }), onNode("ls"))).toBe(2);
+  const renamed = { command: "ls", node: { id: ID, name: "prod-box", formerNames: ["dev-box"] } };
+  expect(await quorumOf(lenient({ host: "dev-box" }), renamed)).toBe(2);
 });
 
 test.each([

@@ -2,12 +2,12 @@ import { hostname } from "node:os";
 import { type Adapter, ChannelError } from "../../channel/index.ts";
 import type { Config } from "../../config/config.ts";
 import { suggest } from "../../config/diagnostics.ts";
+import { HOST_KINDS, matchesHost } from "../../core/routing/hosts.ts";
 import type { GatewaySurvey, Read } from "../../model/gateway-survey.ts";
 import { type Finding, mendOf, ok, problem } from "./finding.ts";
 import { checkOwnBots, limitingRules } from "./openclaw-approvers.ts";
 import { checkHost, checkSessions } from "./openclaw-unasked.ts";
 
-const HOST_KINDS = ["gateway", "node", "sandbox"];
 /** Stands in for a config that could not be read, so that a host is blamed only for what is true under any config. */
 const ASKING = { path: "", content: { tools: { exec: { mode: "ask" } } } };
 
@@ -54,10 +54,12 @@ export function checkRuleHosts({ gateways, rules }: Config, surveys: readonly Ga
   if (lists.length === 0 || lists.length < Object.keys(gateways).length) return [];
   const nodes = lists.flat();
   const names = [...HOST_KINDS, ...nodes.map(({ name }) => name)];
-  const known = [...names, ...nodes.flatMap(({ id, name }) => [id, `node ${id}`, `node ${name}`]), hostname()];
+  const isKnown = (host: string): boolean =>
+    [...HOST_KINDS, hostname()].includes(host) ||
+    nodes.some((node) => matchesHost([host], { host: `node ${node.id}`, node }));
   return rules.flatMap(({ name, match }) =>
     (match.host ?? [])
-      .filter((host) => !known.includes(host))
+      .filter((host) => !isKnown(host))
       .map((host) =>
         problem(
           "warning",

@@ -1,14 +1,12 @@
 import { z } from "zod";
-import type { Log } from "../../channel/index.ts";
-import type { SourceRequest } from "../../model/source.ts";
+import type { SourceHost, SourceRequest } from "../../model/source.ts";
 import type { GatewayConnection } from "./connection.ts";
 import { readCall } from "./history.ts";
+import { namedNodes } from "./node-names.ts";
 import { findingsOf } from "./requests.ts";
 import { callOf } from "./runs.ts";
 
 // Adds what a gateway's exec request leaves out. Rules and cards are safe without it, so a failure stops nothing.
-
-const nodeList = z.object({ nodes: z.array(z.object({ nodeId: z.string(), displayName: z.string().nullish() })) });
 
 const unredacted = z.object({
   request: z.object({ ask: z.unknown().optional(), systemRunPlan: z.object({ commandText: z.string() }).nullish() }),
@@ -16,16 +14,10 @@ const unredacted = z.object({
 
 const escaped = (text: string): string => text.replaceAll("\n", "\\u{A}").replaceAll("\t", "\\u{9}");
 
-/** It asks each time, since a node can be renamed. */
-async function nodeName(connection: GatewayConnection, id: string): Promise<string | undefined> {
-  const { nodes } = await connection.call("node.list", {}, nodeList);
-  return nodes.find(({ nodeId }) => nodeId === id)?.displayName || undefined;
-}
-
 /** `payload` is what `pending` was parsed from. */
 export async function withLookups(
   connection: GatewayConnection,
-  log: Log,
+  { log, state }: SourceHost,
   pending: SourceRequest,
   payload: unknown,
 ): Promise<SourceRequest> {
@@ -37,8 +29,9 @@ export async function withLookups(
       void log.warn(`Could not learn ${what} of the request ${pending.id}: ${error.message}`);
 
   if (request.node) {
-    const name = await nodeName(connection, request.node.id).catch(without("the node's name"));
-    request.node = { ...request.node, ...(name && { name }) };
+    const { id } = request.node;
+    const nodes = await namedNodes(connection, state).catch(without("the node's name"));
+    request.node = nodes?.find((node) => node.id === id) ?? { id };
   }
 
   // The gateway writes a line break as `\u{A}`, which an agent can also type, so only the original tells them apart.

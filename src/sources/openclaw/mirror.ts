@@ -7,6 +7,7 @@ import { type GatewayConfig, GatewayConnection } from "./connection.ts";
 import type { Device } from "./device.ts";
 import { badFields } from "./errors.ts";
 import { withLookups } from "./lookups.ts";
+import { namedNodes } from "./node-names.ts";
 import { deciderOf, type EndedApproval, outcomeOf, resolvedEvent } from "./outcomes.ts";
 import { QuestionMirror } from "./question-mirror.ts";
 import { questionIdOf } from "./questions.ts";
@@ -73,6 +74,10 @@ export class Mirror {
   async start(): Promise<void> {
     try {
       await this.connection.open();
+      // A node may be renamed before its first request.
+      await namedNodes(this.connection, this.#host.state).catch((error: Error) =>
+        this.#host.log.debug(`Could not learn the names of the nodes: ${error.message}`),
+      );
       await this.#catchUp();
     } finally {
       this.#opened.resolve();
@@ -137,7 +142,9 @@ export class Mirror {
     if (error) return log.warn(`Skipped a malformed ${family} request: ${badFields(error)}`);
     this.#offers.set(data.id, { kind: gatewayKindOf(family), allowedDecisions: data.request.allowedDecisions });
     this.#runs.follow(data);
-    await this.#host.raised(stored?.has(data.id) ? data : await withLookups(this.connection, log, data, payload));
+    await this.#host.raised(
+      stored?.has(data.id) ? data : await withLookups(this.connection, this.#host, data, payload),
+    );
   }
 
   async #end(family: Family, payload: unknown): Promise<void> {

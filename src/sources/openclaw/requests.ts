@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Cause, Findings } from "../../model/findings.ts";
+import { ALTERED_BY_GATEWAY, type Findings } from "../../model/findings.ts";
 import type { ApprovalRequest, ExecRequest, Origin, PluginRequest } from "../../model/request.ts";
 import { callKey } from "../../model/request-schema.ts";
 import type { SourceRequest } from "../../model/source.ts";
@@ -107,9 +107,7 @@ export function findingsOf({
   ask?: unknown;
 }): Findings | undefined {
   const isAltered = ALTERED.test(command) || (host === "node" && isMisquoted(command));
-  const effects: Cause[] = isAltered
-    ? [{ effect: "unknown", words: "text that the gateway has escaped or hidden" }]
-    : [];
+  const effects = isAltered ? [ALTERED_BY_GATEWAY] : [];
   if (ask === "always") return { effects, misses: [], mustAsk: "ask-always" };
   return effects.length > 0 ? { effects, misses: [], mustAsk: "needs-person" } : undefined;
 }
