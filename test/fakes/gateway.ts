@@ -46,6 +46,8 @@ export async function startFakeGateway({ token = `gateway-token-${randomUUID()}`
     "config.get": () => ({ path: "/home/claw/openclaw.json", valid: true, config: {} }),
     "exec.approvals.get": () => ({ file: { version: 1, defaults: { security: "allowlist", ask: "on-miss" } } }),
     "node.list": () => ({ nodes: [] }),
+    "sessions.messages.subscribe": () => ({ subscribed: true }),
+    "sessions.messages.unsubscribe": () => ({ subscribed: false }),
     "sessions.list": () => ({ sessions: [], nextOffset: null }),
     "device.pair.list": () => ({ pending: [], paired: [] }),
   };

@@ -11,7 +11,10 @@ test.each([
   [onNode("SYSTEM_RUN_DENIED: allowlist miss"), "allowlist miss"],
   [onNode("no"), "the node refused it"],
 ])("a refusal keeps the gateway's reason and nothing of the command (%#)", (text, reason) => {
-  expect(runOf({ text, isError: true, exitCode: null }, "a1")).toEqual({ state: "refused", reason });
+  expect(runOf({ text, isError: true, exitCode: null }, { id: "a1", isOnNode: true })).toEqual({
+    state: "refused",
+    reason,
+  });
 });
 
 test.each([
@@ -29,7 +32,11 @@ test.each([
     { text: "done\n(Command exited with code 0)", isError: true },
     { exitCode: 1, noExitCode: true },
   ],
+  [
+    { text: onNode("SYSTEM_RUN_DENIED: its own output"), isError: true },
+    { exitCode: 1, noExitCode: true },
+  ],
   [{ text: "Command still running (session x, pid 1). Use process it", isError: false, exitCode: 0 }, { exitCode: 0 }],
 ])("output that imitates the gateway does not hide that the command ran (%#)", (result, how) => {
-  expect(runOf(result, "a1")).toEqual({ state: "finished", ...how });
+  expect(runOf(result, { id: "a1", isOnNode: false })).toEqual({ state: "finished", ...how });
 });

@@ -158,6 +158,7 @@ export class Mirror {
     if (data.decision === "deny") return this.#confirm(ref);
     const by = data.resolvedBy === this.connection.name ? undefined : data.resolvedBy || "OpenClaw";
     await this.#host.ended(ref, { status: "allowed", decision: data.decision, by });
+    if (family === "exec") await this.#runs.allowed(ref.id);
     if (data.applicationStatus === "applied") await this.#host.ran(ref, finishedWithoutCode());
     if (data.applicationStatus === "not-applied")
       await this.#host.ran(ref, { state: "refused", reason: "OpenClaw did not apply the change" });

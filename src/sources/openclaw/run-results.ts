@@ -18,28 +18,34 @@ export interface InBackground {
   process: string;
 }
 
+/** The request that a result belongs to. */
+interface Asked {
+  id: string;
+  isOnNode: boolean;
+}
+
 const NONZERO_EXIT = /\n\(Command exited with code ([1-9]\d{0,9})\)$/;
 const BACKGROUND = /^(?:Warning: .*\n+)*Command still running \(session ([\w-]+), pid [^)]*\)\. Use process .*$/;
 const NOT_RUN_ON_NODE = /^(?:Warning: .*\n+|Node: .*\n+)*Node command was (denied before execution|not dispatched)/;
 const DENIAL = /SYSTEM_RUN_DENIED: ([a-z][a-z /-]{0,99})/;
 
-function refusalIn(text: string, approvalId: string): string | undefined {
-  const onNode = NOT_RUN_ON_NODE.exec(text)?.[1];
+function refusalIn(text: string, { id, isOnNode }: Asked): string | undefined {
+  const onNode = isOnNode ? NOT_RUN_ON_NODE.exec(text)?.[1] : undefined;
   if (onNode === "not dispatched") return "the node could not be reached";
   // The command is quoted after the gateway's reason, and before a node's.
   if (onNode) return DENIAL.exec(text.slice(text.lastIndexOf("\nDetails: ")))?.[1] ?? "the node refused it";
-  if (!text.startsWith(`Exec denied (gateway id=${approvalId}, `)) return undefined;
+  if (!text.startsWith(`Exec denied (gateway id=${id}, `)) return undefined;
   return DENIAL.exec(text.slice(0, text.indexOf("): ")))?.[1] ?? "the gateway refused it";
 }
 
-export function runOf({ text, isError, exitCode }: ToolResult, approvalId: string): EndedRun | InBackground {
+export function runOf({ text, isError, exitCode }: ToolResult, asked: Asked): EndedRun | InBackground {
   if (typeof exitCode === "number") return { state: "finished", exitCode };
   const process = BACKGROUND.exec(text)?.[1];
   if (process && !isError) return { state: "background", process };
   // A transcript has no exit code but this line, which the gateway adds after the output.
   const written = NONZERO_EXIT.exec(text.slice(-60))?.[1];
   if (written) return { state: "finished", exitCode: Number(written) };
-  const reason = isError ? refusalIn(text, approvalId) : undefined;
+  const reason = isError ? refusalIn(text, asked) : undefined;
   if (reason) return { state: "refused", reason: reason.trim() };
   return finishedWithoutCode({ failed: isError });
 }

@@ -53,6 +53,7 @@ const taskList = z.object({ tasks: z.array(task) });
 
 interface Followed extends ToolCall {
   id: string;
+  isOnNode: boolean;
   /** Set once it has gone to the background. */
   process?: string;
 }
@@ -64,6 +65,8 @@ export class Runs {
   readonly #connection: GatewayConnection;
   readonly #host: SourceHost;
   readonly #followed = new Map<string, Followed>();
+  /** The sessions that the gateway would not subscribe us to. */
+  readonly #unheard = new Set<string>();
   readonly #later: (step: Step) => void;
 
   /** `later` takes a step to try after a pause. */
@@ -77,7 +80,7 @@ export class Runs {
     const call = callOf(request);
     if (!call || this.#followed.get(id)?.toolCallId === call.toolCallId) return;
     if (!this.#inSession(call.sessionKey)) this.#watch("subscribe", call);
-    this.#followed.set(id, { ...call, id });
+    this.#followed.set(id, { ...call, id, isOnNode: request.kind === "exec" && request.node !== undefined });
   }
 
   /** The work that an event calls for, if any. */
@@ -112,6 +115,16 @@ export class Runs {
     });
   }
 
+  /** Call it after an allow. If the turn ended before that, or we cannot hear it, no event will end the run. */
+  async allowed(id: string): Promise<void> {
+    const followed = this.#followed.get(id);
+    if (followed && !this.#unheard.has(followed.sessionKey)) return;
+    const running = (await this.#host.running()).find((each) => each.id === id);
+    if (running) this.follow(running);
+    const call = running && this.#followed.get(id);
+    if (call) await this.#look(call, { isTurnOver: false });
+  }
+
   async #each(test: (call: Followed) => boolean, step: (call: Followed) => Promise<void>): Promise<void> {
     for (const call of [...this.#followed.values()].filter(test)) await step(call);
   }
@@ -131,7 +144,7 @@ export class Runs {
   }
 
   async #take(call: Followed, result: ToolResult): Promise<void> {
-    const run = runOf(result, call.id);
+    const run = runOf(result, call);
     if (run.state !== "background") return this.#end(call, run);
     call.process = run.process;
     // Its task may have ended already.
@@ -153,8 +166,10 @@ export class Runs {
 
   /** The gateway reports a chat channel's turns only to subscribers. No request waits for this, or fails with it. */
   #watch(verb: "subscribe" | "unsubscribe", { sessionKey }: ToolCall): void {
-    this.#connection
-      .call(`sessions.messages.${verb}`, { key: sessionKey }, z.unknown())
-      .catch((error: Error) => this.#host.log.debug(`Could not ${verb} for a session's runs: ${error.message}`));
+    this.#unheard.delete(sessionKey);
+    this.#connection.call(`sessions.messages.${verb}`, { key: sessionKey }, z.unknown()).catch((error: Error) => {
+      if (verb === "subscribe") this.#unheard.add(sessionKey);
+      this.#host.log.debug(`Could not ${verb} for a session's runs: ${error.message}`);
+    });
   }
 }
