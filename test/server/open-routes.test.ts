@@ -35,9 +35,10 @@ test("metrics count what is pending, the times to card and decision, and failure
 test("every route in the OpenAPI document is served, and its record has the fields of a real one", async () => {
   const { rig, open } = await start();
   const { paths, components } = await (await open("/openapi.json")).json();
-  // Only a question's record has `answers`.
+  // Only a question's record has `answers`, and only one that was allowed past its rule has `rulePassedOver`.
   const record = await rig.raise({ title: "Which?", questions: [{ text: "Which?", freeText: true }] });
-  expect(Object.keys(components.schemas.Approval.properties).sort()).toEqual(Object.keys(record).sort());
+  const fields = [...Object.keys(record), "rulePassedOver"];
+  expect(Object.keys(components.schemas.Approval.properties).sort()).toEqual(fields.sort());
 
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method, path]),
