@@ -81,7 +81,7 @@ test("in Firefox, a second tab hears of requests, also once the first is closed"
   await second.goto(rig.url);
   await second.getByText("Nothing is waiting").waitFor();
   await rig.raise();
-  await second.getByText("make deploy").waitFor();
+  await second.locator("article pre", { hasText: "make deploy" }).waitFor();
 
   await page.close();
   await rig.raise({ command: "npm publish" });
