@@ -118,3 +118,13 @@ export function isRulePassedOver({ rule, outcome, offered, submitting }: Approva
 export function isOpen(approval: Approval, now: number): boolean {
   return !approval.outcome && !approval.submitting && now < approval.expiresAt;
 }
+
+/**
+ * Whether the approval's rule lets this person give this decision. If it names approvers, only they may answer.
+ * Otherwise anyone may deny, but an allow towards a quorum must come from someone under `people`, so that nobody is
+ * counted twice.
+ */
+export function ruleAdmits(rule: Approval["rule"], person: string | null, decision: Decision): boolean {
+  if (rule?.approvers) return person !== null && rule.approvers.includes(person);
+  return person !== null || decision === "deny" || (rule?.quorum ?? 1) === 1;
+}

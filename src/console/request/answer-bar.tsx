@@ -1,7 +1,7 @@
 import { type MouseEvent, type ReactNode, useState } from "react";
-import { ruleAdmits } from "../../core/access/approvers.ts";
 import { LABELS } from "../../core/cards/wording.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
+import { ruleAdmits } from "../../model/approval.ts";
 import type { QuestionAnswer } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import type { SessionView } from "../../server/console/protocol.ts";

@@ -1,5 +1,5 @@
 import { type MouseEvent, type ReactNode, useId, useState } from "react";
-import { ruleAdmits } from "../../core/access/approvers.ts";
+import { ruleAdmits } from "../../model/approval.ts";
 import { agentOf } from "../../model/request.ts";
 import { call } from "../data/api.ts";
 import { useFeed } from "../data/feed.ts";

@@ -4,7 +4,7 @@ import { type Actor, identityOf } from "../../model/actor.ts";
 import type { Approval } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import { accountKey, addressKey } from "../../model/target.ts";
-import type { Decision, Scope } from "../../model/terms.ts";
+import type { Scope } from "../../model/terms.ts";
 import { originAccount, originTarget } from "../routing/route.ts";
 
 /** Someone in a chat. */
@@ -55,16 +55,6 @@ export function isApprover(
 
 export function personOf(config: Config, actor: Pick<Actor, "channel" | "id">): string | null {
   return config.people.get(identityOf(actor)) ?? null;
-}
-
-/**
- * Whether the approval's rule lets this person give this decision. If it names approvers, only they may answer.
- * Otherwise anyone may deny, but an allow towards a quorum must come from someone under `people`, so that nobody is
- * counted twice.
- */
-export function ruleAdmits(rule: Approval["rule"], person: string | null, decision: Decision): boolean {
-  if (rule?.approvers) return person !== null && rule.approvers.includes(person);
-  return person !== null || decision === "deny" || (rule?.quorum ?? 1) === 1;
 }
 
 /** Every id of the actor's person, as `<channel>:<id>`. */

@@ -1,10 +1,11 @@
 import type { Config } from "../../config/config.ts";
 import { type Actor, identityOf } from "../../model/actor.ts";
 import type { Approval } from "../../model/approval.ts";
+import { ruleAdmits } from "../../model/approval.ts";
 import { accountKey, addressKey, type Target } from "../../model/target.ts";
 import { KINDS } from "../../model/terms.ts";
 import { originTarget } from "../routing/route.ts";
-import { identitiesOf, idsOn, personOf, ruleAdmits } from "./approvers.ts";
+import { identitiesOf, idsOn, personOf } from "./approvers.ts";
 import { standingOf } from "./givers.ts";
 
 /** Whether the config lets them say `away`. What they said counts only for as long as it does. */

@@ -1,4 +1,5 @@
 import { type Config, formatDelay, LOCAL_TOKENS, type Rule } from "../../config/config.ts";
+import { ruleAdmits } from "../../model/approval.ts";
 import type { Cause } from "../../model/findings.ts";
 import { type ApprovalRequest, agentOf } from "../../model/request.ts";
 import { accountKey } from "../../model/target.ts";
@@ -6,7 +7,7 @@ import type { Decision } from "../../model/terms.ts";
 import { needOf } from "../../policy/grants/need.ts";
 import { type Destination, type Exclusion, noticeTarget, originAccount, route } from "../routing/route.ts";
 import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
-import { hasScope, personOf, ruleAdmits } from "./approvers.ts";
+import { hasScope, personOf } from "./approvers.ts";
 
 export interface ExplainedDestination {
   account: string;

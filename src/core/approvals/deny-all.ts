@@ -1,7 +1,8 @@
 import type { Approval } from "../../model/approval.ts";
+import { ruleAdmits } from "../../model/approval.ts";
 import { pendingOfAgent } from "../../store/approvals.ts";
 import { deliveriesByApproval } from "../../store/deliveries.ts";
-import { isApprover, personOf, ruleAdmits } from "../access/approvers.ts";
+import { isApprover, personOf } from "../access/approvers.ts";
 import type { Core } from "./core.ts";
 import { type Answerer, actorOf, decide } from "./decide.ts";
 

@@ -1,6 +1,6 @@
 import { safeLine } from "../../base/safe-line.ts";
 import type { Conversation, Reply } from "../../channel/index.ts";
-import { isOpen } from "../../model/approval.ts";
+import { isOpen, ruleAdmits } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import type { ChatList } from "../../model/list.ts";
 import { agentOf } from "../../model/request.ts";
@@ -8,7 +8,7 @@ import { accountKey, type Target } from "../../model/target.ts";
 import { cardsLane, insertDeliveries, updateDelivery } from "../../store/deliveries.ts";
 import { listsOf } from "../../store/lists.ts";
 import type { Transaction } from "../../store/transaction.ts";
-import { personOf, ruleAdmits } from "../access/approvers.ts";
+import { personOf } from "../access/approvers.ts";
 import { expireIfDue, whoAndWhere } from "../approvals/changes.ts";
 import type { Core } from "../approvals/core.ts";
 import { actorOf, type ChatAnswerer, type Located, locate, type Refused } from "../approvals/decide.ts";

@@ -1,7 +1,7 @@
-import { type Approval, isOpen } from "../../model/approval.ts";
+import { type Approval, isOpen, ruleAdmits } from "../../model/approval.ts";
 import { pendingPages, wakeTime } from "../../store/approvals.ts";
 import { deliveriesByApproval } from "../../store/deliveries.ts";
-import { type ChatUser, isApprover, isListed, personOf, ruleAdmits } from "../access/approvers.ts";
+import { type ChatUser, isApprover, isListed, personOf } from "../access/approvers.ts";
 import type { Core } from "../approvals/core.ts";
 
 const LISTED = 25;
