@@ -14,7 +14,7 @@ export function residentMiB(pid: number | undefined): number {
 }
 
 export function report(label: string, figure: string): void {
-  console.log(`  ${label.padEnd(46)}${figure}`);
+  console.log(`  ${label.padEnd(45)} ${figure}`);
 }
 
 /** A miss makes the run's exit code 1. */
