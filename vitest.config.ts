@@ -10,27 +10,39 @@ const slow = ["test/contract/example.test.ts", "test/released/package.test.ts", 
 const hasMemoryFolder =
   existsSync("/proc/mounts") && /^\S+ \/dev\/shm (?!.*noexec)/m.test(readFileSync("/proc/mounts", "utf8"));
 
+/** These start the command as a process, hundreds of times in all. */
+const cli = [
+  "test/{agents,cli,doctor,proxies,setup}/**/*.test.ts",
+  "test/store/{damage,sqlite}.test.ts",
+  "test/platforms/loading.test.ts",
+];
+
+const onFakes = {
+  env: hasMemoryFolder ? { TMPDIR: "/dev/shm" } : {},
+  // Many tests wait on an SDK's own timers, so each core takes two files at a time.
+  maxWorkers: 2 * availableParallelism(),
+  // Loading the server and five SDKs anew for each file would take longer than most files' tests.
+  isolate: false,
+  execArgv: ["--min-semi-space-size=64"],
+  globalSetup: "test/bundle-cli.ts",
+  setupFiles: [...setupFiles, "test/restore-globals.ts"],
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 20_000, interval: 20 } },
+};
+
 export default defineConfig({
   test: {
     projects: [
       {
         test: {
+          ...onFakes,
           name: "default",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/real/**", ...slow],
-          env: hasMemoryFolder ? { TMPDIR: "/dev/shm" } : {},
-          // Many tests wait on an SDK's own timers, so each core takes two files at a time.
-          maxWorkers: 2 * availableParallelism(),
-          // Loading the server and five SDKs anew for each file would take longer than most files' tests.
-          isolate: false,
-          execArgv: ["--min-semi-space-size=64"],
-          globalSetup: "test/bundle-cli.ts",
-          setupFiles: [...setupFiles, "test/restore-globals.ts"],
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-          expect: { poll: { timeout: 20_000, interval: 20 } },
+          exclude: ["test/real/**", ...slow, ...cli],
         },
       },
+      { test: { ...onFakes, name: "cli", include: cli } },
       {
         test: {
           name: "real",

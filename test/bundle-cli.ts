@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "vite";
 
-// The default tests start the CLI hundreds of times, and finding and linking its modules one by one took half of each
+// The tests on fakes start the CLI hundreds of times, and finding and linking its modules one by one took half of each
 // start. So they run a bundle, made anew from the source at each run. The tests on real services run the source itself.
 
 const root = join(import.meta.dirname, "..");
