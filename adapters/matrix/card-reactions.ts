@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ChannelError, type Host, type Message, type MessageRef } from "../../src/channel/index.ts";
 import { type Api, randomTransactionId } from "./api.ts";
+import { ClosedCards } from "./closed-cards.ts";
 import { emojisOf } from "./content.ts";
 import { isPermanent, tolerate } from "./errors.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
@@ -22,6 +23,7 @@ export class CardReactions {
   readonly #host: Host;
   readonly #queue = new KeyedQueue();
   readonly #unfinished: UnfinishedReactions;
+  readonly #closed: ClosedCards;
   #waitMs = RETRY_MS;
   #signal?: AbortSignal;
   #retrying = false;
@@ -31,6 +33,7 @@ export class CardReactions {
     this.#rooms = rooms;
     this.#host = host;
     this.#unfinished = new UnfinishedReactions(host.state);
+    this.#closed = new ClosedCards(host.state);
   }
 
   /** Retries in the background until the signal aborts, starting with what an earlier process left. */
@@ -65,8 +68,10 @@ export class CardReactions {
   /** Makes an edited card's reactions match its actions and choices. */
   edited(ref: MessageRef, card: Message): Promise<void> {
     return this.#queue.run(ref.id, async () => {
+      const emojis = emojisOf(card);
+      await this.#closed.set(ref.id, emojis.length === 0);
       await this.#unfinished.load();
-      if (!(await this.#attempt({ ref, emojis: emojisOf(card) }, false))) void this.#retryBacklog();
+      if (!(await this.#attempt({ ref, emojis }, false))) void this.#retryBacklog();
       // A closed card is never edited again, so if this fails, the edit must fail too and be repeated.
       await this.#unfinished.save();
     });
@@ -101,6 +106,9 @@ export class CardReactions {
   async #attempt(wanted: WantedReactions, isNew: boolean, signal?: AbortSignal): Promise<boolean> {
     try {
       await this.#apply(wanted, isNew, signal);
+      // A card is marked closed before its reactions are looked up, so either that look-up or this check sees ours.
+      if (wanted.emojis.length > 0 && (await this.#closed.has(wanted.ref.id)))
+        await this.#apply({ ...wanted, emojis: [] }, false, signal);
       this.#unfinished.backlog.delete(wanted.ref.id);
       return true;
     } catch (error) {

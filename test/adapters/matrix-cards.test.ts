@@ -205,6 +205,18 @@ test("a replica that takes the account back gives no reactions to a card that an
   await expect.poll(() => fake.messages(group).map((card) => card.offers)).toEqual([[], ALL]);
 });
 
+test("a post that another replica repeats after the card has closed gives it no reactions", async () => {
+  const { fake, bot, group, room } = await scene();
+  const first = await connect(bot.config);
+  const card = await first.connection.post(room, openCard(), { key: "same" });
+  await first.connection.update(card, closedCard());
+  await first.stop();
+
+  const second = await connect(bot.config, first.host);
+  expect((await second.connection.post(card.conversation, openCard(), { key: "same" })).id).toBe(card.id);
+  expect(fake.messages(group).map(({ offers }) => offers)).toEqual([[]]);
+});
+
 test("a card that closes while its reactions are waiting never gets them", async () => {
   const { fake, bot, group } = await scene();
   const { connection, post } = await connect(bot.config);
