@@ -103,7 +103,7 @@ export async function* numbersWithFaults(
 /** Faults that nothing could survive: the store forgets what it acknowledged, and platforms refuse to close cards. */
 export function sabotages(server: Server, { platforms }: Cluster): Faults {
   const [store, copy] = [server.stateDir, `${server.stateDir}.earlier`];
-  const filter = (path: string): boolean => !path.endsWith(".log");
+  const filter = (path: string): boolean => !/\.(log|sock)$/.test(path);
   const rollBack = async (): Promise<void> => {
     await server.kill();
     cpSync(store, copy, { recursive: true, filter });
