@@ -119,6 +119,7 @@ test("Back returns to the same card of the inbox, with its search and the cards 
   await expect.poll(() => page.title()).toContain("(32)");
   await page.goBack();
   await shown("job 31;");
-  await expect.poll(() => topOf(link)).toBe(top);
+  // A page scrolls by whole pixels, and the card that has gone was not a whole number of them high.
+  await expect.poll(async () => Math.abs((await topOf(link)) - top)).toBeLessThanOrEqual(1);
   expect(await page.getByLabel("Search").inputValue()).toBe("JOB");
 });
