@@ -12,6 +12,7 @@ import {
   type TextFile,
 } from "../../src/channel/index.ts";
 import { Api, type Identity, randomTransactionId } from "./api.ts";
+import { BatchProgress } from "./batch-progress.ts";
 import { CardReactions } from "./card-reactions.ts";
 import type { MatrixConfig } from "./config.ts";
 import { type Content, editContent, emojisOf, placement, postContent } from "./content.ts";
@@ -84,6 +85,7 @@ export class MatrixConnection implements Connection {
       since = await this.#skipHistory(invitations, signal);
       await host.state.set(key, since);
     }
+    const progress = await BatchProgress.load(host.state, botId);
     for (let ready = false; ; ready = true) {
       const batch: Batch | undefined = await batchSince(this.#api, since, ready, signal);
       if (!batch) {
@@ -97,13 +99,11 @@ export class MatrixConnection implements Connection {
       if (!ready) session.ready();
 
       if (batch.to_device?.events?.length) await reporter.keysArrived();
-      for await (const [roomId, event] of newEvents(this.#api, batch, since, signal)) {
-        signal.throwIfAborted();
-        await reporter.report(roomId, event);
-      }
+      await reporter.reportBatch(newEvents(this.#api, batch, since, signal), progress);
       signal.throwIfAborted();
       if (batch.next_batch !== since) await host.state.set(key, batch.next_batch);
       since = batch.next_batch;
+      await progress.clear();
       await this.#device?.prune();
     }
   }

@@ -7,6 +7,7 @@ import {
   type Sender,
 } from "../../src/channel/index.ts";
 import { isPostKey } from "./api.ts";
+import type { BatchProgress } from "./batch-progress.ts";
 import type { CardReactions } from "./card-reactions.ts";
 import { commandText } from "./command-text.ts";
 import type { DirectRooms } from "./direct-rooms.ts";
@@ -42,7 +43,23 @@ export class Reporter {
     this.#deps = deps;
   }
 
-  async report(roomId: string, event: RoomEvent): Promise<void> {
+  /** Goes on from where an earlier try at this batch stopped. */
+  async reportBatch(events: AsyncIterable<[string, RoomEvent]>, progress: BatchProgress): Promise<void> {
+    try {
+      for await (const [roomId, event] of events) {
+        this.#deps.signal.throwIfAborted();
+        if (progress.has(event.event_id)) continue;
+        await this.#report(roomId, event);
+        if (!this.#awaitingKeys.some((entry) => entry.event === event)) await progress.add(event.event_id);
+      }
+    } catch (error) {
+      // The fault may be in the store, and then those events are only handled again.
+      await progress.save().catch(() => {});
+      throw error;
+    }
+  }
+
+  async #report(roomId: string, event: RoomEvent): Promise<void> {
     const { botId, host } = this.#deps;
     const chatEvent =
       event.sender === botId ? await this.#ownPost(roomId, event) : await this.#userEvent(roomId, event);
@@ -55,7 +72,7 @@ export class Reporter {
     this.#awaitingKeys = [];
     for (const entry of waiting) {
       const result = await this.#deps.device?.decrypt(entry.roomId, entry.event);
-      if (result && "event" in result) await this.report(entry.roomId, result.event);
+      if (result && "event" in result) await this.#report(entry.roomId, result.event);
       else this.#awaitingKeys.push(entry);
     }
   }

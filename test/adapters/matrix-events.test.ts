@@ -115,6 +115,21 @@ test("an answer that could not be stored is reported again", async () => {
   await expect.poll(() => texts(deeds)).toEqual(["!approve X deny"]);
 });
 
+test("after a fault in a batch, the next start goes on from the event that failed", async () => {
+  const { fake, bot, person, group } = await scene();
+  const { host, stop } = await connect(bot.config);
+  await stop();
+  for (const id of ["A", "B", "C"]) await fake.type(person, bot, group, `!approve ${id} deny`);
+  const receive = async (event) => {
+    if (event.text?.includes("B")) throw new Error("store away");
+  };
+  const failing = await connect(bot.config, recordingHost({ state: host.state, receive }));
+  await expect(failing.ended).rejects.toThrow("store away");
+
+  const { deeds } = await connect(bot.config, recordingHost({ state: host.state }));
+  await expect.poll(() => texts(deeds)).toEqual(["!approve B deny", "!approve C deny"]);
+});
+
 test("a card's echo is reported before the reactions to it, which stay in its thread", async () => {
   const { fake, bot, person, group } = await scene();
   const thread = fake.addThread(group);
