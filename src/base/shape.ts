@@ -64,3 +64,5 @@ export function objectOf(
     ...required.filter((key) => isObject(value) && !(key in value)).map((key) => ({ path, message: `needs "${key}"` })),
   ];
 }
+
+export const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);

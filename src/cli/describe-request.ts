@@ -1,6 +1,6 @@
 import { visible, visibleLine } from "../base/visible.ts";
 import { summarizeChange } from "../model/changes.ts";
-import { describeAnswer, numberedOptions, type QuestionAnswer, questionsOf } from "../model/question.ts";
+import { describeAnswer, numbered, numberedOptions, type QuestionAnswer, questionsOf } from "../model/question.ts";
 import type { ApprovalRequest } from "../model/request.ts";
 import type { Entry } from "../model/request-entries.ts";
 
@@ -8,8 +8,6 @@ import type { Entry } from "../model/request-entries.ts";
 const bars = (text: string): string => `  │ ${visible(text).replaceAll("\n", "\n  │ ")}`;
 
 const barred = ([label, text]: Entry): string[] => (text ? [`${label}:`, bars(text)] : []);
-
-const numbered = (word: string, index: number, count: number): string => (count > 1 ? `${word} ${index + 1}` : word);
 
 /** Options have the numbers that a card gives them, and that `approvals answer` takes. */
 function questionLines(request: ApprovalRequest): string[] {

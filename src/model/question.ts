@@ -99,3 +99,7 @@ export function agreeing(votes: readonly { answers?: QuestionAnswer[] | undefine
 export function describeAnswer({ selected, text }: QuestionAnswer): string {
   return [...selected, ...(text ? [`“${text}”`] : [])].join(", ");
 }
+
+/** Such as "Answer 2", or "Answer" if there is only one. */
+export const numbered = (word: string, index: number, count: number): string =>
+  count > 1 ? `${word} ${index + 1}` : word;

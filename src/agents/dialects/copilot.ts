@@ -1,9 +1,9 @@
 import { isAbsolute } from "node:path";
-import { isObject } from "../../base/shape.ts";
+import { isObject, textOr } from "../../base/shape.ts";
 import type { Access } from "../../policy/effects/part.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect, Prompt } from "./dialect.ts";
-import { isQuiet, textOr } from "./every-call.ts";
+import { isQuiet } from "./every-call.ts";
 import { onFile, search } from "./file-actions.ts";
 
 // Copilot CLI's preToolUse hook. Unlike permissionRequest, it sees reads, and its failure denies. See docs/agents/copilot.md.

@@ -3,8 +3,6 @@ import type { Dialect, Prompt } from "./dialect.ts";
 
 // For agents that have one event before every tool call, whether or not they would prompt for it.
 
-export const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
-
 /**
  * Whether an agent makes a call without a prompt, so that a card for each would be noise. `bookkeeping` names the tools
  * that reach nothing outside the agent. A read whose path cannot be told is not quiet, since it may be of a secret.

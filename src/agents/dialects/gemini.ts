@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { isObject } from "../../base/shape.ts";
+import { isObject, textOr } from "../../base/shape.ts";
 import type { Access } from "../../policy/effects/part.ts";
 import type { ToolAction } from "../../policy/tool-verdict.ts";
 import type { Dialect, Prompt } from "./dialect.ts";
-import { isQuiet, textOr } from "./every-call.ts";
+import { isQuiet } from "./every-call.ts";
 import { onFile, search } from "./file-actions.ts";
 
 // Gemini CLI's BeforeTool hook. docs/agents/gemini.md describes it.

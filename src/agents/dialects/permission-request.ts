@@ -1,12 +1,10 @@
-import { isObject } from "../../base/shape.ts";
+import { isObject, textOr } from "../../base/shape.ts";
 import type { Dialect, HookDecision, Prompt } from "./dialect.ts";
 
 // The PermissionRequest and PreToolUse hook formats, which more than one agent uses. docs/agents/hooks.md describes them.
 
 const EVENT = "PermissionRequest";
 const BEFORE = "PreToolUse";
-
-const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
 
 const isBefore = (event: unknown): boolean => isObject(event) && event.hook_event_name === BEFORE;
 

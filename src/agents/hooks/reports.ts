@@ -3,6 +3,7 @@ import { type CallOptions, type Client, createClient } from "../../client/client
 import { isTransient } from "../../client/errors.ts";
 import { locateServer } from "../../client/locate.ts";
 import type { ApprovalRecord } from "../../model/api.ts";
+import { isQuestion } from "../../model/question.ts";
 import type { Run } from "../../model/request.ts";
 import type { Dialect, DialogAnswer, Ending, Prompt } from "../dialects/dialect.ts";
 import { keepUnsent, type NoteState } from "./call-notes.ts";
@@ -39,15 +40,14 @@ async function send(callKey: string, report: Report): Promise<Sending> {
   }
 }
 
-const isQuestion = ({ request }: ApprovalRecord): boolean =>
-  request.kind === "plugin" && request.questions !== undefined;
 const isUnanswered = ({ status }: ApprovalRecord): boolean => status === "pending" || status === "withdrawn";
 
 export async function reportDeskAnswer(callKey: string, { allowed }: DialogAnswer): Promise<boolean> {
   const sending = await send(callKey, (client, record, options) => {
     const { id, status } = record;
     // A run is taken in any status, so this also tells of a yes that came after a deny.
-    if (allowed && !isQuestion(record)) return client.reportRun(id, { state: "running", allowedIn: place }, options);
+    if (allowed && !isQuestion(record.request))
+      return client.reportRun(id, { state: "running", allowedIn: place }, options);
     // An answer to a question is not a yes.
     if (isUnanswered(record)) return client.reportDeskAnswer(id, allowed ? { place } : { place, allowed }, options);
     if (status !== "allowed" || allowed !== false) return undefined;
@@ -72,7 +72,8 @@ export async function reportOf(ending: Ending, state: NoteState, { readRun }: Di
 function reportRun({ callKey, run, wasPrompted }: RunReport): Promise<Sending> {
   return send(callKey, (client, record, options) => {
     const { id, status } = record;
-    if (isQuestion(record)) return isUnanswered(record) ? client.reportDeskAnswer(id, { place }, options) : undefined;
+    if (isQuestion(record.request))
+      return isUnanswered(record) ? client.reportDeskAnswer(id, { place }, options) : undefined;
     if (run.state === "refused") return status === "allowed" ? client.reportRun(id, run, options) : undefined;
     return client.reportRun(id, { ...run, ...(wasPrompted && { allowedIn: place }) }, options);
   });

@@ -27,7 +27,6 @@ export const keyOf = (id: unknown): string => JSON.stringify(id ?? null);
 export const objectOr = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
 export const objectsIn = (value: unknown): Record<string, unknown>[] =>
   Array.isArray(value) ? value.filter(isObject) : [];
-export const textOr = (value: unknown): string | undefined => (typeof value === "string" && value ? value : undefined);
 
 export interface Line {
   /** One, or the members of a batch. Empty if the line is not JSON-RPC. */

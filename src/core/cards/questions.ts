@@ -5,6 +5,7 @@ import type { Block } from "../../channel/index.ts";
 import { type Approval, finalAnswerOf } from "../../model/approval.ts";
 import {
   describeAnswer,
+  numbered,
   numberedOptions,
   type Question,
   type QuestionAnswer,
@@ -12,8 +13,6 @@ import {
 } from "../../model/question.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { field, text } from "./blocks.ts";
-
-const numbered = (word: string, index: number, count: number): string => (count > 1 ? `${word} ${index + 1}` : word);
 
 function manner({ options, multiple, freeText }: Question): string {
   if (options.length === 0) return " (in your own words)";

@@ -1,5 +1,6 @@
 import { safeLine } from "../../base/safe-line.ts";
 import type { Conversation, Reply } from "../../channel/index.ts";
+import { directTo } from "../../config/config.ts";
 import { isOpen, ruleAdmits } from "../../model/approval.ts";
 import type { Delivery } from "../../model/delivery.ts";
 import type { ChatList } from "../../model/list.ts";
@@ -67,8 +68,7 @@ async function bringCard(tx: Transaction, found: Located, by: ChatAnswerer): Pro
 
   const { shortId } = found.approval;
   if (!card) {
-    const address = { type: "user", id: sender.id } as const;
-    await addCard(tx, found, { channel: account.channel, accountId: account.id, to: sender.id, address });
+    await addCard(tx, found, directTo(account, sender.id));
   } else if (card.state === "queued") {
     await updateDelivery(tx, { ...card, askedAt: card.askedAt ?? tx.now, dueAt: tx.now });
   } else if (by.via === "command" && tx.now >= (card.askedAt ?? 0) + REPEAT_AFTER_MS) {

@@ -128,8 +128,8 @@ function judgeFlags(call: Call, row: Row, args: Arguments): void {
           other.choices && isNamed(other, given.name, go) && given.values.some(({ text }) => text.includes(ANY)),
       );
     // Its values, and what it makes of the operands, are known only under its full name.
-    const shortened = weighty.filter((other) => abbreviates(given, other));
-    if (!listed && shortened.length > 0 && !weighty.some((other) => isNamed(other, given.name, go)))
+    const isShortened = weighty.some((other) => abbreviates(given, other));
+    if (!listed && isShortened && !weighty.some((other) => isNamed(other, given.name, go)))
       call.addHidden(show(given.word));
     else if (!flag && given.name !== "--" && (!anyFlag || doubtful)) call.add("unknown", show(given.word));
     for (const [at, value] of given.values.entries()) useRole(call, flag?.roles[at] ?? "text", [value], given.name);

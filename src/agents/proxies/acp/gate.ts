@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { SessionNotification } from "@agentclientprotocol/sdk";
+import { textOr } from "../../../base/shape.ts";
 import { atMost } from "../../../base/timing.ts";
 import { clip } from "../../../base/visible.ts";
 import { finishedWithoutCode } from "../../../model/request.ts";
@@ -15,7 +16,6 @@ import {
   notification,
   objectOr,
   objectsIn,
-  textOr,
 } from "../messages.ts";
 import type { Gate, Sides } from "../relay.ts";
 import { allowance, cancellation, choiceIn, onlyOption, rejection } from "./options.ts";

@@ -1,13 +1,13 @@
 import { isAbsolute, resolve } from "node:path";
 import { formatPatch, OMIT_HEADERS, structuredPatch } from "diff";
-import { isObject } from "../../../base/shape.ts";
+import { isObject, textOr } from "../../../base/shape.ts";
 import type { Access } from "../../../policy/effects/part.ts";
 import { quote } from "../../../policy/shell/words.ts";
 import type { ToolAction } from "../../../policy/tool-verdict.ts";
 import type { Requester } from "../../assess.ts";
 import type { Editor, FileEdit } from "../../dialects/dialect.ts";
 import type { CommandUse, ToolUse } from "../judge.ts";
-import { objectOr, objectsIn, textOr } from "../messages.ts";
+import { objectOr, objectsIn } from "../messages.ts";
 import type { Quirks } from "./quirks.ts";
 import { type Session, type ToolCall, updated } from "./sessions.ts";
 

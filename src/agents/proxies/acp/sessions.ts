@@ -1,4 +1,5 @@
-import { isRequest, isResponse, keyOf, type Message, objectOr, textOr } from "../messages.ts";
+import { textOr } from "../../../base/shape.ts";
+import { isRequest, isResponse, keyOf, type Message, objectOr } from "../messages.ts";
 import { QUIRKS, type Quirks } from "./quirks.ts";
 
 export type ToolCall = Record<string, unknown>;

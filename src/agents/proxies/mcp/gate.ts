@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import { textOr } from "../../../base/shape.ts";
 import { finishedWithoutCode, type Run } from "../../../model/request.ts";
 import type { Requester } from "../../assess.ts";
 import { judge, type ProxyOptions, type Ruling } from "../judge.ts";
@@ -15,7 +16,6 @@ import {
   objectOr,
   objectsIn,
   response,
-  textOr,
 } from "../messages.ts";
 import { type Gate, type Sides, say } from "../relay.ts";
 import { PROGRESS, Progress } from "./progress.ts";
