@@ -321,6 +321,18 @@ test("a reason is changed or cleared, and a conflict keeps both sides' entries",
   expect(rules("asklist")).toEqual([["git commit*", undefined]]);
 });
 
+test("Edit fills the form before it takes a key, so nothing typed is overwritten", async () => {
+  const { page, button } = await openPolicy({ agents: { main: { denylist: [{ pattern: "rm *", reason: "old" }] } } });
+  await button("main").click();
+  const focusedText = await button("Edit the reason of rm * on the deny list").evaluate(async (edit) => {
+    edit.click();
+    await Promise.resolve();
+    return document.activeElement.value;
+  });
+  expect(focusedText).toBe("old");
+  expect(await listOn(page, "Deny list").field("Command or tool").inputValue()).toBe("rm *");
+});
+
 const signOut = async (page) => {
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.getByText("Sign in with a link").waitFor();

@@ -1,7 +1,7 @@
-import { type ReactNode, useId, useRef, useState } from "react";
+import { type ReactNode, useId, useRef } from "react";
 import { visibleLine } from "../../../base/visible.ts";
 import type { ListName } from "../../../policy/knobs.ts";
-import { entryKey, type Listed } from "../../../server/console/policy-diff.ts";
+import { entryKey } from "../../../server/console/policy-diff.ts";
 import type { EntryView } from "../../../server/console/protocol.ts";
 import { Badge } from "../../parts/badge.tsx";
 import { Ago } from "../../parts/time.tsx";
@@ -9,7 +9,7 @@ import { Code, VisibleText } from "../../parts/visible-text.tsx";
 import { type Editing, type Row, rowsOf, withEntry, withoutEntry, withSavedEntry } from "./draft.ts";
 import { THIS_HOST, useHost } from "./host.ts";
 import { LIST_NAMES } from "./names.ts";
-import { NewEntry } from "./new-entry.tsx";
+import { type EntryForm, NewEntry } from "./new-entry.tsx";
 
 const HEADINGS: Record<ListName, [title: string, meaning: string]> = {
   denylist: ["Deny list", "Never runs, whatever else allows it."],
@@ -99,7 +99,7 @@ interface ListProps extends Editing {
 export function List({ list, scope, draft, onChange, inherited: allInherited }: ListProps): ReactNode {
   const heading = useRef<HTMLHeadingElement>(null);
   const headingId = useId();
-  const [edited, setEdited] = useState<Listed>();
+  const form = useRef<EntryForm>(null);
   const isHere = ({ entry }: Row): boolean => entry.list === list;
   const [rows, inherited] = [rowsOf(scope, draft).filter(isHere), allInherited.filter(isHere)];
   const [title, localMeaning] = HEADINGS[list];
@@ -125,7 +125,7 @@ export function List({ list, scope, draft, onChange, inherited: allInherited }: 
             key={entryKey(row.entry)}
             {...row}
             onToggle={() => toggle(row)}
-            onEdit={() => setEdited({ ...row.entry })}
+            onEdit={() => form.current?.edit(row.entry)}
           />
         ))}
       </ul>
@@ -141,10 +141,10 @@ export function List({ list, scope, draft, onChange, inherited: allInherited }: 
       )}
       <footer>
         <NewEntry
+          ref={form}
           agent={scope.agent}
           list={list}
           rows={rows}
-          edited={edited}
           onAdd={(entry) => onChange(withEntry(entry))}
         />
       </footer>

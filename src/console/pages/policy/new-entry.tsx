@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, type Ref, useEffect, useImperativeHandle, useRef, useState } from "react";
 import type { ListName } from "../../../policy/knobs.ts";
 import type { EntryRule } from "../../../policy/scope-edit.ts";
 import { entryKey, exactKey, type Listed } from "../../../server/console/policy-diff.ts";
@@ -33,17 +33,21 @@ const REMOTE_HINTS = {
   note: "A regular expression, such as ^status$. Blank allows any.",
 };
 
+export interface EntryForm {
+  /** Fills the form with an entry whose reason is to be changed. */
+  edit(entry: Listed): void;
+}
+
 interface NewEntryProps {
+  ref: Ref<EntryForm>;
   agent: Agent;
   list: ListName;
   rows: Row[];
-  /** An entry whose reason is to be changed. It fills the form each time that it is set. */
-  edited: Listed | undefined;
   onAdd(entry: Listed): void;
 }
 
 /** The server checks each entry as it is added, since only it can look at the host's files. */
-export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): ReactNode {
+export function NewEntry({ ref, agent, list, rows, onAdd }: NewEntryProps): ReactNode {
   const [pattern, setPattern] = useState("");
   // The argument pattern on the allowlist, and the reason on the others.
   const [note, setNote] = useState("");
@@ -55,12 +59,13 @@ export function NewEntry({ agent, list, rows, edited, onAdd }: NewEntryProps): R
     if (error || warnings.length > 0) findings.current?.scrollIntoView({ block: "nearest" });
   }, [error, warnings]);
   const noteField = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    if (!edited) return;
-    setPattern(edited.pattern);
-    setNote(edited.reason ?? "");
-    noteField.current?.focus();
-  }, [edited]);
+  useImperativeHandle(ref, () => ({
+    edit(entry: Listed): void {
+      setPattern(entry.pattern);
+      setNote(entry.reason ?? "");
+      noteField.current?.focus();
+    },
+  }));
   const host = useHost();
   const isLocal = host === THIS_HOST;
   const hints = isLocal ? HINTS[list] : REMOTE_HINTS;
