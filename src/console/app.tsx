@@ -3,6 +3,7 @@ import type { SessionView } from "../server/console/protocol.ts";
 import { setClock } from "./data/clock.ts";
 import { startFeed } from "./data/feed.ts";
 import { useLocation } from "./data/location.ts";
+import { forgetRequest } from "./data/return-to.ts";
 import { SessionContext, sessionKey } from "./data/session.ts";
 import { useLoad } from "./data/use-load.ts";
 import { ApprovalPage } from "./pages/approval.tsx";
@@ -51,7 +52,11 @@ function SignedIn(): ReactNode {
   const load = useLoad<SessionView>("console/session", { everyMs: SESSION_EVERY_MS });
   const session = load.value;
   useEffect(startFeed, []);
-  useEffect(() => session && setClock(session.now), [session]);
+  useEffect(() => {
+    if (!session) return;
+    setClock(session.now);
+    forgetRequest();
+  }, [session]);
 
   if (!session) {
     return (

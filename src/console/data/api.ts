@@ -1,7 +1,7 @@
 import { ApiError, UnreachableError } from "../../client/errors.ts";
 import type { Problem } from "../../model/api.ts";
 import { KEY_HEADER } from "../../server/console/protocol.ts";
-import { forgetKey, sessionKey } from "./session.ts";
+import { forgetKey, sessionKey, stopUsingKey } from "./session.ts";
 
 const REPLY_WITHIN_MS = 15_000;
 
@@ -21,7 +21,7 @@ export async function send(method: string, path: string, body: unknown, signal: 
 
   // Any other error page is a proxy's.
   if (!response.headers.get("content-type")?.startsWith("application/problem+json")) unreachable();
-  if (response.status === 401) forgetKey(key);
+  if (response.status === 401) stopUsingKey(key);
   throw new ApiError((await response.json().catch(unreachable)) as Problem);
 }
 

@@ -7,9 +7,12 @@ export function rememberRequest(id: string): void {
   localStorage.setItem(STORED_AS, JSON.stringify({ id, until: Date.now() + KEPT_MS }));
 }
 
-/** Where to go after signing in: to the remembered request, once, or else to the inbox. */
-export function takeReturnAddress(): string {
-  const { id, until } = JSON.parse(localStorage.getItem(STORED_AS) ?? "{}");
+export function forgetRequest(): void {
   localStorage.removeItem(STORED_AS);
+}
+
+/** Where to go after signing in: to the remembered request, or else to the inbox. */
+export function returnAddress(): string {
+  const { id, until } = JSON.parse(localStorage.getItem(STORED_AS) ?? "{}");
   return until > Date.now() ? `#/history/${id}` : "#/";
 }

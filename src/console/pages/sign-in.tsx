@@ -2,7 +2,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import type { SessionView } from "../../server/console/protocol.ts";
 import { call, signOut } from "../data/api.ts";
 import { replaceLocation, useLocation } from "../data/location.ts";
-import { rememberRequest, takeReturnAddress } from "../data/return-to.ts";
+import { rememberRequest, returnAddress } from "../data/return-to.ts";
 import { sessionKey, storeKey } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
 import { useLoad } from "../data/use-load.ts";
@@ -75,8 +75,10 @@ function StillSignedIn({ error }: { error: Error }): ReactNode {
 }
 
 async function signIn(link: string): Promise<void> {
+  // Read first, because signing in ends the earlier session, and its tabs then remember the requests that they show.
+  const address = returnAddress();
   storeKey((await call<{ key: string }>("POST", "console/session", { link })).key);
-  replaceLocation(takeReturnAddress());
+  replaceLocation(address);
 }
 
 export function SigningIn({ link }: { link: string }): ReactNode {
