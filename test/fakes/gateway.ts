@@ -190,6 +190,8 @@ export async function startFakeGateway({ token = `gateway-token-${randomUUID()}`
     expire: (id) => table.end(id, { status: "expired", reason: "timeout" }),
     /** The gateway denies for a reason of its own, such as `no-route`. */
     denyItself: (id, reason) => table.end(id, { status: "denied", decision: "deny", reason }),
+    /** The session moves to a worker, which cancels its requests and sends no event. */
+    cancelSilently: (id) => table.endSilently(id, { status: "cancelled", reason: "run-aborted" }),
     /** Someone answers on one of OpenClaw's own surfaces. */
     resolveElsewhere: (id, decision, name = "Control UI") =>
       table.decide(id, decision, { kind: "device", id: "c0ffee00".repeat(8) }, name),

@@ -30,11 +30,16 @@ export function approvalTable(publish) {
   });
   const offered = (record) => [...new Set([...(record.request.allowedDecisions ?? DECISIONS), "deny"])];
 
+  function endSilently(id, ending) {
+    const record = records.get(id);
+    clearTimeout(record.timer);
+    record.ending = { resolver: { kind: "system" }, ...ending };
+  }
+
   function end(id, ending, resolvedBy = null) {
     const record = records.get(id);
     if (record.ending) return false;
-    clearTimeout(record.timer);
-    record.ending = { resolver: { kind: "system" }, ...ending };
+    endSilently(id, ending);
     // Expiry and cancellation are announced as a deny.
     const event = { id, decision: ending.decision ?? "deny", resolvedBy, ts: Date.now(), request: record.request };
     publish(`${record.kind}.approval.resolved`, event);
@@ -45,6 +50,7 @@ export function approvalTable(publish) {
     records,
     offered,
     end,
+    endSilently,
     pending: (kind?) =>
       [...records.values()].filter((each) => !each.ending && each.kind === (kind ?? each.kind)).map(listed),
     decide: (id, decision, resolver, name) =>

@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { listening } from "../adapters/host.ts";
 import { linked, unlinked } from "./linked.ts";
 
@@ -78,6 +78,19 @@ test("a gap in the events is made good", async () => {
   gateway.emit("tick", { ts: Date.now() });
   await expect.poll(() => host.outcomes.get(ended.id)).toEqual({ status: "expired" });
   expect(host.requests.has(missed)).toBe(true);
+});
+
+test("a request that ends with no event is found within 30 seconds, and the others stay open", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => vi.useRealTimers());
+  const { gateway, host, pending } = await linked();
+  const [ended, open] = [await pending(), await pending()];
+  gateway.cancelSilently(ended.id);
+  vi.advanceTimersByTime(30_000);
+  await expect
+    .poll(() => host.outcomes.get(ended.id))
+    .toEqual({ status: "withdrawn", reason: "the agent stopped waiting" });
+  expect(host.outcomes.has(open.id)).toBe(false);
 });
 
 test("an outcome waits for its request to be stored, however slow that is", async () => {

@@ -17,6 +17,7 @@ import { Runs, type Step } from "./runs.ts";
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 10_000;
 const RECHECK_RUN_MS = 10_000;
+const RECHECK_PENDING_MS = 30_000;
 
 interface Offer {
   /** As the gateway names it. */
@@ -47,6 +48,7 @@ export class Mirror {
   /** Events and catch-ups run one at a time, so an old list never undoes a newer outcome. */
   #queue: Promise<void> = this.#opened.promise;
   #catchUpDue: NodeJS.Timeout | undefined;
+  #rechecking: NodeJS.Timeout | undefined;
   #retryMs = FIRST_RETRY_MS;
   #finished = false;
 
@@ -72,6 +74,7 @@ export class Mirror {
 
   /** Connects and catches up. Events that arrive meanwhile wait their turn. */
   async start(): Promise<void> {
+    this.#rechecking = setInterval(() => this.#enqueue(() => this.#recheck()), RECHECK_PENDING_MS).unref();
     try {
       await this.connection.open();
       // A node may be renamed before its first request.
@@ -88,6 +91,7 @@ export class Mirror {
   finish(): Promise<void> {
     this.#finished = true;
     clearTimeout(this.#catchUpDue);
+    clearInterval(this.#rechecking);
     return this.#queue;
   }
 
@@ -168,6 +172,14 @@ export class Mirror {
   async #confirm(ref: SourceRef): Promise<void> {
     const approval = await this.connection.get(ref.id);
     if (approval.status !== "pending") await this.#host.ended(ref, this.#outcomeOf(ref, approval));
+  }
+
+  /** Some endings have no event, as when the gateway finds nobody to ask, or moves a session to a worker. */
+  async #recheck(): Promise<void> {
+    if (this.#offers.size === 0) return;
+    const lists = await Promise.all(FAMILIES.map((family) => this.connection.list(family)));
+    const listed = new Set(lists.flat().map((item) => (item as { id?: unknown } | null)?.id));
+    if (this.#offers.keys().some((id) => !listed.has(id))) this.#catchUpIn(0);
   }
 
   async #catchUp(): Promise<void> {
