@@ -1,3 +1,4 @@
+import { isLoopback } from "../base/loopback.ts";
 import type { Problem } from "../model/api.ts";
 import { ApiError, NotConnectedError, UnreachableError } from "./errors.ts";
 import { callLocal, type Incoming, type Outgoing } from "./local-http.ts";
@@ -14,7 +15,6 @@ export interface Call {
   signal?: AbortSignal | undefined;
 }
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const TLS_REFUSAL = /CERT|^UNABLE_TO_VERIFY|^ERR_SSL_WRONG_VERSION/;
 
 type Failure = NodeJS.ErrnoException & { errors?: Failure[] };
@@ -39,7 +39,7 @@ let direct: Promise<unknown> | undefined;
 
 /** The process may be set to send all calls through a proxy. A local server's token must never go to that proxy. */
 export async function bypassProxyIfLocal({ hostname }: URL): Promise<object> {
-  if (!LOOPBACK.test(hostname)) return {};
+  if (!isLoopback(hostname)) return {};
   direct ??= import("undici").then(({ Agent }) => new Agent());
   return { dispatcher: await direct };
 }
@@ -88,7 +88,7 @@ export async function send(endpoint: Endpoint, method: string, path: string, cal
 
 export async function sendJson<T>(endpoint: Endpoint, method: string, path: string, call: Call = {}): Promise<T> {
   const [url, outgoing] = prepare(endpoint, method, path, call);
-  const isLocal = url.protocol === "http:" && LOOPBACK.test(url.hostname);
+  const isLocal = url.protocol === "http:" && isLoopback(url.hostname);
   const reply = await attempt(endpoint, call, async () => {
     const incoming = await (isLocal ? callLocal(url, outgoing) : fetchFrom(url, outgoing).then(readWhole));
     return incoming.status < 300 ? { value: JSON.parse(incoming.text) as T } : { problem: problemIn(incoming, url) };

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
+import { isLoopback } from "../base/loopback.ts";
 import type { Adapter } from "../channel/index.ts";
 import { ConfigError, type ConfigFile } from "../model/config-file.ts";
 import { accountKey } from "../model/target.ts";
@@ -31,7 +32,6 @@ export interface LoadOptions {
 /** Shorter secrets are not redacted from errors, because they would match inside ordinary words. */
 const MIN_SCRUBBED_LENGTH = 6;
 const MIN_TOKEN_LENGTH = 16;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** A short id may be a common word, and redacting that from every message would give it away. */
 const unlessWord = (id: string): string => (id.length >= MIN_TOKEN_LENGTH ? id : "");
@@ -108,7 +108,7 @@ export async function loadConfig(file: ConfigFile, options: LoadOptions): Promis
           url,
           token: token && secret(token, `sources.openclaw.${name}.token`),
           password: password && secret(password, `sources.openclaw.${name}.password`),
-          editPolicy: editPolicy ?? LOOPBACK.test(new URL(url).hostname),
+          editPolicy: editPolicy ?? isLoopback(new URL(url).hostname),
         },
       ]),
     ),

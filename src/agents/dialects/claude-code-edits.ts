@@ -1,11 +1,10 @@
 import { isObject } from "../../base/shape.ts";
 import type { Editor } from "./dialect.ts";
+import { canReplace } from "./replacing.ts";
 
 // What Claude Code's file tools write, as observed. docs/agents/hooks.md names the version.
 
 const BOM = "\uFEFF";
-/** Replacing every match can multiply a file's size. */
-const MAX_RESULT_LENGTH = 16_000_000;
 
 /** One replacement in text with LF line ends. Claude Code matches loosely if it must, and that is not predicted. */
 function replace(text: string, edit: unknown): string | undefined {
@@ -16,7 +15,7 @@ function replace(text: string, edit: unknown): string | undefined {
   if (!from) return text.trim() ? undefined : to;
 
   const matches = text.split(from).length - 1;
-  if (matches === 0 || (matches > 1 && !all) || text.length + matches * to.length > MAX_RESULT_LENGTH) return undefined;
+  if (!canReplace(text, matches, to, all)) return undefined;
   // Text that is deleted takes the line break after it along. Matches with none are then left alone.
   const takesBreak = !to && !from.endsWith("\n") && text.includes(`${from}\n`);
   return text.split(takesBreak ? `${from}\n` : from).join(to);

@@ -1,9 +1,7 @@
 import type { Editor } from "./dialect.ts";
+import { canReplace } from "./replacing.ts";
 
 // What Gemini CLI's file tools write. docs/agents/gemini.md names the version.
-
-/** Replacing every match can multiply a file's size. */
-const MAX_RESULT_LENGTH = 16_000_000;
 
 const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 /** One CRLF in a file makes all of its line ends CRLF. */
@@ -15,7 +13,7 @@ function replaced(before: string, from: string, to: string, all: boolean): strin
   const text = withLf(before);
   const pieces = text.split(withLf(from));
   const matches = pieces.length - 1;
-  if (matches === 0 || (matches > 1 && !all) || text.length + matches * to.length > MAX_RESULT_LENGTH) return undefined;
+  if (!canReplace(text, matches, to, all)) return undefined;
   // The file ends with a line break afterwards if it did before.
   const after = pieces.join(withLf(to)).replace(/\n$/, "") + (text.endsWith("\n") ? "\n" : "");
   return endedLike(before, after);

@@ -1,12 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isLoopback } from "../../base/loopback.ts";
 import { URL_FILE } from "../../client/locate.ts";
 import { bypassProxyIfLocal } from "../../client/transport.ts";
 import type { Config } from "../../config/config.ts";
 import type { Problem } from "../../model/api.ts";
 import { type Finding, ok, problem } from "./finding.ts";
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 
 export function checkExposure({ server: { host, publicUrl, tokens } }: Config): Finding[] {
   const findings = tokens
@@ -19,7 +18,7 @@ export function checkExposure({ server: { host, publicUrl, tokens } }: Config): 
         'give agents a token whose only scope is "request"',
       ),
     );
-  if (LOOPBACK.test(host) || publicUrl?.startsWith("https:")) return findings;
+  if (isLoopback(host) || publicUrl?.startsWith("https:")) return findings;
   return findings.concat(
     problem(
       "warning",

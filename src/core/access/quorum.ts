@@ -5,8 +5,6 @@ import { agreeing } from "../../model/question.ts";
 import type { Decision } from "../../model/terms.ts";
 import { personOf } from "./approvers.ts";
 
-export { agreeing };
-
 const STRENGTH: Readonly<Record<Decision, number>> = { deny: 0, "allow-once": 1, "allow-always": 2 };
 
 /** A reload may have renamed a person or moved an id since the earlier vote, and that must not make one person two. */
