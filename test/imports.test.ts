@@ -81,6 +81,7 @@ test("an agent is named only in its dialect and in the list of dialects", () => 
     "transcript-tail",
     "every-call",
     "file-actions",
+    "replacing",
   ].map((name) => `src/agents/dialects/${name}.ts`);
   const ownFiles = (name) => files.filter((file) => new RegExp(`/dialects/${name}(-[a-z-]+)?\\.ts$`).test(file));
   const inFolder = files.filter((file) => file.startsWith("src/agents/dialects/"));
