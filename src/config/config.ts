@@ -96,6 +96,8 @@ export interface Match {
 
 export interface Rule {
   name: string;
+  /** Set if it stands for several rules that apply together. These are their names. */
+  combines?: string[];
   match: Match;
   approvers: string[] | null;
   quorum: number;

@@ -3,6 +3,7 @@ import { withExecDefaults } from "../../agents/exec-defaults.ts";
 import { describeFinding } from "../../base/finding.ts";
 import { visibleLine } from "../../base/visible.ts";
 import type { ExplainedDestination, Explanation } from "../../core/access/explain.ts";
+import { describedHost } from "../../core/routing/hosts.ts";
 import type { ApprovalRequest, Origin } from "../../model/request.ts";
 import { KINDS, type Kind, SEVERITIES, type Severity } from "../../model/terms.ts";
 import { commandText, takesCommand } from "../command-text.ts";
@@ -21,23 +22,16 @@ interface RouteOptions {
 }
 
 function requestFrom(words: string[], options: RouteOptions): ApprovalRequest {
-  const { agent: agentId, session: sessionKey, origin, node, tool: toolName, severity } = options;
-  const host = node ? "node" : options.host;
+  const { agent: agentId, session: sessionKey, origin, host, node, tool: toolName, severity } = options;
   const context = { agentId, sessionKey, origin };
   const kind = options.kind ?? (toolName || severity ? "plugin" : "exec");
-  if (kind === "exec" ? toolName || severity : host || words.length > 0) {
+  if (kind === "exec" ? toolName || severity : host || node || words.length > 0) {
     throw new Error(
       "A command, --host and --node describe an exec request, --tool and --severity a plugin one. Give one kind",
     );
   }
   return kind === "exec"
-    ? withExecDefaults({
-        kind,
-        command: commandText(words),
-        host,
-        ...(node && { node: { id: node, name: node } }),
-        ...context,
-      })
+    ? withExecDefaults({ kind, command: commandText(words), ...describedHost(host, node), ...context })
     : { kind, title: "", toolName, severity, ...context };
 }
 

@@ -6,7 +6,7 @@ import { accountKey } from "../../model/target.ts";
 import type { Decision } from "../../model/terms.ts";
 import { needOf } from "../../policy/grants/need.ts";
 import { type Destination, type Exclusion, noticeTarget, originAccount, route } from "../routing/route.ts";
-import { decisionsOnOffer, ruleFor } from "../routing/rules.ts";
+import { decisionsOnOffer, namesOf, ruleFor } from "../routing/rules.ts";
 import { hasScope, personOf } from "./approvers.ts";
 
 export interface ExplainedDestination {
@@ -41,6 +41,8 @@ export interface Explanation {
     remindAfter: string | null;
     escalate: { after: string; destinations: ExplainedDestination[] }[];
   } | null;
+  /** The names of the configured rules that `rule` stands for. */
+  appliedRules: string[];
   effects: Cause[];
   decisions: Decision[];
   approvers: ExplainedApprover[];
@@ -128,6 +130,7 @@ export function explain(config: Config, request: ApprovalRequest): Explanation {
         destinations: targets.map((target) => explained({ ...target, because: `the rule ${rule.name}` })),
       })),
     },
+    appliedRules: rule ? namesOf(rule) : [],
     effects: need.effects,
     decisions: decisionsOnOffer(request, rule ?? undefined),
     approvers,

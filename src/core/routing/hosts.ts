@@ -12,6 +12,11 @@ const loosely = (name: string): string =>
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, " ")
     .trim();
 
+/** Where a request that someone describes would run. They may know a node by its name or by its id. */
+export function describedHost(host: string | undefined, node: string | undefined): Pick<ExecRequest, "host" | "node"> {
+  return node ? { host: "node", node: { id: node, name: node } } : { host };
+}
+
 /**
  * A node matches by kind, id or name. It is `maybe` if its name is not known, or if one of these is a former name or
  * another spelling.

@@ -58,12 +58,15 @@ const isWithin = <T>(some: T[] | null, all: T[] | null): boolean =>
 const implies = (rule: Rule, other: Rule): boolean =>
   rule.quorum >= other.quorum && isWithin(rule.approvers, other.approvers) && isWithin(rule.decisions, other.decisions);
 
+export const namesOf = ({ name, combines }: Rule): string[] => combines ?? [name];
+
 /** A rule that only answers which satisfy both of these can satisfy. */
 function both(rule: Rule, next: Rule): Rule {
   const quorum = Math.max(rule.quorum, next.quorum);
   const approvers = common(rule.approvers, next.approvers);
   const decisions = common(rule.decisions, next.decisions);
-  return { ...rule, name: `${rule.name} and ${next.name}`, quorum, approvers, decisions };
+  const combines = [rule, next].flatMap(namesOf);
+  return { ...rule, name: combines.join(" and "), combines, quorum, approvers, decisions };
 }
 
 /**

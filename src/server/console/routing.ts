@@ -2,6 +2,7 @@ import { z } from "zod";
 import { execDefaults, withExecDefaults } from "../../agents/exec-defaults.ts";
 import type { Config } from "../../config/config.ts";
 import { explain } from "../../core/access/explain.ts";
+import { describedHost } from "../../core/routing/hosts.ts";
 import type { ApprovalRequest } from "../../model/request.ts";
 import { TEXT_BYTES } from "../../model/request-schema.ts";
 import { KINDS, SEVERITIES } from "../../model/terms.ts";
@@ -15,6 +16,7 @@ const sampleInput = z.strictObject({
   kind: z.enum(KINDS),
   command: z.string().max(TEXT_BYTES).default(""),
   host: line,
+  node: line,
   toolName: line,
   severity: z.enum(SEVERITIES).optional(),
   agentId: line,
@@ -25,7 +27,7 @@ const sampleInput = z.strictObject({
 });
 
 export function explainSample(config: Config, body: unknown): RouteView {
-  const { kind, command, host, toolName, severity, agentId, sessionKey, ...chat } = parseInput(sampleInput, body);
+  const { kind, command, host, node, toolName, severity, agentId, sessionKey, ...chat } = parseInput(sampleInput, body);
   const account = config.accounts.find(({ key }) => key === chat.account);
   const origin = account && {
     channel: account.channel,
@@ -35,7 +37,9 @@ export function explainSample(config: Config, body: unknown): RouteView {
   };
   const context = { agentId, sessionKey, origin };
   const request: ApprovalRequest =
-    kind === "exec" ? { kind, command, host, ...context } : { kind, title: "", toolName, severity, ...context };
+    kind === "exec"
+      ? { kind, command, ...describedHost(host, node), ...context }
+      : { kind, title: "", toolName, severity, ...context };
   return { ...explain(config, withExecDefaults(request)), defaults: execDefaults(sessionKey) };
 }
 

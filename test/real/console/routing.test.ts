@@ -5,6 +5,13 @@ import { spawnCli } from "../../process.ts";
 import { scratchFolder, TOKENS } from "../../rig.ts";
 import { start } from "./rig.ts";
 
+const appliedRules = (page) =>
+  page
+    .getByRole("listitem")
+    .filter({ has: page.getByText(/^Applies$/) })
+    .getByRole("heading")
+    .allTextContents();
+
 test("with Agent and Host blank, Routing gives the rule and the destinations that a real exec gets", async () => {
   const { rig, config, page, lead, channels, shown, visit } = await start();
   const rules = [{ name: "this-machine", match: { agent: ["main"], host: [hostname()] } }];
@@ -44,4 +51,39 @@ test("Routing warns, and shows nobody in green, where the quorum cannot be met",
   await warning.waitFor();
   expect(await page.locator(".badge.good", { hasText: "May answer" }).count()).toBe(0);
   expect(await flawsOf(page)).toEqual([]);
+});
+
+test("Routing applies the rule for all nodes, or for one, to a command on a node", async () => {
+  const { rig, config, page, shown, visit } = await start();
+  const rules = [
+    { name: "on-the-builder", match: { host: ["build-box"] } },
+    { name: "on-any-node", match: { host: ["node"] } },
+  ];
+  await rig.reload({ ...config, rules });
+  await visit("Routing");
+  await page.getByLabel("Host").fill("laptop");
+  await shown("on-any-node");
+  expect(await appliedRules(page)).toEqual([]);
+
+  for (const [node, rule] of [
+    ["spare-box", "on-any-node"],
+    ["build-box", "on-the-builder"],
+  ]) {
+    await page.getByLabel("Node").fill(node);
+    await expect.poll(() => appliedRules(page)).toEqual([rule]);
+  }
+  expect(await page.getByLabel("Host").isDisabled()).toBe(true);
+});
+
+test("Routing marks each rule that applies, and none whose name is only a part of theirs", async () => {
+  const { rig, config, page, visit } = await start();
+  const rules = [
+    { name: "push and merge", match: { effect: ["publish"] }, approvers: ["lead"] },
+    { name: "delete", match: { effect: ["destroy"] }, approvers: ["oncall"] },
+    { name: "merge", match: { command: "^git merge" } },
+  ];
+  await rig.reload({ ...config, rules });
+  await visit("Routing");
+  await page.getByLabel("Command", { exact: true }).fill("git push && git reset --hard");
+  await expect.poll(() => appliedRules(page)).toEqual(["push and merge", "delete"]);
 });

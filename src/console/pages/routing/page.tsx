@@ -22,7 +22,7 @@ export function RoutingPage(): ReactNode {
           <Loaded load={explained}>{(explanation) => <ExplanationPanels {...explanation} />}</Loaded>
         </div>
       </div>
-      {rules && <Rules rules={rules} applied={explained.value?.rule?.name} />}
+      {rules && <Rules rules={rules} applied={explained.value?.appliedRules ?? []} />}
     </Page>
   );
 }

@@ -4,7 +4,7 @@ import type { ChannelsView, RouteView } from "../../../server/console/protocol.t
 import { useLoad } from "../../data/use-load.ts";
 import { type Choice, SelectField, TextField } from "../../parts/fields.tsx";
 
-type Name = "kind" | "command" | "host" | "toolName" | "severity" | "agentId" | "sessionKey" | Origin;
+type Name = "kind" | "command" | "host" | "node" | "toolName" | "severity" | "agentId" | "sessionKey" | Origin;
 type Origin = "account" | "to" | "threadId";
 
 /** The fields of a request that routing uses. A blank field is absent, or has the default of `countersign exec`. */
@@ -19,6 +19,7 @@ const DEFAULT_HINTS = {
   agentId: "If blank: the agent that Session names, or else main, as exec would send.",
   host: "If blank: the server's machine, as exec would send.",
 };
+const UNUSED_HOST = { disabled: true, hint: "Not used, since Node is filled in." };
 
 interface RequestFormProps {
   sample: SampleRequest;
@@ -42,7 +43,8 @@ export function RequestForm({ sample, defaults, onChange }: RequestFormProps): R
       {sample.kind === "exec" ? (
         <>
           <TextField label="Command" className="mono" {...bind("command")} />
-          <TextField label="Host" {...defaultOf("host")} {...bind("host")} />
+          <TextField label="Host" {...(sample.node?.trim() ? UNUSED_HOST : defaultOf("host"))} {...bind("host")} />
+          <TextField label="Node" hint="The name or id of a gateway's node, in place of Host." {...bind("node")} />
         </>
       ) : (
         <>

@@ -18,10 +18,7 @@ function factsOf(rule: RuleView): Fact[] {
   ];
 }
 
-/** Rules that apply together are named "one and another". */
-const isAmong = (name: string, applied: string): boolean => ` and ${applied} and `.includes(` and ${name} and `);
-
-export function Rules({ rules, applied }: { rules: RuleView[]; applied: string | undefined }): ReactNode {
+export function Rules({ rules, applied }: { rules: RuleView[]; applied: string[] }): ReactNode {
   return (
     <section className="panel">
       <h2>Rules</h2>
@@ -37,7 +34,7 @@ export function Rules({ rules, applied }: { rules: RuleView[]; applied: string |
               <h3>{rule.name}</h3>
               <Facts inline facts={factsOf(rule)} />
             </div>
-            {applied && isAmong(rule.name, applied) && <Badge tone="good">Applies</Badge>}
+            {applied.includes(rule.name) && <Badge tone="good">Applies</Badge>}
           </li>
         ))}
       </ol>
