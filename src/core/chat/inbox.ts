@@ -64,13 +64,7 @@ export class Inbox {
   }
 
   async receive(event: ChatEvent): Promise<void> {
-    if (event.type === "posted") {
-      const { key, message } = event;
-      const account = this.#accountSender.account.key;
-      return this.#core.store.write((tx) =>
-        isListKey(key) ? recordList(tx, account, message, key) : adoptEcho(tx, account, key, message),
-      );
-    }
+    if (event.type === "posted") return this.#onEcho(event);
     // Replying to a bot could start a loop.
     if (!event.sender.human) return;
 
@@ -85,6 +79,16 @@ export class Inbox {
       // block every later event.
       if (error instanceof StoreError) throw error;
     }
+  }
+
+  async #onEcho({ key, message }: PostedEvent): Promise<void> {
+    const { store } = this.#core;
+    const account = this.#accountSender.account.key;
+    // Most cards are known from the reply to their post. Waiting for a write would hold up the answers behind the echo.
+    if (await findByMessage(store.db, account, message.conversation.id, message.id)) return;
+    await store.write((tx) =>
+      isListKey(key) ? recordList(tx, account, message, key) : adoptEcho(tx, account, key, message),
+    );
   }
 
   #handle(event: UserEvent): Promise<void> {
