@@ -8,6 +8,7 @@ const SIZE = 40;
 /** One request in this many is from the agent that is not denied. */
 const CALM_EVERY = 5;
 const PLATFORMS = 7;
+const LONGEST_REPEAT_MS = 8000;
 
 /** The numbers of the requests at which a burst begins. */
 export function burstsIn(requests: number): number[] {
@@ -18,9 +19,12 @@ export function burstsIn(requests: number): number[] {
 /** On Matrix that is once the bot has added a reaction, so a card that never gets one holds up its burst. */
 const openCard = ({ cards }: Scenario): SeenMessage | undefined => cards.find(({ offers }) => offers.length > 0);
 
-/** It waits twice as long each time, since some platforms keep every repeat and deliver them one by one. */
+/**
+ * It waits twice as long each time, since some platforms keep every repeat and deliver them one by one. Others drop what
+ * comes during an outage, so the wait has a cap: without one, a few unlucky tries would use up the run's time limit.
+ */
 async function repeat(act: () => Promise<unknown>, isDone: () => unknown): Promise<void> {
-  for (let waitMs = PRESS_AGAIN_MS; !isDone(); waitMs *= 2) {
+  for (let waitMs = PRESS_AGAIN_MS; !isDone(); waitMs = Math.min(2 * waitMs, LONGEST_REPEAT_MS)) {
     await act();
     for (const until = Date.now() + waitMs; Date.now() < until && !isDone(); ) await sleep(LOOK_EVERY_MS);
   }
