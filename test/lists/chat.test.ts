@@ -85,9 +85,14 @@ test("a rule's approvers bound both /show and deny all, and the button spares la
   const later = await rig.raise({ agentId: "calm" });
 
   const denyAll = () => fake.choose(second, seen, seen.choices.indexOf("Deny all from calm"));
-  expect(await told(second, denyAll)).toContain("Denied 6 requests");
+  expect(await told(second, denyAll)).toMatch(/Denied 6 requests.*still waiting: 1\n/s);
   const calm = (await pending()).filter(({ request }) => request.agentId === "calm");
   expect(calm.map(({ id }) => id)).toEqual([later.id, guarded.id]);
+
+  const again = await told(second, denyAll);
+  expect(again).toMatch(/Nothing was denied.*still waiting: 1\n/s);
+  expect(await say(second, again.match(/\/denyall \w+/)[0])).toContain("Denied 1 request.");
+  expect(await told(second, denyAll)).toMatch(/Nothing that you may answer was waiting.\nAgent: calm$/);
 });
 
 test("/show posts a buried card again, keeps a request out of other groups, and explains the rest", async () => {

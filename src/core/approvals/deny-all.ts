@@ -1,5 +1,4 @@
-import type { Approval } from "../../model/approval.ts";
-import { ruleAdmits } from "../../model/approval.ts";
+import { type Approval, isOpen, ruleAdmits } from "../../model/approval.ts";
 import { pendingOfAgent } from "../../store/approvals.ts";
 import { deliveriesByApproval } from "../../store/deliveries.ts";
 import { isApprover, personOf } from "../access/approvers.ts";
@@ -22,6 +21,14 @@ async function answerable({ store, config }: Core, approvals: Approval[], by: An
   if (!("account" in by)) return admitted;
   const deliveries = await deliveriesByApproval(store.db, admitted);
   return admitted.filter((approval) => isApprover(config, approval, deliveries.get(approval.id) ?? [], by));
+}
+
+/** How many of an agent's requests this person could still deny. */
+export async function countWaiting(core: Core, { agent, by }: Pick<DenyAll, "agent" | "by">): Promise<number> {
+  let waiting = 0;
+  for await (const page of pendingOfAgent(core.store.db, agent))
+    waiting += (await answerable(core, page, by)).filter((each) => isOpen(each, core.store.now())).length;
+  return waiting;
 }
 
 /** Denies each request that an agent has waiting and that this person may answer. Returns how many it denied. */

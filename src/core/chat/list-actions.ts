@@ -13,11 +13,11 @@ import { personOf } from "../access/approvers.ts";
 import { expireIfDue, whoAndWhere } from "../approvals/changes.ts";
 import type { Core } from "../approvals/core.ts";
 import { actorOf, type ChatAnswerer, type Located, locate, type Refused } from "../approvals/decide.ts";
-import { denyAll } from "../approvals/deny-all.ts";
+import { countWaiting, denyAll } from "../approvals/deny-all.ts";
 import { newDelivery } from "../approvals/destinations.ts";
-import { field, text } from "../cards/blocks.ts";
-import { agentName, type ListAction } from "../cards/list.ts";
-import { reply } from "./replies.ts";
+import { text } from "../cards/blocks.ts";
+import type { ListAction } from "../cards/list.ts";
+import { deniedAll, reply } from "./replies.ts";
 
 /** A card is not posted again within this time of being asked for. */
 const REPEAT_AFTER_MS = 60_000;
@@ -100,10 +100,10 @@ async function denyAgentOf(
 ): Promise<ListResult> {
   const found = await core.store.write((tx) => admit(core, tx, id, by));
   if ("type" in found) return found;
-  const denied = await denyAll(core, { agent: agentOf(found.approval.request) ?? null, through, reason, by });
-  const words =
-    denied === 0 ? "Nothing that you may answer was waiting." : `Denied ${denied} request${denied > 1 ? "s" : ""}.`;
-  return { type: "done", reply: reply(text(words), field("Agent", agentName(found.approval))) };
+  const agent = agentOf(found.approval.request) ?? null;
+  const denied = await denyAll(core, { agent, through, reason, by });
+  const spared = through === undefined ? 0 : await countWaiting(core, { agent, by });
+  return { type: "done", reply: deniedAll(found.approval, denied, spared, by.account.adapter) };
 }
 
 /** Does what a list's button, or the command that stands for it, asks. Neither can allow anything. */

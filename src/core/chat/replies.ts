@@ -11,6 +11,7 @@ import type { Result } from "../approvals/decide.ts";
 import { field, text } from "../cards/blocks.ts";
 import { type Chosen, offerFields, SEND } from "../cards/choices.ts";
 import { briefBlocks, summaryOf } from "../cards/content.ts";
+import { agentName } from "../cards/list.ts";
 import { answerFields, fieldsFor, typedAnswer } from "../cards/questions.ts";
 import { DECIDED, describeDeciders, describeGrant, describeRun } from "../cards/wording.ts";
 import { COMMANDS } from "./menu.ts";
@@ -19,6 +20,19 @@ export const reply = (...blocks: Block[]): Reply => ({ blocks, actions: [], acce
 
 /** The same whether or not the id exists. */
 export const REFUSAL = reply(text("You are not an approver for that."));
+
+/** `spared` counts the agent's requests that came after the list whose button was pressed. */
+export function deniedAll(lead: Approval, denied: number, spared: number, adapter: Adapter): Reply {
+  const nothing = spared > 0 ? "Nothing was denied." : "Nothing that you may answer was waiting.";
+  const blocks = [
+    text(denied === 0 ? nothing : `Denied ${denied} request${denied > 1 ? "s" : ""}.`),
+    field("Agent", agentName(lead)),
+  ];
+  if (spared > 0) blocks.push(field("Newer than the list, and still waiting", String(spared)));
+  if (spared > 0 && !adapter.capabilities?.notifications)
+    blocks.push(field("Deny them too", `${adapter.commandPrefixes[0]}denyall ${lead.shortId}`));
+  return reply(...blocks);
+}
 
 export function usage({ commandPrefixes: [prefix] }: Adapter): Reply {
   return reply(text("Nothing was decided. Send one answer at a time, with the id from the card and one decision:"), {
