@@ -75,7 +75,7 @@ export interface Queue {
   /** In order of name. */
   agents: AgentQueue<Approval>[];
   hasMoreAgents: boolean;
-  /** The last audit row before it was read, so it holds every request up to that row. */
+  /** The last audit row once it was read. Deny all spares the requests that come after that row. */
   through: number;
 }
 
@@ -86,7 +86,6 @@ export async function readQueue(
   lane: string,
   most: { agents: number; lines: (agents: number) => number; counted: number },
 ): Promise<Queue> {
-  const { audit_seq: through } = await db.selectFrom("head").select("audit_seq").executeTakeFirstOrThrow();
   const cards = cardsIn(db, account, lane);
   const names: string[] = [];
   while (names.length <= most.agents) {
@@ -111,5 +110,7 @@ export async function readQueue(
     if (first.length > 0 && last)
       agents.push({ count: Math.min(count, most.counted), hasMore: count > most.counted, first, lastId: last.id });
   }
+  // This is read last, so that it covers a request that arrived while the queue was being read.
+  const { audit_seq: through } = await db.selectFrom("head").select("audit_seq").executeTakeFirstOrThrow();
   return { agents, hasMoreAgents: names.length > shown.length, through };
 }

@@ -78,10 +78,14 @@ test("a rule's approvers bound both /show and deny all, and the button spares la
     people: { lead: { ids: [`telegram:${approver.id}`] } },
     rules: [{ name: "prod", match: { command: "prod" }, approvers: ["lead"] }],
   });
-  const { rig, fake, second, list, say, told, pending } = await startBurst("telegram", { keys });
+  const { rig, fake, reader, second, lists, cards, say, told, pending } = await startBurst("telegram", { keys });
   const guarded = await rig.raise({ command: "prod", agentId: "calm" });
   expect(await say(second, `/show ${guarded.shortId}`)).toContain("rule does not list you");
-  const seen = await list(/calm, [4-7] queued/);
+  const seen = await reader.eventually(() => {
+    const [list] = lists();
+    expect(list.text).toContain(`${BURST.length + 1 - cards().length} more requests`);
+    return list;
+  });
   const later = await rig.raise({ agentId: "calm" });
 
   const denyAll = () => fake.choose(second, seen, seen.choices.indexOf("Deny all from calm"));
