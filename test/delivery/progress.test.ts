@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
 import { raise } from "../../src/core/approvals/raise.ts";
 import { withdraw } from "../../src/core/approvals/requester.ts";
-import { RefusalLog } from "../../src/core/audit/refusals.ts";
 import { recordProgress } from "../../src/core/delivery/progress.ts";
-import { configure } from "../../src/platforms.ts";
 import { auditPages } from "../../src/store/audit.ts";
 import { getDelivery, updateDelivery } from "../../src/store/deliveries.ts";
-import { openStore, placeOf } from "../store/opened.ts";
+import { openCore } from "../core.ts";
 
 test("a closed card is edited again if an older edit lands after the one that closed it", async () => {
-  const store = await openStore(placeOf());
-  const core = { store, config: await configure({ path: "none", content: {} }), refusals: new RefusalLog() };
+  const core = await openCore();
+  const { store } = core;
   const { approval, deliveries } = await raise(core, { kind: "exec", command: "ls" }, { requester: "agent" });
   const [{ id }] = deliveries;
   const after = async (progress) => {
@@ -25,8 +23,8 @@ test("a closed card is edited again if an older edit lands after the one that cl
 });
 
 async function raised() {
-  const store = await openStore(placeOf());
-  const core = { store, config: await configure({ path: "none", content: {} }), refusals: new RefusalLog() };
+  const core = await openCore();
+  const { store } = core;
   const { deliveries } = await raise(core, { kind: "exec", command: "ls" }, { requester: "agent" });
   const [delivery] = deliveries;
   const conversation = { id: "terminal", direct: true };

@@ -78,14 +78,12 @@ test("a rule's approvers bound both /show and deny all, and the button spares la
     people: { lead: { ids: [`telegram:${approver.id}`] } },
     rules: [{ name: "prod", match: { command: "prod" }, approvers: ["lead"] }],
   });
-  const { rig, fake, reader, second, lists, cards, say, told, pending } = await startBurst("telegram", { keys });
+  const { rig, fake, reader, second, list, lists, cards, say, told, pending } = await startBurst("telegram", { keys });
   const guarded = await rig.raise({ command: "prod", agentId: "calm" });
   expect(await say(second, `/show ${guarded.shortId}`)).toContain("rule does not list you");
-  const seen = await reader.eventually(() => {
-    const [list] = lists();
-    expect(list.text).toContain(`${BURST.length + 1 - cards().length} more requests`);
-    return list;
-  });
+  // A list that was drawn while the burst still arrived spares the rest of it.
+  await reader.eventually(() => expect(lists()[0].text).toContain(`${BURST.length + 1 - cards().length} more`));
+  const seen = await list(/calm, [4-7] queued/);
   const later = await rig.raise({ agentId: "calm" });
 
   const denyAll = () => fake.choose(second, seen, seen.choices.indexOf("Deny all from calm"));

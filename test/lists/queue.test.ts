@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
 import { raise } from "../../src/core/approvals/raise.ts";
-import { RefusalLog } from "../../src/core/audit/refusals.ts";
 import { accountKey } from "../../src/model/target.ts";
-import { configure } from "../../src/platforms.ts";
 import { pendingOfAgent } from "../../src/store/approvals.ts";
 import { cardsLane } from "../../src/store/deliveries.ts";
 import { readQueue } from "../../src/store/lists.ts";
-import { openStore, placeOf } from "../store/opened.ts";
+import { openCore } from "../core.ts";
 
 test("Deny all covers every request that its list shows, also one raised while the queue is read", async () => {
-  const store = await openStore(placeOf());
-  const core = { store, config: await configure({ path: "none", content: {} }), refusals: new RefusalLog() };
+  const core = await openCore();
+  const { store } = core;
   const ask = () => raise(core, { kind: "exec", command: "ls", agentId: "busy" }, { requester: "agent" });
   const [{ target }] = (await ask()).deliveries;
   const db = store.db.withPlugin({
